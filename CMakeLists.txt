@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.25)
+project(wick VERSION 0.1.0 LANGUAGES C CXX)
+
+option(WICK_TESTS "Build the tests and their tools" OFF)
+option(WICK_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                    -fstack-protector-strong -ffunction-sections -fdata-sections)
+add_compile_definitions(_GLIBCXX_ASSERTIONS WICK_VERSION="${PROJECT_VERSION}")
+add_link_options(-Wl,--gc-sections,--as-needed,-z,relro,-z,now)
+if(WICK_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+# wick_module(NAME [PUBLIC deps...] [PRIVATE deps...]) makes the current folder the static library
+# wick_NAME. Its headers are exported through a link of their own, so including a module that is
+# not declared as a dependency fails to compile.
+function(wick_module name)
+  cmake_parse_arguments(ARG "" "" "PUBLIC;PRIVATE" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  set(exported ${PROJECT_BINARY_DIR}/exports/${name})
+  file(MAKE_DIRECTORY ${exported})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${exported}/${name} SYMBOLIC)
+  add_library(wick_${name} STATIC ${sources})
+  target_include_directories(wick_${name} PUBLIC ${exported} ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(wick_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+endfunction()
+
+file(GLOB modules CONFIGURE_DEPENDS src/*/CMakeLists.txt bpf/CMakeLists.txt
+     pyroscope/CMakeLists.txt)
+foreach(module IN LISTS modules)
+  cmake_path(GET module PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
+
+if(WICK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

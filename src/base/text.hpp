@@ -1,0 +1,40 @@
+// Making other people's bytes safe to store, send and show.
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wick {
+
+// Each byte that is not part of a well-formed UTF-8 sequence becomes U+FFFD.
+std::string repair_utf8(std::string_view text);
+
+// Valid UTF-8 in which control and direction-changing characters are written as \xNN or \uNNNN.
+std::string printable(std::string_view text);
+
+// At most `limit` bytes of valid UTF-8, cut between characters.
+std::string_view cut_utf8(std::string_view text, size_t limit);
+
+// Keeps empty fields: "a,,b" has three.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+// Without leading and trailing ASCII white space.
+std::string_view trim(std::string_view text);
+
+// What follows the last slash.
+std::string_view base_name(std::string_view path);
+
+// The whole of `text` as an integer.
+template <typename T>
+std::optional<T> parse_integer(std::string_view text, int base = 10) {
+  T value{};
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, value, base);
+  if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
+  return value;
+}
+
+}  // namespace wick

@@ -1,0 +1,1 @@
+wick_module(elf PUBLIC wick_base)

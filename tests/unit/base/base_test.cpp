@@ -1,0 +1,88 @@
+#include <fcntl.h>
+
+#include <random>
+
+#include "base/byte_reader.hpp"
+#include "base/files.hpp"
+#include "base/lru.hpp"
+#include "base/text.hpp"
+#include "base/time.hpp"
+#include "support/catch.hpp"
+#include "support/scratch.hpp"
+
+namespace wick::test {
+
+using namespace std::chrono_literals;
+using namespace std::string_view_literals;
+
+TEST_CASE("malformed UTF-8 is repaired and valid text is kept") {
+  CHECK(repair_utf8("größe 🔥") == "größe 🔥");
+  CHECK(repair_utf8("a\xFFz") == "a�z");
+  CHECK(repair_utf8("\xC0\x80") == "��");
+  CHECK(repair_utf8("\xED\xA0\x80") == "���");
+  CHECK(repair_utf8("cut\xE2\x82") == "cut��");
+  CHECK(cut_utf8("aé", 2) == "a");
+
+  std::mt19937 random(1);
+  for (int round = 0; round < 500; ++round) {
+    std::string bytes(random() % 12, ' ');
+    for (char& byte : bytes) byte = static_cast<char>(random());
+    REQUIRE(repair_utf8(repair_utf8(bytes)) == repair_utf8(bytes));
+  }
+}
+
+TEST_CASE("control characters cannot reach a terminal") {
+  CHECK(printable("a\x1b[2J\n") == "a\\x1b[2J\\x0a");
+  CHECK(printable("\xC2\x9B") == "\\u009b");
+}
+
+TEST_CASE("durations are read and written") {
+  CHECK(must(parse_duration("1h30m")) == 90min);
+  CHECK(must(parse_duration("1.5s")) == 1500ms);
+  CHECK(must(parse_duration("7d")) == 168h);
+  for (const char* bad : {"", "15", "s", "-1s", "1x", "1..2s", "999999999d"}) {
+    CHECK_FALSE(parse_duration(bad));
+  }
+  CHECK(format_duration(168h) == "168h");
+  CHECK(format_duration(90s) == "1m30s");
+  CHECK(format_utc(WallTime(1777734000s)) == "2026-05-02T15:00:00Z");
+}
+
+TEST_CASE("a byte reader fails for good once it runs out") {
+  ByteReader reader(
+      "\xE5\x8E\x26\x7F"
+      "ab\0\x01"sv);
+  CHECK(reader.uleb128() == 624485);
+  CHECK(reader.sleb128() == -1);
+  CHECK(reader.c_string() == "ab");
+  CHECK(reader.read<uint32_t>() == 0);
+  CHECK_FALSE(reader.ok());
+  CHECK(reader.read<uint8_t>() == 0);
+}
+
+TEST_CASE("a file is opened inside its root only, and only if it is regular") {
+  const Scratch scratch;
+  scratch.write("secret", "outside");
+  scratch.write("root/secret", "inside");
+  scratch.run("ln -s ../secret root/up && ln -s /secret root/absolute && mkfifo root/fifo");
+  const Fd root = must(open_file(scratch.path("root"), O_PATH));
+  for (const char* name : {"up", "absolute", "../secret"}) {
+    CHECK(must(read_all(must(open_regular_in_root(root.get(), name)).get(), 100)) == "inside");
+  }
+  CHECK(open_regular_in_root(root.get(), "fifo").error().kind == ErrorKind::Invalid);
+  CHECK(read_file(scratch.path("secret"), 3).error().kind == ErrorKind::Invalid);
+  CHECK(read_file(scratch.path("absent"), 3).error().kind == ErrorKind::Gone);
+}
+
+TEST_CASE("a full cache forgets what was used least recently") {
+  Lru<int, int> cache(2);
+  cache.insert(1, 10);
+  cache.insert(2, 20);
+  CHECK(*cache.find(1) == 10);
+  cache.insert(3, 30);
+  CHECK(cache.find(2) == nullptr);
+  CHECK(cache.find(1) != nullptr);
+  CHECK(cache.evictions() == 1);
+}
+
+}  // namespace wick::test
