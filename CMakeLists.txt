@@ -39,6 +39,24 @@ function(wick_module name)
   target_link_libraries(wick_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
 endfunction()
 
+# wick_proto(TARGET FILE.proto) makes the static library TARGET, which offers FILE.pb.h on the lite
+# runtime. Link it privately.
+function(wick_proto target proto)
+  find_package(Protobuf REQUIRED GLOBAL)
+  cmake_path(ABSOLUTE_PATH proto)
+  cmake_path(GET proto PARENT_PATH folder)
+  cmake_path(GET proto STEM stem)
+  set(out ${PROJECT_BINARY_DIR}/generated/${target})
+  file(MAKE_DIRECTORY ${out})
+  add_custom_command(OUTPUT ${out}/${stem}.pb.cc ${out}/${stem}.pb.h
+                     COMMAND protobuf::protoc --cpp_out=lite:${out} -I ${folder} ${proto}
+                     DEPENDS ${proto} VERBATIM)
+  add_library(${target} STATIC ${out}/${stem}.pb.cc)
+  target_include_directories(${target} SYSTEM PUBLIC ${out})
+  target_link_libraries(${target} PUBLIC protobuf::libprotobuf-lite)
+  set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endfunction()
+
 file(GLOB modules CONFIGURE_DEPENDS src/*/CMakeLists.txt bpf/CMakeLists.txt
      pyroscope/CMakeLists.txt)
 foreach(module IN LISTS modules)

@@ -1,0 +1,75 @@
+#include "formats/gzip.hpp"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <new>
+
+namespace wick::formats {
+namespace {
+
+constexpr int gzip_window_bits = 16 + MAX_WBITS;
+
+using StreamOwner = std::unique_ptr<z_stream, int (*)(z_stream*)>;
+
+// One call of deflate or inflate: consumes some of `input` and appends to `output`.
+int pump(int (*step)(z_stream*, int), z_stream& stream, int last_flush, std::string_view& input,
+         std::string& output) {
+  std::array<char, 65536> block;
+  const size_t offered = std::min<size_t>(input.size(), 1 << 30);  // zlib counts in 32 bits
+  stream.next_in = reinterpret_cast<const Bytef*>(input.data());
+  stream.avail_in = static_cast<uInt>(offered);
+  stream.next_out = reinterpret_cast<Bytef*>(block.data());
+  stream.avail_out = block.size();
+  const int status = step(&stream, offered == input.size() ? last_flush : Z_NO_FLUSH);
+  input.remove_prefix(offered - stream.avail_in);
+  output.append(block.data(), block.size() - stream.avail_out);
+  return status;
+}
+
+}  // namespace
+
+bool is_gzip(std::string_view bytes) {
+  return bytes.starts_with("\x1f\x8b");
+}
+
+std::string gzip(std::string_view bytes) {
+  z_stream stream{};
+  if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, gzip_window_bits, 8,
+                   Z_DEFAULT_STRATEGY) != Z_OK) {
+    throw std::bad_alloc();
+  }
+  const StreamOwner owner(&stream, deflateEnd);
+  std::string packed;
+  while (pump(deflate, stream, Z_FINISH, bytes, packed) == Z_OK) {
+  }
+  return packed;
+}
+
+Result<std::string> gunzip(std::string_view bytes, size_t limit) {
+  z_stream stream{};
+  if (inflateInit2(&stream, gzip_window_bits) != Z_OK) throw std::bad_alloc();
+  const StreamOwner owner(&stream, inflateEnd);
+  std::string contents;
+  while (true) {
+    const int status = pump(inflate, stream, Z_NO_FLUSH, bytes, contents);
+    if (contents.size() > limit) {
+      return fail(ErrorKind::Invalid, "unpacks to more than the limit of {} bytes", limit);
+    }
+    if (status == Z_STREAM_END) {
+      // Tape and block devices pad with zeros.
+      if (bytes.find_first_not_of('\0') == std::string_view::npos) return contents;
+      inflateReset(&stream);
+    } else if (status == Z_BUF_ERROR) {
+      return fail(ErrorKind::Invalid, "the gzip data is cut short");
+    } else if (status != Z_OK) {
+      return fail(ErrorKind::Invalid, "the gzip data is damaged: {}",
+                  stream.msg != nullptr ? stream.msg : zError(status));
+    }
+  }
+}
+
+}  // namespace wick::formats

@@ -1,0 +1,21 @@
+// The pprof format, uncompressed. Any thread. The reader's limits are in common.hpp.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/result.hpp"
+#include "formats/common.hpp"
+#include "wick/profile.hpp"
+
+namespace wick::formats {
+
+// Starts each comment that holds one of the profile's labels as KEY=VALUE.
+inline constexpr std::string_view pprof_label_comment = "label: ";
+
+// One sample type, which is also the period type: the profile's type and unit.
+std::string write_pprof(const Profile& profile);
+
+[[nodiscard]] Result<Profile> read_pprof(std::string_view bytes, const Selection& selection = {});
+
+}  // namespace wick::formats
