@@ -1,0 +1,91 @@
+#include "unwind/canvas.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace wick::unwind {
+namespace {
+
+constexpr uint64_t max_painted_bytes = 16 * chunk_bytes;
+constexpr uint16_t unknown_index = 0;
+constexpr uint16_t unsupported_index = 1;
+
+// Runs are dozens of cells long, so they are written and compared four cells at a time.
+constexpr size_t cells_per_word = 4;
+
+constexpr uint64_t word_of(uint16_t cell) {
+  return cell * uint64_t{0x0001000100010001};
+}
+
+}  // namespace
+
+Canvas::Canvas() : cells_(chunk_bytes) {
+  index_of({.kind = WICK_RULE_UNKNOWN});
+  index_of({.kind = WICK_RULE_UNSUPPORTED});
+}
+
+void Canvas::set_view(Range view, uint64_t offset) {
+  view_ = view;
+  view_offset_ = offset;
+}
+
+uint16_t Canvas::index_of(const wick_rule& rule) {
+  const auto bits = std::bit_cast<RuleBits>(rule);
+  if (const auto found = indexes_.find(bits); found != indexes_.end()) return found->second;
+  if (rules_.size() == WICK_CHUNK_MAX_RULES) return unsupported_index;
+  rules_.push_back(rule);
+  return indexes_[bits] = static_cast<uint16_t>(rules_.size() - 1);
+}
+
+void Canvas::paint(Range range, const wick_rule& rule) {
+  range = {std::max(range.begin, view_.begin), std::min(range.end, view_.end)};
+  if (range.begin >= range.end || painted_ > max_painted_bytes) return;
+  painted_ += range.size();
+  const uint16_t index = index_of(rule);
+  const uint64_t word = word_of(index);
+  auto cells = std::span(cells_).subspan(range.begin - view_.begin + view_offset_, range.size());
+  for (; cells.size() >= cells_per_word; cells = cells.subspan(cells_per_word)) {
+    std::memcpy(cells.data(), &word, sizeof(word));
+  }
+  std::ranges::fill(cells, index);
+}
+
+size_t Canvas::end_of_run(size_t cell, size_t limit) const {
+  const uint16_t index = cells_[cell];
+  const uint64_t word = word_of(index);
+  while (cell + cells_per_word <= limit && std::memcmp(&cells_[cell], &word, sizeof(word)) == 0) {
+    cell += cells_per_word;
+  }
+  while (cell < limit && cells_[cell] == index) ++cell;
+  return cell;
+}
+
+std::vector<Range> Canvas::gaps() const {
+  std::vector<Range> gaps;
+  const elf::Address origin = view_.begin - view_offset_;
+  const size_t limit = view_offset_ + view_.size();
+  for (size_t cell = view_offset_; cell < limit;) {
+    const size_t end = end_of_run(cell, limit);
+    if (cells_[cell] == unknown_index) gaps.push_back({origin + cell, origin + end});
+    cell = end;
+  }
+  return gaps;
+}
+
+Chunk Canvas::finish() const {
+  Chunk chunk;
+  // Numbered again, to leave out the rules that were painted over.
+  std::vector<int> numbers(rules_.size(), -1);
+  for (size_t cell = 0; cell < chunk_bytes; cell = end_of_run(cell, chunk_bytes)) {
+    int& number = numbers[cells_[cell]];
+    if (number < 0) {
+      number = static_cast<int>(chunk.rules.size());
+      chunk.rules.push_back(rules_[cells_[cell]]);
+    }
+    chunk.rows.push_back(static_cast<wick_row>(cell << 16 | number));
+  }
+  return chunk;
+}
+
+}  // namespace wick::unwind

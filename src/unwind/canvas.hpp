@@ -1,0 +1,56 @@
+// One chunk while it is built: a rule for each byte, which several sources fill in turn.
+// One thread. Takes 128 KiB plus its rules, and ignores what is painted after 16 times its size.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "base/hash.hpp"
+#include "elf/elf_file.hpp"
+#include "unwind/chunk.hpp"
+
+namespace wick::unwind {
+
+constexpr uint64_t chunk_bytes = uint64_t{1} << WICK_CHUNK_BITS;
+
+struct Range {
+  elf::Address begin = 0;
+  elf::Address end = 0;
+
+  uint64_t size() const { return end - begin; }
+  bool contains(elf::Address address) const { return address >= begin && address < end; }
+};
+
+class Canvas {
+ public:
+  Canvas();
+
+  // From now on addresses mean `view`, which starts `offset` bytes into the chunk and fits in it.
+  void set_view(Range view, uint64_t offset);
+  Range view() const { return view_; }
+
+  // Replaces the rule of the part of `range` that is in view.
+  void paint(Range range, const wick_rule& rule);
+
+  // The parts of the view that have no rule yet, in order.
+  std::vector<Range> gaps() const;
+
+  Chunk finish() const;
+
+ private:
+  using RuleBits = std::array<uint64_t, 2>;
+
+  uint16_t index_of(const wick_rule& rule);
+  size_t end_of_run(size_t cell, size_t limit) const;
+
+  Range view_;
+  uint64_t view_offset_ = 0;
+  uint64_t painted_ = 0;
+  std::vector<uint16_t> cells_;
+  std::vector<wick_rule> rules_;
+  std::unordered_map<RuleBits, uint16_t, BytesHash> indexes_;
+};
+
+}  // namespace wick::unwind

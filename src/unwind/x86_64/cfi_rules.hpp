@@ -1,0 +1,12 @@
+// Turns x86-64 call frame information into rules. Of DWARF expressions it knows the forms that
+// compilers, linkers, glibc and OpenSSL write; any other is WICK_RULE_UNSUPPORTED.
+#pragma once
+
+#include "elf/eh_frame.hpp"
+#include "unwind/canvas.hpp"
+
+namespace wick::unwind::x86_64 {
+
+void paint_cfi(const elf::Fde& fde, Range within, Canvas& canvas);
+
+}  // namespace wick::unwind::x86_64
