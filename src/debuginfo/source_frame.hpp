@@ -1,0 +1,24 @@
+// What is known about the code at one address.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace wick::debuginfo {
+
+// Names and paths are cut to this length.
+constexpr size_t max_name_bytes = 1024;
+
+// Of more frames at one address, the innermost are dropped.
+constexpr size_t max_inline_depth = 128;
+
+struct SourceFrame {
+  std::string name;
+  std::string file;   // empty if unknown
+  uint32_t line = 0;  // 0 if unknown
+
+  bool operator==(const SourceFrame&) const = default;
+};
+
+}  // namespace wick::debuginfo
