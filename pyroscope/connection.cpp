@@ -1,0 +1,34 @@
+#include "pyroscope/connection.hpp"
+
+namespace wick::pyroscope {
+
+Result<Connection> Connection::open(ServerOptions options) {
+  Connection connection;
+  connection.options_ = TRY(validate(std::move(options)));
+  const ServerOptions& valid = connection.options_;
+  connection.client_ = TRY(http::Client::create(
+      {valid.ca_file, valid.cert_file, valid.key_file, valid.proxy, valid.timeout}));
+  return connection;
+}
+
+void Connection::post(std::span<const Call> calls,
+                      const std::function<void(size_t, Reply)>& handle) {
+  const auto credentials = Credentials::read(options_);
+  if (!credentials) {
+    for (size_t i = 0; i < calls.size(); ++i) {
+      handle(i, {.verdict = Verdict::Misconfigured, .problem = credentials.error().message});
+    }
+    return;
+  }
+  std::vector<http::Request> requests;
+  for (const Call& call : calls) {
+    requests.push_back(
+        {url() + call.path, credentials->headers(), call.body, call.max_reply_bytes});
+    requests.back().headers.push_back("Content-Type: " + call.content_type);
+  }
+  client_->post(requests, [&](size_t i, Result<http::Response> response) {
+    handle(i, judge(std::move(response), *credentials));
+  });
+}
+
+}  // namespace wick::pyroscope

@@ -1,0 +1,68 @@
+#include "pyroscope/labels.hpp"
+
+#include "base/text.hpp"
+#include "http/url.hpp"
+#include "pyroscope/limits.hpp"
+
+namespace wick::pyroscope {
+namespace {
+
+// __name__, __delta__, pyroscope_spy and app_name.
+constexpr size_t protocol_labels = 4;
+
+std::string label_name(std::string_view given) {
+  std::string name(given);
+  for (char& byte : name) {
+    if (!http::is_word({&byte, 1}, "")) byte = '_';
+  }
+  // The server acts on these names: with profile_id, /ingest discards the upload.
+  const bool reserved = name.starts_with("__") || name == "profile_id" || name == "pyroscope_spy";
+  if (reserved || name.empty() || (name[0] >= '0' && name[0] <= '9')) name.insert(0, "label_");
+  return name.substr(0, limits::label_name_bytes);
+}
+
+// The grammar has no escapes: ',' and '}' end a value, and outer blanks are lost. Percent signs
+// stand in, so that values that differ stay apart.
+std::string ingest_value(std::string_view value) {
+  std::string written;
+  for (size_t i = 0; i < value.size(); ++i) {
+    const std::string_view byte = value.substr(i, 1);
+    const bool outer_blank = (i == 0 || i + 1 == value.size()) && trim(byte).empty();
+    if (byte == "," || byte == "}" || outer_blank) {
+      written += http::percent_encode(byte);
+    } else {
+      written += byte;
+    }
+  }
+  return std::string(cut_utf8(written, limits::label_value_bytes));
+}
+
+}  // namespace
+
+Labels series_labels(const Labels& labels) {
+  Labels series;
+  const auto add = [&series](std::string_view name, std::string_view value) {
+    if (value.empty() || series.size() + protocol_labels >= limits::labels) return;
+    series.emplace(label_name(name), cut_utf8(repair_utf8(value), limits::label_value_bytes));
+  };
+  // These keep hosts and services apart, so they are never the ones left out.
+  for (const char* name : {"service_name", "instance", "namespace", "pod", "container", "unit",
+                           "project", "version", "runtime"}) {
+    if (const auto found = labels.find(name); found != labels.end()) add(name, found->second);
+  }
+  add("service_name", "unknown_service");
+  for (const auto& [name, value] : labels) add(name, value);
+  return series;
+}
+
+std::string ingest_name(Labels series) {
+  // A service whose name does not fit the place before the braces travels as a label.
+  std::string name = "wick";
+  if (http::is_word(series["service_name"], "_./-")) name = series.extract("service_name").mapped();
+  name += ".cpu{";
+  for (const auto& [key, value] : series) name += fmt::format("{}={},", key, ingest_value(value));
+  if (name.ends_with(',')) name.pop_back();
+  return name + "}";
+}
+
+}  // namespace wick::pyroscope

@@ -1,0 +1,31 @@
+// Cuts a profile into requests that stay within the server's limits. Any thread.
+#pragma once
+
+#include <optional>
+
+#include "pyroscope/connection.hpp"
+#include "pyroscope/limits.hpp"
+#include "wick/profile.hpp"
+
+namespace wick::pyroscope {
+
+struct Cut {
+  size_t first_sample = 0;
+  // How many pieces came before. It offsets the time by as many milliseconds, because the server
+  // takes two profiles of one series and time for duplicates.
+  size_t number = 0;
+  size_t max_bytes = limits::request_bytes;  // a piece has at least one stack, whatever its size
+};
+
+struct Piece {
+  Call call;
+  size_t end_sample = 0;  // where the next piece starts
+  size_t stacks = 0;
+  size_t bytes = 0;  // no less than what the server counts
+};
+
+// Absent when no sample with a value is left. Folded text can only say CPU time, so other types go
+// by Push whatever the protocol.
+std::optional<Piece> cut_piece(const Profile& profile, Protocol protocol, const Cut& cut);
+
+}  // namespace wick::pyroscope

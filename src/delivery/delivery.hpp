@@ -1,0 +1,61 @@
+// Takes the agent's windows: stores each in history, and pushes from there on a thread of its own.
+// Bounded by history's limits; the uploader holds about 2 MB of requests at a time.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "delivery/retry.hpp"
+#include "delivery/stats.hpp"
+#include "history/store.hpp"
+#include "pyroscope/server.hpp"
+
+namespace wick::delivery {
+
+class Uploader;
+
+struct DeliveryOptions {
+  std::string state_dir = "/var/lib/wick";
+  history::Limits history;
+  // Windows taken with no server are never pushed. Those still waiting for an earlier server go to
+  // this one.
+  std::optional<pyroscope::ServerOptions> server;
+  pyroscope::Protocol protocol = pyroscope::Protocol::Push;
+  Backoff backoff;
+};
+
+struct DeliveryStats {
+  history::StoreStats history;
+  UploadStats upload;
+  uint64_t oversized_windows = 0;  // too large to store, and lost
+};
+
+class Delivery {
+ public:
+  // Fails for bad options or a directory in use, never for a server that is down. The uploader
+  // takes no signals.
+  [[nodiscard]] static Result<std::unique_ptr<Delivery>> start(DeliveryOptions options);
+  ~Delivery();
+
+  // Waits for the disk, never for the network. Submit empty windows too: they tell queries that the
+  // host was idle, and history is pruned here.
+  void submit(const Window& window);
+
+  // Sends what it can until the first failure or for `grace`, and joins the uploader. What is left
+  // waits in history for the next run.
+  void finish(Duration grace);
+
+  // Any thread.
+  DeliveryStats stats() const;
+
+ private:
+  Delivery();
+
+  std::unique_ptr<history::Store> store_;
+  std::unique_ptr<Uploader> uploader_;
+  std::atomic<uint64_t> oversized_windows_ = 0;
+};
+
+}  // namespace wick::delivery

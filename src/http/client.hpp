@@ -1,0 +1,67 @@
+// HTTP and HTTPS POSTs on kept-alive connections, with no redirects. One thread, except cancel().
+// Each transfer is bounded in time and in the size of its reply.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.hpp"
+#include "base/time.hpp"
+
+namespace wick::http {
+
+struct CurlApi;
+
+// An empty string leaves libcurl's default: the system's CAs, and the proxy variables.
+struct Transport {
+  std::string ca_file;
+  std::string cert_file;
+  std::string key_file;
+  std::string proxy;
+  Duration timeout{};
+};
+
+struct Request {
+  std::string url;
+  std::vector<std::string> headers;  // "Name: value", checked by the caller
+  std::string_view body;
+  size_t max_reply_bytes = 0;
+};
+
+struct Response {
+  int status = 0;
+  std::string content_type;
+  std::string body;  // over the limit, an error's is cut and a success is an error
+  Duration retry_after{};
+};
+
+class Client {
+ public:
+  using Handler = std::function<void(size_t request, Result<Response>)>;
+
+  [[nodiscard]] static Result<std::unique_ptr<Client>> create(Transport transport);
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client();
+
+  // Sends all at once, and calls `handle` for each as it ends. No answer is an Unavailable error.
+  void post(std::span<const Request> requests, const Handler& handle);
+
+  // Ends the transfers under way, and every later one, with a Gone error.
+  void cancel();
+
+ private:
+  Client(const CurlApi& curl, Transport transport);
+
+  const CurlApi& curl_;
+  const Transport transport_;
+  void* const multi_;
+  std::atomic<bool> cancelled_ = false;
+};
+
+}  // namespace wick::http
