@@ -1,0 +1,49 @@
+// A ProfileBuilder for untrusted input: it refuses what passes the limits in common.hpp, and a
+// total that would overflow. For this module's readers. One thread.
+#pragma once
+
+#include <vector>
+
+#include "base/result.hpp"
+#include "formats/common.hpp"
+#include "profile/builder.hpp"
+
+namespace wick::formats {
+
+class BoundedBuilder {
+ public:
+  StringId string(std::string_view text) { return builder_.string(text); }
+  FrameId frame(const Frame& frame) { return builder_.frame(frame); }
+  FrameId frame(std::string_view name) { return builder_.frame(name); }
+
+  [[nodiscard]] Result<> add(std::span<const FrameId> stack, int64_t value) {
+    if (stack.size() > max_stack_depth) {
+      return fail(ErrorKind::Invalid, "a stack is deeper than the limit of {} frames",
+                  max_stack_depth);
+    }
+    if (__builtin_add_overflow(total_, value, &total_)) {
+      return fail(ErrorKind::Invalid, "the values add up to more than 2^63");
+    }
+    frames_read_ += stack.size();
+    if (frames_read_ > max_total_frames) {
+      return fail(ErrorKind::Invalid, "more than the limit of {} frames", max_total_frames);
+    }
+    if (value > 0 && stack.empty()) builder_.add(std::vector{frame(unknown_frame)}, value);
+    if (value > 0 && !stack.empty()) builder_.add(stack, value);
+    const Profile& built = builder_.profile();
+    if (built.samples.size() > max_table_entries || built.frames.size() > max_table_entries) {
+      return fail(ErrorKind::Invalid, "more than the limit of {} distinct stacks or frames",
+                  max_table_entries);
+    }
+    return {};
+  }
+
+  Profile finish() && { return std::move(builder_).finish(); }
+
+ private:
+  ProfileBuilder builder_;
+  int64_t total_ = 0;
+  size_t frames_read_ = 0;
+};
+
+}  // namespace wick::formats

@@ -1,0 +1,312 @@
+// Records are parsed one at a time into reused messages. Parsed whole, a small hostile file of
+// empty records would take forty times its size in memory.
+#include <tsl/robin_map.h>
+
+#include <algorithm>
+#include <climits>
+#include <optional>
+#include <ranges>
+
+#include "base/byte_reader.hpp"
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "formats/bounded_builder.hpp"
+#include "formats/pprof.hpp"
+#include "formats/pprof_types.hpp"
+#include "pprof.pb.h"
+
+namespace wick::formats {
+namespace {
+
+constexpr size_t max_header_bytes = 1 << 20;
+constexpr size_t max_sample_types = 256;
+constexpr size_t max_label_comment_bytes = 4096;
+constexpr size_t max_label_comments = 256;
+
+Failure damaged_pprof(std::string_view what) {
+  return fail(ErrorKind::Invalid, "not a whole pprof profile: {}", what);
+}
+
+// A file's top-level fields, still encoded.
+struct PprofRecords {
+  std::vector<std::string_view> samples, mappings, locations, functions, strings;
+  std::string header;  // every other field that Wick reads
+
+  std::vector<std::string_view>* table(uint64_t field) {
+    switch (field) {
+      case pprof::Profile::kSampleFieldNumber:
+        return &samples;
+      case pprof::Profile::kMappingFieldNumber:
+        return &mappings;
+      case pprof::Profile::kLocationFieldNumber:
+        return &locations;
+      case pprof::Profile::kFunctionFieldNumber:
+        return &functions;
+      case pprof::Profile::kStringTableFieldNumber:
+        return &strings;
+      default:
+        return nullptr;
+    }
+  }
+};
+
+Result<PprofRecords> split_records(std::string_view bytes) {
+  enum WireType { Varint = 0, Fixed64 = 1, Sized = 2, Fixed32 = 5 };
+  PprofRecords records;
+  for (ByteReader reader(bytes); !reader.at_end();) {
+    const size_t start = reader.position();
+    const uint64_t tag = reader.uleb128();
+    const uint64_t field = tag >> 3;
+    const uint64_t wire = tag & 7;
+    uint64_t size = wire == Fixed64 ? 8 : wire == Fixed32 ? 4 : 0;
+    if (wire == Sized) size = reader.uleb128();
+    if (wire == Varint) reader.uleb128();
+    reader.skip(size);
+    if (!reader.ok() || field == 0 || (wire > Sized && wire != Fixed32)) {
+      return damaged_pprof(fmt::format("it is cut short or damaged at byte {}", start));
+    }
+    if (size > max_record_bytes) {
+      return fail(ErrorKind::Invalid, "a record passes the limit of {} bytes", max_record_bytes);
+    }
+    if (auto* table = records.table(field)) {
+      if (wire != Sized) return damaged_pprof(fmt::format("unexpected data at byte {}", start));
+      if (table->size() == max_table_entries) {
+        return fail(ErrorKind::Invalid, "more than the limit of {} records", max_table_entries);
+      }
+      table->push_back(bytes.substr(reader.position() - size, size));
+    } else if (field <= pprof::Profile::kDefaultSampleTypeFieldNumber) {
+      records.header += bytes.substr(start, reader.position() - start);
+      if (records.header.size() > max_header_bytes) return damaged_pprof("its header is too large");
+    }
+  }
+  if (records.strings.empty() || !records.strings[0].empty()) {
+    return damaged_pprof("it has no string table");
+  }
+  return records;
+}
+
+Result<> parse_record(std::string_view record, google::protobuf::MessageLite& into) {
+  if (into.ParseFromArray(record.data(), static_cast<int>(record.size()))) return {};
+  return damaged_pprof("a record is damaged");
+}
+
+class PprofParser {
+ public:
+  PprofParser(PprofRecords records, const Selection& selection)
+      : records_(std::move(records)), selection_(selection), interned_(records_.strings.size()) {}
+
+  Result<Profile> read() && {
+    pprof::Profile header;
+    TRY(parse_record(records_.header, header));
+    const ChosenType chosen = TRY(read_type(header));
+    read_labels(header);
+    TRY(read_mappings());
+    TRY(read_functions());
+    TRY(read_locations());
+    TRY(read_samples(chosen, header.sample_type_size()));
+    if (bad_string_) return damaged_pprof("it refers to a string that is missing");
+
+    Profile profile = std::move(builder_).finish();
+    profile.labels = std::move(labels_);
+    if (service_matched_) profile.labels["service_name"] = selection_.service;
+    profile.value_type = chosen.measured;
+    int64_t end = 0;
+    if (header.time_nanos() >= 0 && header.duration_nanos() >= 0 &&
+        !__builtin_add_overflow(header.time_nanos(), header.duration_nanos(), &end)) {
+      profile.start += std::chrono::nanoseconds(header.time_nanos());
+      profile.duration = std::chrono::nanoseconds(header.duration_nanos());
+    }
+    return profile;
+  }
+
+ private:
+  struct MappedFile {
+    std::string_view name;
+    uint64_t bias = 0;  // from an address to an offset in the file
+  };
+  struct FrameRun {
+    uint32_t first = 0;  // into location_frames_, outermost first
+    uint32_t count = 0;
+  };
+  // Ids are the producer's choice, and may be addresses that differ only in their high bits.
+  template <typename T>
+  using ById = tsl::robin_map<uint64_t, T, BytesHash>;
+
+  std::string_view text(int64_t index) {
+    if (static_cast<uint64_t>(index) < records_.strings.size()) return records_.strings[index];
+    bad_string_ = true;
+    return {};
+  }
+
+  StringId intern(int64_t index) {
+    if (text(index).empty()) return 0;
+    if (interned_[index] == 0) interned_[index] = builder_.string(text(index));
+    return interned_[index];
+  }
+
+  Result<ChosenType> read_type(const pprof::Profile& header) {
+    std::vector<PprofType> types;
+    for (const auto& type : header.sample_type()) {
+      types.push_back({text(type.type()), text(type.unit())});
+    }
+    if (types.empty()) return damaged_pprof("it has no sample type");
+    if (types.size() > max_sample_types) return damaged_pprof("it has too many sample types");
+    const PprofType period_type{text(header.period_type().type()),
+                                text(header.period_type().unit())};
+    return choose_type({types, text(header.default_sample_type()), period_type, header.period()},
+                       selection_.type);
+  }
+
+  void read_labels(const pprof::Profile& header) {
+    for (const int64_t index : header.comment() | std::views::take(max_label_comments)) {
+      std::string_view comment = text(index);
+      if (!comment.starts_with(pprof_label_comment)) continue;
+      comment.remove_prefix(pprof_label_comment.size());
+      const size_t equals = comment.find('=');
+      if (comment.size() > max_label_comment_bytes || equals == comment.npos) continue;
+      labels_[repair_utf8(comment.substr(0, equals))] = repair_utf8(comment.substr(equals + 1));
+    }
+  }
+
+  Result<> read_mappings() {
+    pprof::Mapping mapping;
+    for (const std::string_view record : records_.mappings) {
+      TRY(parse_record(record, mapping));
+      const std::string_view name = base_name(cut_utf8(text(mapping.filename()), PATH_MAX));
+      mappings_[mapping.id()] = {cut_utf8(name, NAME_MAX),
+                                 mapping.file_offset() - mapping.memory_start()};
+    }
+    return {};
+  }
+
+  Result<> read_functions() {
+    pprof::Function function;
+    for (const std::string_view record : records_.functions) {
+      TRY(parse_record(record, function));
+      const StringId name = intern(function.name());
+      const Frame frame{name != 0 ? name : intern(function.system_name()),
+                        intern(function.filename())};
+      if (!functions_.emplace(function.id(), frame).second) {
+        return damaged_pprof("two functions have the same id");
+      }
+    }
+    return {};
+  }
+
+  StringId address_name(const pprof::Location& location) {
+    const auto file = mappings_.find(location.mapping_id());
+    if (file != mappings_.end() && !file->second.name.empty()) {
+      const uint64_t offset = location.address() + file->second.bias;
+      return builder_.string(fmt::format("{}+{:#x}", file->second.name, offset));
+    }
+    if (location.address() == 0) return builder_.string(unknown_frame);
+    return builder_.string(fmt::format("{:#x}", location.address()));
+  }
+
+  Result<> read_locations() {
+    pprof::Location location;
+    for (const std::string_view record : records_.locations) {
+      TRY(parse_record(record, location));
+      if (location.line().empty()) location.add_line();
+      const FrameRun run{static_cast<uint32_t>(location_frames_.size()),
+                         static_cast<uint32_t>(location.line_size())};
+      if (run.first + run.count > max_table_entries) {
+        return fail(ErrorKind::Invalid, "more than the limit of {} lines", max_table_entries);
+      }
+      for (const pprof::Line& line : std::views::reverse(location.line())) {
+        const auto function = functions_.find(line.function_id());
+        if (function == functions_.end() && line.function_id() != 0) {
+          return damaged_pprof("a location refers to a function that is missing");
+        }
+        Frame frame = function == functions_.end() ? Frame{} : function->second;
+        if (frame.name == 0) frame.name = address_name(location);
+        if (std::in_range<uint32_t>(line.line())) frame.line = static_cast<uint32_t>(line.line());
+        location_frames_.push_back(builder_.frame(frame));
+      }
+      if (!locations_.emplace(location.id(), run).second) {
+        return damaged_pprof("two locations have the same id");
+      }
+    }
+    return {};
+  }
+
+  // Nothing where neither the sample nor the file has that key.
+  std::optional<bool> has_label(const pprof::Sample& sample, std::string_view key,
+                                std::string_view value) {
+    std::optional<bool> found;
+    for (const pprof::Label& label : sample.label()) {
+      if (text(label.key()) != key) continue;
+      found = label.str() != 0 ? text(label.str()) == value
+                               : parse_integer<int64_t>(value) == label.num();
+      if (*found) break;
+    }
+    const auto own = labels_.find(key);
+    if (!found && own != labels_.end()) found = own->second == value;
+    return found;
+  }
+
+  bool is_selected(const pprof::Sample& sample) {
+    if (!selection_.service.empty()) {
+      const auto named = has_label(sample, "service_name", selection_.service);
+      if (named == false) return false;
+      service_matched_ |= named.has_value();
+    }
+    return std::ranges::all_of(selection_.labels, [&](const auto& label) {
+      return has_label(sample, label.first, label.second).value_or(false);
+    });
+  }
+
+  Result<> read_samples(const ChosenType& chosen, int type_count) {
+    pprof::Sample sample;
+    std::vector<FrameId> stack;
+    for (const std::string_view record : records_.samples) {
+      TRY(parse_record(record, sample));
+      if (sample.value_size() != type_count) {
+        return damaged_pprof("a sample does not have one value for each sample type");
+      }
+      int64_t value = sample.value(static_cast<int>(chosen.index));
+      if (value < 0) {
+        return fail(ErrorKind::Invalid,
+                    "it has negative values, as the difference of two profiles does; shares of "
+                    "such a total would mislead");
+      }
+      if (__builtin_mul_overflow(value, chosen.scale, &value)) {
+        return fail(ErrorKind::Invalid, "a value is more than 2^63 nanoseconds");
+      }
+      if (!is_selected(sample)) continue;
+      stack.clear();
+      for (const uint64_t id : std::views::reverse(sample.location_id())) {
+        const auto location = locations_.find(id);
+        if (location == locations_.end()) {
+          return damaged_pprof("a sample refers to a location that is missing");
+        }
+        const auto frames = location_frames_.begin() + location->second.first;
+        stack.insert(stack.end(), frames, frames + location->second.count);
+        if (stack.size() > max_stack_depth) break;  // add() reports it
+      }
+      TRY(builder_.add(stack, value));
+    }
+    return {};
+  }
+
+  PprofRecords records_;
+  const Selection& selection_;
+  BoundedBuilder builder_;
+  Labels labels_;
+  std::vector<StringId> interned_;  // by index in the file's table; 0 until first used
+  ById<MappedFile> mappings_;
+  ById<Frame> functions_;
+  ById<FrameRun> locations_;
+  std::vector<FrameId> location_frames_;
+  bool bad_string_ = false;
+  bool service_matched_ = false;
+};
+
+}  // namespace
+
+Result<Profile> read_pprof(std::string_view bytes, const Selection& selection) {
+  PprofRecords records = TRY(split_records(bytes));
+  return PprofParser(std::move(records), selection).read();
+}
+
+}  // namespace wick::formats

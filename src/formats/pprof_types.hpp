@@ -1,0 +1,33 @@
+// Chooses one of a pprof file's sample types and says what its values measure. Any thread.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "base/result.hpp"
+#include "wick/profile.hpp"
+
+namespace wick::formats {
+
+struct PprofType {
+  std::string_view type;
+  std::string_view unit;
+};
+
+struct PprofTypes {
+  std::span<const PprofType> sample_types;  // at least one
+  std::string_view default_type;
+  PprofType period_type;
+  int64_t period = 0;
+};
+
+struct ChosenType {
+  size_t index = 0;   // into each sample's values
+  int64_t scale = 1;  // turns a stored value into one of `measured`
+  ValueType measured;
+};
+
+// With nothing `wanted`, the choice is pprof's: the file's default, else its last type.
+[[nodiscard]] Result<ChosenType> choose_type(const PprofTypes& file, std::string_view wanted);
+
+}  // namespace wick::formats
