@@ -1,0 +1,105 @@
+#include "query/absence.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "query/nearest.hpp"
+
+namespace wick::query {
+namespace {
+
+constexpr size_t max_remembered_names = 10'000;
+
+void remember(std::set<std::string>& names, std::string name) {
+  if (names.size() < max_remembered_names) names.insert(std::move(name));
+}
+
+std::string nearest_of(std::string_view name, const std::set<std::string>& names) {
+  return nearest(name, std::vector(names.begin(), names.end()));
+}
+
+}  // namespace
+
+bool has_labels(const Labels& labels, const Labels& wanted) {
+  return std::ranges::includes(labels, wanted);
+}
+
+void Absence::note(const Labels& labels, const std::string& type, WallTime end) {
+  const auto named = labels.find(service_label);
+  const std::string service = named == labels.end() ? "" : named->second;
+  remember(services_, service);
+  if (!selector_.service.empty() && service != selector_.service) return;
+  remember(types_, type);
+  if (type != selector_.type) return;
+  for (const auto& [key, value] : labels) remember(labels_, fmt::format("{}={}", key, value));
+  if (!has_labels(labels, selector_.labels)) return;
+  last_ = std::max(last_.value_or(end), end);
+  if (end <= selector_.range.from) last_before_ = std::max(last_before_.value_or(end), end);
+  if (end > selector_.range.to) first_after_ = std::min(first_after_.value_or(end), end);
+}
+
+tl::unexpected<Problem> Absence::explain(std::string_view place, const TimeRange& held) const {
+  if (services_.empty()) {
+    return no_data(
+        "no_history",
+        fmt::format("{} has no samples yet: all that the agent watches has been idle", place));
+  }
+  if (types_.empty()) {
+    const std::string guess = nearest_of(selector_.service, services_);
+    return no_data("unknown_service",
+                   fmt::format("{} has no service named \"{}\"; the nearest is \"{}\"", place,
+                               selector_.service, guess),
+                   {{"nearest", guess}});
+  }
+  std::string subject =
+      selector_.service.empty() ? "this host" : fmt::format("\"{}\"", selector_.service);
+  if (!types_.contains(selector_.type)) {
+    return no_data("no_such_type", fmt::format("{} has no {} profiles in {}, only {}", subject,
+                                               selector_.type, place, fmt::join(types_, ", ")));
+  }
+  if (last_) {
+    if (!selector_.labels.empty()) subject += " with " + describe(selector_.labels);
+    return explain_idle(subject, place, held);
+  }
+  std::string message =
+      fmt::format("{} has no samples with {} in {}", subject, describe(selector_.labels), place);
+  for (const auto& [key, value] : selector_.labels) {
+    const std::string label = fmt::format("{}={}", key, value);
+    if (labels_.contains(label) || labels_.empty()) continue;
+    const std::string guess = nearest_of(label, labels_);
+    return no_data("no_such_labels", fmt::format("{}; the nearest label is {}", message, guess),
+                   {{"nearest", guess}});
+  }
+  return no_data("no_such_labels", std::move(message));
+}
+
+tl::unexpected<Problem> Absence::explain_idle(std::string_view subject, std::string_view place,
+                                              const TimeRange& held) const {
+  const TimeRange& range = selector_.range;
+  // Rounded up, so that the time can be given as --to and the window is then found.
+  const auto shown = [](WallTime end) {
+    return format_utc(std::chrono::ceil<std::chrono::seconds>(end));
+  };
+  std::string message = fmt::format("{} has no samples between {} and {}", subject,
+                                    format_utc(range.from), format_utc(range.to));
+  std::string_view reason = "idle";
+  if (range.to <= held.from) {
+    reason = "before_history";
+    message += fmt::format(": {} starts at {}", place, format_utc(held.from));
+  } else if (range.from >= held.to) {
+    message += fmt::format(": {} ends at {}, so it was idle or the agent was not running", place,
+                           shown(held.to));
+  } else {
+    message += ": it was idle or not being profiled";
+  }
+  Details details = {{"last_sample", shown(*last_)}};
+  if (last_before_) message += "; it last had samples at " + shown(*last_before_);
+  if (first_after_) {
+    message += "; it next had samples at " + shown(*first_after_);
+    details["next_sample"] = shown(*first_after_);
+  }
+  return no_data(reason, std::move(message), std::move(details));
+}
+
+}  // namespace wick::query

@@ -1,0 +1,39 @@
+// Works out why a selector matched nothing, from what a source does hold. One thread.
+// Remembers at most 10,000 names of each kind.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "query/source.hpp"
+
+namespace wick::query {
+
+bool has_labels(const Labels& labels, const Labels& wanted);
+
+class Absence {
+ public:
+  // The selector's type is not empty.
+  explicit Absence(Selector selector) : selector_(std::move(selector)) {}
+
+  // The source has samples of that kind in a window that ends at `end`.
+  void note(const Labels& labels, const std::string& type, WallTime end);
+
+  // `held` is the span of all that the source has, and `place` its name in a sentence.
+  tl::unexpected<Problem> explain(std::string_view place, const TimeRange& held) const;
+
+ private:
+  tl::unexpected<Problem> explain_idle(std::string_view subject, std::string_view place,
+                                       const TimeRange& held) const;
+
+  Selector selector_;
+  std::set<std::string> services_;
+  std::set<std::string> types_;   // of the wanted service
+  std::set<std::string> labels_;  // of the wanted service and type, as KEY=VALUE
+  std::optional<WallTime> last_before_;
+  std::optional<WallTime> first_after_;
+  std::optional<WallTime> last_;
+};
+
+}  // namespace wick::query

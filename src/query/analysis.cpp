@@ -1,0 +1,180 @@
+#include "query/analysis.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <queue>
+
+#include <tuple>
+#include <utility>
+
+namespace wick::query {
+namespace {
+
+constexpr uint32_t no_index = UINT32_MAX;
+
+// Numbers a profile's sites in the order of their names, so that results do not depend on the
+// order in which a source met them.
+class SiteIndex {
+ public:
+  SiteIndex(const Profile& profile, Detail detail)
+      : profile_(profile), by_line_(detail == Detail::Lines), site_of_(profile.frames.size()) {
+    std::vector<FrameId> order(profile.frames.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](FrameId frame) {
+      return std::tie(profile.name(frame), profile.file(frame), profile.frames[frame].line);
+    });
+    for (const FrameId frame : order) {
+      if (by_line_ || frames_.empty() ||
+          profile.frames[frame].name != profile.frames[frames_.back()].name) {
+        frames_.push_back(frame);
+      }
+      site_of_[frame] = static_cast<uint32_t>(frames_.size() - 1);
+    }
+  }
+
+  size_t size() const { return frames_.size(); }
+  uint32_t of(FrameId frame) const { return site_of_[frame]; }
+
+  Site site(uint32_t index) const {
+    const FrameId frame = frames_[index];
+    if (!by_line_) return {profile_.name(frame)};
+    return {profile_.name(frame), profile_.file(frame), profile_.frames[frame].line};
+  }
+
+ private:
+  const Profile& profile_;
+  bool by_line_;
+  std::vector<uint32_t> site_of_;  // by frame
+  std::vector<FrameId> frames_;    // one for each site
+};
+
+// Grows the tree from the root, always by its widest missing node. A node owns a run of the
+// samples, which is sorted by the next frame to find its children.
+class TreeGrower {
+ public:
+  TreeGrower(const Profile& profile, Detail detail) : profile_(profile), sites_(profile, detail) {
+    members_.reserve(profile.samples.size());
+    for (const Sample& sample : profile.samples) members_.push_back({&sample});
+    waiting_.push({profile.total(), 0, members_.size(), 0, no_index, no_index});
+  }
+
+  FlameTree grow(size_t max_nodes) && {
+    do {
+      const Candidate widest = waiting_.top();
+      waiting_.pop();
+      adopt(widest);
+    } while (!waiting_.empty() && grown_.size() < max_nodes);
+    return flatten();
+  }
+
+ private:
+  struct Member {
+    const Sample* sample = nullptr;
+    uint32_t next_site = 0;
+  };
+  struct Candidate {
+    int64_t total = 0;
+    size_t begin = 0;  // into members_
+    size_t end = 0;
+    uint32_t depth = 0;
+    uint32_t site = 0;
+    uint32_t parent = 0;
+
+    bool operator<(const Candidate& other) const {
+      return std::tie(total, other.begin) < std::tie(other.total, begin);
+    }
+  };
+  struct Grown {
+    FlameNode node;
+    std::vector<uint32_t> children;
+  };
+
+  void adopt(const Candidate& found) {
+    const auto index = static_cast<uint32_t>(grown_.size());
+    if (found.parent != no_index) grown_[found.parent].children.push_back(index);
+    FlameNode node{found.depth, found.site, 0, found.total};
+    const auto run = std::span(members_).subspan(found.begin, found.end - found.begin);
+    for (Member& member : run) {
+      const auto stack = profile_.stack(*member.sample);
+      member.next_site = found.depth < stack.size() ? sites_.of(stack[found.depth]) : no_index;
+    }
+    if (!std::ranges::is_sorted(run, {}, &Member::next_site)) {
+      std::ranges::sort(run, {}, &Member::next_site);
+    }
+    for (size_t at = found.begin; at < found.end;) {
+      Candidate child{0, at, at, found.depth + 1, members_[at].next_site, index};
+      for (; at < found.end && members_[at].next_site == child.site; ++at) {
+        child.total += members_[at].sample->value;
+      }
+      child.end = at;
+      if (child.site == no_index) {
+        node.self = child.total;
+      } else {
+        waiting_.push(child);
+      }
+    }
+    grown_.push_back({node});
+  }
+
+  FlameTree flatten() const {
+    FlameTree tree{.sites = {{"total"}}, .pruned = !waiting_.empty()};
+    std::vector<uint32_t> renumbered(sites_.size(), no_index);
+    for (std::vector<uint32_t> unvisited = {0}; !unvisited.empty();) {
+      const auto& [node, children] = grown_[unvisited.back()];
+      unvisited.pop_back();
+      unvisited.insert(unvisited.end(), children.rbegin(), children.rend());
+      if (node.depth > 0 && renumbered[node.site] == no_index) {
+        renumbered[node.site] = static_cast<uint32_t>(tree.sites.size());
+        tree.sites.push_back(sites_.site(node.site));
+      }
+      tree.nodes.push_back(node);
+      tree.nodes.back().site = node.depth > 0 ? renumbered[node.site] : 0;
+    }
+    return tree;
+  }
+
+  const Profile& profile_;
+  SiteIndex sites_;
+  std::vector<Member> members_;
+  std::priority_queue<Candidate> waiting_;
+  std::vector<Grown> grown_;
+};
+
+}  // namespace
+
+std::vector<TopRow> top_table(const Profile& profile, Detail detail, size_t limit) {
+  struct Tally {
+    int64_t self = 0;
+    int64_t total = 0;
+    const Sample* last_counted = nullptr;
+  };
+  const SiteIndex sites(profile, detail);
+  std::vector<Tally> tallies(sites.size());
+  for (const Sample& sample : profile.samples) {
+    const auto stack = profile.stack(sample);
+    if (!stack.empty()) tallies[sites.of(stack.back())].self += sample.value;
+    for (const FrameId frame : stack) {
+      Tally& tally = tallies[sites.of(frame)];
+      if (std::exchange(tally.last_counted, &sample) != &sample) tally.total += sample.value;
+    }
+  }
+  std::vector<uint32_t> order;
+  for (uint32_t site = 0; site < tallies.size(); ++site) {
+    if (tallies[site].total > 0) order.push_back(site);
+  }
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](uint32_t site) { return tallies[site].self; });
+  order.resize(std::min(order.size(), limit));
+  std::vector<TopRow> rows;
+  rows.reserve(order.size());
+  for (const uint32_t site : order) {
+    rows.push_back({sites.site(site), tallies[site].self, tallies[site].total});
+  }
+  return rows;
+}
+
+FlameTree flame_tree(const Profile& profile, Detail detail, size_t max_nodes) {
+  return TreeGrower(profile, detail).grow(max_nodes);
+}
+
+}  // namespace wick::query

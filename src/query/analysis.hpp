@@ -1,0 +1,51 @@
+// The two views of a profile: the table of functions and the tree of calls. Any thread. Neither
+// recurses, so a stack's depth costs no call stack.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "wick/profile.hpp"
+
+namespace wick::query {
+
+// What counts as the same frame: an equal name, or an equal name, file and line.
+enum class Detail { Functions, Lines };
+
+// A function, or one of its lines. By function, the file and line are empty.
+struct Site {
+  std::string name;
+  std::string file;
+  uint32_t line = 0;
+
+  auto operator<=>(const Site&) const = default;
+};
+
+struct TopRow {
+  Site site;
+  int64_t self = 0;
+  int64_t total = 0;  // a stack counts once, however often it passes through
+};
+
+// The first `limit` rows by self value, then by name, as pprof orders them.
+std::vector<TopRow> top_table(const Profile& profile, Detail detail, size_t limit = SIZE_MAX);
+
+struct FlameNode {
+  uint32_t depth = 0;
+  uint32_t site = 0;  // into FlameTree::sites
+  int64_t self = 0;
+  int64_t total = 0;  // less self and the children's totals: what was left out below
+};
+
+struct FlameTree {
+  std::vector<Site> sites;
+  // Each node, then its children from the widest. The first is the root, named "total".
+  std::vector<FlameNode> nodes;
+  bool pruned = false;
+};
+
+// The `max_nodes` widest nodes. The rest of the tree is never built.
+FlameTree flame_tree(const Profile& profile, Detail detail, size_t max_nodes);
+
+}  // namespace wick::query

@@ -1,0 +1,22 @@
+// One pprof or folded file as a source. It is read at each query, within the limits of formats.
+#pragma once
+
+#include <string>
+
+#include "query/source.hpp"
+
+namespace wick::query {
+
+// A file is one window, and is read whole whatever the selector's range.
+class FileSource : public ProfileSource {
+ public:
+  explicit FileSource(std::string path) : path_(std::move(path)) {}
+
+  std::string_view kind() const override { return "file"; }
+  Answer<Selected> select(const Selector& selector) const override;
+
+ private:
+  std::string path_;
+};
+
+}  // namespace wick::query

@@ -1,0 +1,25 @@
+// The agent's local history as a source. Needs no privileges, and works beside a running agent.
+// Holds one window and the merged profile, within the limits that formats sets for a file.
+#pragma once
+
+#include <string>
+
+#include "query/source.hpp"
+
+namespace wick::query {
+
+class HistorySource : public ProfileSource {
+ public:
+  explicit HistorySource(std::string state_dir) : state_dir_(std::move(state_dir)) {}
+
+  std::string_view kind() const override { return "history"; }
+  Answer<Selected> select(const Selector& selector) const override;
+
+ private:
+  tl::unexpected<Problem> explain_absence(const Selector& selector) const;
+  tl::unexpected<Problem> explain_failure(const Error& error) const;
+
+  std::string state_dir_;
+};
+
+}  // namespace wick::query

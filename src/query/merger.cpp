@@ -1,0 +1,44 @@
+#include "query/merger.hpp"
+
+#include <algorithm>
+
+#include "formats/common.hpp"
+
+namespace wick::query {
+
+Result<> Merger::add(const Profile& profile) {
+  const TimeRange window{profile.start, profile.start + profile.duration};
+  if (!sampled_) {
+    sampled_ = window;
+    shared_labels_ = profile.labels;
+    measured_ = profile.value_type;
+  }
+  if (profile.value_type.unit != measured_.unit) {
+    return fail(ErrorKind::Invalid, "cannot add {} to {}", profile.value_type.unit, measured_.unit);
+  }
+  const Profile& merged = builder_.profile();
+  if (__builtin_add_overflow(total_, profile.total(), &total_) ||
+      merged.samples.size() > formats::max_table_entries ||
+      merged.stack_frames.size() > formats::max_total_frames) {
+    return fail(ErrorKind::Invalid, "too much data for one profile; ask for a shorter range");
+  }
+  sampled_ = {std::min(sampled_->from, window.from), std::max(sampled_->to, window.to)};
+  measured_.period = std::min(measured_.period, profile.value_type.period);
+  std::erase_if(shared_labels_, [&](const auto& label) {
+    const auto theirs = profile.labels.find(label.first);
+    return theirs == profile.labels.end() || theirs->second != label.second;
+  });
+  builder_.add(profile);
+  return {};
+}
+
+Selected Merger::finish(const TimeRange& range) && {
+  Profile profile = std::move(builder_).finish();
+  profile.labels = std::move(shared_labels_);
+  profile.value_type = measured_;
+  profile.start = range.from;
+  profile.duration = range.length();
+  return {std::move(profile), sampled_};
+}
+
+}  // namespace wick::query

@@ -1,0 +1,27 @@
+// Sums profiles of one type into one. One thread. Stops at the limits that formats sets for a file.
+#pragma once
+
+#include <optional>
+
+#include "profile/builder.hpp"
+#include "query/source.hpp"
+
+namespace wick::query {
+
+class Merger {
+ public:
+  [[nodiscard]] Result<> add(const Profile& profile);
+  bool empty() const { return total_ == 0; }
+
+  // Where sampling rates differ the period is the shortest, so that no stack counts as nothing.
+  Selected finish(const TimeRange& range) &&;
+
+ private:
+  ProfileBuilder builder_;
+  Labels shared_labels_;
+  ValueType measured_;
+  std::optional<TimeRange> sampled_;
+  int64_t total_ = 0;
+};
+
+}  // namespace wick::query

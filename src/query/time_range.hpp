@@ -1,0 +1,42 @@
+// The span of time that a query covers, and how people write it. Any thread.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/result.hpp"
+#include "base/time.hpp"
+
+namespace wick::query {
+
+struct TimeRange {
+  WallTime from;
+  WallTime to;
+
+  Duration length() const { return to - from; }
+
+  // A window counts whole in the range where it ends. So adjacent ranges share none and miss
+  // none, and the newest window is found however short the range.
+  bool holds_window_ending(WallTime end) const { return end > from && end <= to; }
+
+  bool operator==(const TimeRange&) const = default;
+};
+
+// RFC 3339, a date with or without a time, "13:40", Unix seconds or milliseconds, "now" or
+// "now-2h". With no zone it is local time; a bare time of day is the last one not after `now`.
+[[nodiscard]] Result<WallTime> parse_time(std::string_view text, WallTime now);
+
+// A range as it was asked for. Empty text is a bound that was not given.
+struct RangeRequest {
+  std::string from;
+  std::string to;
+  std::optional<Duration> length;
+};
+
+inline constexpr Duration default_range_length = std::chrono::minutes(15);
+
+// Any two of the three fix the range. Otherwise `to` is now, and the length is the default.
+[[nodiscard]] Result<TimeRange> resolve_range(const RangeRequest& request, WallTime now);
+
+}  // namespace wick::query

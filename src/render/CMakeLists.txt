@@ -1,0 +1,2 @@
+find_package(nlohmann_json REQUIRED GLOBAL)
+wick_module(render PUBLIC wick_query PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,42 @@
+// What the text is being written to, and the pieces that every text view draws with.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "query/analysis.hpp"
+
+namespace wick::render {
+
+struct Terminal {
+  std::optional<size_t> columns;  // absent for a pipe or a file, where nothing is shortened
+  bool colour = false;
+
+  // Colour needs a terminal, a TERM other than "dumb" and no NO_COLOR.
+  static Terminal of(int fd);
+};
+
+// The parameters of an SGR escape sequence.
+namespace ink {
+inline constexpr std::string_view bold = "1";
+inline constexpr std::string_view dim = "2";
+inline constexpr std::string_view hot = "31";
+inline constexpr std::string_view warm = "33";
+inline constexpr std::string_view kernel = "36";
+}  // namespace ink
+
+std::string paint(const Terminal& terminal, std::string_view ink, std::string_view text);
+
+// Someone else's text, made printable and short enough to follow `used` columns.
+std::string fit(const Terminal& terminal, std::string_view text, size_t used = 0);
+
+// "a · b · c" and a newline, on as many lines as the terminal needs.
+std::string dotted_line(const Terminal& terminal, std::string_view ink,
+                        const std::vector<std::string>& parts);
+
+// "name", or "name file:line" with the file's directories left out on a terminal.
+std::string site_label(const Terminal& terminal, const query::Site& site);
+
+}  // namespace wick::render

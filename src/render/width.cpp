@@ -1,0 +1,71 @@
+#include "render/width.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <clocale>
+#include <cstdint>
+#include <cwchar>
+#include <vector>
+
+namespace wick::render {
+namespace {
+
+struct Glyph {
+  size_t offset = 0;
+  size_t columns = 0;
+};
+
+size_t columns_of(uint32_t code_point) {
+  if (code_point < 0x80) return 1;
+  // The selector that turns a narrow symbol into a wide emoji.
+  if (code_point == 0xFE0F) return 1;
+  // Output is UTF-8 whatever the user's locale says.
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t previous = uselocale(utf8);
+  const int columns = wcwidth(static_cast<wchar_t>(code_point));
+  uselocale(previous);
+  // What libc does not know is most likely a newer ideograph or emoji.
+  if (columns < 0) return code_point >= 0x2E80 ? 2 : 1;
+  return static_cast<size_t>(columns);
+}
+
+std::vector<Glyph> glyphs_of(std::string_view text) {
+  std::vector<Glyph> glyphs;
+  for (size_t at = 0; at < text.size();) {
+    const auto lead = static_cast<uint8_t>(text[at]);
+    const auto ones = static_cast<size_t>(std::countl_one(lead));
+    const std::string_view bytes = text.substr(at, std::max<size_t>(ones, 1));
+    uint32_t code_point = lead & (0x7FU >> ones);
+    for (const char byte : bytes.substr(1)) code_point = code_point << 6 | (byte & 0x3FU);
+    glyphs.push_back({at, columns_of(code_point)});
+    at += bytes.size();
+  }
+  return glyphs;
+}
+
+}  // namespace
+
+size_t display_width(std::string_view text) {
+  size_t columns = 0;
+  for (const Glyph& glyph : glyphs_of(text)) columns += glyph.columns;
+  return columns;
+}
+
+std::string shorten(std::string_view text, size_t columns) {
+  if (display_width(text) <= columns) return std::string(text);
+  if (columns == 0) return {};
+  const std::vector<Glyph> glyphs = glyphs_of(text);
+  size_t room = columns - 1;
+  size_t head = 0;
+  for (const size_t kept = room - room / 3; room >= kept + glyphs[head].columns; ++head) {
+    room -= glyphs[head].columns;
+  }
+  size_t tail = glyphs.size();
+  while (glyphs[tail - 1].columns <= room) room -= glyphs[--tail].columns;
+  // An accent whose letter was cut would sit on the ellipsis.
+  while (tail < glyphs.size() && glyphs[tail].columns == 0) ++tail;
+  const size_t tail_offset = tail < glyphs.size() ? glyphs[tail].offset : text.size();
+  return std::string(text.substr(0, glyphs[head].offset)).append("…") += text.substr(tail_offset);
+}
+
+}  // namespace wick::render

@@ -1,0 +1,14 @@
+// Measures and cuts printable UTF-8 by terminal columns. Any thread.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace wick::render {
+
+size_t display_width(std::string_view text);
+
+// At most `columns` wide. The middle goes, because names differ most at their ends.
+std::string shorten(std::string_view text, size_t columns);
+
+}  // namespace wick::render
