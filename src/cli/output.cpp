@@ -1,0 +1,47 @@
+#include "cli/output.hpp"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include "base/log.hpp"
+#include "render/json.hpp"
+#include "render/text_report.hpp"
+
+namespace wick::cli {
+
+Result<> print(std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t size = write(STDOUT_FILENO, text.data(), text.size());
+    if (size >= 0) {
+      text.remove_prefix(static_cast<size_t>(size));
+    } else if (errno == EPIPE) {
+      break;
+    } else if (errno == EAGAIN) {
+      // Another program that shares the pipe or terminal has made it non-blocking.
+      pollfd ready{STDOUT_FILENO, POLLOUT, 0};
+      poll(&ready, 1, -1);
+    } else if (errno != EINTR) {
+      return fail_errno("cannot write to standard output");
+    }
+  }
+  return {};
+}
+
+int report_problem(const query::Problem& problem, bool json) {
+  const query::ErrorCode code = query::error_code(problem.error.kind);
+  if (json && print(render::json_problem(problem))) return code.exit_code;
+  if (code.name == query::error_code(ErrorKind::Failed).name) {
+    log::error("{}", problem.error.message);
+  } else {
+    log::error("{} [{}]", problem.error.message, code.name);
+  }
+  return code.exit_code;
+}
+
+Result<> print_profile(const Profile& profile, std::string_view untitled,
+                       const query::ReportOptions& options) {
+  const auto report = query::make_report(profile, query::describe_profile(profile), options);
+  return print(render::text_report(report, render::Terminal::of(STDOUT_FILENO), untitled));
+}
+
+}  // namespace wick::cli

@@ -1,0 +1,21 @@
+// What commands write to standard output, and how they report a failure. One thread.
+#pragma once
+
+#include <string_view>
+
+#include "base/result.hpp"
+#include "query/report.hpp"
+
+namespace wick::cli {
+
+// Unbuffered. A reader that has gone away, as `head` does, is not an error; a full disk is.
+[[nodiscard]] Result<> print(std::string_view text);
+
+// As JSON on standard output, or else as a line on standard error. Returns the exit status.
+int report_problem(const query::Problem& problem, bool json);
+
+// The graph, on a terminal, and the table. `untitled` heads a profile with no service_name label.
+[[nodiscard]] Result<> print_profile(const Profile& profile, std::string_view untitled,
+                                     const query::ReportOptions& options = {});
+
+}  // namespace wick::cli

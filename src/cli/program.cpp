@@ -1,0 +1,148 @@
+#include "cli/program.hpp"
+
+#include <algorithm>
+
+#include "base/files.hpp"
+#include "base/log.hpp"
+#include "cli/command_line.hpp"
+#include "cli/config_file.hpp"
+#include "cli/help.hpp"
+#include "cli/output.hpp"
+#include "query/nearest.hpp"
+
+namespace wick::cli {
+namespace {
+
+using Arguments = std::vector<std::string>;
+
+// A command with its own settings and those that every command has.
+struct Invocation {
+  explicit Invocation(const CommandEntry& entry) : command(entry.make()) {
+    command->declare(settings);
+    using enum log::Level;
+    settings.text("config", config, "The configuration file").shown_as("FILE");
+    settings
+        .choice("log-level", log_level,
+                {{"debug", Debug},
+                 {"info", Info},
+                 {"warn", Warning},
+                 {"warning", Warning},
+                 {"error", Error}},
+                "The least that is logged: debug, info, warning or error")
+        .shown_as("LEVEL");
+  }
+
+  std::unique_ptr<Command> command;
+  Settings settings;
+  std::string config = "/etc/wick/wick.toml";
+  log::Level log_level = log::Level::Info;
+};
+
+// What follows "--" belongs to another program.
+bool mentions(const Arguments& arguments, std::string_view flag) {
+  const auto end = std::ranges::find(arguments, "--");
+  return std::find(arguments.begin(), end, flag) != end;
+}
+
+// Removes the command's name from the arguments. Empty if there is none.
+std::string take_command_name(Arguments& arguments) {
+  for (size_t at = 0; at < arguments.size(); ++at) {
+    std::string word = arguments[at];
+    if (!word.starts_with('-')) {
+      arguments.erase(arguments.begin() + static_cast<ptrdiff_t>(at));
+      return word;
+    }
+    // After any other flag, the next word could be its value, and a secret.
+    if (word == "--config" || word == "--log-level") {
+      ++at;
+    } else if (word != "--json" && word != "--help" && word.find('=') == std::string::npos) {
+      break;
+    }
+  }
+  return {};
+}
+
+Result<const CommandEntry*> find_command(std::string_view name) {
+  std::vector<std::string> names;
+  for (const CommandEntry& entry : commands()) {
+    if (entry.name == name) return &entry;
+    names.emplace_back(entry.name);
+  }
+  if (name.empty()) {
+    return fail(ErrorKind::Invalid, "a command must come first; `wick --help` lists them");
+  }
+  return fail(ErrorKind::Invalid, "unknown command \"{}\"; the nearest is \"{}\"", name,
+              query::nearest(name, names));
+}
+
+Result<> load_config(Invocation& invocation, std::string_view command) {
+  const std::string& path = invocation.config;
+  if (path.empty()) return {};
+  const auto text = read_file(path, max_config_bytes);
+  if (!text && !invocation.settings.given("config")) {
+    if (text.error().kind == ErrorKind::Gone) return {};
+    // It may hold the agent's secrets, and queries need no privileges.
+    if (text.error().system_code == EACCES) {
+      log::warning("{}; going on without it", text.error().message);
+      return {};
+    }
+  }
+  if (!text) return fail(ErrorKind::Invalid, "{}", text.error().message);
+  KnownKeys known;
+  for (const CommandEntry& entry : commands()) {
+    known.emplace(entry.name, config_keys(Invocation(entry).settings));
+  }
+  return apply_config(invocation.settings, command, known, *text, path);
+}
+
+Result<int> configure_and_run(Invocation& invocation, std::string_view name,
+                              const Arguments& arguments) {
+  TRY(apply_command_line(invocation.settings, arguments));
+  TRY(apply_environment(invocation.settings));
+  log::set_level(invocation.log_level);
+  TRY(load_config(invocation, name));
+  log::set_level(invocation.log_level);
+  return invocation.command->run(invocation.settings);
+}
+
+Result<int> print_and_succeed(std::string_view text) {
+  TRY(print(text));
+  return 0;
+}
+
+// Sets `json` if the settings ask for it.
+Result<int> dispatch(Arguments arguments, bool& json) {
+  if (mentions(arguments, "--version")) return print_and_succeed("wick " WICK_VERSION "\n");
+  bool wants_help = arguments.empty() || mentions(arguments, "--help") || mentions(arguments, "-h");
+  std::string name = take_command_name(arguments);
+  if (name == "help") {
+    wants_help = true;
+    name = take_command_name(arguments);
+  }
+  if (wants_help && name.empty()) return print_and_succeed(program_help());
+  const CommandEntry& entry = *TRY(find_command(name));
+  Invocation invocation(entry);
+  if (wants_help) {
+    return print_and_succeed(command_help(entry, *invocation.command, invocation.settings));
+  }
+  auto status = configure_and_run(invocation, name, arguments);
+  json |= invocation.command->json;
+  return status;
+}
+
+}  // namespace
+
+int run_program(Arguments arguments) {
+  // Known before parsing, so that a bad flag is reported as JSON too.
+  bool json = mentions(arguments, "--json");
+  try {
+    const auto status = dispatch(std::move(arguments), json);
+    return status ? *status : report_problem(status.error(), json);
+  } catch (const std::bad_alloc&) {
+    return report_problem(Error{ErrorKind::Failed, "out of memory"}, json);
+  } catch (const std::exception& error) {
+    return report_problem(Error{ErrorKind::Failed, error.what()}, json);
+  }
+}
+
+}  // namespace wick::cli
