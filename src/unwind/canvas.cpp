@@ -39,8 +39,8 @@ uint16_t Canvas::index_of(const wick_rule& rule) {
 }
 
 void Canvas::paint(Range range, const wick_rule& rule) {
-  range = {std::max(range.begin, view_.begin), std::min(range.end, view_.end)};
-  if (range.begin >= range.end || painted_ > max_painted_bytes) return;
+  range = range.within(view_);
+  if (range.empty() || painted_ > max_painted_bytes) return;
   painted_ += range.size();
   const uint16_t index = index_of(rule);
   const uint64_t word = word_of(index);
@@ -49,6 +49,12 @@ void Canvas::paint(Range range, const wick_rule& rule) {
     std::memcpy(cells.data(), &word, sizeof(word));
   }
   std::ranges::fill(cells, index);
+}
+
+void Canvas::bridge(Range gap) {
+  if (!view_.contains(gap.begin - 1)) return;
+  const wick_rule rule = rules_[cells_[gap.begin - 1 - view_.begin + view_offset_]];
+  if (rule.kind == WICK_RULE_REGISTER) paint(gap, rule);
 }
 
 size_t Canvas::end_of_run(size_t cell, size_t limit) const {

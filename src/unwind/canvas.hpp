@@ -8,20 +8,12 @@
 #include <vector>
 
 #include "base/hash.hpp"
-#include "elf/elf_file.hpp"
 #include "unwind/chunk.hpp"
+#include "unwind/code.hpp"
 
 namespace wick::unwind {
 
 constexpr uint64_t chunk_bytes = uint64_t{1} << WICK_CHUNK_BITS;
-
-struct Range {
-  elf::Address begin = 0;
-  elf::Address end = 0;
-
-  uint64_t size() const { return end - begin; }
-  bool contains(elf::Address address) const { return address >= begin && address < end; }
-};
 
 class Canvas {
  public:
@@ -33,6 +25,9 @@ class Canvas {
 
   // Replaces the rule of the part of `range` that is in view.
   void paint(Range range, const wick_rule& rule);
+
+  // Gives `gap` the rule of the byte before it, which saves a row or two for each function.
+  void bridge(Range gap);
 
   // The parts of the view that have no rule yet, in order.
   std::vector<Range> gaps() const;

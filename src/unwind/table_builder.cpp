@@ -3,18 +3,44 @@
 #include <elf.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "unwind/canvas.hpp"
 #include "unwind/x86_64/cfi_rules.hpp"
+#include "unwind/x86_64/code_patterns.hpp"
+#include "unwind/x86_64/go_rules.hpp"
 
 namespace wick::unwind {
 namespace {
 
-constexpr int max_segments_per_chunk = 4;
+constexpr int max_segments_per_chunk = 2;
+constexpr uint64_t code_read_budget = 1 << 20;
+constexpr uint64_t pattern_margin = 32;
+
+Range widened(Range range, uint64_t margin) {
+  return {range.begin - std::min(range.begin, margin), range.end + margin};
+}
+
+Code read_code(elf::PagedReader& reader, const elf::Segment& segment, Range range) {
+  range = range.within({segment.address, segment.address + segment.file_size});
+  if (range.empty()) return {};
+  return {range.begin,
+          reader.bytes(segment.offset + (range.begin - segment.address), range.size())};
+}
+
+// Returns the gaps that hold more than padding.
+std::vector<Range> bridge_padding(const Code& code, Canvas& canvas) {
+  std::vector<Range> gaps = canvas.gaps();
+  std::erase_if(gaps, [&](Range gap) {
+    const bool padding = x86_64::padding_length(code.within(gap).bytes) == gap.size();
+    if (padding) canvas.bridge(gap);
+    return padding;
+  });
+  return gaps;
+}
 
 // Fills what has no rule yet from the functions that `frames` describes.
-void fill_from(elf::EhFrame& frames, Canvas& canvas) {
-  const std::vector<Range> gaps = canvas.gaps();
+void fill_from(elf::EhFrame& frames, const std::vector<Range>& gaps, Canvas& canvas) {
   if (gaps.empty()) return;
   frames.for_each(gaps.front().begin, gaps.back().end, [&](const elf::Fde& fde) {
     const auto gap = std::ranges::upper_bound(gaps, fde.start, {}, &Range::end);
@@ -28,12 +54,17 @@ TableBuilder::TableBuilder(const elf::ElfFile& file)
     : file_(&file), eh_frame_(file), debug_frame_(file, elf::CfiSection::DebugFrame) {}
 
 bool TableBuilder::is_go() {
-  return file_->section(".go.buildinfo") != nullptr;
+  if (!std::exchange(looked_for_go_, true)) go_ = elf::GoTable::open(*file_);
+  return go_.has_value();
 }
 
-void TableBuilder::paint_view(Canvas& canvas) {
-  fill_from(eh_frame_, canvas);
-  fill_from(debug_frame_, canvas);
+void TableBuilder::paint_view(const elf::Segment& segment, Canvas& canvas) {
+  elf::PagedReader reader(*file_, code_read_budget);
+  const Code code = read_code(reader, segment, widened(canvas.view(), pattern_margin));
+  if (is_go()) x86_64::paint_go(*file_, *go_, canvas);
+  fill_from(eh_frame_, canvas.gaps(), canvas);
+  fill_from(debug_frame_, bridge_padding(code, canvas), canvas);
+  x86_64::paint_trampolines(code, canvas);
 }
 
 Chunk TableBuilder::build(uint32_t chunk_index) {
@@ -50,7 +81,7 @@ Chunk TableBuilder::build(uint32_t chunk_index) {
     if (begin >= end || code.address > INT64_MAX - size) continue;
     const elf::Address address = code.address + (begin - code.offset);
     canvas.set_view({address, address + (end - begin)}, begin - chunk_start);
-    paint_view(canvas);
+    paint_view(code, canvas);
     if (++views == max_segments_per_chunk) break;
   }
   return canvas.finish();

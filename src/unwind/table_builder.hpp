@@ -1,13 +1,17 @@
 // Turns an untrusted ELF file into unwind rules, one chunk at a time. One thread.
-// A damaged part of the file costs only that part its rules. Each source of rules states its own
-// budget; a chunk draws on it once for each of at most 4 executable segments.
+// Rules come from Go's function table, then .eh_frame, then .debug_frame, then the machine code.
+// A damaged part of the file costs only that part its rules. Each source states its own budget,
+// and a chunk draws on it once for each of at most 2 executable segments.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "elf/eh_frame.hpp"
 #include "elf/elf_file.hpp"
+#include "elf/go_table.hpp"
 #include "unwind/chunk.hpp"
+#include "unwind/code.hpp"
 
 namespace wick::unwind {
 
@@ -24,11 +28,13 @@ class TableBuilder {
   bool is_go();
 
  private:
-  void paint_view(Canvas& canvas);
+  void paint_view(const elf::Segment& segment, Canvas& canvas);
 
   const elf::ElfFile* file_;
   elf::EhFrame eh_frame_;
   elf::EhFrame debug_frame_;
+  bool looked_for_go_ = false;
+  std::optional<elf::GoTable> go_;
 };
 
 }  // namespace wick::unwind

@@ -143,10 +143,10 @@ wick_rule rule_of(const elf::FrameState& state, bool signal_frame) {
 
 }  // namespace
 
-void paint_cfi(const elf::Fde& fde, Range within, Canvas& canvas) {
+void paint_cfi(const elf::Fde& fde, Range part, Canvas& canvas) {
   const auto paint_row = [&](elf::Address begin, elf::Address end, const elf::FrameState& state) {
-    const Range row{std::max(begin, within.begin), std::min(end, within.end)};
-    if (row.begin < row.end) canvas.paint(row, rule_of(state, fde.cie->signal_frame));
+    const Range row = part.within({begin, end});
+    if (!row.empty()) canvas.paint(row, rule_of(state, fde.cie->signal_frame));
   };
   elf::run_frame_program(fde, {.sp = rsp, .fp = rbp, .aux = rbx}, std::ref(paint_row));
 }

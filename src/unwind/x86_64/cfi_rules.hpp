@@ -7,6 +7,6 @@
 
 namespace wick::unwind::x86_64 {
 
-void paint_cfi(const elf::Fde& fde, Range within, Canvas& canvas);
+void paint_cfi(const elf::Fde& fde, Range part, Canvas& canvas);
 
 }  // namespace wick::unwind::x86_64
