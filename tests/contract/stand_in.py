@@ -1,0 +1,105 @@
+"""A strict stand-in for Pyroscope 2: both push routes, and the queries that client.py makes."""
+
+import gzip
+import json
+import re
+import threading
+import time
+from typing import Any
+
+from contract.client import PUSH, QUERIER, Answer
+from contract.loopback import LoopbackServer, Request
+from contract.uploads import Frame, Refusal, Upload, check_limits, decode_folded, decode_push
+
+BURST_BYTES = 2 << 20
+BYTES_PER_SECOND = 4 << 20
+
+
+def json_answer(status: int, content: Any) -> Answer:
+    return Answer(status, json.dumps(content).encode(), {"Content-Type": "application/json"})
+
+
+class StandIn(LoopbackServer):
+    def __init__(self) -> None:
+        super().__init__()
+        self._lock = threading.Lock()
+        self._uploads: list[Upload] = []
+        self._allowance = float(BURST_BYTES)
+        self._allowance_at = time.monotonic()
+
+    def answer(self, request: Request) -> Answer:
+        path, _, query = request.path.partition("?")
+        try:
+            if path == PUSH:
+                return self._push(request)
+            if path == "/ingest":
+                self._store(decode_folded(query, request.body))
+                return Answer(200)
+            if path == QUERIER + "SelectMergeProfile":
+                return json_answer(200, self._merge(json.loads(request.body)))
+            if path == QUERIER + "Series":
+                return json_answer(200, self._series(json.loads(request.body)))
+        except Refusal as refusal:
+            return json_answer(refusal.status, {"code": refusal.code, "message": refusal.message})
+        return Answer(404, b"404 page not found\n", {"Content-Type": "text/plain; charset=utf-8"})
+
+    def _push(self, request: Request) -> Answer:
+        if request.headers["Content-Type"] != "application/proto":
+            return Answer(415)
+        encoding = request.headers.get("Content-Encoding", "identity")
+        if encoding not in ("identity", "gzip"):
+            raise Refusal(f'unknown compression "{encoding}"', 501, "unimplemented")
+        self._store(
+            decode_push(gzip.decompress(request.body) if encoding == "gzip" else request.body)
+        )
+        return Answer(200, b"", {"Content-Type": "application/proto"})
+
+    def _store(self, uploads: list[Upload]) -> None:
+        for upload in uploads:
+            check_limits(upload)
+            with self._lock:
+                elapsed = time.monotonic() - self._allowance_at
+                self._allowance_at += elapsed
+                self._allowance = min(BURST_BYTES, self._allowance + elapsed * BYTES_PER_SECOND)
+                if upload.size > self._allowance:
+                    raise Refusal("push rate limit (4.0 MiB) exceeded", 429, "resource_exhausted")
+                self._allowance -= upload.size
+                self._uploads.append(upload)
+
+    def _select(self, selector: str, request: dict[str, Any]) -> list[Upload]:
+        pairs = re.findall(r'(\w+)=("(?:[^"\\]|\\.)*")', selector)
+        with self._lock:
+            return [
+                upload
+                for upload in self._uploads
+                if int(request["start"]) <= upload.time_ns // 10**6 <= int(request["end"])
+                and all(upload.labels.get(name, "") == json.loads(value) for name, value in pairs)
+                and upload.samples
+            ]
+
+    def _series(self, request: dict[str, Any]) -> dict[str, Any]:
+        uploads = self._select(request["matchers"][0], request)
+        found = sorted({tuple(sorted(upload.labels.items())) for upload in uploads})
+        sets = [{"labels": [{"name": k, "value": v} for k, v in each]} for each in found]
+        return {"labelsSet": sets} if sets else {}
+
+    def _merge(self, request: dict[str, Any]) -> dict[str, Any]:
+        ids: dict[Frame, str] = {}
+        samples = [
+            {
+                "locationId": [ids.setdefault(frame, str(len(ids) + 1)) for frame in frames[::-1]],
+                "value": [str(value)],
+            }
+            for upload in self._select(request["labelSelector"], request)
+            if upload.type == request["profileTypeID"]
+            for frames, value in upload.samples
+        ]
+        strings, functions, locations = [""], [], []
+        for (name, file, line), at in ids.items():
+            functions.append(
+                {"id": at, "name": str(len(strings)), "filename": str(len(strings) + 1)}
+            )
+            locations.append({"id": at, "line": [{"functionId": at, "line": str(line)}]})
+            strings += [name, file]
+        tables = {"function": functions, "location": locations, "stringTable": strings}
+        return {"sample": samples, **tables} if samples else {}

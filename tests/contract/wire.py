@@ -1,0 +1,44 @@
+"""Protobuf classes for a push. Declared apart from Wick's .proto files, so as to check them."""
+
+from typing import Any
+
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+
+# Each field is "NUMBER NAME TYPE", with * for a repeated one.
+_MESSAGES = {
+    "PushRequest": "1 series *Series",
+    "Series": "1 labels *Pair, 2 samples *Raw",
+    "Pair": "1 name string, 2 value string",
+    "Raw": "1 raw_profile bytes",
+    "Profile": "1 sample_type *ValueType, 2 sample *Sample, 3 mapping *Mapping, "
+    "4 location *Location, 5 function *Function, 6 string_table *bytes, 9 time_nanos int64, "
+    "10 duration_nanos int64, 11 period_type ValueType, 12 period int64",
+    "ValueType": "1 type int64, 2 unit int64",
+    "Sample": "1 location_id *uint64, 2 value *int64",
+    "Mapping": "1 id uint64",
+    "Location": "1 id uint64, 2 mapping_id uint64, 4 line *Line",
+    "Line": "1 function_id uint64, 2 line int64",
+    "Function": "1 id uint64, 2 name int64, 4 filename int64",
+}
+
+
+def _classes(*names: str) -> list[Any]:
+    field_proto = descriptor_pb2.FieldDescriptorProto
+    file = descriptor_pb2.FileDescriptorProto(name="wire.proto", package="wire", syntax="proto3")
+    for message_name, fields in _MESSAGES.items():
+        message = file.message_type.add(name=message_name)
+        for number, name, kind in (each.split() for each in fields.split(",")):
+            field = message.field.add(name=name, number=int(number))
+            field.label = field_proto.LABEL_REPEATED if "*" in kind else field_proto.LABEL_OPTIONAL
+            kind = kind.lstrip("*")
+            if kind in _MESSAGES:
+                field.type, field.type_name = field_proto.TYPE_MESSAGE, f".wire.{kind}"
+            else:
+                field.type = getattr(field_proto, f"TYPE_{kind.upper()}")
+    pool = descriptor_pool.DescriptorPool()
+    pool.Add(file)
+    factory = message_factory.MessageFactory(pool)
+    return [factory.GetPrototype(pool.FindMessageTypeByName(f"wire.{name}")) for name in names]
+
+
+PushRequest, Profile = _classes("PushRequest", "Profile")

@@ -1,0 +1,1 @@
+wick_test_tool(push_profiles wick_delivery wick_profile nlohmann_json::nlohmann_json)

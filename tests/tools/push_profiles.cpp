@@ -1,0 +1,110 @@
+// Drives the agent's delivery without a sampler: push_profiles OPTIONS_JSON.
+// Each line of input is a command in JSON, and gets a line of JSON back:
+//   {"submit": {"start": NS, "profiles": [{"labels", "period", "stacks": [[FRAMES, VALUE]]}]}}
+//   {"finish": MILLISECONDS}
+//   {}
+// The answer is the statistics. A frame is a name, or [name, file, line].
+
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "base/log.hpp"
+#include "delivery/delivery.hpp"
+#include "profile/builder.hpp"
+
+namespace wick {
+namespace {
+
+using Json = nlohmann::json;
+using std::chrono::milliseconds;
+
+pyroscope::ServerOptions server_options(const Json& given) {
+  const auto text = [&given](const char* key) { return given.value(key, ""); };
+  return {.url = text("url"),
+          .tenant = text("tenant"),
+          .user = text("user"),
+          .password = text("password"),
+          .password_file = text("password_file"),
+          .token = text("token"),
+          .token_file = text("token_file"),
+          .headers = given.value("headers", std::vector<std::string>()),
+          .ca_file = text("ca_file"),
+          .cert_file = text("cert_file"),
+          .key_file = text("key_file"),
+          .proxy = text("proxy"),
+          .timeout = milliseconds(given.value("timeout_ms", 30'000))};
+}
+
+delivery::DeliveryOptions delivery_options(const Json& given) {
+  delivery::DeliveryOptions options{.state_dir = given.at("state_dir")};
+  if (given.contains("url")) options.server = server_options(given);
+  if (given.value("protocol", "push") == "ingest") options.protocol = pyroscope::Protocol::Ingest;
+  options.backoff = {milliseconds(20), milliseconds(200)};
+  return options;
+}
+
+Profile parse_profile(const Json& given) {
+  ProfileBuilder builder;
+  for (const Json& sample : given.at("stacks")) {
+    std::vector<FrameId> stack;
+    for (const Json& frame : sample.at(0)) {
+      stack.push_back(frame.is_string() ? builder.frame(frame.get<std::string>())
+                                        : builder.frame(frame.at(0).get<std::string>(),
+                                                        frame.at(1).get<std::string>(), frame.at(2)));
+    }
+    builder.add(stack, sample.at(1));
+  }
+  Profile profile = std::move(builder).finish();
+  given.at("labels").get_to(profile.labels);
+  profile.value_type.period = given.at("period");
+  return profile;
+}
+
+Window parse_window(const Json& given) {
+  Window window{WallTime(Duration(given.at("start").get<int64_t>())), std::chrono::seconds(15)};
+  for (const Json& each : given.at("profiles")) {
+    Profile& profile = window.profiles.emplace_back(parse_profile(each));
+    profile.start = window.start;
+    profile.duration = window.duration;
+  }
+  return window;
+}
+
+Json describe(const delivery::DeliveryStats& stats) {
+  return {{"windows", stats.history.windows},
+          {"pending", stats.history.pending_windows},
+          {"memory_bytes", stats.history.memory_bytes},
+          {"accepted", stats.upload.accepted_requests},
+          {"failed", stats.upload.failed_requests},
+          {"refused", stats.upload.refused_requests},
+          {"unreadable", stats.upload.unreadable_windows},
+          {"outage", stats.upload.outage_since.has_value()},
+          {"problem", stats.upload.last_problem}};
+}
+
+Result<> obey_commands(const Json& options) {
+  const auto delivery = TRY(delivery::Delivery::start(delivery_options(options)));
+  for (std::string line; std::getline(std::cin, line);) {
+    const Json command = Json::parse(line);
+    if (command.contains("submit")) delivery->submit(parse_window(command["submit"]));
+    if (command.contains("finish")) delivery->finish(milliseconds(command["finish"].get<int>()));
+    std::cout << describe(delivery->stats()) << '\n' << std::flush;
+  }
+  return {};
+}
+
+}  // namespace
+}  // namespace wick
+
+int main(int argc, char** argv) {
+  std::ios::sync_with_stdio(false);
+  wick::log::set_level(wick::log::Level::Debug);
+  try {
+    const auto done = wick::obey_commands(nlohmann::json::parse(argc == 2 ? argv[1] : ""));
+    if (!done) wick::log::write(wick::log::Level::Error, done.error().message);
+    return done ? 0 : 2;
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
+}
