@@ -3,6 +3,7 @@ find_package(tomlplusplus REQUIRED GLOBAL)
 wick_module(cli
   PUBLIC
     wick_base
+    wick_delivery
     wick_query
   PRIVATE
     CLI11::CLI11

@@ -6,7 +6,7 @@
 namespace wick::delivery {
 namespace {
 
-constexpr Duration between_like_lines = std::chrono::minutes(5);
+constexpr Duration between_like_lines = std::chrono::minutes(1);
 constexpr Duration age_warning = Duration(pyroscope::limits::profile_age) * 3 / 4;
 
 bool line_is_due(SteadyTime& next, SteadyTime now) {

@@ -7,7 +7,10 @@
 namespace wick::history {
 namespace {
 
-// Files take whole blocks. Counting them so also bounds the number of windows.
+// Each costs memory, and a place in a listing.
+constexpr size_t max_windows = 200'000;
+
+// Files take whole blocks.
 uint64_t in_blocks(uint64_t size) {
   constexpr uint64_t block = 4096;
   return std::max(block, (size + block - 1) / block * block);
@@ -32,7 +35,7 @@ Result<std::unique_ptr<Store>> Store::open(std::string state_dir, Limits limits)
   std::unique_ptr<Store> store(new Store(std::move(state_dir), limits));
   const Result<> attached = store->attach();
   if (!attached && !takes_no_writes(attached.error())) return Failure(attached.error());
-  store->note_disk_state(attached);
+  if (!attached) store->stats_.disk_error = attached.error();
   store->prune();
   return store;
 }
@@ -98,10 +101,11 @@ Result<> Store::write_out() {
 }
 
 void Store::note_disk_state(const Result<>& state) {
-  if (!state && !stats_.disk_error) {
+  const bool warned = std::exchange(warned_of_disk_, !state);
+  if (!state && !warned) {
     log::warning("{}; history stays in memory, where queries cannot read it",
                  state.error().message);
-  } else if (state && stats_.disk_error) {
+  } else if (state && warned) {
     log::info("history is on disk again");
   }
   stats_.disk_error = state ? std::nullopt : std::optional(state.error());
@@ -115,8 +119,8 @@ void Store::prune() {
   const SteadyTime now = steady_now();
   for (auto next = entries_.begin(); next != entries_.end();) {
     const auto entry = next++;
-    const bool crowded = stats_.disk_bytes > limits_.max_bytes && next != entries_.end() &&
-                         !in_memory_.contains(entry->first);
+    const bool full = stats_.disk_bytes > limits_.max_bytes || entries_.size() > max_windows;
+    const bool crowded = full && next != entries_.end() && !in_memory_.contains(entry->first);
     if (crowded || entry->second.expires < now) drop(entry);
   }
   if (stats_.dropped_windows > dropped_before && !std::exchange(dropping_, true)) {

@@ -1,5 +1,5 @@
 // The agent's history: recent windows, and which of them still wait for the server. The reporter
-// appends while the uploader reads; every method locks. Bounded by Limits.
+// appends while the uploader reads; every method locks. Bounded by Limits, and to 200,000 windows.
 #pragma once
 
 #include <map>
@@ -93,6 +93,7 @@ class Store {
   WindowId next_found_id_ = 1;
   WindowId next_id_ = WindowId{1} << 40;
   StoreStats stats_;
+  bool warned_of_disk_ = false;
   bool dropping_ = false;
 };
 

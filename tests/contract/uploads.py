@@ -7,7 +7,7 @@ import time
 import urllib.parse
 from typing import Any
 
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError  # type: ignore
 
 from contract import wire
 from contract.client import CPU

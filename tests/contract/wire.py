@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory  # type: ignore
 
 # Each field is "NUMBER NAME TYPE", with * for a repeated one.
 _MESSAGES = {

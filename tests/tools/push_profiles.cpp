@@ -48,9 +48,10 @@ Profile parse_profile(const Json& given) {
   for (const Json& sample : given.at("stacks")) {
     std::vector<FrameId> stack;
     for (const Json& frame : sample.at(0)) {
-      stack.push_back(frame.is_string() ? builder.frame(frame.get<std::string>())
-                                        : builder.frame(frame.at(0).get<std::string>(),
-                                                        frame.at(1).get<std::string>(), frame.at(2)));
+      stack.push_back(frame.is_string()
+                          ? builder.frame(frame.get<std::string>())
+                          : builder.frame(frame.at(0).get<std::string>(),
+                                          frame.at(1).get<std::string>(), frame.at(2)));
     }
     builder.add(stack, sample.at(1));
   }

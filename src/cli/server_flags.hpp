@@ -1,0 +1,26 @@
+// The settings that say how to reach Pyroscope, and those of the agent's history and pushes.
+#pragma once
+
+#include "cli/settings.hpp"
+#include "delivery/delivery.hpp"
+#include "pyroscope/server.hpp"
+
+namespace wick::cli {
+
+// With no --server, `server.url` stays empty. Connection::open checks the values.
+void declare_server_flags(Settings& settings, pyroscope::ServerOptions& server);
+
+class DeliveryFlags {
+ public:
+  // The server's flags, --protocol, --state-dir and the limits of history.
+  void declare(Settings& settings);
+
+  // For Delivery::start, which checks them.
+  delivery::DeliveryOptions options() const;
+
+ private:
+  pyroscope::ServerOptions server_;
+  delivery::DeliveryOptions options_;
+};
+
+}  // namespace wick::cli
