@@ -6,9 +6,11 @@
 #include <utility>
 
 #include "unwind/canvas.hpp"
+#include "unwind/function_symbols.hpp"
 #include "unwind/x86_64/cfi_rules.hpp"
 #include "unwind/x86_64/code_patterns.hpp"
 #include "unwind/x86_64/go_rules.hpp"
+#include "unwind/x86_64/inferred_rules.hpp"
 
 namespace wick::unwind {
 namespace {
@@ -16,6 +18,10 @@ namespace {
 constexpr int max_segments_per_chunk = 2;
 constexpr uint64_t code_read_budget = 1 << 20;
 constexpr uint64_t pattern_margin = 32;
+constexpr uint64_t inference_margin = 24 << 10;
+constexpr uint64_t inference_steps = 400'000;
+// Smaller gaps are the C runtime's stubs, which are not worth a pass over the symbols.
+constexpr uint64_t min_gap_for_symbols = 1024;
 
 Range widened(Range range, uint64_t margin) {
   return {range.begin - std::min(range.begin, margin), range.end + margin};
@@ -39,13 +45,17 @@ std::vector<Range> bridge_padding(const Code& code, Canvas& canvas) {
   return gaps;
 }
 
-// Fills what has no rule yet from the functions that `frames` describes.
-void fill_from(elf::EhFrame& frames, const std::vector<Range>& gaps, Canvas& canvas) {
-  if (gaps.empty()) return;
+// Returns whether `frames` describes anything in the gaps.
+bool fill_from(elf::EhFrame& frames, const std::vector<Range>& gaps, Canvas& canvas) {
+  if (gaps.empty()) return false;
+  bool found = false;
   frames.for_each(gaps.front().begin, gaps.back().end, [&](const elf::Fde& fde) {
     const auto gap = std::ranges::upper_bound(gaps, fde.start, {}, &Range::end);
-    if (gap != gaps.end() && gap->begin < fde.end) x86_64::paint_cfi(fde, *gap, canvas);
+    if (gap == gaps.end() || gap->begin >= fde.end) return;
+    x86_64::paint_cfi(fde, *gap, canvas);
+    found = true;
   });
+  return found;
 }
 
 }  // namespace
@@ -58,12 +68,54 @@ bool TableBuilder::is_go() {
   return go_.has_value();
 }
 
+// A function may start before the chunk or prove itself after it, so a gap at an edge of the view
+// grows until it meets described code.
+Range TableBuilder::extend(Range gap, Range view) {
+  Range grown = widened(gap, inference_margin);
+  if (gap.begin != view.begin) grown.begin = gap.begin;
+  if (gap.end != view.end) grown.end = gap.end;
+  const auto exclude = [&](Range described) {
+    if (described.begin < gap.begin)
+      grown.begin = std::clamp(described.end, grown.begin, gap.begin);
+    if (described.end > gap.end) grown.end = std::clamp(described.begin, gap.end, grown.end);
+  };
+  for (const Range side : {Range{grown.begin, gap.begin}, Range{gap.end, grown.end}}) {
+    if (side.empty()) continue;
+    for (elf::EhFrame* frames : {&eh_frame_, &debug_frame_}) {
+      frames->for_each(side.begin, side.end,
+                       [&](const elf::Fde& fde) { exclude({fde.start, fde.end}); });
+    }
+  }
+  return grown;
+}
+
+void TableBuilder::infer(const elf::Segment& segment, const std::vector<Range>& gaps,
+                         Canvas& canvas) {
+  std::vector<elf::Address> functions;
+  if (std::ranges::any_of(gaps, [](Range gap) { return gap.size() >= min_gap_for_symbols; })) {
+    functions = function_symbols(*file_, widened(canvas.view(), inference_margin));
+  }
+  elf::PagedReader reader(*file_, code_read_budget);
+  uint64_t steps = inference_steps;
+  for (const Range gap : gaps) {
+    const Code code = read_code(reader, segment, extend(gap, canvas.view()));
+    if (steps > 0) x86_64::paint_inferred({code, functions, file_->entry()}, steps, canvas);
+  }
+}
+
 void TableBuilder::paint_view(const elf::Segment& segment, Canvas& canvas) {
   elf::PagedReader reader(*file_, code_read_budget);
   const Code code = read_code(reader, segment, widened(canvas.view(), pattern_margin));
   if (is_go()) x86_64::paint_go(*file_, *go_, canvas);
-  fill_from(eh_frame_, canvas.gaps(), canvas);
-  fill_from(debug_frame_, bridge_padding(code, canvas), canvas);
+  // The parts of the view that hold code, and that nothing has described so far.
+  std::vector<Range> gaps = bridge_padding(code, canvas);
+  for (elf::EhFrame* frames : {&eh_frame_, &debug_frame_}) {
+    if (fill_from(*frames, gaps, canvas)) gaps = bridge_padding(code, canvas);
+  }
+  if (!gaps.empty()) {
+    infer(segment, gaps, canvas);
+    bridge_padding(code, canvas);
+  }
   x86_64::paint_trampolines(code, canvas);
 }
 

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "elf/eh_frame.hpp"
 #include "elf/elf_file.hpp"
@@ -29,6 +30,8 @@ class TableBuilder {
 
  private:
   void paint_view(const elf::Segment& segment, Canvas& canvas);
+  void infer(const elf::Segment& segment, const std::vector<Range>& gaps, Canvas& canvas);
+  Range extend(Range gap, Range view);
 
   const elf::ElfFile* file_;
   elf::EhFrame eh_frame_;

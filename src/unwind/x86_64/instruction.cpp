@@ -73,8 +73,9 @@ Operand operand_of(const ZydisDecodedOperand& operand, elf::Address next) {
   if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY || operand.mem.index != ZYDIS_REGISTER_NONE) {
     return {};
   }
-  if (operand.mem.base == ZYDIS_REGISTER_RIP && operand.mem.type == ZYDIS_MEMOP_TYPE_AGEN) {
-    return {absolute(operand.mem.disp.value), Kind::Constant};
+  if (operand.mem.base == ZYDIS_REGISTER_RIP) {
+    const bool is_address = operand.mem.type == ZYDIS_MEMOP_TYPE_AGEN;
+    return {absolute(operand.mem.disp.value), is_address ? Kind::Constant : Kind::Global};
   }
   if (operand.mem.base < ZYDIS_REGISTER_RAX || operand.mem.base > ZYDIS_REGISTER_R15) return {};
   return {operand.mem.disp.value, Kind::Memory, dwarf_number(operand.mem.base), wide};

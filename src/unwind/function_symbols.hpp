@@ -1,0 +1,13 @@
+// Where a file's symbol tables say that functions start. Reads at most 2 MiB of each table.
+#pragma once
+
+#include <vector>
+
+#include "unwind/code.hpp"
+
+namespace wick::unwind {
+
+// Sorted. The cold part of a function has a symbol but is never called, so it is left out.
+std::vector<elf::Address> function_symbols(const elf::ElfFile& file, Range range);
+
+}  // namespace wick::unwind

@@ -1,0 +1,22 @@
+// Rules for code that no table describes, found by following the stack along its control flow.
+// A wrong rule is worse than none, so code that cannot be shown consistent is left unknown.
+// It needs about 50 bytes of memory for each byte of ordinary code, and at most about 300.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "unwind/canvas.hpp"
+
+namespace wick::unwind::x86_64 {
+
+struct UndescribedCode {
+  Code code;
+  std::span<const elf::Address> functions;  // known starts, sorted; they need not lie in `code`
+  elf::Address program_entry = 0;
+};
+
+// Takes one from `steps` for each instruction that it looks at, and stops when none is left.
+void paint_inferred(const UndescribedCode& input, uint64_t& steps, Canvas& canvas);
+
+}  // namespace wick::unwind::x86_64
