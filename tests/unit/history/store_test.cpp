@@ -1,0 +1,219 @@
+#include "history/store.hpp"
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <thread>
+
+#include "support/scratch.hpp"
+#include "windows.hpp"
+
+namespace wick::test {
+namespace {
+
+using namespace std::chrono_literals;
+using Catch::Contains;
+using history::Progress;
+using history::Store;
+
+// While it lives, this process can add nothing to a file.
+class FullDisk {
+ public:
+  FullDisk() : handler_(signal(SIGXFSZ, SIG_IGN)) {
+    getrlimit(RLIMIT_FSIZE, &before_);
+    const rlimit none{0, before_.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &none);
+  }
+  ~FullDisk() {
+    setrlimit(RLIMIT_FSIZE, &before_);
+    signal(SIGXFSZ, handler_);
+  }
+
+ private:
+  sighandler_t handler_;
+  rlimit before_{};
+};
+
+struct State : Scratch {
+  std::unique_ptr<Store> store;
+  const WallTime now = wall_now();
+
+  void restart(history::Limits limits = {}) {
+    store.reset();
+    store = must(Store::open(path(), limits));
+  }
+  history::WindowId append(Duration offset = {}) {
+    return must(store->append(window_at(now + offset), true));
+  }
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(State, "a query reads the windows in range, and the profiles it wants") {
+  CHECK(history::coverage(path()).error().kind == ErrorKind::Gone);
+  restart();
+  CHECK_FALSE(must(history::coverage(path())));
+  for (const auto offset : {0s, 15s, 30s, 45s}) append(offset);
+  const auto only_db = [](const history::Summary& summary) {
+    return summary.labels.at("service_name") == "db";
+  };
+  const Contents found = contents_of(path(), {now + 15s, now + 31s, only_db});
+  REQUIRE(found.profiles.size() == 2);
+  CHECK(spelled_out(found.profiles[0]) == spelled_out(window_at(now + 15s).profiles[1]));
+  CHECK(found.report.coverage->from == now);
+  CHECK(found.report.coverage->to == now + 60s);
+}
+
+TEST_CASE_METHOD(State, "a query skips and reports what is damaged, within its range") {
+  restart();
+  for (const auto offset : {0s, 15s, 30s}) append(offset);
+  run("truncate -s 40 history/0000000001_* && f=$(echo history/0000000002_*) && rm $f && "
+      "mkfifo $f && touch history/notes.txt");
+  const Contents all = contents_of(path());
+  CHECK(all.profiles.size() == 2);
+  REQUIRE(all.report.damaged == 2);
+  CHECK_THAT(all.report.damage[0], Contains("0000000001_") && Contains("checksum"));
+  CHECK(contents_of(path(), {.from = now + 30s}).report.damaged == 0);
+}
+
+TEST_CASE_METHOD(State, "a newer format is a clear error, and its files stay") {
+  restart();
+  append();
+  run("printf '\\2' | dd of=$(echo history/*) bs=1 seek=8 conv=notrunc status=none");
+  const auto read = history::read(path(), {}, [](const Profile&) {});
+  CHECK_THAT(read.error().message, Contains("newer Wick") && Contains("format 2"));
+  restart();
+  const history::WindowId id = store->pending().at(0);
+  CHECK(store->load(id).error().kind == ErrorKind::Rejected);
+  store->set_aside(id);
+  CHECK(store->pending().empty());
+  restart();
+  CHECK(store->pending().size() == 1);
+}
+
+TEST_CASE_METHOD(State, "progress survives a restart, and a delivered window stays readable") {
+  restart();
+  const history::WindowId first = append();
+  must(store->load(first));
+  store->advance(first, 1, {1, 1});
+  must(store->append(window_at(now), false));
+  restart();
+  REQUIRE(store->pending().size() == 1);
+  const history::WindowId again = store->pending()[0];
+  CHECK(must(store->load(again)).progress == std::vector<Progress>{{}, {1, 1}});
+  for (const size_t profile : {0, 1}) store->advance(again, profile, {Progress::all, 2});
+  store->commit(again);
+  restart();
+  CHECK(store->pending().empty());
+  CHECK(contents_of(path()).report.windows == 2);
+}
+
+TEST_CASE_METHOD(State,
+                 "the byte limit drops what was written first, even if the clock went back") {
+  restart({.max_bytes = 3 * 4096});
+  for (const auto offset : {0h, 1h, -2h, -1h, -3h}) append(offset);
+  CHECK(store->stats().dropped_windows == 2);
+  CHECK(must(history::coverage(path()))->to == now - 1h + 15s);
+  CHECK(run("ls history outbox | grep -c window") == "6\n");
+}
+
+TEST_CASE_METHOD(State, "age goes by the wall clock only at the start") {
+  restart({.max_age = 1h});
+  // As if the clock jumped a day ahead, twice.
+  for (const auto offset : {-24h, 0h, 24h}) append(offset);
+  CHECK(store->stats().windows == 3);
+  restart({.max_age = 1h});
+  CHECK(must(history::coverage(path()))->from == now);
+
+  restart({.max_age = 50ms});
+  std::this_thread::sleep_for(60ms);
+  append();
+  CHECK(must(history::coverage(path())).value_or(history::Coverage{}).to < now + 24h);
+}
+
+TEST_CASE_METHOD(State, "windows wait in bounded memory until the disk takes them") {
+  restart({.max_memory_bytes = 2 * 4096});
+  history::StoreStats while_full;
+  {
+    const FullDisk full;
+    for (const auto offset : {0s, 15s, 30s}) append(offset);
+    const history::WindowId id = store->pending().at(0);
+    must(store->load(id));
+    store->advance(id, 0, {Progress::all, 1});
+    while_full = store->stats();
+  }
+  CHECK(while_full.disk_error);
+  CHECK(while_full.memory_bytes == 2 * 4096);
+  CHECK(while_full.dropped_windows == 1);
+  append(45s);
+  CHECK(store->stats().memory_bytes == 0);
+  restart();
+  REQUIRE(store->pending().size() == 3);
+  CHECK(must(store->load(store->pending()[0])).progress[0].done());
+}
+
+TEST_CASE_METHOD(State, "history carries on after its directory is removed") {
+  restart();
+  append();
+  run("rm -r history outbox");
+  append(15s);
+  CHECK(contents_of(path()).report.windows == 1);
+  CHECK(store->pending().size() == 1);
+}
+
+TEST_CASE_METHOD(State, "a kill at any moment leaves whole windows, all pending") {
+  for (int round = 0; round < 10; ++round) {
+    const pid_t writer = fork();
+    if (writer == 0) {
+      const auto opened = Store::open(path(), {});
+      while (opened && (*opened)->append(window_at(now), true)) continue;
+      _exit(1);
+    }
+    while (!history::coverage(path()).value_or(std::nullopt)) std::this_thread::sleep_for(1ms);
+    std::this_thread::sleep_for(round * 1700us);
+    kill(writer, SIGKILL);
+    waitpid(writer, nullptr, 0);
+  }
+  restart();
+  const history::ReadReport report = contents_of(path()).report;
+  CHECK(report.damaged == 0);
+  CHECK(report.windows == store->pending().size());
+}
+
+TEST_CASE_METHOD(State, "a second agent is turned away") {
+  restart();
+  CHECK_THAT(Store::open(path(), {}).error().message, Contains("another agent is using"));
+}
+
+TEST_CASE_METHOD(State, "other users can read history, whatever the umask") {
+  const mode_t before = umask(077);
+  store = must(Store::open(path("a/b"), {}));
+  append();
+  umask(before);
+  CHECK(run("stat -c %a a a/b a/b/history a/b/history/* a/b/outbox/lock") ==
+        "755\n755\n755\n644\n600\n");
+}
+
+TEST_CASE_METHOD(State, "planted links are not followed") {
+  write("elsewhere/victim", "precious");
+  SECTION("in place of a folder or the lock") {
+    run(GENERATE("ln -s elsewhere history", "ln -s elsewhere outbox",
+                 "mkdir outbox && ln -s ../elsewhere/new outbox/lock"));
+    CHECK(Store::open(path(), {}).error().kind == ErrorKind::Invalid);
+  }
+  SECTION("in place of a file") {
+    const std::string link = GENERATE("ln -sf $PWD/elsewhere/victim ", "ln -f elsewhere/victim ");
+    restart();
+    run(link + "history/unfinished");
+    const history::WindowId id = append();
+    run(link + "outbox/*.window");
+    must(store->load(id));
+    store->advance(id, 0, {1, 1});
+    CHECK(contents_of(path()).report.windows == 1);
+  }
+  CHECK(run("cat elsewhere/* && ls elsewhere") == "preciousvictim\n");
+}
+
+}  // namespace wick::test

@@ -1,0 +1,1 @@
+wick_unit_test(pyroscope wick_pyroscope wick_formats wick_profile)
