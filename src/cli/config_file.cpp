@@ -129,9 +129,10 @@ Result<toml::table> parse_toml(std::string_view text, std::string_view path) {
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
-    return fail(ErrorKind::Invalid, "{} line {}, column {}: not valid TOML (text needs quotes): {}",
-                path, error.source().begin.line, error.source().begin.column,
-                without_quotations(error.description()));
+    const bool bare_word = error.description().find("value type") != std::string_view::npos;
+    return fail(ErrorKind::Invalid, "{} line {}, column {}: not valid TOML: {}{}", path,
+                error.source().begin.line, error.source().begin.column,
+                without_quotations(error.description()), bare_word ? "; put text in quotes" : "");
   }
 }
 

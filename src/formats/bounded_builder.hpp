@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/result.hpp"
+#include "base/text.hpp"
 #include "formats/common.hpp"
 #include "profile/builder.hpp"
 
@@ -12,9 +13,9 @@ namespace wick::formats {
 
 class BoundedBuilder {
  public:
-  StringId string(std::string_view text) { return builder_.string(text); }
+  StringId string(std::string_view text) { return builder_.string(cut_utf8(text, max_name_bytes)); }
   FrameId frame(const Frame& frame) { return builder_.frame(frame); }
-  FrameId frame(std::string_view name) { return builder_.frame(name); }
+  FrameId frame(std::string_view name) { return builder_.frame(Frame{string(name)}); }
 
   [[nodiscard]] Result<> add(std::span<const FrameId> stack, int64_t value) {
     if (stack.size() > max_stack_depth) {

@@ -11,6 +11,7 @@ namespace wick::formats {
 
 inline constexpr size_t max_file_bytes = size_t{512} << 20;  // before and after unpacking
 inline constexpr size_t max_record_bytes = size_t{4} << 20;  // a folded line or a pprof record
+inline constexpr size_t max_name_bytes = 16'384;             // a longer name is cut
 inline constexpr size_t max_stack_depth = 65'536;
 inline constexpr size_t max_table_entries = 8'000'000;   // stacks, frames or strings, each
 inline constexpr size_t max_total_frames = 200'000'000;  // summed over all stacks

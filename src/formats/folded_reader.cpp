@@ -1,3 +1,5 @@
+#include <tsl/robin_map.h>
+
 #include <algorithm>
 
 #include "base/log.hpp"
@@ -13,8 +15,16 @@ constexpr std::string_view folded_blanks = " \t";
 
 // Removes the first line from `text`. LF, CRLF and a lone CR each end a line.
 std::string_view take_line(std::string_view& text) {
-  const auto* end = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; });
-  const std::string_view line(text.begin(), end);
+  // In blocks, so that a file with one kind of ending is not searched to its end for the other.
+  size_t end = 0;
+  for (bool found = false; !found && end < text.size();) {
+    const std::string_view block = text.substr(end, 1024);
+    const std::string_view before = block.substr(0, block.find('\n'));
+    const size_t length = std::min(before.size(), before.find('\r'));
+    found = length < block.size();
+    end += length;
+  }
+  const std::string_view line = text.substr(0, end);
   text.remove_prefix(line.size());
   if (!text.empty()) text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
   return line;
@@ -75,8 +85,16 @@ class FoldedParser {
     }
     stack_.clear();
     for (const std::string_view name : split(frames, ';')) {
-      // Some tools end every frame with ';', the last one too.
-      if (!trim(name).empty()) stack_.push_back(builder_.frame(trim(name)));
+      auto known = frames_.find(name);
+      if (known == frames_.end()) {
+        // Some tools end every frame with ';', the last one too.
+        if (trim(name).empty()) continue;
+        known = frames_.emplace(name, builder_.frame(trim(name))).first;
+      }
+      stack_.push_back(known->second);
+    }
+    if (frames_.size() > max_table_entries) {
+      return fail(ErrorKind::Invalid, "more than the limit of {} names", max_table_entries);
     }
     return builder_.add(stack_, count);
   }
@@ -92,6 +110,7 @@ class FoldedParser {
 
  private:
   BoundedBuilder builder_;
+  tsl::robin_map<std::string_view, FrameId> frames_;  // by their text in the file
   std::vector<FrameId> stack_;
   size_t lines_ = 0;
   size_t lines_with_two_numbers_ = 0;

@@ -158,8 +158,15 @@ Result<TimeRange> resolve_range(const RangeRequest& request, WallTime now) {
     const bool follows_end = dated_end && is_time_of_day(request.from);
     range.from = TRY(parse_bound("--from", request.from, follows_end ? range.to : now));
     if (request.length) range.to = range.from + *request.length;
-    // The first such time after the start, so that 23:50 to 00:10 crosses midnight.
-    if (is_time_of_day(request.to)) range.to = TRY(parse_time(request.to, range.from + 24h - 1s));
+    if (is_time_of_day(request.to)) {
+      // The first such time after the start, so that 23:50 to 00:10 crosses midnight. Two times
+      // that would then be over 12 hours apart were more likely given the wrong way round.
+      const WallTime next = TRY(parse_bound("--to", request.to, range.from + 24h - 1s));
+      const bool swapped =
+          is_time_of_day(request.from) && next - range.from > 12h &&
+          parse_written(trim(request.to))->of_day <= parse_written(trim(request.from))->of_day;
+      range.to = swapped ? next - 24h : next;
+    }
   }
   if (range.from >= range.to) {
     return fail(ErrorKind::Invalid, "the range is empty: it starts at {} and ends at {}",

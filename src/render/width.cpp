@@ -54,6 +54,10 @@ size_t display_width(std::string_view text) {
 std::string shorten(std::string_view text, size_t columns) {
   if (display_width(text) <= columns) return std::string(text);
   if (columns == 0) return {};
+  const size_t slash = text.substr(0, text.find_first_of(" <([")).rfind('/');
+  if (slash != text.npos && display_width(text.substr(slash)) < columns) {
+    return std::string("…") += text.substr(slash);
+  }
   const std::vector<Glyph> glyphs = glyphs_of(text);
   size_t room = columns - 1;
   size_t head = 0;

@@ -8,7 +8,8 @@ namespace wick::render {
 
 size_t display_width(std::string_view text);
 
-// At most `columns` wide. The middle goes, because names differ most at their ends.
+// At most `columns` wide. A leading path goes if that is enough, as in Go's names; otherwise the
+// middle, because names differ most at their ends.
 std::string shorten(std::string_view text, size_t columns);
 
 }  // namespace wick::render
