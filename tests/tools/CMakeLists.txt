@@ -1,1 +1,2 @@
 wick_test_tool(push_profiles wick_delivery wick_profile nlohmann_json::nlohmann_json)
+wick_test_tool(fill_history wick_formats wick_history)

@@ -1,0 +1,1 @@
+wick_unit_test(formats wick_formats wick_profile wick_pprof_proto)

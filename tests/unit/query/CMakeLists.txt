@@ -1,0 +1,1 @@
+wick_unit_test(query wick_query wick_formats wick_history)
