@@ -15,7 +15,7 @@ constexpr uint64_t go_read_budget = 8 << 20;
 constexpr uint64_t go_decode_budget = 256 << 10;
 constexpr uint64_t max_decoded_function = 64 << 10;
 constexpr size_t max_delta_runs = 1 << 16;
-constexpr int32_t max_go_frame = 1 << 30;
+constexpr int32_t max_go_frame = INT32_MAX - 8;
 
 enum class Role {
   Plain,

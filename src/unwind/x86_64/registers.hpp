@@ -11,6 +11,7 @@ constexpr uint8_t rdx = 1;
 constexpr uint8_t rbx = 3;
 constexpr uint8_t rbp = 6;
 constexpr uint8_t rsp = 7;
+constexpr uint8_t r11 = 11;
 constexpr uint8_t general_registers = 16;
 constexpr uint8_t no_register = 0xff;
 

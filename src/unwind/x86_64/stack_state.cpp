@@ -7,6 +7,7 @@ namespace wick::unwind::x86_64 {
 namespace {
 
 constexpr int64_t max_frame_depth = 1 << 30;
+constexpr int64_t probe_step = 4096;
 constexpr uint16_t preserved_registers = 1 << rbx | 1 << rbp | 0xf000;  // and r12 to r15
 
 bool survives_calls(uint8_t number) {
@@ -144,8 +145,8 @@ bool StackState::apply(const Instruction& instruction) {
   }
   after_syscall_ =
       operation == Operation::Syscall || (after_syscall_ && operation != Operation::Call);
-  probing_ = operation == Operation::Compare && first.is(rsp) && second.is(second.base) && depth_ &&
-             depth_of(second) >= *depth_;
+  probing_ = operation == Operation::Compare && first.is(rsp) && second.is(r11) && is_copy(r11) &&
+             !depth_ && !realigned_;
 
   std::optional<int64_t> depth = depth_;
   std::optional<int64_t> loaded_from;
@@ -170,7 +171,11 @@ bool StackState::apply(const Instruction& instruction) {
   } else if (operation == Operation::Move && first.kind == Operand::Kind::Memory && second.wide) {
     if (const auto place = depth_of(first)) note_store(second.base, *place);
   }
-  return apply_to_registers(instruction, loaded_from) && move_sp(depth);
+  if (!apply_to_registers(instruction, loaded_from)) return false;
+  // Compilers put the end of a large frame in r11, then move rsp there a page at a time.
+  if (instruction.writes(r11) && is_copy(r11) && depth && copies_[r11] >= *depth + probe_step)
+    depth.reset();
+  return move_sp(depth);
 }
 
 wick_rule StackState::cfa_rule() const {

@@ -1,0 +1,8 @@
+package main
+
+// int twice(int n) { return 2 * n; }
+import "C"
+
+func init() {
+	sink = int(C.twice(2))
+}
