@@ -57,7 +57,7 @@ void EhFrame::build_index() {
   start_base_ = code->address;
   record_base_ = 0;
 
-  PagedReader reader(*file_, 5 * max_indexed_bytes);
+  PagedReader reader(*file_, 6 * max_indexed_bytes);
   CfiRecords records(reader, section_, offset_, address_);
   for (uint64_t position = 0; position < size && index_.size() < max_indexed_functions;) {
     // A function that the linker discarded keeps its record, at address 0 or -1.

@@ -129,7 +129,8 @@ std::optional<Fde> CfiRecords::fde_at(uint64_t position) {
   const auto header = header_at(position);
   if (!header || !header->cie || header->end - header->body > max_fde_bytes) return std::nullopt;
   const std::optional<Cie>& cie = cie_at(*header->cie);
-  if (!cie) return std::nullopt;
+  // Its instructions run again for each function.
+  if (!cie || !reader_->spend(cie->instructions.size())) return std::nullopt;
 
   const uint64_t size = header->end - header->body;
   const Address origin = address_ + header->body;

@@ -29,6 +29,8 @@ class PagedReader {
     return reader.ok() ? std::optional(value) : std::nullopt;
   }
 
+  // Charges for work on bytes that were read earlier. False once the budget is spent.
+  bool spend(uint64_t cost);
   bool exhausted() const { return budget_ == 0; }
 
  private:
@@ -40,7 +42,6 @@ class PagedReader {
     std::unique_ptr<uint8_t[]> data;
   };
 
-  bool spend(uint64_t cost);
   Window* load(uint64_t offset, uint64_t size);
 
   const ElfFile* file_;

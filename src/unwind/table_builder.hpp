@@ -1,7 +1,8 @@
 // Turns an untrusted ELF file into unwind rules, one chunk at a time. One thread.
 // Rules come from Go's function table, then .eh_frame, then .debug_frame, then the machine code.
 // A damaged part of the file costs only that part its rules. Each source states its own budget,
-// and a chunk draws on it once for each of at most 2 executable segments.
+// and a chunk draws on it a few times for each of at most 2 executable segments. Inference looks
+// 24 KiB beyond each end of the chunk and takes at most 400,000 steps.
 #pragma once
 
 #include <cstdint>

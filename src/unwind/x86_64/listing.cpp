@@ -18,7 +18,8 @@ Listing::Listing(const Code& code, std::span<const elf::Address> functions)
   }
   mark_targets();
   // By index, because looking ahead may decode more.
-  for (size_t index = 0, count = instructions_.size(); index < count; ++index) {
+  const size_t count = instructions_.size();
+  for (size_t index = 0; index < count; ++index) {
     const Instruction& one = instructions_[index];
     if (one.operation != Operation::Call || !one.first.is_constant()) continue;
     if (has(skip_nops(one.next()), function_start)) ends_functions_.insert(one.first.value);

@@ -11,7 +11,7 @@ void check_against_libdw(const std::string& path, const std::string& described_p
                          elf::CfiSection section, size_t at_least) {
   Binary binary(path);
   const OracleReport report = compare_with_libdw(binary, Binary(described_path), section);
-  CHECK(report.differences == std::vector<std::string>());
+  CHECK_THAT(report.differences, Catch::Equals(std::vector<std::string>()));
   CHECK(report.compared >= at_least);
   // Only longjmp, setcontext and their kin, which name the caller's stack pointer.
   CHECK(report.unsupported <= 24);

@@ -98,7 +98,7 @@ void check_frames(const Scratch& scratch, const std::string& path) {
     if (text != expected[index]) differences.push_back(text + "| " + expected[index]);
     deepest = std::max(deepest, frames.size());
   }
-  CHECK(differences == std::vector<std::string>());
+  CHECK_THAT(differences, Catch::Equals(std::vector<std::string>()));
   CHECK(deepest >= 3);
   CHECK(table.frames_at(0).empty());
 }
@@ -122,7 +122,7 @@ void check_deltas(const Binary& full, Binary& stripped) {
     });
   });
   CHECK(compared > 3000);
-  CHECK(differences == std::vector<std::string>());
+  CHECK_THAT(differences, Catch::Equals(std::vector<std::string>()));
 }
 
 TEST_CASE("Go's table gives the frames and deltas that DWARF gives") {
@@ -138,7 +138,8 @@ TEST_CASE("Go's table gives the frames and deltas that DWARF gives") {
   check_frames(scratch, scratch.path("stripped"));
   check_deltas(full, stripped);
   if (with_c) CHECK(describe(stripped.rule_at(full.symbols().at("twice"))) == "rsp+8");
-  if (mode == "pie") {
+  // Before Go 1.18 each function has pointers of its own, which Wick does not relocate.
+  if (mode == "pie" && elf::GoTable::open(full.file())->format() != elf::GoFormat::Go116) {
     check_frames(scratch,
                  scratch.write("lld", without_applied_relocations(scratch.path("stripped"))));
   } else if (mode == "exe") {

@@ -50,7 +50,7 @@ TEST_CASE("inferred rules match what compilers say of their own frames") {
   scratch.run(compiler + " -s -o frames " + unwind_programs + "frames.c");
   const Accuracy accuracy = measure_inference(scratch.path("frames"));
   CAPTURE(compiler);
-  CHECK(accuracy.misses == std::vector<std::string>());
+  CHECK_THAT(accuracy.misses, Catch::Equals(std::vector<std::string>()));
   CHECK(accuracy.calls.right >= 7);
 }
 
