@@ -30,6 +30,35 @@ int pump(int (*step)(z_stream*, int), z_stream& stream, int last_flush, std::str
   return status;
 }
 
+// Returns the size of the contents. They are left in `contents` only if they fit in `keep` bytes.
+Result<size_t> unpack(std::string_view bytes, size_t limit, size_t keep, std::string& contents) {
+  z_stream stream{};
+  if (inflateInit2(&stream, gzip_window_bits) != Z_OK) throw std::bad_alloc();
+  const StreamOwner owner(&stream, inflateEnd);
+  size_t dropped = 0;
+  while (true) {
+    const int status = pump(inflate, stream, Z_NO_FLUSH, bytes, contents);
+    if (dropped + contents.size() > keep) {
+      dropped += contents.size();
+      contents.clear();
+    }
+    const size_t size = dropped + contents.size();
+    if (size > limit) {
+      return fail(ErrorKind::Invalid, "unpacks to more than the limit of {} bytes", limit);
+    }
+    if (status == Z_STREAM_END) {
+      // Tape and block devices pad with zeros.
+      if (bytes.find_first_not_of('\0') == std::string_view::npos) return size;
+      inflateReset(&stream);
+    } else if (status == Z_BUF_ERROR) {
+      return fail(ErrorKind::Invalid, "the gzip data is cut short");
+    } else if (status != Z_OK) {
+      return fail(ErrorKind::Invalid, "the gzip data is damaged: {}",
+                  stream.msg != nullptr ? stream.msg : zError(status));
+    }
+  }
+}
+
 }  // namespace
 
 bool is_gzip(std::string_view bytes) {
@@ -50,26 +79,16 @@ std::string gzip(std::string_view bytes) {
 }
 
 Result<std::string> gunzip(std::string_view bytes, size_t limit) {
-  z_stream stream{};
-  if (inflateInit2(&stream, gzip_window_bits) != Z_OK) throw std::bad_alloc();
-  const StreamOwner owner(&stream, inflateEnd);
+  // Large contents are measured first, so that a bomb costs little memory.
+  constexpr size_t kept_unmeasured = 48 << 20;
   std::string contents;
-  while (true) {
-    const int status = pump(inflate, stream, Z_NO_FLUSH, bytes, contents);
-    if (contents.size() > limit) {
-      return fail(ErrorKind::Invalid, "unpacks to more than the limit of {} bytes", limit);
-    }
-    if (status == Z_STREAM_END) {
-      // Tape and block devices pad with zeros.
-      if (bytes.find_first_not_of('\0') == std::string_view::npos) return contents;
-      inflateReset(&stream);
-    } else if (status == Z_BUF_ERROR) {
-      return fail(ErrorKind::Invalid, "the gzip data is cut short");
-    } else if (status != Z_OK) {
-      return fail(ErrorKind::Invalid, "the gzip data is damaged: {}",
-                  stream.msg != nullptr ? stream.msg : zError(status));
-    }
+  const size_t size = TRY(unpack(bytes, limit, kept_unmeasured, contents));
+  if (size > kept_unmeasured) {
+    contents.clear();
+    contents.reserve(size);
+    TRY(unpack(bytes, limit, size, contents));
   }
+  return contents;
 }
 
 }  // namespace wick::formats

@@ -76,6 +76,16 @@ TEST_CASE("a bad folded line is an error with its number") {
   CHECK_THAT(profile.error().message, Contains("line 3:"));
 }
 
+TEST_CASE("large gzip contents, which are measured first, come out whole") {
+  const std::string megabyte = std::string(1 << 20, 'x') + "y";
+  const std::string member = formats::gzip(megabyte);
+  std::string packed;
+  for (int i = 0; i < 50; ++i) packed += member;
+  const std::string contents = must(formats::gunzip(packed, 64 << 20));
+  CHECK(contents.size() == 50 * megabyte.size());
+  CHECK(contents.find('y') == 1 << 20);
+}
+
 TEST_CASE("gzip data that is cut, damaged or too large is refused") {
   const std::string text(200'000, 'x');
   std::string packed = formats::gzip(text);
