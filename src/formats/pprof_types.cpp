@@ -74,7 +74,7 @@ Result<ChosenType> choose_type(const PprofTypes& file, std::string_view wanted) 
   }
   std::string offered;
   for (size_t index = 0; index < file.sample_types.size(); ++index) {
-    const ChosenType chosen = describe_type(file, index);
+    ChosenType chosen = describe_type(file, index);
     if (chosen.measured.type == wanted) {
       // The file counts samples of that clock; with a period they convert to time.
       const int64_t period = period_nanoseconds(file);

@@ -162,8 +162,7 @@ std::vector<TopRow> top_table(const Profile& profile, Detail detail, size_t limi
   for (uint32_t site = 0; site < tallies.size(); ++site) {
     if (tallies[site].total > 0) order.push_back(site);
   }
-  std::ranges::stable_sort(order, std::greater(),
-                           [&](uint32_t site) { return tallies[site].self; });
+  std::ranges::sort(order, {}, [&](uint32_t site) { return std::pair(-tallies[site].self, site); });
   order.resize(std::min(order.size(), limit));
   std::vector<TopRow> rows;
   rows.reserve(order.size());

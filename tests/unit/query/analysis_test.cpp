@@ -59,6 +59,7 @@ TEST_CASE("a flame tree holds exactly the profile, or its widest nodes") {
 
   const auto widths = [](const query::FlameTree& tree) {
     std::vector<int64_t> totals;
+    totals.reserve(tree.nodes.size());
     for (const auto& node : tree.nodes) totals.push_back(node.total);
     std::ranges::sort(totals, std::greater());
     return totals;

@@ -19,8 +19,8 @@ void add_named(ProfileBuilder& builder, std::string_view names, int64_t value) {
   builder.add(stack, value);
 }
 
-std::string drawn(ProfileBuilder builder, size_t columns, size_t top = 10) {
-  Profile profile = std::move(builder).finish();
+std::string drawn(const ProfileBuilder& builder, size_t columns, size_t top = 10) {
+  Profile profile = builder.profile();
   profile.start = WallTime(1777734000s);
   profile.duration = 15min;
   const auto report = make_report(profile, query::describe_profile(profile), {.top = top});
@@ -34,7 +34,7 @@ TEST_CASE("the report has the documented layout") {
   add_named(builder, "handleRequest;db.query", 381'000'000'000);
   add_named(builder, "handleRequest", 243'000'000'000);
   add_named(builder, "gc", 376'000'000'000);
-  CHECK(drawn(std::move(builder), 80, 2) ==
+  CHECK(drawn(builder, 80, 2) ==
         "my-api · profile · 2026-05-02T15:00:00Z → 2026-05-02T15:15:00Z\n"
         "\n"
         "▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇  100.0%  total\n"
@@ -56,7 +56,7 @@ TEST_CASE("a deep stack shows where it divides") {
   ProfileBuilder builder;
   add_named(builder, trunk + ";parse", 7);
   add_named(builder, trunk + ";write", 3);
-  CHECK_THAT(drawn(std::move(builder), 80, 1),
+  CHECK_THAT(drawn(builder, 80, 1),
              Contains("… 896 frames") && Contains("filter899") && Contains("write"));
 }
 
@@ -75,7 +75,7 @@ TEST_CASE("no line is wider than the terminal or holds a control character") {
     for (size_t n = random() % 60; n > 0; --n) path += ";" + names[random() % 9 % names.size()];
     add_named(builder, path, 1 + static_cast<int64_t>(random() % 100));
   }
-  const std::string text = drawn(std::move(builder), columns);
+  const std::string text = drawn(builder, columns);
   CHECK(split(text, '\n').size() < 65);
   for (const auto line : split(text, '\n')) {
     CHECK(render::display_width(line) <= columns);
