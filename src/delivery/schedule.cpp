@@ -51,8 +51,8 @@ std::vector<size_t> Schedule::profiles(history::WindowId window,
     if (!progress[i].done()) waiting.push_back(i);
   }
   if (const auto trouble = troubles_.find(window); trouble != troubles_.end()) {
-    std::ranges::stable_sort(waiting, {}, [&tried = trouble->second.profiles](size_t profile) {
-      return tried.contains(profile) ? tried.at(profile).failures : 0;
+    std::ranges::sort(waiting, {}, [&tried = trouble->second.profiles](size_t profile) {
+      return std::pair(tried.contains(profile) ? tried.at(profile).failures : 0, profile);
     });
   }
   waiting.resize(std::min(waiting.size(), failed_rounds_ > 0 ? 1 : max_requests_at_once));
