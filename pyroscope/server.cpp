@@ -106,7 +106,8 @@ Result<ServerOptions> validate(ServerOptions options) {
   for (const std::string& header : options.headers) TRY(check_header(header, options));
   TRY(check_tls_files(options));
   if (!options.proxy.empty()) TRY(parse_url_of("--proxy", options.proxy));
-  if (options.timeout < std::chrono::milliseconds(1)) return invalid("--server-timeout is under 1ms");
+  if (options.timeout < std::chrono::milliseconds(1))
+    return invalid("--server-timeout is under 1ms");
   TRY(Credentials::read(options));
   return options;
 }
