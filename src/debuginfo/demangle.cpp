@@ -15,19 +15,28 @@ bool is_clone_marker(std::string_view part) {
   constexpr std::array markers = {"cold",     "isra",       "constprop", "part",        "llvm",
                                   "lto_priv", "localalias", "clone",     "specialized", "__uniq",
                                   "__part",   "argprom",    "argelim",   "warm"};
-  const bool number = !part.empty() && part.find_first_not_of("0123456789") == part.npos;
-  return number || std::ranges::find(markers, part) != markers.end();
+  return std::ranges::find(markers, part) != markers.end();
 }
 
 }  // namespace
 
 std::string_view undecorated(std::string_view symbol) {
   symbol = symbol.substr(0, symbol.find('@', 1));
-  while (true) {
-    const size_t dot = symbol.rfind('.');
-    if (dot == symbol.npos || dot == 0 || !is_clone_marker(symbol.substr(dot + 1))) return symbol;
-    symbol = symbol.substr(0, dot);
+  const bool mangled = symbol.starts_with("_Z") || symbol.starts_with("_R");
+  std::string_view stem = symbol;
+  for (size_t dot = stem.rfind('.'); dot != stem.npos && dot != 0; dot = stem.rfind('.')) {
+    const std::string_view part = stem.substr(dot + 1);
+    stem = stem.substr(0, dot);
+    if (is_clone_marker(part)) {
+      symbol = stem;
+    } else if (part.empty() || part.find_first_not_of("0123456789") != part.npos) {
+      // Elsewhere a number tells functions apart, as in main._omp_fn.1.
+      return symbol;
+    } else if (mangled) {
+      symbol = stem;
+    }
   }
+  return stem;
 }
 
 std::string display_name(std::string_view symbol) {

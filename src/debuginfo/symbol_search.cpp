@@ -54,7 +54,8 @@ std::string best_alias(std::span<const Alias> aliases) {
     // The vDSO's plain aliases would be mistaken for the C library's functions that call them.
     const size_t underscores =
         name.starts_with("__vdso_") ? 0 : 1 + std::min(name.find_first_not_of('_'), name.size());
-    std::tuple rank(underscores, is_local(alias.symbol), name.size(), name);
+    const bool obsolete = name == "index" || name == "rindex" || name == "bcmp";
+    std::tuple rank(underscores, obsolete || is_local(alias.symbol), name.size(), name);
     if (!best || rank < *best) best = std::move(rank);
   }
   return best ? std::get<std::string>(*best) : std::string();

@@ -1,15 +1,23 @@
 // Names for code in executables and libraries. One thread at a time.
+// Files are parsed in a child process with no privileges, so a hostile one costs only its own
+// names. Limits: 6 MiB of cached answers, 4,096 remembered files, and a time budget per window.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/files.hpp"
+#include "base/hash.hpp"
+#include "base/lru.hpp"
 #include "base/result.hpp"
+#include "base/time.hpp"
 #include "debuginfo/source_frame.hpp"
 #include "elf/elf_file.hpp"
+#include "symbolize/answer_cache.hpp"
+#include "symbolize/worker.hpp"
 
 namespace wick::symbolize {
 
@@ -22,10 +30,19 @@ struct Binary {
   int root_fd = -1;       // O_PATH of the target's root, or -1
 };
 
+struct NativeCounters {
+  uint64_t asked = 0;     // offsets that were not in the cache
+  uint64_t failures = 0;  // times the worker crashed or ran out of time
+  uint64_t degraded = 0;  // offsets that got less than the full treatment
+};
+
 class NativeSymbolizer {
  public:
   // Call this early, before any thread, BPF object or secret exists.
-  [[nodiscard]] static Result<std::unique_ptr<NativeSymbolizer>> create();
+  // Calls between two end_window() wait at most `window_budget` in all. After half of it they
+  // use symbol tables only, and what they skipped is made up for in a later window.
+  [[nodiscard]] static Result<std::unique_ptr<NativeSymbolizer>> create(
+      Duration window_budget = std::chrono::seconds(5));
 
   // One entry per offset, never empty: the outermost function, then those inlined into it.
   // A return address must already have had 1 subtracted. The worst answer is "libfoo.so+0x1a20".
@@ -33,8 +50,38 @@ class NativeSymbolizer {
   std::vector<std::vector<SourceFrame>> symbolize(const Binary& binary,
                                                   std::span<const elf::FileOffset> offsets);
 
-  // Call after every window.
+  // Renews the time budget, and ends a worker that has long been idle.
   void end_window();
+
+  const NativeCounters& counters() const { return counters_; }
+
+ private:
+  // How far a file can be trusted, from best to worst.
+  enum class Depth : uint8_t { Dwarf, Symbols, Nothing };
+
+  struct FileState {
+    uint64_t serial = 0;
+    Depth depth = Depth::Dwarf;
+    uint8_t timeouts = 0;
+  };
+  using Answers = std::map<elf::FileOffset, debuginfo::Answer>;
+
+  explicit NativeSymbolizer(Duration window_budget) : window_budget_(window_budget) {}
+
+  // Adds as many of `missing` to `answers` as the file and the budget allow.
+  void ask_worker(const Binary& binary, const elf::ElfFile& file, FileState& state,
+                  std::span<const elf::FileOffset> missing, Answers& answers);
+  void blame(const Binary& binary, FileState& state, Depth tried, const Error& error);
+
+  Duration window_budget_;
+  Duration spent_{};
+  Worker worker_;
+  AnswerCache cache_{6 << 20};
+  Lru<FileIdentity, FileState, BytesHash> files_{4096};
+  uint64_t next_serial_ = 0;
+  unsigned idle_windows_ = 0;
+  bool warned_of_start_ = false;
+  NativeCounters counters_;
 };
 
 }  // namespace wick::symbolize

@@ -1,0 +1,104 @@
+#include "symbolize/children.hpp"
+
+#include <malloc.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+
+#include "symbolize/protocol.hpp"
+#include "symbolize/sandbox.hpp"
+
+namespace wick::symbolize {
+namespace {
+
+constexpr std::string_view child_name = "wick-names";
+constexpr std::string_view launcher_flag = "--launcher";
+constexpr time_t max_cpu_seconds_per_question = 2;
+
+Result<> answer_next(debuginfo::Namer& namer, int socket) {
+  Message message = TRY(receive_message(socket, no_deadline));
+  // Left to its default, SIGPROF ends the process.
+  const itimerval limit{.it_value = {.tv_sec = max_cpu_seconds_per_question}};
+  setitimer(ITIMER_PROF, &limit, nullptr);
+  const std::string reply = encode_answers(namer.answer(decode_question(message)));
+  message.fds.clear();
+  return send_message(socket, reply, {}, no_deadline);
+}
+
+void run_worker(int socket, pid_t launcher) {
+  close(kept_descriptor);
+  // The launcher has one thread, so this follows the whole process.
+  if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != launcher) return;
+  confine();
+  debuginfo::Namer namer;
+  if (!send_message(socket, {}, {}, no_deadline)) return;
+  while (answer_next(namer, socket)) malloc_trim(0);
+}
+
+void run_launcher(int socket) {
+  prctl(PR_SET_NAME, child_name.data());
+  if (!leave_parent(socket) || !drop_privileges()) return;
+  if (!send_message(kept_descriptor, {}, {}, no_deadline)) return;
+  const pid_t launcher = getpid();
+  pid_t worker = 0;
+  while (true) {
+    const auto order = receive_message(kept_descriptor, no_deadline);
+    if (worker > 0) {
+      kill(worker, SIGKILL);
+      waitpid(std::exchange(worker, 0), nullptr, 0);
+    }
+    if (!order) return;
+    if (order->fds.empty()) continue;
+    worker = fork();
+    if (worker == 0) return run_worker(order->fds.front().get(), launcher);
+  }
+}
+
+// Neither child may return or throw into the program that it was copied from.
+[[noreturn]] void become_launcher(int socket) {
+  try {
+    run_launcher(socket);
+  } catch (...) {
+    _exit(1);
+  }
+  _exit(0);
+}
+
+// This runs before main, so spawn_launcher works in any program that links this module.
+[[gnu::constructor]] void become_launcher_if_asked(int count, char** arguments) {
+  if (count == 2 && arguments[0] == child_name && arguments[1] == launcher_flag) {
+    become_launcher(kept_descriptor);
+  }
+}
+
+}  // namespace
+
+Result<pid_t> fork_launcher(int socket) {
+  const pid_t pid = fork();
+  if (pid < 0) return fail_errno("cannot fork");
+  if (pid == 0) become_launcher(socket);
+  return pid;
+}
+
+Result<pid_t> spawn_launcher(int socket) {
+  std::string name(child_name);
+  std::string flag(launcher_flag);
+  const std::array<char*, 3> arguments = {name.data(), flag.data(), nullptr};
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  pid_t pid = 0;
+  int code = posix_spawn_file_actions_adddup2(&actions, socket, kept_descriptor);
+  if (code == 0) {
+    // The loader may need LD_LIBRARY_PATH. The launcher erases its environment first thing.
+    code = posix_spawn(&pid, "/proc/self/exe", &actions, nullptr, arguments.data(), environ);
+  }
+  posix_spawn_file_actions_destroy(&actions);
+  if (code != 0) return system_failure(code, "cannot run /proc/self/exe");
+  return pid;
+}
+
+}  // namespace wick::symbolize

@@ -1,0 +1,1 @@
+wick_test_tool(naming_cost wick_symbolize)
