@@ -1,0 +1,28 @@
+find_program(WICK_BPF_CLANG NAMES clang-19 clang REQUIRED)
+find_program(WICK_BPFTOOL bpftool PATHS /usr/sbin /sbin REQUIRED)
+pkg_check_modules(libbpf REQUIRED IMPORTED_TARGET GLOBAL libbpf>=1.1)
+
+set(object ${CMAKE_CURRENT_BINARY_DIR}/wick.bpf.o)
+set(skeleton ${CMAKE_CURRENT_BINARY_DIR}/wick.skel.h)
+
+# -mcpu=v2 keeps to instructions that every supported kernel verifies well.
+add_custom_command(
+  OUTPUT ${skeleton}
+  COMMAND ${WICK_BPF_CLANG} -target bpf -mcpu=v2 -O2 -g -Wall $<$<BOOL:${WICK_WERROR}>:-Werror>
+          -D__TARGET_ARCH_x86 -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
+          -I${CMAKE_CURRENT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include
+          -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE} -MD -MF ${object}.d -MT ${skeleton}
+          -c ${CMAKE_CURRENT_SOURCE_DIR}/wick.bpf.c -o ${object}
+  # Linking leaves the BTF and drops the DWARF.
+  COMMAND ${WICK_BPFTOOL} gen object wick.o ${object}
+  COMMAND ${WICK_BPFTOOL} gen skeleton wick.o name wick_bpf > ${skeleton}
+  DEPENDS wick.bpf.c
+  DEPFILE ${object}.d
+  COMMAND_EXPAND_LISTS
+  COMMENT "Building the BPF object")
+add_custom_target(wick_skeleton DEPENDS ${skeleton})
+
+add_library(wick_bpf INTERFACE)
+add_dependencies(wick_bpf wick_skeleton)
+target_include_directories(wick_bpf SYSTEM INTERFACE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(wick_bpf INTERFACE PkgConfig::libbpf)

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+// x86-64: where an interrupted thread's user registers are, and what they say.
+#pragma once
+
+#include <linux/bpf_perf_event.h>
+
+#include "maps.h"
+
+#define USER_32_BIT_CODE_SEGMENT 0x23
+#define SYSCALL_CLONE 56
+#define SYSCALL_CLONE3 435
+#define KERNEL_STACK_BYTES (4 * WICK_PAGE_BYTES)
+
+static __always_inline int interrupted_the_kernel(const struct bpf_perf_event_data* event) {
+  return (event->regs.cs & 3) == 0;
+}
+
+static __always_inline const void* saved_user_registers(struct task_struct* task) {
+  if (bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_task_pt_regs)) {
+    return (void*)bpf_task_pt_regs(bpf_get_current_task_btf());
+  }
+  // Before Linux 5.15.
+  return BPF_CORE_READ(task, stack) + KERNEL_STACK_BYTES - sizeof(struct pt_regs);
+}
+
+// Starts the walk where the current thread left user space.
+__noinline int begin_user_walk(void) {
+  struct wick_env* env = get_env();
+  struct task_struct* task = current_task();
+  struct pt_regs saved;
+  if (!env || bpf_probe_read_kernel(&saved, sizeof saved, saved_user_registers(task))) {
+    return WICK_WALK_UNREADABLE_STACK;
+  }
+  if ((__u16)saved.cs == USER_32_BIT_CODE_SEGMENT) return WICK_WALK_32_BIT;
+
+  struct wick_walk* walk = &env->late.walk;
+  *walk = (struct wick_walk){
+      .registers = {saved.rax, saved.rdx, saved.rcx, saved.rbx, saved.rsi, saved.rdi, saved.rbp,
+                    saved.rsp, saved.r8, saved.r9, saved.r10, saved.r11, saved.r12, saved.r13,
+                    saved.r14, saved.r15},
+      .thread_pointer = BPF_CORE_READ(task, thread.fsbase),
+      .depth = env->sample.kernel_frames,
+  };
+  wick_walk_from_registers(walk, saved.rip);
+
+  // `syscall` copies the pc to rcx. Exec and signal delivery then change the pc alone.
+  if ((long)saved.orig_rax >= 0 && saved.rcx == saved.rip) {
+    walk->pc_is_return = 1;
+    const int has_new_stack =
+        saved.orig_rax == SYSCALL_CLONE3 || (saved.orig_rax == SYSCALL_CLONE && saved.rsi != 0);
+    walk->is_first_frame = has_new_stack && saved.rax == 0;
+  }
+  return WICK_WALK_MORE;
+}

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+// Tells the agent what it needs to label a process.
+#pragma once
+
+#include "files.h"
+
+#define MAX_AUXILIARY_ENTRIES 28
+
+// False between the point of no return in execve and the new program being in place.
+static __always_inline int has_program(struct mm_struct* mm) {
+  return mm && BPF_CORE_READ(mm, end_code) != 0;
+}
+
+static __always_inline void identify_task(struct wick_env* env) {
+  struct task_struct* task = current_task();
+  env->ids.pid = env->sample.process.pid;
+  env->ids.tid = local_id((__u64)task);
+  env->ids.parent_pid = local_pid(BPF_CORE_READ(task, real_parent));
+}
+
+static __always_inline const char* execve_path(struct mm_struct* mm) {
+  const __u64* vector = (void*)mm + FIELD_OFFSET(struct mm_struct, saved_auxv);
+  for (int i = 0; i < MAX_AUXILIARY_ENTRIES; ++i) {
+    const __u64 type = read_kernel_word(&vector[2 * i]);
+    if (type == AT_EXECFN) return (char*)read_kernel_word(&vector[2 * i + 1]);
+    if (type == 0) break;
+  }
+  return 0;
+}
+
+__noinline int send_process_record(void) {
+  struct wick_env* env = get_env();
+  if (!env) return 0;
+  struct task_struct* task = current_task();
+  struct mm_struct* mm = env->mm;
+  identify_task(env);
+  env->file_key = (struct wick_file_key){};
+  if (mm) {
+    struct file* executable = BPF_CORE_READ(mm, exe_file);
+    identify_file(env, executable);
+    announce_file((__u64)executable);
+  }
+  const char* started_as = mm ? execve_path(mm) : 0;
+
+  struct wick_process_record* record = bpf_ringbuf_reserve(&records, sizeof *record, 0);
+  if (!record) return 0;
+  record->header = header(WICK_RECORD_PROCESS);
+  record->ids = env->ids;
+  record->process = env->sample.process;
+  record->executable = env->file_key;
+  record->is_kernel_thread = (BPF_CORE_READ(task, flags) & PF_KTHREAD) != 0;
+  __builtin_memcpy(record->name, env->sample.name, sizeof record->name);
+  record->started_as[0] = 0;
+  if (started_as) {
+    bpf_probe_read_user_str(record->started_as, sizeof record->started_as, started_as);
+  }
+  spell_cgroup_path(0);
+  copy_path(&record->unified_cgroup, env);
+  record->systemd_cgroup.size = 0;
+  if (settings.systemd_hierarchy != 0) {
+    spell_cgroup_path(settings.systemd_hierarchy);
+    copy_path(&record->systemd_cgroup, env);
+  }
+  bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
+  return 1;
+}
+
+static __always_inline __u64 mix(__u64 digest, __u64 value) {
+  digest = (digest ^ value) * 0x9e3779b97f4a7c15ULL;
+  return digest ^ digest >> 32;
+}
+
+static __always_inline void announce_process(struct wick_env* env, struct task_struct* task) {
+  const struct wick_process_key* key = &env->sample.process;
+  const __u32 slot = key->pid % ANNOUNCED_SLOTS;
+  __u64* last = bpf_map_lookup_elem(&announced, &slot);
+  __u64 digest = mix(0, key->start_ns);
+  digest = mix(digest, (__u64)key->pid << 32 | key->exec_count);
+  digest = mix(digest, (__u64)BPF_CORE_READ(task, cgroups) | (env->mm != 0));
+  digest = mix(digest, bpf_ktime_get_ns() >> WICK_ANNOUNCE_PERIOD_BITS);
+  if (last && *last != digest && send_process_record()) *last = digest;
+}

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+// The kernel's side of the walker: memory through helpers, rules through maps.
+#pragma once
+
+#include "areas.h"
+#include "files.h"
+#include "wick/walk.h"
+
+WICK_INLINE int wick_read(struct wick_env* env, __u64 address, void* into, __u32 size) {
+  return bpf_probe_read_user(into, size, (void*)address) == 0;
+}
+
+WICK_INLINE void wick_emit(struct wick_env* env, __u64 frame) {
+  env->words[(env->sample.kernel_frames + env->sample.user_frames++) % SAMPLE_WORDS] = frame;
+}
+
+// The index in env->recent of the code at the address, or minus the status that ends the walk.
+__noinline int find_mapping(__u64 address) {
+  struct wick_env* env = get_env();
+  if (!env) return -WICK_WALK_NEEDS_TABLE;
+  for (int i = 0; i < RECENT_MAPPINGS; ++i) {
+    if (address >= env->recent[i].start && address < env->recent[i].end) return i;
+  }
+  const int result = look_up_area(address);
+  if (result == AREA_UNKNOWN) return -WICK_WALK_NEEDS_TABLE;
+  if (result != AREA_FOUND || !(env->area.flags & VM_EXEC)) return -WICK_WALK_BAD_ADDRESS;
+
+  struct wick_file file = {};
+  if (identify_area(env)) {
+    const struct wick_file* known = bpf_map_lookup_elem(&files, &env->file_key);
+    if (!known) return -WICK_WALK_NEEDS_TABLE;
+    file = *known;
+    if (file.id == 0) return -WICK_WALK_NEEDS_TABLE;
+  }
+  const __u32 index = env->recent_next++ % RECENT_MAPPINGS;
+  env->recent[index] =
+      (struct known_mapping){env->area.start, env->area.end, env->area.file_offset, file};
+  return index;
+}
+
+// Fills env->code.rule.
+__noinline int find_rule(__u32 file_id, __u64 offset) {
+  struct wick_env* env = get_env();
+  if (!env) return WICK_WALK_NEEDS_TABLE;
+  const struct wick_chunk_key key = {file_id, offset >> WICK_CHUNK_BITS};
+  if (key.file_id != env->chunk_key.file_id || key.index != env->chunk_key.index) {
+    const struct wick_chunk* chunk = bpf_map_lookup_elem(&chunks, &key);
+    if (!chunk) return WICK_WALK_NEEDS_TABLE;
+    env->chunk_key = key;
+    env->chunk = *chunk;
+  }
+  const __u32 only = 0;
+  void* map = bpf_map_lookup_elem(&segments, &env->chunk.segment);
+  const union wick_segment* segment = map ? bpf_map_lookup_elem(map, &only) : 0;
+  if (!segment) return WICK_WALK_NEEDS_TABLE;
+  env->code.rule = *wick_chunk_rule(segment, &env->chunk, offset);
+  return WICK_WALK_MORE;
+}
+
+// Fills env->code.
+__noinline int find_code(__u64 address) {
+  struct wick_env* env = get_env();
+  const int index = find_mapping(address);
+  if (!env || index < 0) return -index;
+  const struct known_mapping* mapping = &env->recent[(__u32)index % RECENT_MAPPINGS];
+  const __u64 offset = address - mapping->start + mapping->file_offset;
+  env->code.frame = mapping->file.id != 0 ? wick_file_frame(mapping->file.id, offset)
+                                          : wick_frame(WICK_FRAME_ANONYMOUS, address);
+  env->code.rule.kind = WICK_RULE_UNKNOWN;
+  return mapping->file.has_tables ? find_rule(mapping->file.id, offset) : WICK_WALK_MORE;
+}
+
+WICK_INLINE int wick_find_code(struct wick_env* env, __u64 address, struct wick_code* code) {
+  const int status = find_code(address);
+  *code = env->code;
+  return status;
+}
+
+__noinline int walk_one_frame(void) {
+  struct wick_env* env = get_env();
+  return env ? wick_step(env, &env->late.walk) : WICK_WALK_UNREADABLE_STACK;
+}
+
+__noinline int walk_user_stack(void) {
+  struct wick_env* env = get_env();
+  if (!env) return WICK_WALK_UNREADABLE_STACK;
+  for (int i = 0; i < RECENT_MAPPINGS; ++i) env->recent[i].end = 0;
+  env->chunk_key.file_id = 0;
+  for (int i = 0; i < WICK_MAX_FRAMES; ++i) {
+    const int status = walk_one_frame();
+    if (status != WICK_WALK_MORE) return status;
+  }
+  return WICK_WALK_TRUNCATED;
+}

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+// What the BPF program and the agent say to each other. Both are built from one tree, so this is
+// not a stable interface.
+#pragma once
+
+#include "wick/walk_state.h"
+
+#define WICK_MAX_KERNEL_FRAMES 127
+#define WICK_MAX_FILES 4096
+#define WICK_MAX_SEEDED_PROCESSES 32768
+#define WICK_PID_LIMIT (1 << 22)  // PID_MAX_LIMIT
+#define WICK_PAGE_BYTES 4096
+#define WICK_NAME_BYTES 16  // TASK_COMM_LEN
+#define WICK_PATH_BYTES 1024
+
+// A process that is being sampled is described again after at most 2^this nanoseconds, or 17 s.
+#define WICK_ANNOUNCE_PERIOD_BITS 34
+
+enum wick_scope_kind { WICK_SCOPE_NAMESPACE, WICK_SCOPE_PROCESSES, WICK_SCOPE_CGROUP };
+
+struct wick_settings {
+  __u64 scope_cgroup_id;
+  __u32 scope_hierarchy;    // as numbered in /proc/self/cgroup
+  __u32 systemd_hierarchy;  // likewise; 0 unless cgroup v1 has one for systemd
+  __u32 scope_kind;
+  __u32 pid_namespace;  // its inode number
+  __u32 ring_bytes;
+  __u32 unused;
+};
+
+struct wick_counters {
+  __u64 lost_samples;
+};
+
+// A file as the kernel sees it. All zeros is no file.
+struct wick_file_key {
+  __u64 inode;
+  __u64 size;
+  __u64 modified_ns;
+  __u32 device;  // major << 20 | minor
+  __u32 is_vdso;
+};
+
+struct wick_file {
+  __u32 id;  // 0: announced, but the agent has not needed it yet
+  __u32 has_tables;
+};
+
+// Ids are those of the agent's PID namespace.
+struct wick_process_key {
+  __u64 start_ns;
+  __u32 pid;
+  __u32 exec_count;
+};
+
+// Where to look for a file under /proc.
+struct wick_task_ids {
+  __u32 pid;
+  __u32 tid;
+  __u32 parent_pid;
+};
+
+// Components from the last to the first, each ending in a NUL.
+struct wick_path {
+  __u32 size;
+  __u32 is_whole;
+  char text[WICK_PATH_BYTES];
+};
+
+enum wick_record_type {
+  WICK_RECORD_SAMPLE,
+  WICK_RECORD_PROCESS,
+  WICK_RECORD_FILE,
+  // A sample with the status WICK_WALK_NEEDS_TABLE follows these three, from the same CPU.
+  WICK_RECORD_LATE_WALK,
+  WICK_RECORD_LATE_MAPPING,
+  WICK_RECORD_LATE_PAGE,
+};
+
+struct wick_header {
+  __u16 type;
+  __u16 cpu;
+};
+
+struct wick_sample_record {
+  struct wick_header header;
+  __u8 status;
+  __u8 kernel_frames;
+  __u16 user_frames;
+  struct wick_process_key process;
+  char name[WICK_NAME_BYTES];
+  // Then the kernel's addresses and the user frames, each from the leaf.
+};
+
+// Precedes the first sample of a process, and the first after an exec or a change of cgroup.
+struct wick_process_record {
+  struct wick_header header;
+  struct wick_task_ids ids;
+  struct wick_process_key process;
+  struct wick_file_key executable;  // none while the process is being loaded or torn down
+  __u64 is_kernel_thread;
+  char name[WICK_NAME_BYTES];
+  char started_as[256];  // the path that execve was given
+  struct wick_path unified_cgroup;
+  struct wick_path systemd_cgroup;
+};
+
+// Precedes the first mention of a file. The process may be gone before the agent can ask it.
+struct wick_file_record {
+  struct wick_header header;
+  __u32 unused;
+  struct wick_file_key key;
+  struct wick_path path;
+};
+
+struct wick_late_walk_record {
+  struct wick_header header;
+  struct wick_task_ids ids;
+  __u64 has_stack;  // 0: over the budget for late samples
+  struct wick_walk walk;
+};
+
+struct wick_mapping {
+  __u64 start;
+  __u64 end;
+  __u64 file_offset;
+  struct wick_file_key file;
+};
+
+struct wick_late_mapping_record {
+  struct wick_header header;
+  __u32 unused;
+  struct wick_mapping mapping;
+};
+
+struct wick_late_page_record {
+  struct wick_header header;
+  __u32 size;
+  __u64 address;
+  __u8 bytes[WICK_PAGE_BYTES];
+};
+
+#ifndef __cplusplus
+#define static_assert _Static_assert
+#endif
+static_assert(sizeof(struct wick_rule) == 16, "tables are laid out in 16-byte rules");
+static_assert(sizeof(struct wick_file_key) == 32, "a key has no padding");
+static_assert(sizeof(struct wick_process_key) == 16, "a key has no padding");
+static_assert(sizeof(struct wick_sample_record) == 40, "frames follow, aligned");
+static_assert(sizeof(struct wick_process_record) == 2408, "both compilers agree");
+static_assert(sizeof(struct wick_file_record) == 1072, "both compilers agree");
+static_assert(sizeof(struct wick_late_walk_record) == 224, "both compilers agree");
+static_assert(sizeof(struct wick_late_mapping_record) == 64, "both compilers agree");
+static_assert(sizeof(struct wick_late_page_record) == 4112, "both compilers agree");

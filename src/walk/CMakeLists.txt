@@ -1,0 +1,1 @@
+wick_module(walk PUBLIC wick_base)

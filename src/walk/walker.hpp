@@ -1,0 +1,26 @@
+// The kernel's stack walker, compiled for user space. A walk gives at most WICK_MAX_FRAMES frames.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "wick/walk_state.h"
+
+namespace wick::walk {
+
+// The process being walked.
+class Target {
+ public:
+  virtual ~Target() = default;
+
+  virtual bool read(uint64_t address, std::span<uint8_t> into) = 0;
+
+  // WICK_WALK_MORE with `code` filled in, or why the walk stops at this address.
+  virtual wick_walk_status find_code(uint64_t address, wick_code& code) = 0;
+};
+
+// Walks on from `state` to the end, and appends the frames from the leaf outwards.
+wick_walk_status finish(Target& target, wick_walk state, std::vector<uint64_t>& frames);
+
+}  // namespace wick::walk
