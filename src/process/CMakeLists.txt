@@ -1,0 +1,1 @@
+wick_module(process PUBLIC wick_base)

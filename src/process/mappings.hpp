@@ -1,0 +1,25 @@
+// A live process's executable mappings, from at most 32 MiB of /proc/PID/maps.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.hpp"
+
+namespace wick::process {
+
+struct CodeMapping {
+  uint64_t start = 0;
+  uint64_t end = 0;
+  uint64_t file_offset = 0;
+  std::string path;  // "[vdso]", an absolute path, or empty for code that no private file holds
+};
+
+std::vector<CodeMapping> parse_code_mappings(std::string_view maps);
+
+// Takes a thread id, because a main thread that has exited shows no mappings.
+[[nodiscard]] Result<std::vector<CodeMapping>> read_code_mappings(uint32_t tid);
+
+}  // namespace wick::process

@@ -1,0 +1,70 @@
+// Every file that the kernel has mentioned: its id, its descriptor and the builder of its tables.
+// A file is opened when first needed and forgotten after two idle minutes, so that Wick does not
+// keep a file system busy or a deleted binary on disk. At most WICK_MAX_FILES, the least recently
+// used going first. The collector's thread.
+#pragma once
+
+#include <unordered_map>
+
+#include "base/hash.hpp"
+#include "base/time.hpp"
+#include "sampler/file_opener.hpp"
+#include "sampler/table_store.hpp"
+#include "unwind/table_builder.hpp"
+
+namespace wick::sampler {
+
+// What a process's main executable says about it.
+struct Executable {
+  std::string path;
+  std::string version;  // a short id of its contents; empty if it could not be read
+  bool is_go = false;
+};
+
+class FileStore {
+ public:
+  FileStore(int files_map, TableStore& tables) : files_map_(files_map), tables_(tables) {}
+
+  void announce(const wick_file_key& key, std::string path);
+
+  Executable executable(const wick_file_key& key, const wick_task_ids& user);
+
+  // The frame and rule at an offset. Its table is built and given to the kernel if need be.
+  wick_code code_at(const wick_file_key& key, uint64_t offset, const FileUser& user);
+
+  // Null for an id that has been forgotten.
+  std::shared_ptr<const MappedFile> file(uint32_t id);
+
+  void forget_idle();
+
+ private:
+  struct Entry {
+    wick_file_key key{};
+    uint32_t id = 0;
+    SteadyTime last_used;
+    int failed_opens = 0;
+    bool published = false;
+    std::shared_ptr<const MappedFile> file;
+    std::optional<elf::ElfFile> elf;
+    std::optional<unwind::TableBuilder> builder;
+    std::optional<Executable> executable;
+  };
+  struct SameKey {
+    bool operator()(const wick_file_key& a, const wick_file_key& b) const;
+  };
+
+  Entry& use(const wick_file_key& key);
+  void open(Entry& entry, const FileUser& user);
+  void publish(Entry& entry) const;
+  void forget(const Entry& entry);
+
+  int files_map_;
+  TableStore& tables_;
+  FileOpener opener_;
+  std::unordered_map<wick_file_key, Entry, BytesHash, SameKey> entries_;
+  std::unordered_map<uint32_t, Entry*> by_id_;
+  uint32_t last_id_ = 0;
+  bool warned_of_tables_ = false;
+};
+
+}  // namespace wick::sampler

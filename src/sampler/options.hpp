@@ -1,0 +1,25 @@
+// What to sample, and how often.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "process/cgroups.hpp"
+
+namespace wick::sampler {
+
+// With neither processes nor a cgroup, the scope is Wick's PID namespace and those below it.
+struct Options {
+  std::vector<uint32_t> pids;  // with their descendants
+  std::optional<process::Cgroup> cgroup;
+  uint32_t rate = 19;
+  std::string btf_path;  // empty: the kernel's own
+  bool allow_unsafe_kernel = false;
+
+  // Integer division, as Pyroscope does for folded stacks, so that both protocols give one total.
+  int64_t period_ns() const { return 1'000'000'000 / rate; }
+};
+
+}  // namespace wick::sampler

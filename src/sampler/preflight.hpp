@@ -1,0 +1,20 @@
+// Finds what would stop sampling before anything is loaded, and says how to fix it.
+#pragma once
+
+#include <string_view>
+
+#include "base/result.hpp"
+#include "sampler/options.hpp"
+
+namespace wick::sampler {
+
+[[nodiscard]] Result<> check_host(const Options& options);
+
+// For an EPERM or EACCES that came although the capabilities were there.
+[[nodiscard]] Failure refused_by_kernel(std::string_view action);
+
+// Whether a kernel, given as uname's release and version, can deadlock when a sampling interrupt
+// reads user memory.
+bool may_freeze_on_user_reads(std::string_view release, std::string_view version);
+
+}  // namespace wick::sampler

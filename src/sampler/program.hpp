@@ -1,0 +1,48 @@
+// The loaded BPF object and the timers that run it. Everything is detached with its descriptors,
+// so nothing stays in the kernel however Wick ends. The collector's thread.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "base/fd.hpp"
+#include "base/result.hpp"
+#include "sampler/options.hpp"
+
+struct wick_bpf;
+
+namespace wick::sampler {
+
+// Borrowed descriptors.
+struct Maps {
+  int records = -1;
+  int files = -1;
+  int chunks = -1;
+  int segments = -1;
+  int seeded = -1;
+  int descendants = -1;
+};
+
+class Program {
+ public:
+  // Forks are followed from here on, but nothing is sampled yet.
+  [[nodiscard]] static Result<Program> load(const Options& options);
+
+  Maps maps() const;
+
+  [[nodiscard]] Result<> start_timers(int64_t period_ns);
+  void stop_timers() { timers_.clear(); }
+
+  // Samples that found the ring buffer full.
+  uint64_t lost_samples() const;
+
+ private:
+  using Skeleton = std::unique_ptr<wick_bpf, void (*)(wick_bpf*)>;
+
+  explicit Program(Skeleton skeleton) : skeleton_(std::move(skeleton)) {}
+
+  Skeleton skeleton_;
+  std::vector<Fd> timers_;
+};
+
+}  // namespace wick::sampler

@@ -1,0 +1,135 @@
+#include "sampler/sampler.hpp"
+
+#include <bpf/libbpf.h>
+#include <sys/resource.h>
+
+#include <cstring>
+#include <ranges>
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+
+namespace wick::sampler {
+namespace {
+
+constexpr Duration longest_drain = std::chrono::milliseconds(200);
+
+template <size_t Size>
+std::string_view text_of(const char (&text)[Size]) {
+  return {text, strnlen(text, Size)};
+}
+
+// A path that was too long keeps its last components, and has no leading slash.
+std::string spell(const wick_path& path) {
+  if (path.size == 0) return "/";
+  const auto names = split({path.text, std::min<size_t>(path.size, WICK_PATH_BYTES) - 1}, '\0');
+  std::string text;
+  for (const std::string_view name : std::views::reverse(names)) {
+    if (path.is_whole != 0 || !text.empty()) text += '/';
+    text += name;
+  }
+  return text;
+}
+
+// One descriptor per CPU and per sampled file.
+void raise_descriptor_limit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace
+
+Sampler::Sampler(Program program, int64_t period_ns)
+    : program_(std::move(program)),
+      period_ns_(period_ns),
+      tables_(program_.maps()),
+      files_(program_.maps().files, tables_),
+      ring_(nullptr, ring_buffer__free) {}
+
+Result<std::unique_ptr<Sampler>> Sampler::create(const Options& options) {
+  raise_descriptor_limit();
+  Program program = TRY(Program::load(options));
+  const Maps maps = program.maps();
+  std::unique_ptr<Sampler> sampler(new Sampler(std::move(program), options.period_ns()));
+  sampler->ring_.reset(ring_buffer__new(maps.records, on_record, sampler.get(), nullptr));
+  if (!sampler->ring_) return fail_errno("cannot open the ring buffer");
+  TRY(sampler->tables_.add_segment());
+  if (!options.pids.empty()) sampler->scope_ = TRY(ProcessScope::seed(maps, options.pids));
+  return sampler;
+}
+
+bool Sampler::drain(Sink& sink) {
+  sink_ = &sink;
+  drain_deadline_ = steady_now() + longest_drain;
+  return ring_buffer__consume(ring_.get()) >= 0;
+}
+
+int Sampler::on_record(void* sampler, void* record, size_t /*size*/) noexcept {
+  auto* self = static_cast<Sampler*>(sampler);
+  try {
+    self->handle(record);
+  } catch (const std::exception& error) {
+    log::error("a sample was dropped: {}", error.what());
+  }
+  return steady_now() < self->drain_deadline_ ? 0 : -EAGAIN;
+}
+
+void Sampler::handle(const void* record) {
+  const auto& header = *static_cast<const wick_header*>(record);
+  const auto late = late_walks_.find(header.cpu);
+  if (header.type == WICK_RECORD_SAMPLE) {
+    handle_sample(*static_cast<const wick_sample_record*>(record));
+  } else if (header.type == WICK_RECORD_PROCESS) {
+    handle_process(*static_cast<const wick_process_record*>(record));
+  } else if (header.type == WICK_RECORD_FILE) {
+    const auto& file = *static_cast<const wick_file_record*>(record);
+    files_.announce(file.key, spell(file.path));
+  } else if (header.type == WICK_RECORD_LATE_WALK) {
+    late_walks_.insert_or_assign(
+        header.cpu, LateWalk(*static_cast<const wick_late_walk_record*>(record), files_));
+  } else if (header.type == WICK_RECORD_LATE_MAPPING && late != late_walks_.end()) {
+    late->second.add(static_cast<const wick_late_mapping_record*>(record)->mapping);
+  } else if (header.type == WICK_RECORD_LATE_PAGE && late != late_walks_.end()) {
+    const auto& page = *static_cast<const wick_late_page_record*>(record);
+    late->second.add_page(page.address, {page.bytes, page.size});
+  }
+}
+
+void Sampler::handle_process(const wick_process_record& record) {
+  ProcessInfo process{
+      .key = record.process,
+      .is_kernel_thread = record.is_kernel_thread != 0,
+      .name = std::string(text_of(record.name)),
+      .started_as = std::string(text_of(record.started_as)),
+      .unified_cgroup = spell(record.unified_cgroup),
+      .systemd_cgroup = spell(record.systemd_cgroup),
+  };
+  if (record.executable.inode != 0) {
+    process.executable = files_.executable(record.executable, record.ids);
+  }
+  sink_->on_process(process);
+}
+
+void Sampler::handle_sample(const wick_sample_record& record) {
+  const auto* words = reinterpret_cast<const uint64_t*>(&record + 1);
+  RawSample sample{
+      .process = record.process,
+      .process_name = text_of(record.name),
+      .status = static_cast<wick_walk_status>(record.status),
+      .kernel = {words, record.kernel_frames},
+      .user = {words + record.kernel_frames, record.user_frames},
+  };
+  std::vector<uint64_t> finished;
+  auto late = late_walks_.extract(record.header.cpu);
+  if (late && late.mapped().continues(record)) {
+    finished.assign(sample.user.begin(), sample.user.end());
+    sample.status = late.mapped().finish(finished);
+    sample.user = finished;
+    ++late_samples_;
+  }
+  sink_->on_sample(sample);
+}
+
+}  // namespace wick::sampler
