@@ -8,7 +8,9 @@ wick_module(cli
   PRIVATE
     CLI11::CLI11
     tomlplusplus::tomlplusplus
+    wick_agent
     wick_formats
+    wick_profile
     wick_render
 )
 # Optimising the argument parser would double its compile time and save microseconds.

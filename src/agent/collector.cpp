@@ -1,0 +1,82 @@
+#include "agent/collector.hpp"
+
+namespace wick::agent {
+namespace {
+
+constexpr size_t full_window_bytes = 8 << 20;
+constexpr size_t series_bytes = 512;
+
+}  // namespace
+
+Collector::Collector(sampler::FileStore& files, Labels fixed_labels)
+    : files_(files), labeller_(std::move(fixed_labels)), opened_at_(steady_now()) {
+  window_.start = wall_now();
+}
+
+Collector::ProcessKey Collector::key_of(const wick_process_key& key) {
+  return {key.start_ns, uint64_t{key.pid} << 32 | key.exec_count};
+}
+
+void Collector::on_process(const sampler::ProcessInfo& process) {
+  // A process on its way out has lost what it was labelled by.
+  if (!process.executable && processes_.find(key_of(process.key)) != nullptr) return;
+  processes_.insert(key_of(process.key), {labeller_.label(process)});
+}
+
+void Collector::on_sample(const sampler::RawSample& sample) {
+  stack_.process_name = sample.process_name;
+  stack_.status = sample.status;
+  stack_.kernel_frames = sample.kernel.size();
+  stack_.words.assign(sample.kernel.begin(), sample.kernel.end());
+  stack_.words.insert(stack_.words.end(), sample.user.begin(), sample.user.end());
+
+  StackCounts& counts = series_of(sample);
+  if (window_bytes_ > 2 * full_window_bytes && !counts.contains(stack_)) {
+    stack_ = {stack_.process_name, WICK_WALK_TRUNCATED};
+  }
+  if (++counts[stack_] > 1) return;
+  window_bytes_ += sizeof(StackCounts::value_type) + stack_.words.size() * sizeof(uint64_t);
+  hold_files(stack_.user());
+}
+
+bool Collector::is_full() const {
+  return window_bytes_ > full_window_bytes;
+}
+
+RawWindow Collector::close_window() {
+  const SteadyTime now = steady_now();
+  RawWindow closed = std::exchange(window_, {.start = wall_now()});
+  closed.duration = now - std::exchange(opened_at_, now);
+  window_bytes_ = 0;
+  ++window_number_;
+  return closed;
+}
+
+StackCounts& Collector::series_of(const sampler::RawSample& sample) {
+  Process* process = processes_.find(key_of(sample.process));
+  if (process == nullptr) {
+    // Its description found the ring buffer full, and will come again.
+    on_process({.key = sample.process, .name = std::string(sample.process_name)});
+    process = processes_.find(key_of(sample.process));
+  }
+  if (process->window != window_number_) {
+    const auto [series, added] = window_.series.try_emplace(process->labels);
+    window_bytes_ += added ? series_bytes : 0;
+    process->counts = &series->second;
+    process->window = window_number_;
+  }
+  return *process->counts;
+}
+
+void Collector::hold_files(std::span<const uint64_t> frames) {
+  uint32_t previous = 0;
+  for (const uint64_t frame : frames) {
+    if (kind_of(frame) != WICK_FRAME_FILE || file_id_of(frame) == previous) continue;
+    previous = file_id_of(frame);
+    auto& held = window_.files[previous];
+    if (held && held->fd) continue;
+    if (auto file = files_.file(previous)) held = std::move(file);
+  }
+}
+
+}  // namespace wick::agent

@@ -1,0 +1,47 @@
+// Counts equal stacks per label set. The collector's thread. A window asks to be closed at 8 MiB
+// of stacks, and at twice that counts new ones without their frames. Remembers 16,384 processes.
+#pragma once
+
+#include "agent/labeller.hpp"
+#include "agent/raw_window.hpp"
+
+namespace wick::agent {
+
+class Collector : public sampler::Sink {
+ public:
+  Collector(sampler::FileStore& files, Labels fixed_labels);
+
+  void on_process(const sampler::ProcessInfo& process) override;
+  void on_sample(const sampler::RawSample& sample) override;
+
+  bool is_full() const;
+
+  // Returns the window so far and opens the next.
+  RawWindow close_window();
+
+ private:
+  struct Process {
+    Labels labels;
+    StackCounts* counts = nullptr;  // its series in window number `window`
+    uint64_t window = 0;
+  };
+  using ProcessKey = std::pair<uint64_t, uint64_t>;
+  struct ProcessKeyHash {
+    size_t operator()(const ProcessKey& key) const { return key.first ^ key.second; }
+  };
+
+  static ProcessKey key_of(const wick_process_key& key);
+  StackCounts& series_of(const sampler::RawSample& sample);
+  void hold_files(std::span<const uint64_t> frames);
+
+  sampler::FileStore& files_;
+  Labeller labeller_;
+  Lru<ProcessKey, Process, ProcessKeyHash> processes_{16384};
+  RawWindow window_;
+  SteadyTime opened_at_;
+  uint64_t window_number_ = 1;
+  size_t window_bytes_ = 0;
+  RawStack stack_;  // reused, so that a repeated stack allocates nothing
+};
+
+}  // namespace wick::agent

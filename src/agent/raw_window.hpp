@@ -1,0 +1,52 @@
+// One interval's stacks, counted but not yet named. The collector fills it and hands it to the
+// reporter.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "base/hash.hpp"
+#include "base/time.hpp"
+#include "sampler/mapped_file.hpp"
+#include "wick/profile.hpp"
+#include "wick/walk_state.h"
+
+namespace wick::agent {
+
+struct RawStack {
+  std::string process_name;
+  wick_walk_status status = WICK_WALK_ROOT;
+  size_t kernel_frames = 0;
+  std::vector<uint64_t> words;  // from the leaf: the kernel's addresses, then the user frames
+
+  bool operator==(const RawStack&) const = default;
+
+  std::span<const uint64_t> kernel() const { return std::span(words).first(kernel_frames); }
+  std::span<const uint64_t> user() const { return std::span(words).subspan(kernel_frames); }
+};
+
+struct RawStackHash {
+  size_t operator()(const RawStack& stack) const { return hash_bytes(std::span(stack.words)); }
+};
+
+using StackCounts = std::unordered_map<RawStack, int64_t, RawStackHash>;
+
+struct RawWindow {
+  WallTime start;
+  Duration duration{};
+  std::map<Labels, StackCounts> series;
+  std::unordered_map<uint32_t, std::shared_ptr<const sampler::MappedFile>> files;  // by id
+};
+
+inline wick_frame_kind kind_of(uint64_t frame) {
+  return static_cast<wick_frame_kind>(frame >> WICK_FRAME_KIND_SHIFT);
+}
+
+inline uint32_t file_id_of(uint64_t frame) {
+  return static_cast<uint32_t>((frame & WICK_FRAME_PAYLOAD_MASK) >> WICK_FRAME_OFFSET_BITS);
+}
+
+}  // namespace wick::agent

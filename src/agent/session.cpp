@@ -1,0 +1,132 @@
+#include "agent/session.hpp"
+
+#include <malloc.h>
+#include <poll.h>
+
+#include <array>
+#include <csignal>
+
+#include "base/log.hpp"
+#include "process/family.hpp"
+#include "sampler/preflight.hpp"
+
+namespace wick::agent {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Idle files are let go at least this often, however long a window is.
+constexpr Duration longest_wait = 30s;
+
+}  // namespace
+
+Session::Session(SessionOptions options, std::unique_ptr<symbolize::NativeSymbolizer> symbolizer,
+                 std::optional<process::Child> child, StopSignals signals,
+                 std::unique_ptr<sampler::Sampler> sampler)
+    : options_(std::move(options)),
+      symbolizer_(std::move(symbolizer)),
+      child_(std::move(child)),
+      signals_(std::move(signals)),
+      sampler_(std::move(sampler)) {}
+
+Result<Session> Session::prepare(SessionOptions options) {
+  TRY(sampler::check_host(options.sampler));
+  auto symbolizer = TRY(symbolize::NativeSymbolizer::create());
+  std::optional<process::Child> child;
+  if (!options.command.empty()) {
+    child = TRY(process::Child::fork_held(options.command));
+    options.sampler.pids = {static_cast<uint32_t>(child->pid())};
+  }
+  StopSignals signals = TRY(StopSignals::block());
+  auto sampler = TRY(sampler::Sampler::create(options.sampler));
+  // Loading parsed the kernel's BTF, which is several times the agent's own heap.
+  malloc_trim(0);
+  return Session(std::move(options), std::move(symbolizer), std::move(child), std::move(signals),
+                 std::move(sampler));
+}
+
+Result<> Session::run(WindowSink sink) {
+  Reporter reporter(Namer(std::move(symbolizer_), options_.sampler.period_ns()), std::move(sink));
+  Collector collector(sampler_->files(), options_.labels);
+  TRY(sampler_->start());
+  if (child_) TRY(child_->release());
+  collect(collector, reporter);
+  sampler_->stop();
+  while (!sampler_->drain(collector)) continue;
+  reporter.submit(collector.close_window());
+  report_losses();
+  log::debug("{} samples were finished late", sampler_->late_samples());
+  return {};
+}
+
+void Session::collect(Collector& collector, Reporter& reporter) {
+  const SteadyTime end = options_.duration ? steady_now() + *options_.duration : SteadyTime::max();
+  SteadyTime window_end = steady_now() + options_.interval;
+  SteadyTime next_cleanup = steady_now() + longest_wait;
+  while (!scope_has_ended()) {
+    wait_until(std::min({end, window_end, next_cleanup}));
+    sampler_->drain(collector);
+    const SteadyTime now = steady_now();
+    const bool signalled = take_signal();
+    if (now >= end || (signalled && !child_)) return;
+
+    // After a signal the command decides when to end, and may be killed along with Wick first.
+    const bool closes = now >= window_end || signalled || collector.is_full();
+    if (closes && reporter.has_room()) {
+      reporter.submit(collector.close_window());
+      report_losses();
+    }
+    while (window_end <= now) window_end += options_.interval;
+    if (now >= next_cleanup) {
+      sampler_->files().forget_idle();
+      next_cleanup = now + longest_wait;
+    }
+  }
+}
+
+void Session::wait_until(SteadyTime deadline) {
+  const sampler::ProcessScope* scope = sampler_->scope();
+  const int ending = child_ ? child_->exit_watch().get() : scope ? scope->exit_watch() : -1;
+  std::array<pollfd, 3> events = {
+      {{sampler_->wake_fd(), POLLIN, 0}, {signals_.fd(), POLLIN, 0}, {ending, POLLIN, 0}}};
+  const auto wait = std::chrono::ceil<std::chrono::milliseconds>(deadline - steady_now());
+  poll(events.data(), events.size(), static_cast<int>(std::max(wait, 0ms).count()));
+}
+
+bool Session::scope_has_ended() {
+  if (child_) return process::has_exited(child_->exit_watch());
+  if (sampler_->scope() == nullptr || sampler_->scope()->has_members()) return false;
+  log::info("every process in scope has ended");
+  return true;
+}
+
+bool Session::take_signal() {
+  const auto signal = signals_.take();
+  // Whoever stops Wick means the command that it runs for them.
+  if (signal && child_ && !signal->from_terminal) kill(child_->pid(), signal->number);
+  return signal.has_value();
+}
+
+void Session::report_losses() {
+  const uint64_t lost = sampler_->lost_samples();
+  if (lost == reported_losses_) return;
+  log::warning(
+      "{} samples were lost because Wick could not keep up; give it more CPU or lower --rate",
+      lost - std::exchange(reported_losses_, lost));
+}
+
+int Session::wait_for_command() {
+  if (!child_) return 0;
+  if (!process::has_exited(child_->exit_watch())) {
+    log::info("sampling is over; waiting for the command (pid {}) to end", child_->pid());
+  }
+  while (!process::has_exited(child_->exit_watch())) {
+    std::array<pollfd, 2> events = {
+        {{signals_.fd(), POLLIN, 0}, {child_->exit_watch().get(), POLLIN, 0}}};
+    poll(events.data(), events.size(), -1);
+    take_signal();
+  }
+  return child_->wait();
+}
+
+}  // namespace wick::agent

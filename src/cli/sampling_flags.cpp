@@ -1,0 +1,97 @@
+#include "cli/sampling_flags.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "process/family.hpp"
+
+namespace wick::cli {
+namespace {
+
+constexpr int64_t max_rate = 10'000;
+// The server takes 30 labels of 2,048 bytes, and Wick adds its own.
+constexpr size_t max_fixed_labels = 18;
+constexpr size_t max_label_bytes = 1024;
+
+Result<> check_type(std::string_view type) {
+  if (type == "cpu") return {};
+  return fail(ErrorKind::Invalid, "\"{}\" cannot be collected; this version has only cpu", type);
+}
+
+Result<> check_labels(const Labels& labels) {
+  if (labels.size() > max_fixed_labels) {
+    return fail(ErrorKind::Invalid, "--label: at most {} labels can be added", max_fixed_labels);
+  }
+  for (const auto& [key, value] : labels) {
+    if (key.starts_with("__") || key.find('.') != std::string::npos) {
+      return fail(ErrorKind::Invalid,
+                  "--label: Pyroscope would drop or rename \"{}\"; use a key without dots or a "
+                  "leading __",
+                  key);
+    }
+    if (key.size() > max_label_bytes || value.size() > max_label_bytes) {
+      return fail(ErrorKind::Invalid, "the label {} is longer than {} bytes", cut_utf8(key, 40),
+                  max_label_bytes);
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+void SamplingFlags::declare(Settings& settings) {
+  const auto add_pid = [this](std::string_view text) -> Result<> {
+    const auto pid = parse_integer<uint32_t>(text);
+    if (!pid || *pid == 0) return fail(ErrorKind::Invalid, "\"{}\" is not a process id", text);
+    pids_.push_back(*pid);
+    return {};
+  };
+  settings.custom_list("pid", add_pid, "Sample only this process and its descendants")
+      .shown_as("N");
+  settings.text("cgroup", cgroup_, "Sample only this cgroup and those below it").shown_as("PATH");
+  settings.trailing(
+      options_.command,
+      "Run this command, sample only it and its descendants, and end with its status");
+  settings.integer("rate", options_.sampler.rate, 1, max_rate, "Samples per second per CPU")
+      .shown_as("HZ");
+  settings.custom_list("type", check_type, "What to collect: cpu")
+      .shown_as("NAME")
+      .own_table_only();
+  settings.text("service", service_, "Give every process this service name").shown_as("NAME");
+  settings.text("project", project_, "Set the label project").shown_as("NAME");
+  settings.labels("label", options_.labels, "Add this label to every profile");
+  settings.text("btf", options_.sampler.btf_path, "The kernel's BTF, if it has none built in")
+      .shown_as("FILE");
+  settings.boolean("allow-unsafe-kernel", options_.sampler.allow_unsafe_kernel,
+                   "Run on a kernel version that sampling is known to freeze");
+}
+
+Result<agent::SessionOptions> SamplingFlags::options(const Settings& settings) const {
+  agent::SessionOptions options = options_;
+  TRY(choose_scope(settings, options.sampler));
+  if (!trim(service_).empty()) options.labels["service_name"] = repair_utf8(trim(service_));
+  if (!trim(project_).empty()) options.labels["project"] = repair_utf8(trim(project_));
+  TRY(check_labels(options.labels));
+  return options;
+}
+
+// A scope that was asked for never widens to the whole host, whatever is wrong with it.
+Result<> SamplingFlags::choose_scope(const Settings& settings, sampler::Options& sampler) const {
+  const Origin by_pid = settings.origin("pid");
+  const Origin by_cgroup = settings.origin("cgroup");
+  const Origin by_command = options_.command.empty() ? Origin::Default : Origin::CommandLine;
+  const std::array origins = {by_pid, by_cgroup, by_command};
+  const Origin strongest = std::ranges::max(origins);
+  if (strongest == Origin::Default) return {};
+  if (std::ranges::count(origins, strongest) > 1) {
+    return fail(ErrorKind::Invalid, "give only one of --pid, --cgroup and -- CMD");
+  }
+  if (by_cgroup == strongest) sampler.cgroup = TRY(process::find_cgroup(cgroup_));
+  if (by_pid == strongest) {
+    if (pids_.empty()) return fail(ErrorKind::Invalid, "--pid names no process");
+    for (const uint32_t id : pids_) sampler.pids.push_back(TRY(process::process_of(id)));
+  }
+  return {};
+}
+
+}  // namespace wick::cli

@@ -1,0 +1,27 @@
+// The settings that `agent` and `record` share: scope, rate and labels.
+#pragma once
+
+#include "agent/session.hpp"
+#include "cli/settings.hpp"
+
+namespace wick::cli {
+
+class SamplingFlags {
+ public:
+  explicit SamplingFlags(uint32_t default_rate) { options_.sampler.rate = default_rate; }
+
+  void declare(Settings& settings);
+
+  [[nodiscard]] Result<agent::SessionOptions> options(const Settings& settings) const;
+
+ private:
+  [[nodiscard]] Result<> choose_scope(const Settings& settings, sampler::Options& sampler) const;
+
+  agent::SessionOptions options_;
+  std::vector<uint32_t> pids_;
+  std::string cgroup_;
+  std::string service_;
+  std::string project_;
+};
+
+}  // namespace wick::cli
