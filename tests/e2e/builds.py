@@ -1,0 +1,56 @@
+"""Compiles the programs in tests/workloads, each way at most once."""
+
+import functools
+import os
+import pathlib
+import shutil
+import subprocess
+
+from e2e.rig import BUILD, REPOSITORY
+
+WORKLOADS = REPOSITORY / "tests" / "workloads"
+
+
+def toolchains(name):
+    """Debian's, and another one if PATH has it."""
+    found = {os.path.realpath(path): path for path in (shutil.which(name), f"/usr/bin/{name}")}
+    return sorted(found.values())
+
+
+class Builds:
+    def __init__(self, folder):
+        self.folder = pathlib.Path(folder)
+        self.count = 0
+
+    def output(self, name):
+        self.count += 1
+        (self.folder / str(self.count)).mkdir()
+        return self.folder / str(self.count) / name
+
+    @functools.cache
+    def native(self, source, *flags, compiler="gcc", name=None):
+        output = self.output(name or pathlib.Path(source).stem)
+        source = WORKLOADS / "native" / source
+        subprocess.run([compiler, "-O2", "-pthread", source, "-o", output, *flags], check=True)
+        return output
+
+    def job(self, function, *flags):
+        """job.c, with both the program and its busy function given this name."""
+        return self.native("job.c", f"-DWORK={function}", *flags, name=function)
+
+    @functools.cache
+    def go(self, go, package, *flags):
+        output = self.output(package)
+        environment = {k: v for k, v in os.environ.items() if k not in ("GOROOT", "GOFLAGS")}
+        environment["CGO_ENABLED"] = "1" if "cgo" in package else "0"
+        environment["GOCACHE"] = str(BUILD / "go-cache")
+        command = [go, "build", "-buildvcs=false", "-o", output, *flags]
+        subprocess.run(command, cwd=WORKLOADS / package, env=environment, check=True)
+        return output
+
+    @functools.cache
+    def rust(self, rustc, *flags):
+        output = self.output("orders")
+        source = WORKLOADS / "rust" / "orders.rs"
+        subprocess.run([rustc, "-O", source, "-o", output, *flags], check=True)
+        return output

@@ -1,0 +1,89 @@
+// A Go program whose work, chosen by its argument, crosses the runtime's stack switches.
+package main
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"time"
+)
+
+var sink uint64
+var kept [][]byte
+
+type cart struct{ items uint64 }
+
+func mix(state uint64) uint64 {
+	return state*6364136223846793005 + 1
+}
+
+//go:noinline
+func (c *cart) total(rounds int) {
+	state := c.items
+	for i := 0; i < rounds; i++ {
+		state = mix(mix(state))
+	}
+	sink = state
+}
+
+//go:noinline
+func heavy(c *cart) { c.total(700000) }
+
+//go:noinline
+func light(c *cart) { c.total(300000) }
+
+// Large allocations are made on the system stack.
+//
+//go:noinline
+func allocate() { kept = append(kept[:0], make([]byte, 40000)) }
+
+//go:noinline
+func grow(depth int) uint64 {
+	var pad [64]uint64
+	pad[depth%64] = sink
+	if depth > 0 {
+		pad[0] = grow(depth - 1)
+	}
+	return pad[sink%64]
+}
+
+//go:noinline
+func readClock() { sink += uint64(time.Now().UnixNano()) }
+
+func serve() {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_ = json.NewEncoder(w).Encode(map[string][]int{"items": make([]int, 500)})
+	}))
+	fetch := func() {
+		for {
+			if reply, err := http.Get(server.URL); err == nil {
+				_, _ = io.Copy(io.Discard, reply.Body)
+				reply.Body.Close()
+			}
+		}
+	}
+	go fetch()
+	fetch()
+}
+
+func main() {
+	for c := new(cart); ; {
+		switch os.Args[1] {
+		case "split":
+			heavy(c)
+			light(c)
+		case "allocate":
+			allocate()
+		case "grow":
+			done := make(chan uint64)
+			go func() { done <- grow(200) }()
+			<-done
+		case "clock":
+			readClock()
+		case "serve":
+			serve()
+		}
+	}
+}
