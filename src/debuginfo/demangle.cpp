@@ -27,14 +27,11 @@ std::string_view undecorated(std::string_view symbol) {
   for (size_t dot = stem.rfind('.'); dot != stem.npos && dot != 0; dot = stem.rfind('.')) {
     const std::string_view part = stem.substr(dot + 1);
     stem = stem.substr(0, dot);
-    if (is_clone_marker(part)) {
-      symbol = stem;
-    } else if (part.empty() || part.find_first_not_of("0123456789") != part.npos) {
-      // Elsewhere a number tells functions apart, as in main._omp_fn.1.
-      return symbol;
-    } else if (mangled) {
-      symbol = stem;
-    }
+    const bool marker = is_clone_marker(part);
+    const bool number = !part.empty() && part.find_first_not_of("0123456789") == part.npos;
+    // After any other word a number tells functions apart, as in main._omp_fn.1.
+    if (!marker && !number) return symbol;
+    if (marker || mangled) symbol = stem;
   }
   return stem;
 }

@@ -206,6 +206,7 @@ Namer::~Namer() = default;
 std::vector<Answer> Namer::answer(const Question& question) {
   const auto file = elf::ElfFile::open(question.fd);
   std::vector<std::optional<elf::Address>> addresses;
+  addresses.reserve(question.offsets.size());
   for (const auto offset : question.offsets) {
     addresses.push_back(file ? file->address_of(offset) : std::nullopt);
   }

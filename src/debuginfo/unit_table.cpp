@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include <algorithm>
+#include <deque>
 #include <unordered_map>
 
 #include "debuginfo/demangle.hpp"
@@ -21,7 +22,8 @@ Dwarf_Word number_of(Dwarf_Die& die, unsigned name, Dwarf_Word otherwise) {
 }  // namespace
 
 void sort_ranges(std::vector<CodeRange>& ranges) {
-  std::ranges::stable_sort(ranges, {}, &CodeRange::begin);
+  std::ranges::sort(ranges, {},
+                    [](const auto& range) { return std::pair(range.begin, range.owner); });
   ranges.erase(std::ranges::unique(ranges, {}, &CodeRange::begin).begin(), ranges.end());
   ranges.shrink_to_fit();
 }
@@ -59,8 +61,9 @@ class UnitTable::Builder {
   void read_scopes() {
     walk(root_, none, 0);
     // A function inside another waits its turn, so that each one's calls stay together.
-    for (size_t next = 0; next < waiting_.size(); ++next) {
-      const auto [die, depth] = waiting_[next];
+    while (!waiting_.empty()) {
+      const auto [die, depth] = waiting_.front();
+      waiting_.pop_front();
       add_function(die, depth);
     }
     sort_ranges(table_.functions_);
@@ -156,7 +159,7 @@ class UnitTable::Builder {
   std::string directory_;
   Dwarf_Files* files_ = nullptr;
   std::unordered_map<Dwarf_Word, uint32_t> file_texts_;
-  std::vector<std::pair<Dwarf_Die, int>> waiting_;
+  std::deque<std::pair<Dwarf_Die, int>> waiting_;
 };
 
 UnitTable::UnitTable(DwarfReader& reader, Dwarf_Off root) {

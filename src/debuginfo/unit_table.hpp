@@ -18,7 +18,7 @@ struct CodeRange {
   bool contains(elf::Address address) const { return address >= begin && address < end; }
 };
 
-// Orders ranges for find_range. Of two that start together, the earlier one stays.
+// Orders ranges for find_range. Of two that start together, the one with the lower owner stays.
 void sort_ranges(std::vector<CodeRange>& ranges);
 const CodeRange* find_range(std::span<const CodeRange> sorted, elf::Address address);
 

@@ -40,7 +40,7 @@ void run_worker(int socket, pid_t launcher) {
 }
 
 void run_launcher(int socket) {
-  prctl(PR_SET_NAME, child_name.data());
+  prctl(PR_SET_NAME, std::string(child_name).c_str());
   if (!leave_parent(socket) || !drop_privileges()) return;
   if (!send_message(kept_descriptor, {}, {}, no_deadline)) return;
   const pid_t launcher = getpid();

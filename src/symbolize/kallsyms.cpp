@@ -67,7 +67,7 @@ struct Listing {
   // Of two at one address: a function before a section's marker, then the public name.
   bool precedes(const KernelSymbol& left, const KernelSymbol& right) const {
     if (left.address != right.address) return left.address < right.address;
-    const auto rank = [this](std::string_view text) {
+    const auto rank = [](std::string_view text) {
       return std::tuple(text.empty(), text.ends_with("text_start") || text.ends_with("text_end"),
                         text.find_first_not_of('_'), text.size(), text);
     };

@@ -1,5 +1,13 @@
 #include "symbolize/kernel.hpp"
 
+#include <linux/bpf.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "base/fd.hpp"
 #include "support/catch.hpp"
 #include "support/scratch.hpp"
 
@@ -79,6 +87,29 @@ TEST_CASE("BPF programs are named within their length") {
   kernel.bpf = {{0xffffffffc0200040, 0x30, "bpf_prog_filter"}};
   CHECK(kernel.name(0xffffffffc020006f) == "bpf_prog_filter [k]");
   CHECK(kernel.name(0xffffffffc0200070) == unknown);
+}
+
+TEST_CASE("the running kernel's BPF programs are found") {
+  const std::array<bpf_insn, 2> code = {
+      {{.code = BPF_ALU64 | BPF_MOV}, {.code = BPF_JMP | BPF_EXIT}}};
+  bpf_attr request;
+  std::memset(&request, 0, sizeof request);
+  request.prog_type = BPF_PROG_TYPE_SOCKET_FILTER;
+  request.insn_cnt = code.size();
+  request.insns = reinterpret_cast<uintptr_t>(code.data());
+  request.license = reinterpret_cast<uintptr_t>("GPL");
+  std::ranges::copy("wick_unit", request.prog_name);
+  const Fd program(static_cast<int>(syscall(SYS_bpf, BPF_PROG_LOAD, &request, sizeof request)));
+  if (!program || geteuid() != 0) {
+    WARN("skipped: this needs root and BPF");
+    return;
+  }
+  const auto functions = symbolize::list_bpf_functions();
+  const auto found =
+      std::ranges::find(functions, "bpf_prog_wick_unit", &symbolize::BpfFunction::name);
+  REQUIRE(found != functions.end());
+  CHECK(symbolize::KernelSymbolizer().symbolize({&found->address, 1})[0] ==
+        "bpf_prog_wick_unit [k]");
 }
 
 TEST_CASE("hidden or missing kernel symbols give a placeholder") {
