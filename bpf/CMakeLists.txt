@@ -10,7 +10,7 @@ add_custom_command(
   OUTPUT ${skeleton}
   COMMAND ${WICK_BPF_CLANG} -target bpf -mcpu=v2 -O2 -g -Wall $<$<BOOL:${WICK_WERROR}>:-Werror>
           -D__TARGET_ARCH_x86 -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
-          -I${CMAKE_CURRENT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include
+          -I${CMAKE_CURRENT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src
           -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE} -MD -MF ${object}.d -MT ${skeleton}
           -c ${CMAKE_CURRENT_SOURCE_DIR}/wick.bpf.c -o ${object}
   # Linking leaves the BTF and drops the DWARF.

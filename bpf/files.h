@@ -48,7 +48,11 @@ static __always_inline int identify_area(struct wick_env* env) {
 // `file` must be the one that env->file_key describes.
 __noinline int announce_file(__u64 file) {
   struct wick_env* env = get_env();
-  if (!env || !file || bpf_map_lookup_elem(&files, &env->file_key)) return 0;
+  if (!env || !file) return 0;
+  const struct wick_file* known = bpf_map_lookup_elem(&files, &env->file_key);
+  // An interpreter is labelled by its command line, which ends with it.
+  if (known && known->holds_runtime) env->wake_agent = 1;
+  if (known) return 0;
   spell_file_path(file);
   struct wick_file_record* record = bpf_ringbuf_reserve(&records, sizeof *record, 0);
   if (!record) return 0;

@@ -120,6 +120,7 @@ __noinline int hand_over_walk(void) {
   identify_task(env);
   late->header = header(WICK_RECORD_LATE_WALK);
   late->ids = env->ids;
+  late->stack_words = env->sample.user_words;
   late->has_stack = may_copy_stack(env);
   env->wake_agent = 1;
   if (bpf_ringbuf_output(&records, late, sizeof *late, BPF_RB_NO_WAKEUP) != 0) return 0;

@@ -6,12 +6,14 @@
 #pragma once
 
 #include "kernel_types.h"
+#include "runtime/layout.h"
 #include "wick/abi.h"
 #include "wick/table.h"
 
 #define RECENT_MAPPINGS 4
 #define ANNOUNCED_SLOTS 4096
-#define SAMPLE_WORDS 1024
+#define MENTIONED_SLOTS 16384
+#define SAMPLE_WORDS 3584  // a per-CPU value can have 32 KiB
 
 const volatile struct wick_settings settings = {};
 struct wick_counters counters = {};
@@ -54,6 +56,7 @@ struct wick_env {
   struct wick_chunk chunk;
   struct wick_code code;
   struct wick_late_walk_record late;
+  struct wick_runtime runtime;
 
   struct path_cursor cursor;
   struct wick_path path;
@@ -114,6 +117,29 @@ struct {
   __type(value, __u64);
 } announced SEC(".maps");
 
+// Likewise for wick_mention.
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(max_entries, MENTIONED_SLOTS);
+  __type(key, __u32);
+  __type(value, __u64);
+} mentioned SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_LRU_HASH);
+  __uint(max_entries, WICK_MAX_RUNTIME_PROCESSES);
+  __type(key, struct wick_process_key);
+  __type(value, struct wick_runtime);
+} process_runtimes SEC(".maps");
+
+// By file id: the layout that every process with that runtime has.
+struct {
+  __uint(type, BPF_MAP_TYPE_HASH);
+  __uint(max_entries, WICK_MAX_RUNTIME_FILES);
+  __type(key, __u32);
+  __type(value, struct wick_runtime);
+} file_runtimes SEC(".maps");
+
 // Processes that were in scope when the agent started. The agent sets the size.
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
@@ -136,6 +162,21 @@ static __always_inline struct wick_env* get_env(void) {
 
 static __always_inline struct wick_header header(enum wick_record_type type) {
   return (struct wick_header){.type = type, .cpu = bpf_get_smp_processor_id()};
+}
+
+static __always_inline __u64 mix(__u64 digest, __u64 value) {
+  digest = (digest ^ value) * 0x9e3779b97f4a7c15ULL;
+  return digest ^ digest >> 32;
+}
+
+static __always_inline __u64 words_used(const struct wick_env* env) {
+  __u64 words = env->sample.kernel_frames + env->sample.user_words;
+  barrier_var(words);
+  return words;
+}
+
+static __always_inline int has_room_for_step(const struct wick_env* env) {
+  return words_used(env) + WICK_MAX_STEP_WORDS <= SAMPLE_WORDS;
 }
 
 static __always_inline int ring_is_fuller_than(__u32 quarters) {

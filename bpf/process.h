@@ -65,11 +65,6 @@ __noinline int send_process_record(void) {
   return 1;
 }
 
-static __always_inline __u64 mix(__u64 digest, __u64 value) {
-  digest = (digest ^ value) * 0x9e3779b97f4a7c15ULL;
-  return digest ^ digest >> 32;
-}
-
 static __always_inline void announce_process(struct wick_env* env, struct task_struct* task) {
   const struct wick_process_key* key = &env->sample.process;
   const __u32 slot = key->pid % ANNOUNCED_SLOTS;

@@ -4,14 +4,21 @@
 
 #include "areas.h"
 #include "files.h"
-#include "wick/walk.h"
+#include "runtimes.h"
 
 WICK_INLINE int wick_read(struct wick_env* env, __u64 address, void* into, __u32 size) {
   return bpf_probe_read_user(into, size, (void*)address) == 0;
 }
 
-WICK_INLINE void wick_emit(struct wick_env* env, __u64 frame) {
-  env->words[(env->sample.kernel_frames + env->sample.user_frames++) % SAMPLE_WORDS] = frame;
+WICK_INLINE int wick_read_heap(struct wick_env* env, __u64 address, void* into, __u32 size) {
+  return wick_read(env, address, into, size);
+}
+
+WICK_INLINE void wick_emit(struct wick_env* env, __u64 word) {
+  const __u64 used = words_used(env);
+  if (used >= SAMPLE_WORDS) return;
+  env->words[used] = word;
+  ++env->sample.user_words;
 }
 
 // The index in env->recent of the code at the address, or minus the status that ends the walk.
@@ -31,6 +38,10 @@ __noinline int find_mapping(__u64 address) {
     if (!known) return -WICK_WALK_NEEDS_TABLE;
     file = *known;
     if (file.id == 0) return -WICK_WALK_NEEDS_TABLE;
+    if (file.holds_runtime && !adopt_runtime(file.id)) return -WICK_WALK_NEEDS_TABLE;
+  } else if (env->runtime.kind == WICK_RUNTIME_UNKNOWN) {
+    // Generated code: the agent must first see whose it is.
+    return -WICK_WALK_NEEDS_TABLE;
   }
   const __u32 index = env->recent_next++ % RECENT_MAPPINGS;
   env->recent[index] =
@@ -78,7 +89,7 @@ WICK_INLINE int wick_find_code(struct wick_env* env, __u64 address, struct wick_
 
 __noinline int walk_one_frame(void) {
   struct wick_env* env = get_env();
-  return env ? wick_step(env, &env->late.walk) : WICK_WALK_UNREADABLE_STACK;
+  return env && has_room_for_step(env) ? wick_step(env, &env->late.walk) : WICK_WALK_TRUNCATED;
 }
 
 __noinline int walk_user_stack(void) {
@@ -86,6 +97,7 @@ __noinline int walk_user_stack(void) {
   if (!env) return WICK_WALK_UNREADABLE_STACK;
   for (int i = 0; i < RECENT_MAPPINGS; ++i) env->recent[i].end = 0;
   env->chunk_key.file_id = 0;
+  recall_runtime(env);
   for (int i = 0; i < WICK_MAX_FRAMES; ++i) {
     const int status = walk_one_frame();
     if (status != WICK_WALK_MORE) return status;

@@ -11,13 +11,20 @@ static __always_inline int collect_user_frames(struct wick_env* env, struct task
   // With no program, and in a worker that the kernel lends to one, the kernel's frames are all.
   if (!env->mm || (BPF_CORE_READ(task, flags) & PF_IO_WORKER)) return WICK_WALK_ROOT;
   int status = begin_user_walk();
-  if (status == WICK_WALK_MORE) status = walk_user_stack();
+  if (status != WICK_WALK_MORE) return status;
+  status = walk_user_stack();
   if (status == WICK_WALK_NEEDS_TABLE) hand_over_walk();
+  env->sample.runtime_kind = env->runtime.kind;
+  if (env->runtime.kind > WICK_RUNTIME_UNREADABLE) {
+    env->sample.tid = local_id((__u64)task);
+    walk_runtime_chain();
+  }
   return status;
 }
 
 static __always_inline void send_sample(struct wick_env* env) {
-  const __u64 words = (env->sample.kernel_frames + env->sample.user_frames) % SAMPLE_WORDS;
+  const __u64 words = words_used(env);
+  if (words > SAMPLE_WORDS) return;
   const int wake = env->wake_agent || ring_is_fuller_than(1);
   if (bpf_ringbuf_output(&records, &env->sample, sizeof env->sample + words * sizeof(__u64),
                          wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) != 0) {
@@ -39,6 +46,7 @@ int wick_sample(struct bpf_perf_event_data* event) {
   env->wake_agent = 0;
   env->sample = (struct wick_sample_record){
       .header = header(WICK_RECORD_SAMPLE),
+      .chain_status = WICK_WALK_ROOT,
       .process = {BPF_CORE_READ(leader, start_time), pid, BPF_CORE_READ(task, self_exec_id)},
   };
   BPF_CORE_READ_STR_INTO(&env->sample.name, leader, comm);

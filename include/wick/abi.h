@@ -7,6 +7,8 @@
 
 #define WICK_MAX_KERNEL_FRAMES 127
 #define WICK_MAX_FILES 4096
+#define WICK_MAX_RUNTIME_FILES 256
+#define WICK_MAX_RUNTIME_PROCESSES 2048
 #define WICK_MAX_SEEDED_PROCESSES 32768
 #define WICK_PID_LIMIT (1 << 22)  // PID_MAX_LIMIT
 #define WICK_PAGE_BYTES 4096
@@ -43,7 +45,8 @@ struct wick_file_key {
 
 struct wick_file {
   __u32 id;  // 0: announced, but the agent has not needed it yet
-  __u32 has_tables;
+  __u16 has_tables;
+  __u16 holds_runtime;
 };
 
 // Ids are those of the agent's PID namespace.
@@ -86,10 +89,14 @@ struct wick_sample_record {
   struct wick_header header;
   __u8 status;
   __u8 kernel_frames;
-  __u16 user_frames;
+  __u16 user_words;
+  __u16 chain_words;  // the last of the user words
+  __u8 chain_status;
+  __u8 runtime_kind;
+  __u32 tid;  // only with a runtime
   struct wick_process_key process;
   char name[WICK_NAME_BYTES];
-  // Then the kernel's addresses and the user frames, each from the leaf.
+  // Then the kernel's addresses and the user words, each from the leaf.
 };
 
 // Precedes the first sample of a process, and the first after an exec or a change of cgroup.
@@ -116,7 +123,8 @@ struct wick_file_record {
 struct wick_late_walk_record {
   struct wick_header header;
   struct wick_task_ids ids;
-  __u64 has_stack;  // 0: over the budget for late samples
+  __u32 has_stack;    // 0: over the budget for late samples
+  __u32 stack_words;  // how many the sample holds already
   struct wick_walk walk;
 };
 
@@ -146,9 +154,9 @@ struct wick_late_page_record {
 static_assert(sizeof(struct wick_rule) == 16, "tables are laid out in 16-byte rules");
 static_assert(sizeof(struct wick_file_key) == 32, "a key has no padding");
 static_assert(sizeof(struct wick_process_key) == 16, "a key has no padding");
-static_assert(sizeof(struct wick_sample_record) == 40, "frames follow, aligned");
+static_assert(sizeof(struct wick_sample_record) == 48, "frames follow, aligned");
 static_assert(sizeof(struct wick_process_record) == 2408, "both compilers agree");
 static_assert(sizeof(struct wick_file_record) == 1072, "both compilers agree");
-static_assert(sizeof(struct wick_late_walk_record) == 224, "both compilers agree");
+static_assert(sizeof(struct wick_late_walk_record) == 256, "both compilers agree");
 static_assert(sizeof(struct wick_late_mapping_record) == 64, "both compilers agree");
 static_assert(sizeof(struct wick_late_page_record) == 4112, "both compilers agree");

@@ -150,10 +150,13 @@ WICK_INLINE int wick_step(struct wick_env* env, struct wick_walk* walk) {
   if (found == WICK_WALK_BAD_ADDRESS && walk->guessed) return WICK_WALK_NO_UNWIND_INFO;
   if (found != WICK_WALK_MORE) return found;
 
+  const int handled = wick_runtime_step(env, walk, &code);
+  ++walk->depth;
+  if (handled != WICK_WALK_NOT_MINE) return handled;
+
   // A handler returns to the trampoline's first byte; the byte before belongs to something else.
   const int at_trampoline = code.rule.kind == WICK_RULE_SIGNAL && !walk->interrupted;
   wick_emit(env, code.frame + (at_trampoline ? walk->pc_is_return : 0));
-  ++walk->depth;
   if (walk->is_first_frame) return WICK_WALK_ROOT;
 
   switch (code.rule.kind) {

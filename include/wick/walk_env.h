@@ -7,13 +7,24 @@
 
 struct wick_env;
 
-// Nonzero if all `size` bytes of the target's memory were read.
+// Nonzero if all `size` bytes were read, as they were at the sample. Late, only the stack is.
 WICK_INLINE int wick_read(struct wick_env* env, __u64 address, void* into, __u32 size);
+
+// For a runtime's heap and code. Late, this reads them as they are by then.
+WICK_INLINE int wick_read_heap(struct wick_env* env, __u64 address, void* into, __u32 size);
 
 // WICK_WALK_MORE with `code` filled in, or why the walk stops here.
 WICK_INLINE int wick_find_code(struct wick_env* env, __u64 address, struct wick_code* code);
 
-WICK_INLINE void wick_emit(struct wick_env* env, __u64 frame);
+WICK_INLINE void wick_emit(struct wick_env* env, __u64 word);
+
+// Says that the sample mentions this function or piece of code. The first mention in a process
+// wakes the agent, so that it reads the name before the thing moves or the process ends.
+WICK_INLINE void wick_mention(struct wick_env* env, __u64 identity);
+
+// The step of the process's runtime, if it has one; else WICK_WALK_NOT_MINE.
+WICK_INLINE int wick_runtime_step(struct wick_env* env, struct wick_walk* walk,
+                                  const struct wick_code* code);
 
 // For pointers, where zero is no better than a failed read.
 WICK_INLINE __u64 wick_read_pointer(struct wick_env* env, __u64 address) {

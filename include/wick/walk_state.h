@@ -8,16 +8,19 @@
 #include "wick/arch.h"
 #include "wick/unwind_rule.h"
 
-#define WICK_INLINE static inline __attribute__((always_inline))
+#define WICK_INLINE static inline __attribute__((always_inline, unused))
 
 // Kernel and user frames together.
 #define WICK_MAX_FRAMES 1000
+#define WICK_MAX_STEP_WORDS 8
 
 // A frame is one word: a kind in the top 4 bits and a payload. Addresses are those to look up: a
 // return address has had 1 subtracted, so that it lies within its call.
 enum wick_frame_kind {
   WICK_FRAME_FILE,       // file id << WICK_FRAME_OFFSET_BITS | offset in that file
   WICK_FRAME_ANONYMOUS,  // an address in code that no file holds
+  WICK_FRAME_RUNTIME,    // a language runtime's own; see runtime/layout.h
+  WICK_FRAME_NAMED,      // what the agent has made of one of those
 };
 #define WICK_FRAME_KIND_SHIFT 60
 #define WICK_FRAME_OFFSET_BITS 36
@@ -44,6 +47,8 @@ enum wick_walk_status {
   WICK_WALK_UNREADABLE_STACK,
   WICK_WALK_BAD_ADDRESS,
   WICK_WALK_32_BIT,
+  WICK_WALK_BAD_RUNTIME_FRAME,
+  WICK_WALK_NOT_MINE,  // from a runtime's walker only
 };
 
 // Most frames never use a register that their callee saved, so it is read only when needed.
@@ -61,6 +66,7 @@ struct wick_walk {
   __u64 registers[WICK_REGISTER_COUNT];  // all of them, as of the innermost interruption
   __u64 thread_pointer;
   __u64 goroutine;  // see wick_go_goroutine
+  __u64 runtime_state[4];
   __u16 depth;
   __u8 interrupted;      // `registers` belong to this frame
   __u8 pc_is_return;     // pc follows the instruction that this frame is in

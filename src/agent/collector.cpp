@@ -8,19 +8,22 @@ constexpr size_t series_bytes = 512;
 
 }  // namespace
 
-Collector::Collector(sampler::FileStore& files, Labels fixed_labels)
-    : files_(files), labeller_(std::move(fixed_labels)), opened_at_(steady_now()) {
+Collector::Collector(sampler::Sampler& sampler, Labels fixed_labels)
+    : sampler_(sampler), labeller_(std::move(fixed_labels)), opened_at_(steady_now()) {
   window_.start = wall_now();
-}
-
-Collector::ProcessKey Collector::key_of(const wick_process_key& key) {
-  return {key.start_ns, uint64_t{key.pid} << 32 | key.exec_count};
 }
 
 void Collector::on_process(const sampler::ProcessInfo& process) {
   // A process on its way out has lost what it was labelled by.
-  if (!process.executable && processes_.find(key_of(process.key)) != nullptr) return;
-  processes_.insert(key_of(process.key), {labeller_.label(process)});
+  if (!process.executable && processes_.find(process.key) != nullptr) return;
+  processes_.insert(process.key, {labeller_.label(process)});
+}
+
+void Collector::on_runtime(const wick_process_key& key, const sampler::HostedProgram& hosted) {
+  Process* process = processes_.find(key);
+  if (process == nullptr) return;
+  labeller_.add_runtime(process->labels, hosted);
+  process->window = 0;
 }
 
 void Collector::on_sample(const sampler::RawSample& sample) {
@@ -36,7 +39,7 @@ void Collector::on_sample(const sampler::RawSample& sample) {
   }
   if (++counts[stack_] > 1) return;
   window_bytes_ += sizeof(StackCounts::value_type) + stack_.words.size() * sizeof(uint64_t);
-  hold_files(stack_.user());
+  hold_sources(stack_.user());
 }
 
 bool Collector::is_full() const {
@@ -53,11 +56,11 @@ RawWindow Collector::close_window() {
 }
 
 StackCounts& Collector::series_of(const sampler::RawSample& sample) {
-  Process* process = processes_.find(key_of(sample.process));
+  Process* process = processes_.find(sample.process);
   if (process == nullptr) {
     // Its description found the ring buffer full, and will come again.
     on_process({.key = sample.process, .name = std::string(sample.process_name)});
-    process = processes_.find(key_of(sample.process));
+    process = processes_.find(sample.process);
   }
   if (process->window != window_number_) {
     const auto [series, added] = window_.series.try_emplace(process->labels);
@@ -68,14 +71,20 @@ StackCounts& Collector::series_of(const sampler::RawSample& sample) {
   return *process->counts;
 }
 
-void Collector::hold_files(std::span<const uint64_t> frames) {
+void Collector::hold_sources(std::span<const uint64_t> frames) {
   uint32_t previous = 0;
   for (const uint64_t frame : frames) {
+    if (kind_of(frame) == WICK_FRAME_NAMED && !window_.named.contains(frame)) {
+      if (const runtime::NamedFrame* named = sampler_.names().find(frame)) {
+        window_.named.emplace(frame, *named);
+        window_bytes_ += sizeof *named + named->name.size() + named->file.size();
+      }
+    }
     if (kind_of(frame) != WICK_FRAME_FILE || file_id_of(frame) == previous) continue;
     previous = file_id_of(frame);
     auto& held = window_.files[previous];
     if (held && held->fd) continue;
-    if (auto file = files_.file(previous)) held = std::move(file);
+    if (auto file = sampler_.files().file(previous)) held = std::move(file);
   }
 }
 

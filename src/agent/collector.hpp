@@ -9,9 +9,10 @@ namespace wick::agent {
 
 class Collector : public sampler::Sink {
  public:
-  Collector(sampler::FileStore& files, Labels fixed_labels);
+  Collector(sampler::Sampler& sampler, Labels fixed_labels);
 
   void on_process(const sampler::ProcessInfo& process) override;
+  void on_runtime(const wick_process_key& key, const sampler::HostedProgram& hosted) override;
   void on_sample(const sampler::RawSample& sample) override;
 
   bool is_full() const;
@@ -25,18 +26,13 @@ class Collector : public sampler::Sink {
     StackCounts* counts = nullptr;  // its series in window number `window`
     uint64_t window = 0;
   };
-  using ProcessKey = std::pair<uint64_t, uint64_t>;
-  struct ProcessKeyHash {
-    size_t operator()(const ProcessKey& key) const { return key.first ^ key.second; }
-  };
 
-  static ProcessKey key_of(const wick_process_key& key);
   StackCounts& series_of(const sampler::RawSample& sample);
-  void hold_files(std::span<const uint64_t> frames);
+  void hold_sources(std::span<const uint64_t> frames);
 
-  sampler::FileStore& files_;
+  sampler::Sampler& sampler_;
   Labeller labeller_;
-  Lru<ProcessKey, Process, ProcessKeyHash> processes_{16384};
+  Lru<wick_process_key, Process, BytesHash> processes_{16384};
   RawWindow window_;
   SteadyTime opened_at_;
   uint64_t window_number_ = 1;

@@ -51,8 +51,18 @@ Labels Labeller::label(const sampler::ProcessInfo& process) {
   if (twin != nullptr) return *twin;
   Labels labels = fixed_;
   labels.merge(discover(process));
+  if (process.hosted) add_runtime(labels, *process.hosted);
   if (process.executable) last_seen_.insert(likeness, labels);
   return labels;
+}
+
+void Labeller::add_runtime(Labels& labels, const sampler::HostedProgram& hosted) const {
+  const auto set = [&](const char* key, const std::string& value) {
+    if (!value.empty() && !fixed_.contains(key)) labels[key] = value;
+  };
+  set("runtime", hosted.runtime);
+  set("version", hosted.version);
+  if (!labels.contains("unit")) set("service_name", hosted.name);
 }
 
 }  // namespace wick::agent

@@ -16,6 +16,9 @@ class Labeller {
 
   Labels label(const sampler::ProcessInfo& process);
 
+  // Amends the labels of a process that has turned out to be an interpreter.
+  void add_runtime(Labels& labels, const sampler::HostedProgram& hosted) const;
+
  private:
   Labels fixed_;
   // For a process seen only while it is loaded or torn down, by its name and cgroup.

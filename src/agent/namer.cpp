@@ -9,6 +9,7 @@ namespace {
 std::string_view marker_for(wick_walk_status status) {
   switch (status) {
     case WICK_WALK_MORE:
+    case WICK_WALK_NOT_MINE:
     case WICK_WALK_ROOT:
       return {};
     case WICK_WALK_TRUNCATED:
@@ -23,6 +24,8 @@ std::string_view marker_for(wick_walk_status status) {
       return "[incomplete: stack not readable]";
     case WICK_WALK_BAD_ADDRESS:
       return "[incomplete: bad return address]";
+    case WICK_WALK_BAD_RUNTIME_FRAME:
+      return "[incomplete: unreadable runtime frame]";
     case WICK_WALK_32_BIT:
       return "[incomplete: 32-bit process]";
   }
@@ -73,6 +76,8 @@ Namer::Names Namer::look_up(const RawWindow& raw) {
           in_kernel.push_back(key);
         } else if (kind_of(key) == WICK_FRAME_FILE) {
           by_file[file_id_of(key)].push_back(key);
+        } else if (const auto named = raw.named.find(key); named != raw.named.end()) {
+          entry->second = {{named->second.name, named->second.file, named->second.line}};
         } else {
           entry->second = {{"[anonymous]"}};
         }

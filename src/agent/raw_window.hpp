@@ -10,6 +10,7 @@
 
 #include "base/hash.hpp"
 #include "base/time.hpp"
+#include "runtime/name_pool.hpp"
 #include "sampler/mapped_file.hpp"
 #include "wick/profile.hpp"
 #include "wick/walk_state.h"
@@ -39,6 +40,7 @@ struct RawWindow {
   Duration duration{};
   std::map<Labels, StackCounts> series;
   std::unordered_map<uint32_t, std::shared_ptr<const sampler::MappedFile>> files;  // by id
+  std::unordered_map<uint64_t, runtime::NamedFrame> named;                         // by word
 };
 
 inline wick_frame_kind kind_of(uint64_t frame) {

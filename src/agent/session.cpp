@@ -31,7 +31,7 @@ Session::Session(SessionOptions options, std::unique_ptr<symbolize::NativeSymbol
 
 Result<Session> Session::prepare(SessionOptions options) {
   TRY(sampler::check_host(options.sampler));
-  auto symbolizer = TRY(symbolize::NativeSymbolizer::create());
+  auto symbolizer = TRY(symbolize::NativeSymbolizer::create(options.naming_budget));
   std::optional<process::Child> child;
   if (!options.command.empty()) {
     child = TRY(process::Child::fork_held(options.command));
@@ -47,7 +47,7 @@ Result<Session> Session::prepare(SessionOptions options) {
 
 Result<> Session::run(WindowSink sink) {
   Reporter reporter(Namer(std::move(symbolizer_), options_.sampler.period_ns()), std::move(sink));
-  Collector collector(sampler_->files(), options_.labels);
+  Collector collector(*sampler_, options_.labels);
   TRY(sampler_->start());
   if (child_) TRY(child_->release());
   collect(collector, reporter);
@@ -64,7 +64,8 @@ void Session::collect(Collector& collector, Reporter& reporter) {
   SteadyTime window_end = steady_now() + options_.interval;
   SteadyTime next_cleanup = steady_now() + longest_wait;
   while (!scope_has_ended()) {
-    wait_until(std::min({end, window_end, next_cleanup}));
+    const SteadyTime next_drain = sampler_->has_runtimes() ? steady_now() + 1s : next_cleanup;
+    wait_until(std::min({end, window_end, next_cleanup, next_drain}));
     sampler_->drain(collector);
     const SteadyTime now = steady_now();
     const bool signalled = take_signal();
@@ -78,7 +79,7 @@ void Session::collect(Collector& collector, Reporter& reporter) {
     }
     while (window_end <= now) window_end += options_.interval;
     if (now >= next_cleanup) {
-      sampler_->files().forget_idle();
+      sampler_->forget_idle();
       next_cleanup = now + longest_wait;
     }
   }

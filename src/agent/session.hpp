@@ -15,6 +15,7 @@ struct SessionOptions {
   Labels labels;
   Duration interval = std::chrono::seconds(15);
   std::optional<Duration> duration;
+  Duration naming_budget = std::chrono::seconds(5);  // for each window
 };
 
 class Session {

@@ -1,6 +1,7 @@
 // A map that holds at most `capacity` entries and forgets the least recently used. One thread.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <list>
 #include <unordered_map>

@@ -75,6 +75,8 @@ class Record : public Command {
   Result<int> run(const Settings& settings) override {
     agent::SessionOptions options = TRY(sampling_.options(settings));
     if (settings.given("duration")) options.duration = duration_;
+    // No later window makes up for names that this one had no time for.
+    options.naming_budget = 60s;
     std::optional<OutputFile> file;
     if (settings.given("output")) file = TRY(OutputFile::prepare(output_));
 

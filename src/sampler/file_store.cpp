@@ -3,37 +3,18 @@
 #include <bpf/bpf.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "base/log.hpp"
+#include "sampler/contents_id.hpp"
 
 namespace wick::sampler {
 namespace {
 
-constexpr Duration idle_lifetime = std::chrono::minutes(2);
 constexpr int max_open_attempts = 8;
 // The kernel adds an entry to its map before the agent hears of it.
 constexpr size_t max_entries = WICK_MAX_FILES - 256;
 
-std::string short_id(const elf::ElfFile& file) {
-  constexpr size_t digits = 12;
-  if (const std::string id = file.build_id(); !id.empty()) return id.substr(0, digits);
-  // FNV-1a of both ends, which hold Go's build id, the symbols and the section table.
-  const uint64_t end_bytes = std::min<uint64_t>(file.size(), 256 << 10);
-  uint64_t hash = 0xcbf29ce484222325 ^ file.size();
-  for (const uint64_t start : {uint64_t{0}, file.size() - end_bytes}) {
-    const auto bytes = file.read(start, end_bytes, end_bytes);
-    if (!bytes) return {};
-    for (const uint8_t byte : *bytes) hash = (hash ^ byte) * 0x100000001b3;
-  }
-  return fmt::format("{:016x}", hash).substr(0, digits);
-}
-
 }  // namespace
-
-bool FileStore::SameKey::operator()(const wick_file_key& a, const wick_file_key& b) const {
-  return std::memcmp(&a, &b, sizeof a) == 0;
-}
 
 void FileStore::announce(const wick_file_key& key, std::string path) {
   Entry& entry = use(key);
@@ -45,9 +26,15 @@ Executable FileStore::executable(const wick_file_key& key, const wick_task_ids& 
   open(entry, {user, "exe"});
   if (!entry.elf) return {entry.file->path};
   if (!entry.executable) {
-    entry.executable = {entry.file->path, short_id(*entry.elf), entry.builder->is_go()};
+    entry.executable = {entry.file->path, contents_id(*entry.elf), entry.builder->is_go()};
   }
   return *entry.executable;
+}
+
+std::shared_ptr<runtime::Image> FileStore::image(const wick_file_key& key, const FileUser& user) {
+  Entry& entry = use(key);
+  open(entry, user);
+  return entry.image;
 }
 
 wick_code FileStore::code_at(const wick_file_key& key, uint64_t offset, const FileUser& user) {
@@ -118,19 +105,24 @@ void FileStore::open(Entry& entry, const FileUser& user) {
     return;
   }
   entry.builder.emplace(entry.elf.emplace(std::move(*elf)));
+  entry.image = runtime::recognise(*entry.elf);
 }
 
 void FileStore::publish(Entry& entry) const {
   // Until then each sample comes back here, perhaps from a process that is still alive.
   const bool settled = entry.file->fd || entry.failed_opens >= max_open_attempts;
   if (entry.published || !settled) return;
-  const wick_file value{entry.id, entry.builder ? 1U : 0U};
-  entry.published = bpf_map_update_elem(files_map_, &entry.key, &value, BPF_ANY) == 0;
+  if (const auto common = entry.image ? entry.image->common_layout() : std::nullopt) {
+    bpf_map_update_elem(maps_.file_runtimes, &entry.id, &*common, BPF_ANY);
+  }
+  const wick_file value{entry.id, entry.builder.has_value(), entry.image != nullptr};
+  entry.published = bpf_map_update_elem(maps_.files, &entry.key, &value, BPF_ANY) == 0;
 }
 
 void FileStore::forget(const Entry& entry) {
   const wick_file_key key = entry.key;
-  bpf_map_delete_elem(files_map_, &key);
+  bpf_map_delete_elem(maps_.files, &key);
+  if (entry.image) bpf_map_delete_elem(maps_.file_runtimes, &entry.id);
   tables_.remove_file(entry.id);
   by_id_.erase(entry.id);
   entries_.erase(key);

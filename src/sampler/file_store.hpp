@@ -6,13 +6,16 @@
 
 #include <unordered_map>
 
-#include "base/hash.hpp"
 #include "base/time.hpp"
+#include "runtime/runtime.hpp"
 #include "sampler/file_opener.hpp"
+#include "sampler/keys.hpp"
 #include "sampler/table_store.hpp"
 #include "unwind/table_builder.hpp"
 
 namespace wick::sampler {
+
+inline constexpr Duration idle_lifetime = std::chrono::minutes(2);
 
 // What a process's main executable says about it.
 struct Executable {
@@ -23,11 +26,14 @@ struct Executable {
 
 class FileStore {
  public:
-  FileStore(int files_map, TableStore& tables) : files_map_(files_map), tables_(tables) {}
+  FileStore(const Maps& maps, TableStore& tables) : maps_(maps), tables_(tables) {}
 
   void announce(const wick_file_key& key, std::string path);
 
   Executable executable(const wick_file_key& key, const wick_task_ids& user);
+
+  // Null unless the file holds a language runtime.
+  std::shared_ptr<runtime::Image> image(const wick_file_key& key, const FileUser& user);
 
   // The frame and rule at an offset. Its table is built and given to the kernel if need be.
   wick_code code_at(const wick_file_key& key, uint64_t offset, const FileUser& user);
@@ -48,9 +54,7 @@ class FileStore {
     std::optional<elf::ElfFile> elf;
     std::optional<unwind::TableBuilder> builder;
     std::optional<Executable> executable;
-  };
-  struct SameKey {
-    bool operator()(const wick_file_key& a, const wick_file_key& b) const;
+    std::shared_ptr<runtime::Image> image;
   };
 
   Entry& use(const wick_file_key& key);
@@ -58,10 +62,10 @@ class FileStore {
   void publish(Entry& entry) const;
   void forget(const Entry& entry);
 
-  int files_map_;
+  Maps maps_;
   TableStore& tables_;
   FileOpener opener_;
-  std::unordered_map<wick_file_key, Entry, BytesHash, SameKey> entries_;
+  std::unordered_map<wick_file_key, Entry, BytesHash> entries_;
   std::unordered_map<uint32_t, Entry*> by_id_;
   uint32_t last_id_ = 0;
   bool warned_of_tables_ = false;

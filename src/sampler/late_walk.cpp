@@ -11,10 +11,12 @@ void LateWalk::add_page(uint64_t address, std::span<const uint8_t> bytes) {
 
 bool LateWalk::continues(const wick_sample_record& sample) const {
   return sample.status == WICK_WALK_NEEDS_TABLE && sample.process.pid == record_.ids.pid &&
-         sample.kernel_frames + sample.user_frames == record_.walk.depth;
+         sample.user_words == sample.chain_words + record_.stack_words;
 }
 
-wick_walk_status LateWalk::finish(std::vector<uint64_t>& frames) {
+wick_walk_status LateWalk::finish(const wick_process_key& process, std::vector<uint64_t>& frames) {
+  process_ = process;
+  hosted_ = runtimes_->find(process);
   const wick_walk_status status = walk::finish(*this, record_.walk, frames);
   // The stack itself was sound; the copy ran out before it did.
   const bool ran_out = status == WICK_WALK_UNREADABLE_STACK ||
@@ -35,14 +37,29 @@ bool LateWalk::read(uint64_t address, std::span<uint8_t> into) {
   return true;
 }
 
+bool LateWalk::read_heap(uint64_t address, std::span<uint8_t> into) {
+  return hosted_ != nullptr && hosted_->process.memory.read(address, into);
+}
+
+const wick_runtime* LateWalk::runtime() {
+  return hosted_ != nullptr ? &hosted_->layout : nullptr;
+}
+
 wick_walk_status LateWalk::find_code(uint64_t address, wick_code& code) {
   const wick_mapping* mapping = mapping_at(address);
   if (mapping == nullptr) return WICK_WALK_BAD_ADDRESS;
-  if (mapping->file.inode == 0 && mapping->file.is_vdso == 0) {
+  const bool is_anonymous = mapping->file == wick_file_key{};
+  bool holds_runtime = false;
+  if (is_anonymous) {
     code = {.frame = wick_frame(WICK_FRAME_ANONYMOUS, address)};
   } else {
-    code = files_->code_at(mapping->file, address - mapping->start + mapping->file_offset,
-                           {record_.ids, map_files_link(mapping->start, mapping->end)});
+    const FileUser user{record_.ids, map_files_link(mapping->start, mapping->end)};
+    code = files_->code_at(mapping->file, address - mapping->start + mapping->file_offset, user);
+    holds_runtime = files_->image(mapping->file, user) != nullptr;
+  }
+  if ((is_anonymous || holds_runtime) && !inspected_) {
+    hosted_ = &runtimes_->inspect(process_, record_.ids, holds_runtime);
+    inspected_ = hosted_->image != nullptr;
   }
   return WICK_WALK_MORE;
 }

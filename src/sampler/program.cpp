@@ -94,8 +94,10 @@ Result<Program> Program::load(const Options& options) {
 
 Maps Program::maps() const {
   const auto& maps = skeleton_->maps;
-  return {bpf_map__fd(maps.records),  bpf_map__fd(maps.files),  bpf_map__fd(maps.chunks),
-          bpf_map__fd(maps.segments), bpf_map__fd(maps.seeded), bpf_map__fd(maps.descendants)};
+  return {bpf_map__fd(maps.records),          bpf_map__fd(maps.files),
+          bpf_map__fd(maps.chunks),           bpf_map__fd(maps.segments),
+          bpf_map__fd(maps.seeded),           bpf_map__fd(maps.descendants),
+          bpf_map__fd(maps.process_runtimes), bpf_map__fd(maps.file_runtimes)};
 }
 
 Result<> Program::start_timers(int64_t period_ns) {

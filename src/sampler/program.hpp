@@ -21,6 +21,8 @@ struct Maps {
   int segments = -1;
   int seeded = -1;
   int descendants = -1;
+  int process_runtimes = -1;
+  int file_runtimes = -1;
 };
 
 class Program {

@@ -45,7 +45,8 @@ Sampler::Sampler(Program program, int64_t period_ns)
     : program_(std::move(program)),
       period_ns_(period_ns),
       tables_(program_.maps()),
-      files_(program_.maps().files, tables_),
+      files_(program_.maps(), tables_),
+      runtimes_(program_.maps().process_runtimes, files_),
       ring_(nullptr, ring_buffer__free) {}
 
 Result<std::unique_ptr<Sampler>> Sampler::create(const Options& options) {
@@ -88,7 +89,8 @@ void Sampler::handle(const void* record) {
     files_.announce(file.key, spell(file.path));
   } else if (header.type == WICK_RECORD_LATE_WALK) {
     late_walks_.insert_or_assign(
-        header.cpu, LateWalk(*static_cast<const wick_late_walk_record*>(record), files_));
+        header.cpu,
+        LateWalk(*static_cast<const wick_late_walk_record*>(record), files_, runtimes_));
   } else if (header.type == WICK_RECORD_LATE_MAPPING && late != late_walks_.end()) {
     late->second.add(static_cast<const wick_late_mapping_record*>(record)->mapping);
   } else if (header.type == WICK_RECORD_LATE_PAGE && late != late_walks_.end()) {
@@ -108,26 +110,43 @@ void Sampler::handle_process(const wick_process_record& record) {
   };
   if (record.executable.inode != 0) {
     process.executable = files_.executable(record.executable, record.ids);
+    process.hosted = runtimes_.program_of(record.process, record.ids, record.executable);
   }
   sink_->on_process(process);
 }
 
 void Sampler::handle_sample(const wick_sample_record& record) {
   const auto* words = reinterpret_cast<const uint64_t*>(&record + 1);
+  const std::span<const uint64_t> user(words + record.kernel_frames, record.user_words);
   RawSample sample{
       .process = record.process,
       .process_name = text_of(record.name),
       .status = static_cast<wick_walk_status>(record.status),
       .kernel = {words, record.kernel_frames},
-      .user = {words + record.kernel_frames, record.user_frames},
+      .user = user.first(record.user_words - record.chain_words),
   };
-  std::vector<uint64_t> finished;
+  std::vector<uint64_t> frames;
   auto late = late_walks_.extract(record.header.cpu);
   if (late && late.mapped().continues(record)) {
-    finished.assign(sample.user.begin(), sample.user.end());
-    sample.status = late.mapped().finish(finished);
-    sample.user = finished;
+    frames.assign(sample.user.begin(), sample.user.end());
+    sample.status = late.mapped().finish(record.process, frames);
+    sample.user = frames;
     ++late_samples_;
+  }
+
+  RuntimeStore::Entry* hosted = runtimes_.find(record.process);
+  // The kernel may have adopted a runtime by itself.
+  if (record.runtime_kind > WICK_RUNTIME_UNREADABLE && (hosted == nullptr || !hosted->instance)) {
+    hosted = &runtimes_.inspect(record.process, {record.process.pid, record.tid}, true);
+  }
+  if (hosted != nullptr) {
+    if (std::exchange(hosted->program_is_news, false)) {
+      sink_->on_runtime(record.process, *hosted->program);
+    }
+    const runtime::Stack stack{sample.user, user.last(record.chain_words),
+                               static_cast<wick_walk_status>(record.chain_status)};
+    frames = runtimes_.name(record.process, *hosted, stack, sample.status);
+    sample.user = frames;
   }
   sink_->on_sample(sample);
 }

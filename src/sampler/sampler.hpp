@@ -20,7 +20,8 @@ struct ProcessInfo {
   std::string name;
   std::string started_as;                // the path that execve was given, if known
   std::optional<Executable> executable;  // none while the process is being loaded or torn down
-  std::string unified_cgroup;            // paths from the host's root cgroup
+  std::optional<HostedProgram> hosted;
+  std::string unified_cgroup;  // paths from the host's root cgroup
   std::string systemd_cgroup;
 };
 
@@ -38,6 +39,8 @@ class Sink {
 
   // Comes before a process's samples, and again at least every 17 s while they go on.
   virtual void on_process(const ProcessInfo& process) = 0;
+  // A runtime has been found in a process that was described without one.
+  virtual void on_runtime(const wick_process_key& process, const HostedProgram& hosted) = 0;
   virtual void on_sample(const RawSample& sample) = 0;
 };
 
@@ -55,7 +58,18 @@ class Sampler {
   // Handles the records that are waiting. False if it stopped early, to give the caller a turn.
   bool drain(Sink& sink);
 
+  // Whether samples must not wait long, because names are read from running processes.
+  bool has_runtimes() const { return !runtimes_.empty(); }
+
   FileStore& files() { return files_; }
+
+  // For the words of the kind WICK_FRAME_NAMED in the sample being delivered.
+  const runtime::NamePool& names() const { return runtimes_.names(); }
+
+  void forget_idle() {
+    runtimes_.forget_idle();
+    files_.forget_idle();
+  }
 
   // Null unless the scope is made of processes.
   ProcessScope* scope() { return scope_ ? &*scope_ : nullptr; }
@@ -75,6 +89,7 @@ class Sampler {
   int64_t period_ns_;
   TableStore tables_;
   FileStore files_;
+  RuntimeStore runtimes_;
   std::optional<ProcessScope> scope_;
   std::unique_ptr<ring_buffer, void (*)(ring_buffer*)> ring_;
   std::unordered_map<uint16_t, LateWalk> late_walks_;  // by CPU

@@ -1,1 +1,1 @@
-wick_module(walk PUBLIC wick_base)
+wick_module(walk PUBLIC wick_runtime)

@@ -1,6 +1,6 @@
 #include "walk/walker.hpp"
 
-#include "wick/walk.h"
+#include "runtime/walkers.h"
 
 struct wick_env {
   wick::walk::Target& target;
@@ -15,8 +15,24 @@ WICK_INLINE int wick_find_code(wick_env* env, __u64 address, wick_code* code) {
   return env->target.find_code(address, *code);
 }
 
-WICK_INLINE void wick_emit(wick_env* env, __u64 frame) {
-  env->frames.push_back(frame);
+WICK_INLINE int wick_read_heap(wick_env* env, __u64 address, void* into, __u32 size) {
+  return env->target.read_heap(address, {static_cast<uint8_t*>(into), size}) ? 1 : 0;
+}
+
+WICK_INLINE void wick_emit(wick_env* env, __u64 word) {
+  env->frames.push_back(word);
+}
+
+WICK_INLINE void wick_mention(wick_env* /*env*/, __u64 /*identity*/) {}
+
+WICK_INLINE int wick_runtime_step(wick_env* env, [[maybe_unused]] wick_walk* walk,
+                                  [[maybe_unused]] const wick_code* code) {
+  const wick_runtime* runtime = env->target.runtime();
+  if (runtime == nullptr) return WICK_WALK_NOT_MINE;
+#define CALL_FRAME_STEP(name, KIND) \
+  if (runtime->kind == WICK_RUNTIME_##KIND) return wick_##name##_step(env, walk, runtime, code);
+  WICK_FRAME_WALKERS(CALL_FRAME_STEP)
+  return WICK_WALK_NOT_MINE;
 }
 
 namespace wick::walk {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "wick/walk_state.h"
+#include "runtime/layout.h"
 
 namespace wick::walk {
 
@@ -15,6 +15,10 @@ class Target {
   virtual ~Target() = default;
 
   virtual bool read(uint64_t address, std::span<uint8_t> into) = 0;
+  virtual bool read_heap(uint64_t address, std::span<uint8_t> into) { return read(address, into); }
+
+  // Null for a process that runs only native code. Asked after find_code, for each frame.
+  virtual const wick_runtime* runtime() { return nullptr; }
 
   // WICK_WALK_MORE with `code` filled in, or why the walk stops at this address.
   virtual wick_walk_status find_code(uint64_t address, wick_code& code) = 0;

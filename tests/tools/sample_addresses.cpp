@@ -21,6 +21,8 @@ using nlohmann::json;
 class AddressLog : public sampler::Sink {
  public:
   void on_process(const sampler::ProcessInfo& /*process*/) override {}
+  void on_runtime(const wick_process_key& /*key*/,
+                  const sampler::HostedProgram& /*hosted*/) override {}
 
   void on_sample(const sampler::RawSample& sample) override {
     const std::vector<uint64_t> frames(sample.user.begin(), sample.user.end());

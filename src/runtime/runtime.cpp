@@ -1,0 +1,15 @@
+#include "runtime/runtime.hpp"
+
+namespace wick::runtime {
+
+using Recogniser = std::shared_ptr<Image> (*)(const elf::ElfFile&);
+
+std::shared_ptr<Image> recognise(const elf::ElfFile& file) {
+  const std::initializer_list<Recogniser> recognisers = {};
+  for (const Recogniser recogniser : recognisers) {
+    if (auto image = recogniser(file)) return image;
+  }
+  return nullptr;
+}
+
+}  // namespace wick::runtime

@@ -1,0 +1,90 @@
+// What a language runtime offers the sampler. The collector's thread. Both the file and the
+// process are untrusted: every read is bounded, and a doubtful answer is no answer.
+#pragma once
+
+#include <cstring>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "elf/elf_file.hpp"
+#include "runtime/layout.h"
+#include "runtime/memory.hpp"
+#include "runtime/name_pool.hpp"
+
+namespace wick::runtime {
+
+// A process that has the runtime's file mapped. Outlives its Instance.
+struct Process {
+  uint32_t pid = 0;
+  uint64_t base = 0;  // as in wick_runtime
+  Memory memory;
+};
+
+// One sample. Both lists run from the leaf.
+struct Stack {
+  std::span<const uint64_t> frames;  // native frames, and what the frame walker emitted
+  std::span<const uint64_t> chain;   // what the chain walker emitted
+  wick_walk_status chain_status = WICK_WALK_ROOT;
+};
+
+// A runtime in one process.
+class Instance {
+ public:
+  virtual ~Instance() = default;
+
+  // For the walkers. Asked again after each sample, and given to the kernel if it has changed.
+  virtual const wick_runtime& layout() const = 0;
+
+  // Appends the one stack to show, from the leaf: native frames as they are, and the runtime's own
+  // as words from `names`. May worsen `status`.
+  virtual void name(const Stack& stack, NamePool& names, std::vector<uint64_t>& frames,
+                    wick_walk_status& status) = 0;
+
+  // The pool was cleared: drop every cached word.
+  virtual void forget_names() = 0;
+};
+
+// What an interpreter was asked to run.
+struct Program {
+  std::string name;  // for the service
+  std::string path;  // of its script or jar, as given; may be empty
+};
+
+// A file that holds a runtime. It outlives the ElfFile that it was recognised in, and its Instances
+// do not outlive it.
+class Image {
+ public:
+  virtual ~Image() = default;
+
+  virtual wick_runtime_kind kind() const = 0;
+
+  // The value of the label `runtime`, and the frame for code that cannot be named: "[python]".
+  virtual std::string_view label() const = 0;
+
+  // A layout that suits every process, which the kernel then adopts without waiting for the agent.
+  // The kernel fills in `base`.
+  virtual std::optional<wick_runtime> common_layout() const { return std::nullopt; }
+
+  // Unavailable: the runtime is still starting, and this is asked again soon. Any other error, such
+  // as a version that cannot be read, is logged once per file, so it says why and what to do.
+  [[nodiscard]] virtual Result<std::unique_ptr<Instance>> attach(const Process& process) = 0;
+
+  // From a command line. Nothing for code given inline, or for a program that embeds the runtime.
+  virtual std::optional<Program> program(std::span<const std::string> arguments) const = 0;
+};
+
+// By content, and cheaply, since every sampled file is asked. Null for a file with no runtime.
+std::shared_ptr<Image> recognise(const elf::ElfFile& file);
+
+template <typename Layout>
+wick_runtime make_layout(wick_runtime_kind kind, uint64_t base, const Layout& layout) {
+  wick_runtime runtime{kind, base, {}};
+  static_assert(sizeof layout <= sizeof runtime.layout);
+  std::memcpy(runtime.layout, &layout, sizeof layout);
+  return runtime;
+}
+
+}  // namespace wick::runtime

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+// The runtimes' walkers. Each emits at most WICK_MAX_STEP_WORDS words a step, and keeps what it
+// needs between steps in walk->runtime_state, which starts as zeros.
+#pragma once
+
+#include "runtime/layout.h"
+#include "wick/walk.h"
+
+// For frames on the thread's stack. Each frame is offered to the runtime before the native rules:
+//
+//   int wick_NAME_step(struct wick_env*, struct wick_walk*, const struct wick_runtime*,
+//                      const struct wick_code*);
+//
+// It either emits the frame, moves to the caller and returns a status, or returns
+// WICK_WALK_NOT_MINE, perhaps having emitted a marker. It also runs late, in the agent.
+#define WICK_FRAME_WALKERS(X) /* X(name, KIND) */
+
+// For frames that a runtime links on its heap. These are walked in the kernel only, after the
+// stack, for at most WICK_MAX_CHAIN_STEPS:
+//
+//   int wick_NAME_chain_step(struct wick_env*, struct wick_walk*, const struct wick_runtime*);
+//
+// It returns WICK_WALK_MORE until the chain ends. Only walk->thread_pointer is still the sample's.
+#define WICK_CHAIN_WALKERS(X) /* X(name, KIND) */
+
+#define WICK_MAX_CHAIN_STEPS 2048

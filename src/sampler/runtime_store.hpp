@@ -1,0 +1,65 @@
+// The language runtime of each sampled process: finds it, tells the kernel its layout and names its
+// frames. A process is looked at only once a walk meets a runtime's file or generated code, and is
+// forgotten after two idle minutes. At most WICK_MAX_RUNTIME_PROCESSES. The collector's thread.
+#pragma once
+
+#include "base/lru.hpp"
+#include "sampler/file_store.hpp"
+#include "sampler/hosted_program.hpp"
+
+namespace wick::sampler {
+
+class RuntimeStore {
+ public:
+  struct Entry {
+    SteadyTime first_seen;
+    SteadyTime last_used;
+    SteadyTime next_attempt;
+    wick_runtime layout{};  // as the kernel has it
+    std::shared_ptr<runtime::Image> image;
+    runtime::Process process;
+    std::unique_ptr<runtime::Instance> instance;
+    std::optional<HostedProgram> program;
+    bool program_is_news = false;
+  };
+
+  RuntimeStore(int layouts_map, FileStore& files) : layouts_map_(layouts_map), files_(files) {}
+
+  // Null for a process that has not been looked at. Good until the next call on the store.
+  Entry* find(const wick_process_key& key);
+
+  // Looks for a runtime, unless that is settled. `met_its_file` overturns an earlier "none".
+  Entry& inspect(const wick_process_key& key, const wick_task_ids& ids, bool met_its_file);
+
+  // For a process being announced: known from its runtime, or else from its executable.
+  std::optional<HostedProgram> program_of(const wick_process_key& key, const wick_task_ids& ids,
+                                          const wick_file_key& executable);
+
+  // The stack with the runtime's frames replaced by words from names().
+  std::vector<uint64_t> name(const wick_process_key& key, Entry& entry, const runtime::Stack& stack,
+                             wick_walk_status& status);
+
+  const runtime::NamePool& names() const { return names_; }
+  bool empty() const { return entries_.empty(); }
+  void forget_idle();
+
+ private:
+  // Size and time, which are the same to the kernel and to stat.
+  using Launcher = std::array<uint64_t, 2>;
+
+  Entry& use(const wick_process_key& key);
+  // False if the process could not be asked.
+  bool find_image(Entry& entry, const wick_task_ids& ids);
+  void attach(const wick_process_key& key, Entry& entry, const wick_task_ids& ids);
+  void publish(const wick_process_key& key, Entry& entry, const wick_runtime& layout) const;
+
+  int layouts_map_;
+  FileStore& files_;
+  runtime::NamePool names_;
+  std::unordered_map<wick_process_key, Entry, BytesHash> entries_;
+  // Executables such as `java`, which load their runtime only after they start.
+  Lru<Launcher, std::weak_ptr<runtime::Image>, BytesHash> launchers_{64};
+  Lru<std::string, bool> logged_{256};
+};
+
+}  // namespace wick::sampler
