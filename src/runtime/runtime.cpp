@@ -1,11 +1,13 @@
 #include "runtime/runtime.hpp"
 
+#include "runtime/python/python.hpp"
+
 namespace wick::runtime {
 
 using Recogniser = std::shared_ptr<Image> (*)(const elf::ElfFile&);
 
 std::shared_ptr<Image> recognise(const elf::ElfFile& file) {
-  const std::initializer_list<Recogniser> recognisers = {};
+  const std::initializer_list<Recogniser> recognisers = {python::recognise};
   for (const Recogniser recogniser : recognisers) {
     if (auto image = recogniser(file)) return image;
   }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "runtime/layout.h"
+#include "runtime/python/walk.h"
 #include "wick/walk.h"
 
 // For frames on the thread's stack. Each frame is offered to the runtime before the native rules:
@@ -13,7 +14,7 @@
 //
 // It either emits the frame, moves to the caller and returns a status, or returns
 // WICK_WALK_NOT_MINE, perhaps having emitted a marker. It also runs late, in the agent.
-#define WICK_FRAME_WALKERS(X) /* X(name, KIND) */
+#define WICK_FRAME_WALKERS(X) X(python, PYTHON)
 
 // For frames that a runtime links on its heap. These are walked in the kernel only, after the
 // stack, for at most WICK_MAX_CHAIN_STEPS:
@@ -21,6 +22,6 @@
 //   int wick_NAME_chain_step(struct wick_env*, struct wick_walk*, const struct wick_runtime*);
 //
 // It returns WICK_WALK_MORE until the chain ends. Only walk->thread_pointer is still the sample's.
-#define WICK_CHAIN_WALKERS(X) /* X(name, KIND) */
+#define WICK_CHAIN_WALKERS(X) X(python, PYTHON)
 
 #define WICK_MAX_CHAIN_STEPS 2048

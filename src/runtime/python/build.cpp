@@ -1,0 +1,226 @@
+#include "runtime/python/build.hpp"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "elf/eh_frame.hpp"
+
+namespace wick::runtime::python {
+namespace {
+
+constexpr int oldest_minor = 9;
+constexpr int newest_minor = 14;
+constexpr uint64_t max_loop_bytes = 1 << 20;
+constexpr int max_cold_candidates = 256;
+
+template <typename T>
+std::optional<T> read_exported(const elf::ElfFile& file, const elf::Exports& exports,
+                               std::string_view name) {
+  const auto symbol = exports.find(name);
+  const auto offset = symbol ? file.offset_of(symbol->address) : std::nullopt;
+  if (!offset) return std::nullopt;
+  const auto bytes = file.read(static_cast<uint64_t>(*offset), sizeof(T), sizeof(T));
+  if (!bytes) return std::nullopt;
+  T value{};
+  std::memcpy(&value, bytes->data(), sizeof value);
+  return value;
+}
+
+// 0 for a version before 3.9. Only 3.11 and later state theirs; each before added a function.
+int find_minor(const elf::ElfFile& file, const elf::Exports& exports) {
+  if (const auto version = read_exported<uint32_t>(file, exports, "Py_Version")) {
+    return static_cast<int>(*version >> 16) - 0x300;
+  }
+  if (exports.find("PyAIter_Check")) return 10;
+  return exports.find("PyCMethod_New") ? 9 : 0;
+}
+
+// From the headers of 3.9 and 3.10.
+void use_frame_objects(Build& build) {
+  const bool is_3_9 = build.minor == 9;
+  build.layout = {
+      .interpreters = 32,
+      .anchor = WICK_PYTHON_BY_COUNT,
+      .interpreter_threads = 8,
+      .thread_next = 8,
+      .thread_interpreter = 16,
+      .thread_id = 176,
+      .thread_frame = 24,
+      .frame_previous = 24,
+      .frame_code = 32,
+      .frame_instruction = is_3_9 ? 104U : 96U,
+      .frame_globals = 48,
+      .instruction_shift = is_3_9 ? 0U : 1U,
+      .code_first_line = 40,
+      .code_filename = 104,
+      .text_length = 16,
+      .text_ascii = 48,
+  };
+  build.text_wide = 72;
+  build.code_line_table = 120;
+}
+
+// From the headers of 3.11 and 3.12.
+void use_cframes(Build& build) {
+  const auto either = [&](uint32_t in_3_11, uint32_t in_3_12) {
+    return build.minor == 11 ? in_3_11 : in_3_12;
+  };
+  build.layout = {
+      .interpreters = 40,
+      .anchor = either(WICK_PYTHON_BY_CFRAME, WICK_PYTHON_BY_ENTRY_FRAME),
+      .interpreter_threads = either(16, 72),
+      .thread_next = 8,
+      .thread_interpreter = 16,
+      .thread_id = either(152, 136),
+      .thread_frame = 56,
+      .has_cframe = 1,
+      .cframe_frame = either(8, 0),
+      .cframe_previous = either(16, 8),
+      .frame_previous = either(48, 8),
+      .frame_code = either(32, 0),
+      .frame_instruction = 56,
+      .frame_flag = either(68, 70),
+      .code_first_line = either(72, 68),
+      .code_filename = 112,
+      .code_bytecode = either(184, 192),
+      .text_length = 16,
+      .text_ascii = either(48, 40),
+  };
+  build.text_wide = either(72, 56);
+  build.code_line_table = 136;
+}
+
+// From 3.13, _PyRuntime opens with _Py_DebugOffsets. The numbers here are positions in that
+// struct, which differs between minor versions.
+bool use_debug_offsets(Build& build, const elf::ElfFile& file, const elf::Exports& exports) {
+  const auto table = read_exported<std::array<uint64_t, 95>>(file, exports, "_PyRuntime");
+  if (!table || std::memcmp(table->data(), "xdebugpy", 8) != 0) return false;
+  const bool is_free_threaded = (*table)[2] != 0;
+  const bool copies_bytecode = is_free_threaded && build.minor >= 14;
+  const auto at = [&](size_t in_3_13, size_t in_3_14) {
+    return static_cast<uint32_t>((*table)[(build.minor == 13 ? in_3_13 : in_3_14) / 8]);
+  };
+  build.layout = {
+      .interpreters = at(40, 40),
+      .anchor = WICK_PYTHON_BY_ENTRY_FRAME,
+      .interpreter_next = at(64, 64),
+      .interpreter_threads = at(72, 72),
+      .thread_next = at(168, 192),
+      .thread_interpreter = at(176, 200),
+      .thread_id = at(192, 216),
+      .thread_frame = at(184, 208),
+      .frame_previous = at(232, 256),
+      .frame_code = at(240, 264),
+      .frame_instruction = at(248, 272),
+      .frame_flag = at(264, 288),
+      .frame_bytecode_copy = copies_bytecode ? at(0, 304) : 0,
+      .code_first_line = at(312, 352),
+      .code_filename = at(280, 320),
+      .code_bytecode = at(344, 384),
+      .code_bytecode_copies = copies_bytecode ? at(0, 392) : 0,
+      .text_length = at(552, 632),
+      .text_ascii = at(560, 640),
+  };
+  build.object_type = at(360, 408);
+  build.bytes_size = at(520, 600);
+  build.bytes_data = at(528, 608);
+  build.type_name = build.bytes_size + 8;  // both follow a PyVarObject
+  build.text_state = at(544, 624);
+  build.text_kind_bit = copies_bytecode ? 8 : 2;  // `interned` grew to a byte
+  build.text_wide = build.layout.text_ascii + 16;
+  build.code_line_table = at(304, 344);
+  return at(288, 328) == build.layout.code_filename + 8 &&
+         at(296, 336) == build.layout.code_filename + 16;
+}
+
+wick_python_span span_of(const elf::ElfFile& file, elf::Address start, uint64_t size) {
+  const auto offset = file.offset_of(start);
+  if (!offset) return {};
+  return {static_cast<uint32_t>(*offset), static_cast<uint32_t>(size)};
+}
+
+// Where the function's 32-bit jumps lead outside it. This does not decode, so a few are imagined.
+std::vector<elf::Address> find_exits(const elf::ElfFile& file, const elf::Export& function) {
+  const wick_python_span span = span_of(file, function.address, function.size);
+  const auto code = file.read(span.start, span.size, max_loop_bytes);
+  std::vector<elf::Address> targets;
+  for (size_t at = 1; code && at + 5 <= code->size(); ++at) {
+    const uint8_t* opcode = code->data() + at;
+    if (opcode[0] != 0xe9 && (opcode[-1] != 0x0f || (opcode[0] & 0xf0) != 0x80)) continue;
+    int32_t distance = 0;
+    std::memcpy(&distance, opcode + 1, sizeof distance);
+    const elf::Address target = function.address + at + 5 + distance;
+    if (target - function.address >= function.size && file.offset_of(target)) {
+      targets.push_back(target);
+    }
+  }
+  std::ranges::sort(targets);
+  targets.erase(std::ranges::unique(targets).begin(), targets.end());
+  return targets;
+}
+
+// A stripped file has no name for the cold part, but no other function is entered in many places.
+wick_python_span find_cold_part(const elf::ElfFile& file, const elf::Export& function) {
+  const std::vector<elf::Address> exits = find_exits(file, function);
+  elf::EhFrame functions(file);
+  wick_python_span cold{};
+  ptrdiff_t most_entries = 2;
+  auto next = exits.begin();
+  for (int tried = 0; next != exits.end() && tried < max_cold_candidates; ++tried) {
+    const auto first = next++;
+    functions.for_each(*first, *first + 1, [&](const elf::Fde& candidate) {
+      next = std::lower_bound(next, exits.end(), candidate.end);
+      if (next - first <= most_entries) return;
+      most_entries = next - first;
+      cold = span_of(file, candidate.start, candidate.end - candidate.start);
+    });
+  }
+  return cold;
+}
+
+// BOLT adds a segment of code to those that the linker made.
+wick_python_span find_text(const elf::ElfFile& file) {
+  const uint64_t bias = elf::bias_from_base(file, 0);
+  uint64_t start = UINT64_MAX;
+  uint64_t end = 0;
+  for (const elf::Segment& segment : file.segments()) {
+    if (segment.type != PT_LOAD || (segment.flags & PF_X) == 0) continue;
+    start = std::min(start, segment.address + bias);
+    end = std::max(end, segment.address + bias + segment.file_size);
+  }
+  return {static_cast<uint32_t>(start), static_cast<uint32_t>(end - start)};
+}
+
+}  // namespace
+
+Result<Build> describe_build(const elf::ElfFile& file, const elf::Exports& exports) {
+  Build build{.minor = find_minor(file, exports)};
+  if (build.minor < oldest_minor) {
+    return fail(ErrorKind::Failed, "its Python is older than 3.{0}; move to 3.{0} or later",
+                oldest_minor);
+  }
+  constexpr std::string_view remedy = "start it with PYTHONPERFSUPPORT=1 for a perf map";
+  if (build.minor > newest_minor) {
+    return fail(ErrorKind::Failed, "Python 3.{} is newer than 3.{}; upgrade Wick, or {}",
+                build.minor, newest_minor, remedy);
+  }
+  if (build.minor <= 10) use_frame_objects(build);
+  if (build.minor == 11 || build.minor == 12) use_cframes(build);
+  const auto state = exports.find("_PyRuntime");
+  const auto loop = exports.find("_PyEval_EvalFrameDefault");
+  if (!state || !loop || (build.minor >= 13 && !use_debug_offsets(build, file, exports))) {
+    return fail(ErrorKind::Failed,
+                "this Python 3.{} does not export its state as releases do; use a release, or {}",
+                build.minor, remedy);
+  }
+  build.layout.interpreters += elf::bias_from_base(file, 0) + state->address;
+  build.layout.text = find_text(file);
+  build.layout.loop = span_of(file, loop->address, loop->size);
+  build.layout.cold_loop = find_cold_part(file, *loop);
+  return build;
+}
+
+}  // namespace wick::runtime::python

@@ -1,0 +1,162 @@
+#include "runtime/python/interleave.hpp"
+
+#include <algorithm>
+
+namespace wick::runtime::python {
+namespace {
+
+uint64_t word_of(uint64_t head) {
+  return (head & WICK_RUNTIME_PAYLOAD_MASK) >> WICK_PYTHON_VALUE_BITS;
+}
+
+struct NativeFrame {
+  uint64_t frame = 0;
+  uint64_t marker = 0;
+
+  bool is_in_loop() const { return marker != 0 && word_of(marker) == WICK_PYTHON_LOOP; }
+  bool holds(uint64_t address) const {
+    const uint64_t sp = (marker & WICK_PYTHON_VALUE_MASK) >> WICK_PYTHON_SIZE_BITS;
+    return address / 8 - sp < (marker & WICK_PYTHON_SIZE_MASK);
+  }
+};
+
+// The Python frames of one native frame.
+struct Run {
+  size_t begin = 0;
+  size_t end = 0;
+  size_t thread = 0;
+  uint64_t anchor = 0;
+  size_t host = SIZE_MAX;  // which native frame; by default, beyond the last
+};
+
+struct Chain {
+  std::vector<CodeFrame> frames;
+  std::vector<Run> runs;
+  size_t threads = 0;
+};
+
+std::vector<NativeFrame> parse_stack(std::span<const uint64_t> words) {
+  std::vector<NativeFrame> frames;
+  frames.reserve(words.size());
+  uint64_t marker = 0;
+  for (const uint64_t word : words) {
+    if (word >> WICK_FRAME_KIND_SHIFT == WICK_FRAME_RUNTIME) {
+      marker = word;
+    } else {
+      frames.push_back({word, std::exchange(marker, 0)});
+    }
+  }
+  return frames;
+}
+
+Chain parse_chain(std::span<const uint64_t> words, wick_python_anchor anchor) {
+  Chain chain;
+  chain.frames.reserve(words.size() / 2);
+  size_t begin = 0;
+  const auto end_run = [&](uint64_t address) {
+    const size_t end = chain.frames.size();
+    if (begin < end) chain.runs.push_back({std::exchange(begin, end), end, chain.threads, address});
+  };
+  for (size_t at = 0; at < words.size(); at += wick_frame_words(words[at])) {
+    const size_t size = wick_frame_words(words[at]);
+    if (at + size > words.size()) break;
+    const uint64_t value = words[at] & WICK_PYTHON_VALUE_MASK;
+    if (word_of(words[at]) == WICK_PYTHON_THREAD) {
+      end_run(0);
+      ++chain.threads;
+    } else if (word_of(words[at]) == WICK_PYTHON_ANCHOR) {
+      end_run(value);
+    } else if (size >= 2) {
+      chain.frames.push_back({value, words[at + 1], size > 2 ? words[at + 2] : 0});
+      if (anchor == WICK_PYTHON_BY_COUNT) end_run(0);
+    }
+  }
+  end_run(0);
+  return chain;
+}
+
+// Up to 3.10. The innermost loop has no frame while it starts or ends, and throw() links frames
+// that have no loop. Either way the leaf is in doubt, so whole stacks are counted from the root.
+void place_by_count(const std::vector<NativeFrame>& native, Chain& chain, bool is_whole) {
+  std::vector<size_t> loops;
+  for (size_t i = 0; i < native.size(); ++i) {
+    if (native[i].is_in_loop()) loops.push_back(i);
+  }
+  const size_t count = chain.runs.size();
+  const bool fits = count == loops.size() || count + 1 == loops.size();
+  // A subinterpreter's state bears the id of the thread that made it, whichever one runs it.
+  if (chain.threads > 1 && !(fits && is_whole)) return chain.runs.clear();
+
+  const bool from_root = is_whole && !loops.empty() && count + 1 >= loops.size();
+  for (size_t i = 0; i < count; ++i) {
+    const size_t loop = from_root ? std::max(i + loops.size(), count) - count : i;
+    if (loop < loops.size()) chain.runs[i].host = loops[loop];
+  }
+}
+
+void place_by_anchor(const std::vector<NativeFrame>& native, Chain& chain) {
+  size_t next = 0;
+  for (size_t i = 0; i < chain.runs.size(); ++i) {
+    Run& run = chain.runs[i];
+    if (i > 0 && chain.runs[i - 1].thread != run.thread) next = 0;
+    // A chain that was cut ends with no anchor.
+    const auto host = std::ranges::find_if(std::span(native).subspan(next), [&](const auto& each) {
+      return run.anchor != 0 ? each.holds(run.anchor) : each.is_in_loop();
+    });
+    if (std::to_address(host) == native.data() + native.size()) continue;
+    run.host = std::to_address(host) - native.data();
+    next = run.host + 1;
+  }
+  // In 3.11 a state may be running on another thread than the one whose id it bears.
+  std::vector<bool> is_here(chain.threads + 1, chain.threads == 1);
+  for (const Run& run : chain.runs) {
+    if (run.host != SIZE_MAX) is_here[run.thread] = true;
+  }
+  std::erase_if(chain.runs, [&](const Run& run) { return !is_here[run.thread]; });
+  // A run whose native frame was missed stays in front of its caller.
+  for (size_t i = chain.runs.size(); i-- > 1;) {
+    Run& callee = chain.runs[i - 1];
+    if (callee.thread == chain.runs[i].thread) {
+      callee.host = std::min(callee.host, chain.runs[i].host);
+    }
+  }
+  if (chain.threads > 1) std::ranges::stable_sort(chain.runs, {}, &Run::host);
+}
+
+}  // namespace
+
+void interleave(const Stack& stack, wick_python_anchor anchor, wick_walk_status native_status,
+                const std::function<uint64_t(const CodeFrame&)>& name, uint64_t unnamed,
+                std::vector<uint64_t>& frames) {
+  const std::vector<NativeFrame> native = parse_stack(stack.frames);
+  Chain chain = parse_chain(stack.chain, anchor);
+  const bool chain_is_whole = stack.chain_status == WICK_WALK_ROOT;
+  if (anchor == WICK_PYTHON_BY_COUNT) {
+    place_by_count(native, chain, chain_is_whole && native_status == WICK_WALK_ROOT);
+  } else {
+    place_by_anchor(native, chain);
+  }
+
+  auto run = chain.runs.begin();
+  const auto add_runs_up_to = [&](size_t host) {
+    const auto first = run;
+    for (; run != chain.runs.end() && run->host <= host; ++run) {
+      for (size_t i = run->begin; i < run->end; ++i) {
+        const uint64_t word = name(chain.frames[i]);
+        if (word != CodeNames::hidden) frames.push_back(word);
+      }
+    }
+    return run != first;
+  };
+  // The innermost loop may be starting or ending, and is then native code like any other.
+  bool may_have_no_frame = chain_is_whole && !chain.runs.empty();
+  for (size_t i = 0; i < native.size(); ++i) {
+    const bool runs_python = add_runs_up_to(i);
+    const bool is_unknown = native[i].is_in_loop() && !may_have_no_frame;
+    if (!runs_python) frames.push_back(is_unknown ? unnamed : native[i].frame);
+    if (runs_python || native[i].is_in_loop()) may_have_no_frame = false;
+  }
+  add_runs_up_to(SIZE_MAX);
+}
+
+}  // namespace wick::runtime::python

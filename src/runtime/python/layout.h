@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+// Where CPython keeps its threads and frames, and the words that its walkers emit.
+// Compiled as BPF C and as C++.
+#pragma once
+
+#include "runtime/layout.h"
+
+// How a run of Python frames is tied to the native frame that evaluates it.
+enum wick_python_anchor {
+  WICK_PYTHON_BY_COUNT,        // 3.9, 3.10: each frame has a native frame of its own
+  WICK_PYTHON_BY_CFRAME,       // 3.11: the loop keeps a _PyCFrame among its locals
+  WICK_PYTHON_BY_ENTRY_FRAME,  // 3.12 on: it keeps a _PyInterpreterFrame there
+};
+
+// Offsets in the interpreter's file.
+struct wick_python_span {
+  __u32 start;
+  __u32 size;
+};
+
+// Other fields are offsets within the struct that their comment names.
+struct wick_python_layout {
+  __u64 interpreters;  // from the runtime's base to _PyRuntime.interpreters.head
+  struct wick_python_span text;
+  struct wick_python_span loop;       // _PyEval_EvalFrameDefault
+  struct wick_python_span cold_loop;  // the part that the compiler moved out of it
+  __u32 anchor;
+  __u32 interpreter_next, interpreter_threads;       // PyInterpreterState
+  __u32 thread_next, thread_interpreter, thread_id;  // PyThreadState
+  __u32 thread_frame;                                // its frame, or its _PyCFrame
+  __u32 has_cframe, cframe_frame, cframe_previous;   // _PyCFrame
+  // PyFrameObject, or _PyInterpreterFrame from 3.11. The flag is is_entry, then owner.
+  __u32 frame_previous, frame_code, frame_instruction, frame_flag, frame_globals;
+  __u32 frame_bytecode_copy;  // 0 unless threads have copies of the bytecode
+  __u32 instruction_shift;    // from f_lasti to bytes
+  // PyCodeObject. co_name follows co_filename, and from 3.11 co_qualname follows that.
+  __u32 code_first_line, code_filename, code_bytecode, code_bytecode_copies;
+  __u32 text_length, text_ascii;  // PyASCIIObject and its size. The hash follows the length.
+};
+
+// The top bits of a head's payload.
+enum wick_python_word {
+  // On the stack, before a native frame: its sp and size, in words. It is in the evaluation loop,
+  WICK_PYTHON_LOOP,
+  // or elsewhere in the interpreter, which may yet be a part of the loop that has no name.
+  WICK_PYTHON_ROOMY,
+  // In the chain. The frames of another thread state follow.
+  WICK_PYTHON_THREAD,
+  // A code object's address, then check << WICK_PYTHON_INSTRUCTION_BITS | bytecode offset, then up
+  // to 3.10 the frame's globals.
+  WICK_PYTHON_FRAME,
+  // The frames since the last anchor are run by the native frame that holds this address.
+  WICK_PYTHON_ANCHOR,
+};
+
+#define WICK_PYTHON_VALUE_BITS 55
+#define WICK_PYTHON_VALUE_MASK ((1ULL << WICK_PYTHON_VALUE_BITS) - 1)
+#define WICK_PYTHON_SIZE_BITS 11
+#define WICK_PYTHON_SIZE_MASK ((1ULL << WICK_PYTHON_SIZE_BITS) - 1)
+#define WICK_PYTHON_INSTRUCTION_BITS 24
+#define WICK_PYTHON_INSTRUCTION_MASK ((1ULL << WICK_PYTHON_INSTRUCTION_BITS) - 1)
+
+WICK_INLINE __u64 wick_python_head(__u64 more_words, __u64 word, __u64 value) {
+  return wick_runtime_frame(more_words,
+                            word << WICK_PYTHON_VALUE_BITS | (value & WICK_PYTHON_VALUE_MASK));
+}
+
+typedef int (*wick_python_reader)(void* source, __u64 address, void* into, __u32 size);
+
+WICK_INLINE __u64 wick_python_mix(__u64 check, __u64 value) {
+  check = (check ^ value) * 0xff51afd7ed558ccdULL;
+  return check ^ check >> 29;
+}
+
+// Tells a code object from a later one at its address. The allocator hands out the same blocks in
+// the same order, so pointers are not enough: the texts are sampled too. 0 if it is unreadable.
+WICK_INLINE __u64 wick_python_check(wick_python_reader read, void* source,
+                                    const struct wick_python_layout* layout, __u64 code) {
+  // The first line and the constants after it, which from 3.12 end with a serial number.
+  __u64 words[4] = {0, 0, 0, 0};
+  if (!read(source, code + layout->code_first_line, words, 28)) return 0;
+  __u64 check = 0;
+  for (int i = 0; i < 4; ++i) check = wick_python_mix(check, words[i]);
+
+  // The file, the name, and the qualified name or, up to 3.10, the line table.
+  if (!read(source, code + layout->code_filename, words, 24)) return 0;
+  for (int i = 0; i < 3; ++i) check = wick_python_mix(check, words[i]);
+
+  __u64 value = 0;
+  if (!read(source, words[0] + layout->text_length, &value, 8)) return 0;
+  check = wick_python_mix(check, value);
+  if (!read(source, words[0] + layout->text_ascii + value - 8, &value, 8)) return 0;
+  check = wick_python_mix(check, value);
+  if (!read(source, words[1] + layout->text_length + 8, &value, 8)) return 0;
+  check = wick_python_mix(check, value);
+  if (layout->anchor != WICK_PYTHON_BY_COUNT && words[2] != words[1]) {
+    if (!read(source, words[2] + layout->text_ascii, &value, 8)) return 0;
+    check = wick_python_mix(check, value);
+  }
+  return check >> WICK_PYTHON_INSTRUCTION_BITS | 1;
+}

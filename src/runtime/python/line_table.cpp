@@ -1,0 +1,70 @@
+#include "runtime/python/line_table.hpp"
+
+#include "runtime/python/layout.h"
+
+namespace wick::runtime::python {
+namespace {
+
+// Lines are summed modulo 2^32, so a damaged table cannot overflow.
+uint32_t signed_byte(char byte) {
+  return static_cast<uint32_t>(static_cast<int8_t>(byte));
+}
+
+// 3.9: pairs of the distance to the next line's code and the step to that line.
+uint32_t in_lnotab(std::string_view table, uint32_t line, uint32_t offset) {
+  uint32_t start = 0;
+  for (size_t at = 0; at + 1 < table.size(); at += 2) {
+    start += static_cast<uint8_t>(table[at]);
+    if (start > offset) break;
+    line += signed_byte(table[at + 1]);
+  }
+  return line;
+}
+
+// 3.10: pairs of a range's length and the step to its line, which is -128 for none.
+uint32_t in_ranges(std::string_view table, uint32_t first_line, uint32_t offset) {
+  uint32_t line = first_line;
+  uint32_t end = 0;
+  for (size_t at = 0; at + 1 < table.size(); at += 2) {
+    end += static_cast<uint8_t>(table[at]);
+    if (table[at + 1] != '\x80') line += signed_byte(table[at + 1]);
+    if (end > offset) return line;
+  }
+  return first_line;
+}
+
+// Groups of 6 bits from the lowest, where bit 6 says that more follow. The sign is the lowest bit.
+uint32_t signed_varint(std::string_view bytes) {
+  uint32_t value = 0;
+  for (size_t i = 0; i < bytes.size() && i < 6; ++i) {
+    value |= (bytes[i] & 63U) << 6 * i;
+    if ((bytes[i] & 64) == 0) break;
+  }
+  return (value & 1) != 0 ? -(value >> 1) : value >> 1;
+}
+
+// From 3.11: only an entry's first byte has its top bit set, followed by a form and a length.
+uint32_t in_locations(std::string_view table, uint32_t first_line, uint32_t offset) {
+  uint32_t line = first_line;
+  uint32_t end = 0;
+  for (size_t at = 0; at < table.size(); ++at) {
+    const auto head = static_cast<uint8_t>(table[at]);
+    if ((head & 0x80) == 0) continue;
+    const uint32_t form = head >> 3 & 15;
+    if (form == 11 || form == 12) line += form - 10;
+    if (form == 13 || form == 14) line += signed_varint(table.substr(at + 1));
+    end += 2 * ((head & 7) + 1);
+    if (end > offset) return line;
+  }
+  return first_line;
+}
+
+}  // namespace
+
+uint32_t find_line(int minor, std::string_view table, uint32_t first_line, uint32_t offset) {
+  if (offset == WICK_PYTHON_INSTRUCTION_MASK) return first_line;
+  const auto decode = minor == 9 ? in_lnotab : minor == 10 ? in_ranges : in_locations;
+  return decode(table, first_line, offset);
+}
+
+}  // namespace wick::runtime::python

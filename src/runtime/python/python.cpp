@@ -1,0 +1,116 @@
+#include "runtime/python/python.hpp"
+
+#include "base/text.hpp"
+#include "runtime/python/interleave.hpp"
+
+namespace wick::runtime::python {
+namespace {
+
+class Interpreter : public Instance {
+ public:
+  Interpreter(const Build& build, const Process& process, CodeNames& code_names)
+      : layout_(make_layout(WICK_RUNTIME_PYTHON, process.base, build.layout)),
+        objects_(build, process.memory),
+        code_names_(code_names) {}
+
+  const wick_runtime& layout() const override { return layout_; }
+
+  void name(const Stack& stack, NamePool& names, std::vector<uint64_t>& frames,
+            wick_walk_status& status) override {
+    if (unnamed_ == 0) unnamed_ = names.intern("[python]");
+    const auto name_code = [&](const CodeFrame& frame) {
+      return code_names_.name(frame, objects_, methods_, names).value_or(unnamed_);
+    };
+    const auto anchor = static_cast<wick_python_anchor>(objects_.build().layout.anchor);
+    interleave(stack, anchor, status, name_code, unnamed_, frames);
+    if (status == WICK_WALK_ROOT) status = stack.chain_status;
+  }
+
+  void forget_names() override {
+    unnamed_ = 0;
+    code_names_.forget_words();
+  }
+
+ private:
+  wick_runtime layout_;
+  Objects objects_;
+  Methods methods_{objects_};
+  CodeNames& code_names_;
+  uint64_t unnamed_ = 0;
+};
+
+Program from_script(std::string_view path) {
+  std::string_view name = path;
+  if (name.ends_with("/__main__.py")) name.remove_suffix(std::strlen("__main__.py"));
+  while (name.ends_with('/')) name.remove_suffix(1);
+  name = base_name(name);
+  for (const std::string_view ending : {".py", ".pyc", ".pyz"}) {
+    if (name.ends_with(ending)) name.remove_suffix(ending.size());
+  }
+  return {std::string(name), std::string(path)};
+}
+
+// What follows the interpreter's own options.
+std::optional<Program> find_program(std::span<const std::string> words) {
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    const std::string next = i + 1 < words.size() ? words[i + 1] : "";
+    if (word == "-") return std::nullopt;
+    if (word == "--") return from_script(next);
+    if (!word.starts_with('-')) return from_script(word);
+    if (word.starts_with("--")) {
+      if (word == "--check-hash-based-pycs") ++i;
+      continue;
+    }
+    // Letters may be joined, and one that takes a value takes the rest or else the next word.
+    const size_t letter = word.find_first_of("cmWX");
+    if (letter == std::string::npos) continue;
+    const bool is_last = letter + 1 == word.size();
+    if (word[letter] == 'c') return std::nullopt;
+    if (word[letter] == 'm') return Program{is_last ? next : word.substr(letter + 1)};
+    if (is_last) ++i;
+  }
+  return std::nullopt;
+}
+
+class PythonImage : public Image {
+ public:
+  explicit PythonImage(Result<Build> build) : build_(std::move(build)) {}
+
+  wick_runtime_kind kind() const override { return WICK_RUNTIME_PYTHON; }
+  std::string_view label() const override { return "python"; }
+
+  std::optional<wick_runtime> common_layout() const override {
+    if (!build_) return std::nullopt;
+    return make_layout(WICK_RUNTIME_PYTHON, 0, build_->layout);
+  }
+
+  Result<std::unique_ptr<Instance>> attach(const Process& process) override {
+    if (!build_) return Failure(build_.error());
+    return std::make_unique<Interpreter>(*build_, process, code_names_);
+  }
+
+  std::optional<Program> program(std::span<const std::string> arguments) const override {
+    // The arguments of a program that embeds Python are its own, and may be secret.
+    if (arguments.empty() || base_name(arguments[0]).find("python") == std::string_view::npos) {
+      return std::nullopt;
+    }
+    auto found = find_program(arguments.subspan(1));
+    if (!found || found->name.empty() || found->name == ".") return std::nullopt;
+    return found;
+  }
+
+ private:
+  Result<Build> build_;
+  CodeNames code_names_;
+};
+
+}  // namespace
+
+std::shared_ptr<Image> recognise(const elf::ElfFile& file) {
+  const elf::Exports exports(file);
+  if (!exports.find("PyEval_EvalFrameEx") || !exports.find("Py_GetVersion")) return nullptr;
+  return std::make_shared<PythonImage>(describe_build(file, exports));
+}
+
+}  // namespace wick::runtime::python

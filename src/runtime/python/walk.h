@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+// CPython's walkers. Its frames are linked on the heap, so the stack walk only marks the native
+// frames that may be running them, and the agent joins the two.
+#pragma once
+
+#include "runtime/python/layout.h"
+#include "wick/walk.h"
+
+// No loop that holds an anchor has a smaller native frame.
+#define WICK_PYTHON_LEAST_LOOP_BYTES 96
+
+// glibc's struct pthread holds the values of the first keys, as {sequence, value}.
+#define WICK_PYTHON_KEY_VALUES 0x318
+#define WICK_PYTHON_KEYS_TRIED 8
+
+// FRAME_OWNED_BY_CSTACK, and in 3.14 FRAME_OWNED_BY_INTERPRETER.
+#define WICK_PYTHON_ENTRY_OWNER 3
+
+// The words of walk->runtime_state in a chain walk.
+enum {
+  WICK_PYTHON_INTERPRETER,  // the next one to search; bit 0 is set once the walk has begun
+  WICK_PYTHON_NEXT_THREAD,
+  WICK_PYTHON_NEXT_FRAME,
+  WICK_PYTHON_CFRAME,
+};
+#define WICK_PYTHON_BEGUN 1ULL
+#define WICK_PYTHON_ONE_INTERPRETER 2ULL
+#define WICK_PYTHON_FLAGS 7ULL
+
+WICK_INLINE int wick_python_within(struct wick_python_span span, __u64 offset) {
+  return offset - span.start < span.size;
+}
+
+WICK_INLINE int wick_python_step(struct wick_env* env, struct wick_walk* walk,
+                                 const struct wick_runtime* runtime, const struct wick_code* code) {
+  const struct wick_python_layout* layout = (const struct wick_python_layout*)runtime->layout;
+  const __u64 offset = wick_walk_address(walk) - runtime->base;
+  if (!wick_python_within(layout->text, offset)) return WICK_WALK_NOT_MINE;
+
+  __u64 bytes = 0;
+  const int has_cfa =
+      code->rule.kind == WICK_RULE_REGISTER || code->rule.kind == WICK_RULE_INDIRECT;
+  if (has_cfa && wick_find_cfa(env, walk, &code->rule, &bytes) == WICK_WALK_MORE) {
+    bytes -= walk->sp;
+  } else {
+    bytes = 0;
+  }
+  const int in_loop =
+      wick_python_within(layout->loop, offset) || wick_python_within(layout->cold_loop, offset);
+  if (in_loop ||
+      (layout->anchor != WICK_PYTHON_BY_COUNT && bytes >= WICK_PYTHON_LEAST_LOOP_BYTES)) {
+    const __u64 size = bytes / 8 < WICK_PYTHON_SIZE_MASK ? bytes / 8 : WICK_PYTHON_SIZE_MASK;
+    wick_emit(env, wick_python_head(0, in_loop ? WICK_PYTHON_LOOP : WICK_PYTHON_ROOMY,
+                                    walk->sp / 8 << WICK_PYTHON_SIZE_BITS | size));
+  }
+  return WICK_WALK_NOT_MINE;
+}
+
+WICK_INLINE int wick_python_read(void* env, __u64 address, void* into, __u32 size) {
+  return wick_read((struct wick_env*)env, address, into, size);
+}
+
+// A shortcut past the list of threads: Python keeps each thread's state under a pthread key, also
+// while the GIL is released. This is only a guess at the key and at libc, so the state is checked.
+WICK_INLINE __u64 wick_python_guess_thread(struct wick_env* env, const struct wick_walk* walk,
+                                           const struct wick_python_layout* layout,
+                                           __u64 interpreter) {
+  for (int key = 0; key < WICK_PYTHON_KEYS_TRIED; ++key) {
+    const __u64 thread =
+        wick_read_pointer(env, walk->thread_pointer + WICK_PYTHON_KEY_VALUES + 16ULL * key);
+    if (thread != 0 && wick_read_pointer(env, thread + layout->thread_id) == walk->thread_pointer &&
+        wick_read_pointer(env, thread + layout->thread_interpreter) == interpreter) {
+      return thread;
+    }
+  }
+  return 0;
+}
+
+// Nonzero if the thread state has frames. A state that waits for a new thread has none, and bears
+// the id of the thread that made it.
+WICK_INLINE int wick_python_enter_thread(struct wick_env* env, __u64* state,
+                                         const struct wick_python_layout* layout, __u64 thread) {
+  __u64 frame = wick_read_pointer(env, thread + layout->thread_frame);
+  if (layout->has_cframe) {
+    state[WICK_PYTHON_CFRAME] = frame;
+    frame = wick_read_pointer(env, frame + layout->cframe_frame);
+  }
+  if (frame == 0) return 0;
+  state[WICK_PYTHON_NEXT_FRAME] = frame;
+  wick_emit(env, wick_python_head(0, WICK_PYTHON_THREAD, 0));
+  return 1;
+}
+
+WICK_INLINE int wick_python_begin(struct wick_env* env, struct wick_walk* walk,
+                                  const struct wick_python_layout* layout, __u64 base) {
+  __u64* state = walk->runtime_state;
+  const __u64 interpreter = wick_read_pointer(env, base + layout->interpreters);
+  if (interpreter == 0) return WICK_WALK_ROOT;
+  state[WICK_PYTHON_INTERPRETER] = interpreter | WICK_PYTHON_BEGUN;
+  // With subinterpreters, a thread may be in several at once.
+  if (wick_read_pointer(env, interpreter + layout->interpreter_next) != 0) return WICK_WALK_MORE;
+
+  state[WICK_PYTHON_INTERPRETER] |= WICK_PYTHON_ONE_INTERPRETER;
+  const __u64 thread = wick_python_guess_thread(env, walk, layout, interpreter);
+  if (thread != 0 && wick_python_enter_thread(env, state, layout, thread)) {
+    state[WICK_PYTHON_INTERPRETER] = WICK_PYTHON_BEGUN;
+  }
+  return WICK_WALK_MORE;
+}
+
+WICK_INLINE int wick_python_search(struct wick_env* env, struct wick_walk* walk,
+                                   const struct wick_python_layout* layout) {
+  __u64* state = walk->runtime_state;
+  const __u64 flags = state[WICK_PYTHON_INTERPRETER] & WICK_PYTHON_FLAGS;
+  const __u64 thread = state[WICK_PYTHON_NEXT_THREAD];
+  if (thread == 0) {
+    const __u64 interpreter = state[WICK_PYTHON_INTERPRETER] - flags;
+    if (interpreter == 0) return WICK_WALK_ROOT;
+    state[WICK_PYTHON_NEXT_THREAD] =
+        wick_read_pointer(env, interpreter + layout->interpreter_threads);
+    state[WICK_PYTHON_INTERPRETER] =
+        wick_read_pointer(env, interpreter + layout->interpreter_next) | flags;
+    return WICK_WALK_MORE;
+  }
+  state[WICK_PYTHON_NEXT_THREAD] = wick_read_pointer(env, thread + layout->thread_next);
+  if (wick_read_pointer(env, thread + layout->thread_id) == walk->thread_pointer &&
+      wick_python_enter_thread(env, state, layout, thread) &&
+      (flags & WICK_PYTHON_ONE_INTERPRETER)) {
+    state[WICK_PYTHON_NEXT_THREAD] = 0;
+  }
+  return WICK_WALK_MORE;
+}
+
+// In bytes from the start of the bytecode. Out of range in a frame that has not started.
+WICK_INLINE __u64 wick_python_instruction(struct wick_env* env,
+                                          const struct wick_python_layout* layout, __u64 frame,
+                                          __u64 code) {
+  const __u64 instruction = wick_read_pointer(env, frame + layout->frame_instruction);
+  if (layout->anchor == WICK_PYTHON_BY_COUNT) {
+    return (instruction & 0xffffffff) << (layout->instruction_shift & 1);
+  }
+  __u32 copy = 0;
+  if (layout->frame_bytecode_copy != 0) {
+    wick_read(env, frame + layout->frame_bytecode_copy, &copy, sizeof copy);
+  }
+  if (copy == 0) return instruction - code - layout->code_bytecode;
+  // _PyCodeArray: a size, then the copies.
+  const __u64 copies = wick_read_pointer(env, code + layout->code_bytecode_copies);
+  return instruction - wick_read_pointer(env, copies + 8 + 8ULL * copy);
+}
+
+WICK_INLINE void wick_python_emit_frame(struct wick_env* env,
+                                        const struct wick_python_layout* layout, __u64 frame) {
+  // 3.14 tags its references.
+  const __u64 code = wick_read_pointer(env, frame + layout->frame_code) & ~WICK_PYTHON_FLAGS;
+  const __u64 check = wick_python_check(wick_python_read, env, layout, code);
+  __u64 instruction = wick_python_instruction(env, layout, frame, code);
+  if (instruction > WICK_PYTHON_INSTRUCTION_MASK) instruction = WICK_PYTHON_INSTRUCTION_MASK;
+
+  const int with_globals = layout->anchor == WICK_PYTHON_BY_COUNT;
+  wick_emit(env, wick_python_head(with_globals ? 2 : 1, WICK_PYTHON_FRAME, code));
+  wick_emit(env, check << WICK_PYTHON_INSTRUCTION_BITS | instruction);
+  if (with_globals) wick_emit(env, wick_read_pointer(env, frame + layout->frame_globals));
+  if (check != 0) wick_mention(env, check);
+}
+
+WICK_INLINE int wick_python_leave_frame(struct wick_env* env, __u64* state,
+                                        const struct wick_python_layout* layout) {
+  const __u64 frame = state[WICK_PYTHON_NEXT_FRAME];
+  __u64 previous = 0;
+  __u8 flag = 0;
+  if (!wick_read(env, frame + layout->frame_previous, &previous, sizeof previous) ||
+      previous == frame ||
+      (layout->frame_flag != 0 && !wick_read(env, frame + layout->frame_flag, &flag, 1))) {
+    return WICK_WALK_BAD_RUNTIME_FRAME;
+  }
+  state[WICK_PYTHON_NEXT_FRAME] = previous;
+  if (layout->anchor == WICK_PYTHON_BY_ENTRY_FRAME && flag >= WICK_PYTHON_ENTRY_OWNER) {
+    wick_emit(env, wick_python_head(0, WICK_PYTHON_ANCHOR, frame));
+    return WICK_WALK_MORE;
+  }
+  wick_python_emit_frame(env, layout, frame);
+  if (layout->anchor != WICK_PYTHON_BY_CFRAME || !flag) return WICK_WALK_MORE;
+
+  // throw() links a generator's frame with the flag left over from its last run.
+  const __u64 outer = wick_read_pointer(env, state[WICK_PYTHON_CFRAME] + layout->cframe_previous);
+  if (wick_read_pointer(env, outer + layout->cframe_frame) == previous) {
+    wick_emit(env, wick_python_head(0, WICK_PYTHON_ANCHOR, state[WICK_PYTHON_CFRAME]));
+    state[WICK_PYTHON_CFRAME] = outer;
+  }
+  return WICK_WALK_MORE;
+}
+
+WICK_INLINE int wick_python_chain_step(struct wick_env* env, struct wick_walk* walk,
+                                       const struct wick_runtime* runtime) {
+  const struct wick_python_layout* layout = (const struct wick_python_layout*)runtime->layout;
+  __u64* state = walk->runtime_state;
+  if (state[WICK_PYTHON_NEXT_FRAME] != 0) return wick_python_leave_frame(env, state, layout);
+  if (state[WICK_PYTHON_INTERPRETER] != 0) return wick_python_search(env, walk, layout);
+  return wick_python_begin(env, walk, layout, runtime->base);
+}
