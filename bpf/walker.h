@@ -78,6 +78,7 @@ __noinline int find_code(__u64 address) {
   env->code.frame = mapping->file.id != 0 ? wick_file_frame(mapping->file.id, offset)
                                           : wick_frame(WICK_FRAME_ANONYMOUS, address);
   env->code.rule.kind = WICK_RULE_UNKNOWN;
+  env->code.in_runtime = mapping->file.holds_runtime;
   return mapping->file.has_tables ? find_rule(mapping->file.id, offset) : WICK_WALK_MORE;
 }
 

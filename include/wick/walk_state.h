@@ -73,13 +73,14 @@ struct wick_walk {
   __u8 guessed;          // this frame was reached by trusting the frame pointer
   __u8 is_first_frame;   // the thread has not run yet, so its stack holds nothing
   __u8 goroutine_known;  // `goroutine` has been looked for
-  __u8 unused;
+  __u8 is_late;          // the agent is finishing the walk, so the heap has moved on
 };
 
 // What lies at an address.
 struct wick_code {
   __u64 frame;
   struct wick_rule rule;
+  __u64 in_runtime;  // the file holds a language runtime
 };
 
 // Starts a walk from `walk->registers`.

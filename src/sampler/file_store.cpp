@@ -40,7 +40,7 @@ std::shared_ptr<runtime::Image> FileStore::image(const wick_file_key& key, const
 wick_code FileStore::code_at(const wick_file_key& key, uint64_t offset, const FileUser& user) {
   Entry& entry = use(key);
   open(entry, user);
-  wick_code code{.frame = wick_file_frame(entry.id, offset)};
+  wick_code code{.frame = wick_file_frame(entry.id, offset), .in_runtime = entry.image != nullptr};
   // A file that was rewritten in place no longer describes the code that was sampled.
   if (entry.builder && tables_.find_rule(entry.id, offset) == nullptr &&
       identify(entry.file->fd.get()) == entry.file->identity) {

@@ -39,6 +39,7 @@ namespace wick::walk {
 
 wick_walk_status finish(Target& target, wick_walk state, std::vector<uint64_t>& frames) {
   wick_env env{target, frames};
+  state.is_late = 1;
   int status = WICK_WALK_MORE;
   while (status == WICK_WALK_MORE) status = wick_step(&env, &state);
   return static_cast<wick_walk_status>(status);
