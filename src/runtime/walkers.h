@@ -5,6 +5,7 @@
 
 #include "runtime/layout.h"
 #include "runtime/python/walk.h"
+#include "runtime/v8/walk.h"
 #include "wick/walk.h"
 
 // For frames on the thread's stack. Each frame is offered to the runtime before the native rules:

@@ -1,0 +1,86 @@
+#include "runtime/v8/cache.hpp"
+
+namespace wick::runtime::v8 {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr size_t full_bytes = 16 << 20;
+constexpr Duration sweep_interval = 30s;
+constexpr size_t most_code_per_function = 4;
+constexpr size_t entry_bytes = 128;
+
+// A long script takes milliseconds to read, so it is worth more than its functions.
+constexpr size_t long_script_bytes = 64 << 10;
+
+size_t bytes_of(const Cache::SharedScript& script) {
+  return entry_bytes + sizeof(Script) + script->bytes();
+}
+
+size_t bytes_of(const Cache::Words& words) {
+  return entry_bytes + words.capacity() * sizeof(uint64_t);
+}
+
+size_t bytes_of(const Code& code) {
+  size_t bytes = sizeof code + code.places.bytes();
+  for (const Inlining& inlining : code.inlinings) {
+    bytes += sizeof inlining + inlining.function.name.size();
+  }
+  return bytes;
+}
+
+size_t bytes_of(const Function& function) {
+  size_t bytes =
+      entry_bytes + sizeof function + function.label.name.size() + function.places.bytes();
+  for (const Code& code : function.code) bytes += bytes_of(code);
+  return bytes;
+}
+
+}  // namespace
+
+const Cache::SharedScript& Cache::add(const Key& key, SharedScript script) {
+  bytes_ += bytes_of(script);
+  return scripts_.insert(key, std::move(script));
+}
+
+Function& Cache::add(const Key& key, Function function) {
+  bytes_ += bytes_of(function);
+  return functions_.insert(key, std::move(function));
+}
+
+void Cache::add(const Key& key, Words words) {
+  bytes_ += bytes_of(words);
+  frames_.insert(key, std::move(words));
+}
+
+const Code& Cache::add(Function& function, Code code) {
+  bytes_ += bytes_of(code);
+  if (function.code.size() == most_code_per_function) function.code.erase(function.code.begin());
+  return function.code.emplace_back(std::move(code));
+}
+
+bool Cache::is_overfull() const {
+  return bytes_ > 2 * full_bytes;
+}
+
+void Cache::trim() {
+  if (bytes_ > full_bytes) {
+    frames_.clear();
+    functions_.clear();
+    scripts_.clear();
+    bytes_ = 0;
+  }
+  const SteadyTime now = steady_now();
+  if (now < swept_at_ + sweep_interval) return;
+  swept_at_ = now;
+  const auto never = [](const auto&) { return false; };
+  frames_.sweep(never);
+  functions_.sweep(never);
+  scripts_.sweep([](const SharedScript& script) {
+    return script.use_count() > 1 || script->bytes() > long_script_bytes;
+  });
+  const auto measure = [](const auto& value) { return bytes_of(value); };
+  bytes_ = frames_.sum(measure) + functions_.sum(measure) + scripts_.sum(measure);
+}
+
+}  // namespace wick::runtime::v8

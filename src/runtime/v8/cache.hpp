@@ -1,0 +1,121 @@
+// What has been read about functions, for all the processes that run one file. The collector's
+// thread. What goes unused for a minute is dropped, and everything once it takes 16 MiB.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "base/hash.hpp"
+#include "base/time.hpp"
+#include "runtime/v8/positions.hpp"
+#include "runtime/v8/script.hpp"
+
+namespace wick::runtime::v8 {
+
+struct Label {
+  std::string name;  // as shown, with the file
+  std::shared_ptr<const Script> script;
+};
+
+struct Inlining {
+  Label function;
+  Place call;
+};
+
+// A function's machine code.
+struct Code {
+  Value object = 0;
+  uint64_t start = 0;
+  uint64_t size = 0;
+  bool is_interpreter = false;  // a copy of it, as --interpreted-frames-native-stack makes
+  Places places;
+  std::vector<Inlining> inlinings;
+
+  bool holds(uint64_t address) const { return address - start < size; }
+};
+
+struct Function {
+  Label label;
+  Places places;           // by bytecode offset
+  std::vector<Code> code;  // newest last
+};
+
+// The first word of a key is the process's.
+using Key = std::array<uint64_t, 4>;
+
+template <typename T>
+class Table {
+ public:
+  T* find(const Key& key) {
+    const auto found = entries_.find(key);
+    if (found == entries_.end()) return nullptr;
+    found->second.is_used = true;
+    return &found->second.value;
+  }
+
+  T& insert(const Key& key, T value) {
+    return entries_.insert_or_assign(key, Entry{std::move(value)}).first->second.value;
+  }
+
+  // Keeps what was used since the last sweep, and what `is_needed`.
+  void sweep(const auto& is_needed) {
+    for (auto entry = entries_.begin(); entry != entries_.end();) {
+      const bool is_kept =
+          std::exchange(entry->second.is_used, false) || is_needed(entry->second.value);
+      entry = is_kept ? std::next(entry) : entries_.erase(entry);
+    }
+  }
+
+  size_t sum(const auto& measure) const {
+    size_t total = 0;
+    for (const auto& [key, entry] : entries_) total += measure(entry.value);
+    return total;
+  }
+
+  void clear() { entries_ = decltype(entries_)(); }
+
+ private:
+  struct Entry {
+    T value;
+    bool is_used = true;
+  };
+
+  std::unordered_map<Key, Entry, BytesHash> entries_;
+};
+
+class Cache {
+ public:
+  using Words = std::vector<uint64_t>;
+  using SharedScript = std::shared_ptr<const Script>;
+
+  uint64_t new_process() { return ++processes_; }
+
+  // Pointers are good until trim().
+  const SharedScript* script(const Key& key) { return scripts_.find(key); }
+  Function* function(const Key& key) { return functions_.find(key); }
+  const Words* frame(const Key& key) { return frames_.find(key); }
+
+  const SharedScript& add(const Key& key, SharedScript script);
+  Function& add(const Key& key, Function function);
+  void add(const Key& key, Words words);
+  const Code& add(Function& function, Code code);
+
+  // Whether one sample has added so much that nothing more should be read for it.
+  bool is_overfull() const;
+
+  void trim();
+  void forget_frames() { frames_.clear(); }
+
+ private:
+  Table<SharedScript> scripts_;
+  Table<Function> functions_;
+  Table<Words> frames_;
+  size_t bytes_ = 0;
+  uint64_t processes_ = 0;
+  SteadyTime swept_at_ = steady_now();
+};
+
+}  // namespace wick::runtime::v8

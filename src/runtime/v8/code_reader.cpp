@@ -1,0 +1,148 @@
+#include "runtime/v8/code_reader.hpp"
+
+#include <cstring>
+
+#include "runtime/v8/x86_64.h"
+
+namespace wick::runtime::v8 {
+namespace {
+
+constexpr uint64_t page_bytes = 4096;
+constexpr uint64_t most_code_bytes = 1 << 20;
+constexpr int most_candidates = 256;
+constexpr size_t most_inlinings = 1024;
+
+// instruction-stream.h, code.h and shared-function-info.h.
+constexpr uint32_t stream_code = 8;
+constexpr uint32_t kind_mask = 15;
+constexpr uint32_t wrapper_shared = 8;
+
+// source-position.h: InliningPosition.
+struct InliningPosition {
+  uint64_t call;
+  int32_t literal;  // negative for the outermost function itself
+  int32_t padding;
+};
+
+// deoptimization-data.h: indices from that of the inlining positions, and the shape of an entry.
+enum DeoptimizationIndex { Owner = -1, ExitStart = 1, EagerCount = 2, FirstEntry = 4 };
+constexpr size_t entry_values = 3;
+constexpr size_t entry_pc = 2;
+
+}  // namespace
+
+Value CodeReader::starting_at(uint64_t start) const {
+  const Value stream = start - v8_.stream_header + 1;
+  if (heap_.type_of(stream) != v8_.stream_type) return 0;
+  const Value code = heap_.field(stream, stream_code);
+  const bool is_its_code =
+      heap_.type_of(code) == v8_.code_type && heap_.field(code, v8_.code_start) == start;
+  return is_its_code ? code : 0;
+}
+
+std::optional<Code> CodeReader::locate(uint64_t address) const {
+  using Page = std::array<Value, page_bytes / sizeof(Value)>;
+  std::optional<Page> page;
+  uint64_t page_start = 0;
+  int candidates = 0;
+  const uint64_t last = address - address % WICK_V8_CODE_ALIGNMENT;
+  for (uint64_t start = last; last - start < most_code_bytes; start -= WICK_V8_CODE_ALIGNMENT) {
+    const uint64_t header = start - v8_.stream_header;
+    if (!page || header < page_start) {
+      page_start = header - header % page_bytes;
+      page = heap_.memory().read<Page>(page_start);
+      if (!page) break;
+    }
+    if (!wick_v8_is_object((*page)[header % page_bytes / sizeof(Value)])) continue;
+    if (const Value object = starting_at(start)) {
+      Code code{object, start, heap_.field<uint32_t>(object, v8_.code_size)};
+      if (code.holds(address)) return code;
+      break;
+    }
+    if (++candidates == most_candidates) break;
+  }
+  return std::nullopt;
+}
+
+bool CodeReader::read_baseline(Code& code, Value shared, const Function& function) const {
+  // It has its bytecode where optimised code has its deoptimization data.
+  const Value bytecode = functions_.bytecode_of(shared);
+  const bool is_its_own = heap_.field(shared, v8_.shared_data) == code.object ||
+                          heap_.field(code.object, v8_.code_deoptimization) == bytecode;
+  if (!is_its_own) return false;
+  const auto lengths = heap_.bytes(heap_.field(code.object, v8_.code_positions));
+  const auto bytecodes = heap_.bytes(bytecode);
+  if (!lengths || !bytecodes) return false;
+  code.places = baseline_places(*lengths, *bytecodes, function.places, v8_);
+  return true;
+}
+
+bool CodeReader::read_optimised(Code& code, Value shared, const Function& function) {
+  const auto data = heap_.elements(heap_.field(code.object, v8_.code_deoptimization));
+  const size_t index = v8_.inlinings_index;
+  if (index == 0 || data.size() < index + FirstEntry || data.size() <= v8_.literals_index) {
+    return false;
+  }
+  Value owner = data[index + Owner];
+  if (heap_.type_of(owner) == v8_.shared_wrapper_type) owner = heap_.field(owner, wrapper_shared);
+  const auto table = heap_.bytes(heap_.field(code.object, v8_.code_positions));
+  const auto inlined = heap_.bytes(data[index]);
+  if (owner != shared || !table || !inlined) return false;
+
+  std::vector<InliningPosition> calls(
+      std::min(inlined->size() / sizeof(InliningPosition), most_inlinings));
+  if (!calls.empty()) std::memcpy(calls.data(), inlined->data(), calls.size() * sizeof calls[0]);
+  for (const InliningPosition& call : calls) {
+    const Function* callee = &function;
+    if (call.literal >= 0) {
+      callee = functions_.find(strong(heap_.element(data[v8_.literals_index], call.literal)));
+    }
+    if (callee == nullptr) return false;
+    code.inlinings.push_back({callee->label});
+  }
+  const auto place_of = [&](SourcePosition position) {
+    if (position.inlining >= std::ssize(code.inlinings)) return Place{};
+    const bool is_inlined = position.inlining != not_inlined;
+    const Label& label = is_inlined ? code.inlinings[position.inlining].function : function.label;
+    return Place{label.script->line_of(position.character), position.inlining};
+  };
+  for (size_t i = 0; i < calls.size(); ++i) {
+    code.inlinings[i].call = place_of(SourcePosition::unpack(calls[i].call));
+  }
+  code.places.add(-1, function.places.at(-1));
+  for (const PositionRow& row : decode_positions(*table)) {
+    code.places.add(row.offset, place_of(row.position));
+  }
+  add_deoptimization_exits(code, data);
+  return true;
+}
+
+// When code is thrown away under a call, that call's return address becomes the start of an exit.
+// TurboFan records where it was.
+void CodeReader::add_deoptimization_exits(Code& code, std::span<const Value> data) const {
+  const std::span rest = data.subspan(v8_.inlinings_index);
+  const int64_t exits = smi(rest[ExitStart]);
+  const std::span entries = rest.subspan(FirstEntry);
+  if (exits <= 0 || entries.empty()) return;
+  code.places.add(exits - 1, {});
+  for (size_t i = smi(rest[EagerCount]); i < entries.size() / entry_values; ++i) {
+    const int64_t original = smi(entries[i * entry_values + entry_pc]);
+    const int64_t exit = exits + static_cast<int64_t>(i) * WICK_V8_DEOPTIMIZATION_EXIT_BYTES;
+    code.places.add(exit - 1, original < exits ? code.places.at(original - 1) : Place{});
+  }
+}
+
+std::optional<Code> CodeReader::read(uint64_t address, Value shared, const Function& function) {
+  auto code = locate(address);
+  if (!code) return std::nullopt;
+  // code-kind.h: the optimising compilers' kinds follow the baseline's.
+  const uint32_t kind = heap_.field<uint32_t>(code->object, v8_.code_flags) & kind_mask;
+  code->is_interpreter = kind < v8_.baseline_kind;
+  const bool is_read =
+      code->is_interpreter || (kind == v8_.baseline_kind ? read_baseline(*code, shared, function)
+                                                         : read_optimised(*code, shared, function));
+  if (!is_read || starting_at(code->start) != code->object) return std::nullopt;
+  return code;
+}
+
+}  // namespace wick::runtime::v8

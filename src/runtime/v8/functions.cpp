@@ -1,0 +1,117 @@
+#include "runtime/v8/functions.hpp"
+
+#include "base/text.hpp"
+
+namespace wick::runtime::v8 {
+namespace {
+
+// scope-info.tq: with this many locals, one table takes the place of their names.
+constexpr uint64_t locals_for_table = 75;
+
+// bytecode-array.tq: InterpreterData.
+constexpr uint32_t interpreter_data_bytecode = 8;
+constexpr uint32_t interpreter_data_code = 16;
+
+// Node's own modules keep their whole names, since many end alike.
+std::string_view short_name(std::string_view file) {
+  return file.starts_with("node:") ? file : base_name(file);
+}
+
+}  // namespace
+
+std::optional<uint32_t> Functions::check_of(Value shared) const {
+  if (heap_.type_of(shared) != v8_.shared_type) return std::nullopt;
+  const wick_v8_layout& layout = v8_.walker;
+  const uint32_t serial =
+      layout.shared_unique_id != 0
+          ? heap_.field<uint32_t>(shared, layout.shared_unique_id)
+          : heap_.field<uint32_t>(heap_.field(shared, layout.shared_script), layout.script_id);
+  return wick_v8_check(heap_.field<uint32_t>(shared, layout.shared_literal_id), serial);
+}
+
+// Empty for a function with no name.
+std::optional<std::string> Functions::name_of(Value shared) const {
+  const Value scope = heap_.field(shared, v8_.shared_name);
+  if (heap_.type_of(scope) != v8_.scope_type) {
+    // Its bytecode has been flushed, and any inferred name with it.
+    auto name = heap_.text(scope);
+    return name && !name->empty() ? name : std::nullopt;
+  }
+  const bool is_top_level = heap_.field<uint32_t>(shared, v8_.walker.shared_literal_id) == 0;
+  if (is_top_level) return "";
+
+  // After the locals' names and details come the name, its slot, and the inferred name.
+  const uint64_t locals = static_cast<uint32_t>(smi(heap_.field(scope, v8_.scope_local_count)));
+  const uint64_t slots = locals + (locals < locals_for_table ? locals : 1);
+  for (const uint64_t slot : {slots, slots + 2}) {
+    const Value name = heap_.field(scope, v8_.scope_locals + slot * sizeof(Value));
+    if (wick_v8_is_object(name) && !heap_.type_of(name)) return std::nullopt;
+    if (heap_.is_string(name) && heap_.string_length(name) > 0) return heap_.text(name);
+  }
+  return "";
+}
+
+Cache::SharedScript Functions::script_of(Value shared) {
+  Value script = heap_.field(shared, v8_.walker.shared_script);
+  if (heap_.type_of(script) == v8_.debug_info_type) {
+    script = heap_.field(script, v8_.debug_info_script);
+  }
+  if (heap_.type_of(script) != v8_.script_type) return nullptr;
+  auto file = Script::read_file(heap_, script);
+  if (!file) return nullptr;
+
+  // Not by address, so that a move costs nothing. Each worker thread counts its ids from 0.
+  const Key key = {process_, heap_.field<uint32_t>(script, v8_.walker.script_id),
+                   heap_.string_length(heap_.field(script, v8_.script_source)),
+                   std::hash<std::string>()(*file)};
+  if (const auto* known = cache_.script(key)) return *known;
+  auto read = std::make_shared<const Script>(heap_, script, std::move(*file));
+  return read->has_lines() ? cache_.add(key, std::move(read)) : read;
+}
+
+// Baseline code takes the place of a function's data, and keeps it.
+Value Functions::data_of(Value shared) const {
+  const Value data = heap_.field(shared, v8_.shared_data);
+  return heap_.type_of(data) == v8_.code_type ? heap_.field(data, v8_.code_deoptimization) : data;
+}
+
+Value Functions::interpreter_of(Value shared) const {
+  const Value data = data_of(shared);
+  if (heap_.type_of(data) != v8_.interpreter_data_type) return 0;
+  return heap_.field(data, interpreter_data_code);
+}
+
+Value Functions::bytecode_of(Value shared) const {
+  Value data = data_of(shared);
+  if (heap_.type_of(data) == v8_.interpreter_data_type) {
+    data = heap_.field(data, interpreter_data_bytecode);
+  }
+  return heap_.type_of(data) == v8_.walker.bytecode_type ? data : 0;
+}
+
+Function* Functions::find(Value shared, uint32_t check) {
+  const Key key = {process_, shared, check, 0};
+  if (Function* known = cache_.function(key)) return known;
+  if (cache_.is_overfull() || check_of(shared) != check) return nullptr;
+  const auto name = name_of(shared);
+  const Cache::SharedScript script = name ? script_of(shared) : nullptr;
+  if (!script) return nullptr;
+
+  Function function;
+  const std::string_view shown = name->empty() ? "(anonymous)" : std::string_view(*name);
+  function.label = {fmt::format("{} ({})", shown, short_name(script->file())), script};
+  const auto table = heap_.bytes(heap_.field(bytecode_of(shared), v8_.bytecode_positions));
+  for (const PositionRow& row : decode_positions(table.value_or(""))) {
+    function.places.add(row.offset, {script->line_of(row.position.character)});
+  }
+  // The collector may have run meanwhile.
+  if (check_of(shared) != check || name_of(shared) != name) return nullptr;
+  return &cache_.add(key, std::move(function));
+}
+
+Function* Functions::find(Value shared) {
+  const auto check = check_of(shared);
+  return check ? find(shared, *check) : nullptr;
+}
+
+}  // namespace wick::runtime::v8

@@ -1,0 +1,44 @@
+#include "runtime/v8/image.hpp"
+
+#include "runtime/v8/command_line.hpp"
+#include "runtime/v8/instance.hpp"
+
+namespace wick::runtime::v8 {
+namespace {
+
+class NodeImage : public Image {
+ public:
+  explicit NodeImage(Result<Metadata> metadata) : metadata_(std::move(metadata)) {}
+
+  wick_runtime_kind kind() const override { return WICK_RUNTIME_V8; }
+  std::string_view label() const override { return "node"; }
+
+  std::optional<wick_runtime> common_layout() const override {
+    if (!metadata_) return std::nullopt;
+    return make_layout(WICK_RUNTIME_V8, 0, metadata_->walker);
+  }
+
+  Result<std::unique_ptr<Instance>> attach(const Process& process) override {
+    if (!metadata_) {
+      return fail(ErrorKind::Failed, "{}; to name its JavaScript, start it with `wick run`",
+                  metadata_.error().message);
+    }
+    return std::make_unique<NodeInstance>(process, *metadata_, cache_);
+  }
+
+  std::optional<Program> program(std::span<const std::string> arguments) const override {
+    return find_program(arguments);
+  }
+
+ private:
+  Result<Metadata> metadata_;
+  Cache cache_;
+};
+
+}  // namespace
+
+std::shared_ptr<Image> recognise(const elf::ElfFile& file) {
+  return has_metadata(file) ? std::make_shared<NodeImage>(read_metadata(file)) : nullptr;
+}
+
+}  // namespace wick::runtime::v8

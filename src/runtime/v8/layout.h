@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+// What the walker knows about a build of V8, and the frames that it reports.
+// Compiled as BPF C and as C++.
+#pragma once
+
+#include "runtime/layout.h"
+
+// Fields count from an object's start, which is one less than a pointer to it.
+struct wick_v8_layout {
+  __u64 builtins_start;  // offsets in the file
+  __u64 builtins_end;
+  __u32 map_type;
+  __u32 function_shared;
+  __u32 shared_script;
+  __u32 shared_literal_id;
+  __u32 shared_unique_id;  // 0 before V8 12
+  __u32 script_id;
+  __u32 bytecode_type;
+  __u32 bytecode_start;
+  __u32 regexp_frame_type;
+  __u32 unused;
+};
+
+// Around a frame pointer (frame-constants.h). Only the last three are in every frame.
+struct wick_v8_slots {
+  __u64 bytecode_offset;
+  __u64 bytecode;
+  __u64 argument_count;
+  __u64 function;
+  __u64 context_or_type;
+  __u64 caller_fp;
+  __u64 caller_pc;
+};
+#define WICK_V8_SLOT(name)                               \
+  (__builtin_offsetof(struct wick_v8_slots, caller_fp) - \
+   __builtin_offsetof(struct wick_v8_slots, name))
+
+// A frame of one word is one of these.
+#define WICK_V8_UNREADABLE 0
+#define WICK_V8_REGEXP 1
+
+// Any other is a JavaScript function's:
+//
+//   head     its SharedFunctionInfo, and flags
+//   word 1   its check << 32 | the four bytes at the pc
+//   word 2   the pc, and above it any bytecode offset that fits
+//
+// With WICK_V8_NO_PC, word 1 ends in a bytecode offset or 0, and word 2 is the BytecodeArray.
+#define WICK_V8_FRAME_WORDS 3
+#define WICK_V8_ADDRESS_BITS 48
+#define WICK_V8_ADDRESS_MASK ((1ULL << WICK_V8_ADDRESS_BITS) - 1)
+#define WICK_V8_NO_PC (1ULL << 56)
+// The function is a guess, which word 2 must bear out.
+#define WICK_V8_UNCONFIRMED (1ULL << 57)
+
+WICK_INLINE int wick_v8_is_object(__u64 value) {
+  return (value & 3) == 1 && value <= WICK_V8_ADDRESS_MASK;
+}
+
+// Tells a function from others that had its address before or will have it later. `serial` is its
+// unique id or, where V8 has none, its script's.
+WICK_INLINE __u32 wick_v8_check(__u32 literal_id, __u32 serial) {
+  return serial * 0x9e3779b1U + literal_id;
+}

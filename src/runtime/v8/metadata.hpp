@@ -1,0 +1,33 @@
+// The layout of one build of V8: its postmortem metadata (the v8dbg_ symbols), and for what that
+// leaves out, facts about its release. Immutable once read.
+#pragma once
+
+#include <string_view>
+
+#include "elf/elf_file.hpp"
+#include "runtime/v8/layout.h"
+
+namespace wick::runtime::v8 {
+
+// Offsets from an object's start, indices in an array, and instance types.
+struct Metadata {
+  wick_v8_layout walker{};
+
+  uint32_t shared_data, shared_name, script_source, script_name, script_line_offset, script_url;
+  uint32_t debug_info_script, scope_local_count, scope_locals, bytecode_positions;
+  uint32_t stream_header, code_deoptimization, code_positions, code_start, code_flags, code_size;
+  uint32_t baseline_kind, literals_index, inlinings_index;
+
+  uint32_t shared_type, script_type, scope_type, debug_info_type, code_type, stream_type;
+  uint32_t interpreter_data_type, shared_wrapper_type, bytes_type, trusted_bytes_type;
+
+  // For each bytecode, as a digit: its length, and how much each doubling of its operands adds.
+  std::string_view bytecode_lengths, bytecode_growth;
+};
+
+bool has_metadata(const elf::ElfFile& file);
+
+// Reads at most 8 MiB of the file.
+[[nodiscard]] Result<Metadata> read_metadata(const elf::ElfFile& file);
+
+}  // namespace wick::runtime::v8

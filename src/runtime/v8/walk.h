@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+// Walks V8's generated code and builtins. Their frames are linked by the frame pointer, so only an
+// interrupted one needs care: it may have no frame of its own.
+#pragma once
+
+#include "runtime/v8/layout.h"
+#include "runtime/v8/x86_64.h"
+#include "wick/walk.h"
+
+// A JavaScript function as of the sample. The collector may move it before the agent looks.
+struct wick_v8_function {
+  __u64 shared;  // 0 if it could not be read
+  __u32 check;
+  __u32 is_builtin;
+};
+
+WICK_INLINE int wick_v8_field(struct wick_env* env, __u64 object, __u32 field, void* into,
+                              __u32 size) {
+  return wick_v8_is_object(object) && wick_read_heap(env, object - 1 + field, into, size);
+}
+
+WICK_INLINE int wick_v8_is_generated(const struct wick_code* code) {
+  return code->frame >> WICK_FRAME_KIND_SHIFT == WICK_FRAME_ANONYMOUS;
+}
+
+// By offset, since V8 maps this part of its file a second time, next to the generated code.
+WICK_INLINE int wick_v8_is_builtin(const struct wick_v8_layout* v8, const struct wick_code* code) {
+  const __u64 offset = code->frame & WICK_FRAME_OFFSET_MASK;
+  return code->in_runtime && offset >= v8->builtins_start && offset < v8->builtins_end;
+}
+
+WICK_INLINE struct wick_v8_function wick_v8_identify(struct wick_env* env,
+                                                     const struct wick_v8_layout* v8,
+                                                     __u64 closure) {
+  struct wick_v8_function function = {0, 0, 0};
+  __u64 shared = 0;
+  __s32 literal_id = 0;
+  __u32 serial = 0;
+  if (!wick_v8_field(env, closure, v8->function_shared, &shared, sizeof shared) ||
+      !wick_v8_field(env, shared, v8->shared_literal_id, &literal_id, sizeof literal_id)) {
+    return function;
+  }
+  function.is_builtin = literal_id == -1;
+  if (function.is_builtin) return function;
+
+  __u64 owner = shared;
+  __u32 field = v8->shared_unique_id;
+  if (field == 0) {
+    if (!wick_v8_field(env, shared, v8->shared_script, &owner, sizeof owner)) return function;
+    field = v8->script_id;
+  }
+  if (!wick_v8_field(env, owner, field, &serial, sizeof serial)) return function;
+  function.shared = shared;
+  function.check = wick_v8_check(literal_id, serial);
+  return function;
+}
+
+WICK_INLINE void wick_v8_emit(struct wick_env* env, const struct wick_walk* walk,
+                              struct wick_v8_function function, __u64 flags, __u32 detail,
+                              __u64 place) {
+  if (function.shared == 0) {
+    wick_emit(env, wick_runtime_frame(0, WICK_V8_UNREADABLE));
+    return;
+  }
+  // By then, another closure may be where this frame's was.
+  if (walk->is_late) flags |= WICK_V8_UNCONFIRMED;
+  wick_emit(env, wick_runtime_frame(WICK_V8_FRAME_WORDS - 1, function.shared | flags));
+  wick_emit(env, (__u64)function.check << 32 | detail);
+  wick_emit(env, place);
+  // Pieces of code are told apart roughly, so that one piece does not wake the agent many times.
+  const __u64 piece = flags & WICK_V8_NO_PC ? 0 : (place & WICK_V8_ADDRESS_MASK) >> 10;
+  wick_mention(env, function.shared + ((__u64)function.check << 32) + piece * 0x9e3779b97f4a7c15);
+}
+
+WICK_INLINE void wick_v8_emit_at_pc(struct wick_env* env, const struct wick_walk* walk,
+                                    struct wick_v8_function function, __u64 flags,
+                                    __u64 bytecode_offset) {
+  const __u64 address = wick_walk_address(walk);
+  __u32 text = 0;
+  if (!wick_read_heap(env, address, &text, sizeof text)) text = 0;
+  if (bytecode_offset >> (64 - WICK_V8_ADDRESS_BITS) != 0) bytecode_offset = 0;
+  wick_v8_emit(env, walk, function, flags, text, bytecode_offset << WICK_V8_ADDRESS_BITS | address);
+}
+
+// Where the interpreter is, as it counts, or 0 if this is not its frame.
+WICK_INLINE __u32 wick_v8_bytecode_offset(struct wick_env* env, const struct wick_walk* walk,
+                                          const struct wick_v8_layout* v8,
+                                          const struct wick_v8_slots* slots) {
+  __u64 map_and_length[2];
+  __u16 type = 0;
+  if (walk->fp.value - walk->sp < WICK_V8_SLOT(bytecode_offset) ||
+      (__u32)slots->bytecode_offset != 0 ||
+      !wick_v8_field(env, slots->bytecode, 0, map_and_length, sizeof map_and_length) ||
+      !wick_v8_field(env, map_and_length[0], v8->map_type, &type, sizeof type) ||
+      type != v8->bytecode_type) {
+    return 0;
+  }
+  // A handler saves the offset only before it makes a call.
+  const __u64 live = walk->registers[WICK_V8_REGISTER_BYTECODE_OFFSET];
+  const int is_live = walk->interrupted &&
+                      walk->registers[WICK_V8_REGISTER_BYTECODE] == slots->bytecode &&
+                      live - (v8->bytecode_start - 1) < map_and_length[1] >> 32;
+  return is_live ? live : slots->bytecode_offset >> 32;
+}
+
+WICK_INLINE int wick_v8_return_from(struct wick_env* env, struct wick_walk* walk, __u64 slot) {
+  __u64 pc = 0;
+  if (!wick_read(env, slot, &pc, sizeof pc)) return WICK_WALK_UNREADABLE_STACK;
+  wick_return_to(walk, pc, slot + sizeof pc);
+  return WICK_WALK_MORE;
+}
+
+// Code that is entering or leaving its frame, or WICK_WALK_NOT_MINE.
+WICK_INLINE int wick_v8_step_at_edge(struct wick_env* env, struct wick_walk* walk,
+                                     const struct wick_v8_layout* v8,
+                                     const struct wick_code* code) {
+  struct wick_v8_text text;
+  if (!wick_read_heap(env, walk->pc - WICK_V8_BYTES_BEFORE_PC, &text, sizeof text)) {
+    return WICK_WALK_NOT_MINE;
+  }
+  const int any_stage = wick_v8_stage(&text);
+  int stage = wick_v8_is_generated(code) ? wick_v8_function_stage(&text) : WICK_V8_IN_BODY;
+  __u64 closure = walk->registers[WICK_V8_REGISTER_FUNCTION];
+  if (stage == WICK_V8_LEFT) {
+    // The frame is still there, below the stack pointer.
+    __u64 popped[3];
+    if (!wick_read(env, walk->sp - sizeof popped, popped, sizeof popped) ||
+        popped[2] != walk->fp.value) {
+      stage = WICK_V8_IN_BODY;
+    } else {
+      closure = wick_v8_is_object(popped[1]) ? popped[0] : 0;
+    }
+  }
+  if (stage == WICK_V8_IN_BODY) {
+    if (any_stage == WICK_V8_IN_BODY) return WICK_WALK_NOT_MINE;
+    stage = any_stage;
+    closure = 0;
+  }
+  if (closure != 0) {
+    wick_v8_emit_at_pc(env, walk, wick_v8_identify(env, v8, closure), WICK_V8_UNCONFIRMED, 0);
+  } else if (stage != WICK_V8_RETURNING || !wick_v8_is_generated(code)) {
+    wick_emit(env, code->frame);
+  }
+  if (stage == WICK_V8_FILLING) return wick_follow_frame_pointer(env, walk);
+  return wick_v8_return_from(env, walk, walk->sp + (stage == WICK_V8_SAVED_FP ? 8 : 0));
+}
+
+// Whether an interrupted builtin has no frame, and its return address on top of the stack.
+WICK_INLINE int wick_v8_is_frameless(struct wick_env* env, const struct wick_walk* walk,
+                                     const struct wick_v8_layout* v8, int in_script_frame,
+                                     int table_says_so) {
+  // A builtin's own frame may have an old return address on top, so that alone proves nothing.
+  if (!in_script_frame && !table_says_so) return 0;
+  struct wick_code caller;
+  const __u64 top = wick_read_pointer(env, walk->sp);
+  if (top == 0 || top > WICK_V8_ADDRESS_MASK) return 0;
+  if (wick_find_code(env, top - 1, &caller) != WICK_WALK_MORE) return 0;
+  return wick_v8_is_generated(&caller) || (!in_script_frame && wick_v8_is_builtin(v8, &caller));
+}
+
+// Code that is taken to be in the frame at the frame pointer.
+WICK_INLINE int wick_v8_step_in_frame(struct wick_env* env, struct wick_walk* walk,
+                                      const struct wick_v8_layout* v8,
+                                      const struct wick_code* code) {
+  // wick_find_code may overwrite `code`.
+  const __u64 native = code->frame;
+  const int is_generated = wick_v8_is_generated(code);
+  const int has_bare_rule = code->rule.kind == WICK_RULE_REGISTER &&
+                            code->rule.cfa_register == WICK_REGISTER_SP &&
+                            code->rule.cfa_offset == sizeof(__u64);
+  const __u64 fp = walk->fp.value;
+  const __u64 size = fp - walk->sp;
+  struct wick_v8_slots slots;
+  if (fp % 8 != 0 || size > WICK_MAX_GUESSED_FRAME_BYTES) {
+    wick_emit(env, native);
+    return WICK_WALK_BAD_RUNTIME_FRAME;
+  }
+  if (!wick_read(env, fp - WICK_V8_SLOT(bytecode_offset), &slots, sizeof slots)) {
+    wick_emit(env, native);
+    return WICK_WALK_UNREADABLE_STACK;
+  }
+  const int has_function = size >= WICK_V8_SLOT(function) &&
+                           wick_v8_is_object(slots.context_or_type) &&
+                           wick_v8_is_object(slots.function);
+  struct wick_v8_function function = {0, 0, 1};
+  if (has_function) function = wick_v8_identify(env, v8, slots.function);
+  if (walk->interrupted && !is_generated &&
+      wick_v8_is_frameless(env, walk, v8, !function.is_builtin, has_bare_rule)) {
+    wick_emit(env, native);
+    return wick_v8_return_from(env, walk, walk->sp);
+  }
+  if (function.is_builtin) {
+    const int is_regexp = is_generated && slots.context_or_type == (__u64)v8->regexp_frame_type
+                                                                       << 1;
+    wick_emit(env, is_regexp ? wick_runtime_frame(0, WICK_V8_REGEXP) : native);
+  } else {
+    const __u32 offset = wick_v8_bytecode_offset(env, walk, v8, &slots);
+    if (is_generated) {
+      wick_v8_emit_at_pc(env, walk, function, 0, offset);
+    } else {
+      // A function's frame stands for the interpreter that called out of it.
+      if (walk->interrupted || offset == 0) wick_emit(env, native);
+      wick_v8_emit(env, walk, function, WICK_V8_NO_PC, offset, slots.bytecode);
+    }
+  }
+  walk->fp.value = slots.caller_fp;
+  wick_return_to(walk, slots.caller_pc, fp + WICK_FRAME_RECORD_BYTES);
+  return WICK_WALK_MORE;
+}
+
+WICK_INLINE int wick_v8_step(struct wick_env* env, struct wick_walk* walk,
+                             const struct wick_runtime* runtime, const struct wick_code* code) {
+  const struct wick_v8_layout* v8 = (const struct wick_v8_layout*)runtime->layout;
+  if (!wick_v8_is_generated(code) && !wick_v8_is_builtin(v8, code)) return WICK_WALK_NOT_MINE;
+  if (!wick_load_register(env, &walk->fp)) return WICK_WALK_NOT_MINE;
+  walk->aux.state = WICK_REGISTER_LOST;
+  if (walk->interrupted) {
+    const int status = wick_v8_step_at_edge(env, walk, v8, code);
+    if (status != WICK_WALK_NOT_MINE) return status;
+  }
+  return wick_v8_step_in_frame(env, walk, v8, code);
+}
