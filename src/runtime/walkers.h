@@ -15,7 +15,7 @@
 //
 // It either emits the frame, moves to the caller and returns a status, or returns
 // WICK_WALK_NOT_MINE, perhaps having emitted a marker. It also runs late, in the agent.
-#define WICK_FRAME_WALKERS(X) X(python, PYTHON)
+#define WICK_FRAME_WALKERS(X) X(python, PYTHON) X(v8, V8)
 
 // For frames that a runtime links on its heap. These are walked in the kernel only, after the
 // stack, for at most WICK_MAX_CHAIN_STEPS:
