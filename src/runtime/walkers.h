@@ -3,6 +3,7 @@
 // needs between steps in walk->runtime_state, which starts as zeros.
 #pragma once
 
+#include "runtime/hotspot/walk.h"
 #include "runtime/layout.h"
 #include "runtime/python/walk.h"
 #include "runtime/v8/walk.h"
@@ -15,7 +16,7 @@
 //
 // It either emits the frame, moves to the caller and returns a status, or returns
 // WICK_WALK_NOT_MINE, perhaps having emitted a marker. It also runs late, in the agent.
-#define WICK_FRAME_WALKERS(X) X(python, PYTHON) X(v8, V8)
+#define WICK_FRAME_WALKERS(X) X(python, PYTHON) X(v8, V8) X(hotspot, HOTSPOT)
 
 // For frames that a runtime links on its heap. These are walked in the kernel only, after the
 // stack, for at most WICK_MAX_CHAIN_STEPS:

@@ -1,0 +1,57 @@
+// Names the frames of one JVM. Keeps 8,192 places in code and as many scopes, about 2 MiB, and
+// follows at most 256 methods inlined into one another.
+#pragma once
+
+#include "base/lru.hpp"
+#include "base/time.hpp"
+#include "runtime/hotspot/nmethod.hpp"
+#include "runtime/runtime.hpp"
+
+namespace wick::runtime::hotspot {
+
+class Jvm final : public Instance {
+ public:
+  Jvm(const Process& process, Vm vm);
+
+  const wick_runtime& layout() const override { return layout_; }
+  void name(const Stack& stack, NamePool& names, std::vector<uint64_t>& frames,
+            wick_walk_status& status) override;
+  void forget_names() override;
+
+ private:
+  // As the walker emits it. The guard in the payload keeps reused memory apart.
+  struct Site {
+    uint64_t payload = 0;
+    uint64_t address = 0;
+
+    bool operator==(const Site&) const = default;
+  };
+  struct SiteHash {
+    size_t operator()(const Site& site) const {
+      return site.payload * 0x9e3779b97f4a7c15ULL + site.address;
+    }
+  };
+  struct NamedScope {
+    uint64_t word = 0;
+    uint32_t caller = 0;
+  };
+  // From the leaf. None if the site can no longer be read.
+  using Words = std::vector<uint64_t>;
+
+  static constexpr size_t cached_sites = 8192;
+
+  Words read_site(const Site& site, NamePool& names);
+  Words read_interpreted(const Site& site, NamePool& names) const;
+  Words read_compiled(const Site& site, NamePool& names);
+  Words read_scopes(const Site& site, const Nmethod& code, uint32_t innermost, NamePool& names);
+  Words read_stub(const Site& site, NamePool& names) const;
+
+  const Process& process_;
+  Vm vm_;
+  wick_runtime layout_;
+  SteadyTime attached_at_ = steady_now();
+  Lru<Site, Words, SiteHash> sites_{cached_sites};
+  Lru<Site, NamedScope, SiteHash> scopes_{cached_sites};
+};
+
+}  // namespace wick::runtime::hotspot

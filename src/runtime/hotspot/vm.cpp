@@ -1,0 +1,204 @@
+#include "runtime/hotspot/vm.hpp"
+
+#include "base/text.hpp"
+#include "runtime/hotspot/x86_64_interpreter.hpp"
+
+namespace wick::runtime::hotspot {
+namespace {
+
+constexpr int oldest_jdk = 11;
+constexpr int newest_jdk = 25;
+constexpr size_t max_interpreter_bytes = 4 << 20;
+constexpr size_t max_codelets = 1024;
+constexpr size_t max_stub_variables = 512;
+
+// Looks fields up, and remembers the first that is missing.
+class Lookup {
+ public:
+  Lookup(const VmStructs& tables, const Memory& memory) : tables_(tables), memory_(memory) {}
+
+  bool has(std::string_view name) const { return tables_.find(name).has_value(); }
+  const std::string& missing() const { return missing_; }
+
+  // Under its name, or the one that it had before.
+  uint16_t operator()(std::string_view name, std::string_view older = {}) {
+    const auto value = tables_.find(has(name) ? name : older);
+    if (value && *value < max_struct_bytes) return static_cast<uint16_t>(*value);
+    if (missing_.empty()) missing_ = name;
+    return 0;
+  }
+
+  template <typename T = uint64_t>
+  T read(uint64_t object, std::string_view name, std::string_view older = {}) {
+    return memory_.read<T>(object + (*this)(name, older)).value_or(0);
+  }
+
+  template <typename T = uint64_t>
+  T read_static(std::string_view name) {
+    if (!has(name) && missing_.empty()) missing_ = name;
+    return memory_.read<T>(tables_.find(name).value_or(0)).value_or(0);
+  }
+
+ private:
+  const VmStructs& tables_;
+  const Memory& memory_;
+  std::string missing_;
+};
+
+void find_walker_fields(Lookup& at, wick_hotspot_layout& layout) {
+  layout.heap_block_bytes = at("HeapBlock");
+  layout.blob_size = at("CodeBlob::_size");
+  layout.blob_header_size = at("CodeBlob::_header_size");
+  layout.blob_frame_size = at("CodeBlob::_frame_size");
+  layout.blob_frame_complete = at("CodeBlob::_frame_complete_offset");
+  layout.blob_code = at("CodeBlob::_code_offset", "CodeBlob::_code_begin");
+  layout.code_is_offset = at.has("CodeBlob::_code_offset") ? 1 : 0;
+  layout.nmethod_bytes = at("nmethod");
+  layout.nmethod_compile_id = at("nmethod::_compile_id");
+  layout.nmethod_stubs = at("nmethod::_stub_offset");
+  layout.nmethod_original_pc = at("nmethod::_orig_pc_offset");
+  layout.method_const = at("Method::_constMethod");
+  layout.const_method_bytes = at("ConstMethod");
+  layout.const_method_pool = at("ConstMethod::_constants");
+  layout.const_method_code_size = at("ConstMethod::_code_size");
+  layout.const_method_name = at("ConstMethod::_name_index");
+  layout.pool_holder = at("ConstantPool::_pool_holder");
+  layout.class_name = at("Klass::_name");
+  // The hash is the upper half of the newer field.
+  layout.symbol_hash = at("Symbol::_hash_and_refcount", "Symbol::_identity_hash") +
+                       (at.has("Symbol::_hash_and_refcount") ? 2 : 0);
+}
+
+void find_nmethod_fields(Lookup& at, Fields& fields) {
+  fields.nmethod_method = at("nmethod::_method", "CompiledMethod::_method");
+  fields.nmethod_pcs = at("nmethod::_scopes_pcs_offset");
+  if (!at.has("nmethod::_immutable_data")) {
+    fields.nmethod_pcs_end = at("nmethod::_dependencies_offset");
+    fields.nmethod_scopes = at("CompiledMethod::_scopes_data_begin");
+    fields.nmethod_metadata = at("nmethod::_metadata_offset");
+    return;
+  }
+  fields.nmethod_scopes_base = at("nmethod::_immutable_data");
+  fields.nmethod_pcs_end = fields.nmethod_scopes = at("nmethod::_scopes_data_offset");
+  if (at.has("CodeBlob::_mutable_data")) {
+    fields.nmethod_format = NmethodFormat::Mutable;
+    fields.nmethod_metadata_base = at("CodeBlob::_mutable_data");
+    fields.nmethod_metadata = at("CodeBlob::_relocation_size");
+  } else {
+    fields.nmethod_format = NmethodFormat::Immutable;
+    fields.nmethod_metadata_base = at("CodeBlob::_data_offset");
+    fields.nmethod_metadata = at("nmethod::_metadata_offset");
+  }
+}
+
+Fields find_naming_fields(Lookup& at, int jdk) {
+  Fields fields{
+      .heap_block_used = at("HeapBlock::Header::_used"),
+      .blob_name = at("CodeBlob::_name"),
+      .pc_desc_bytes = at("PcDesc"),
+      .pc_desc_offset = at("PcDesc::_pc_offset"),
+      .pc_desc_scope = at("PcDesc::_scope_decode_offset"),
+      .const_method_size = at("ConstMethod::_constMethod_size"),
+      .const_method_flags = at("ConstMethod::_flags._flags", "ConstMethod::_flags"),
+      .pool_bytes = at("ConstantPool"),
+      .pool_length = at("ConstantPool::_length"),
+      .source_file_index =
+          at("ConstantPool::_source_file_name_index", "InstanceKlass::_source_file_name_index"),
+      .symbol_length = at("Symbol::_length"),
+      .symbol_body = at("Symbol::_body"),
+      .source_file_is_in_pool = at.has("ConstantPool::_source_file_name_index"),
+      .numbers_skip_zero = jdk >= 20,
+  };
+  find_nmethod_fields(at, fields);
+  return fields;
+}
+
+bool find_heaps(Lookup& at, const Memory& memory, wick_hotspot_layout& layout) {
+  const uint64_t heaps = at.read_static("CodeCache::_heaps");
+  const auto count =
+      at.read<uint32_t>(heaps, "GrowableArrayBase::_len", "GenericGrowableArray::_len");
+  const uint64_t data = at.read(heaps, "GrowableArray<int>::_data");
+  if (count == 0 || count > WICK_HOTSPOT_HEAPS) return false;
+  for (uint32_t i = 0; i < count; ++i) {
+    const uint64_t heap = memory.read<uint64_t>(data + i * sizeof(uint64_t)).value_or(0);
+    const uint64_t space = heap + at("CodeHeap::_memory");
+    layout.heaps[i] = {{at.read(space, "VirtualSpace::_low_boundary"),
+                        at.read(space, "VirtualSpace::_high_boundary")},
+                       at.read(heap + at("CodeHeap::_segmap"), "VirtualSpace::_low_boundary")};
+    layout.segment_bits = at.read<uint8_t>(heap, "CodeHeap::_log2_segment_size");
+  }
+  layout.code_cache = {at.read_static("CodeCache::_low_bound"),
+                       at.read_static("CodeCache::_high_bound")};
+  return layout.code_cache.begin < layout.code_cache.end;
+}
+
+// The interpreter is a queue of codelets, which is trimmed to fit once the last is written.
+bool find_interpreter(Lookup& at, const Memory& memory, wick_hotspot_layout& layout) {
+  const uint64_t queue = at.read_static("AbstractInterpreter::_code");
+  const uint64_t begin = at.read(queue, "StubQueue::_stub_buffer");
+  const auto size = at.read<uint32_t>(queue, "StubQueue::_queue_end");
+  if (size == 0 || size != at.read<uint32_t>(queue, "StubQueue::_buffer_limit")) return false;
+  const auto code = memory.read_bytes(begin, size, max_interpreter_bytes);
+  if (!code) return false;
+  layout.interpreter = {begin, begin + size};
+
+  size_t framed = 0;
+  for (uint32_t offset = 0, count = 0; offset < size && count < max_codelets; ++count) {
+    const std::string_view rest = std::string_view(*code).substr(offset);
+    const auto bytes = field_of<uint32_t>(rest, at("InterpreterCodelet::_size"));
+    if (bytes == 0 || bytes > rest.size()) return false;
+    const auto description =
+        read_c_string(memory, field_of<uint64_t>(rest, at("InterpreterCodelet::_description")));
+    if (description && description->starts_with("method entry point")) {
+      if (layout.entries.end == 0) layout.entries.begin = offset;
+      layout.entries.end = offset + bytes;
+      const auto linked = end_of_frame_link(rest.substr(0, bytes));
+      if (linked && framed < WICK_HOTSPOT_FRAMED_ENTRIES) {
+        layout.framed[framed++] = {offset + *linked, offset + bytes};
+      }
+    } else if (layout.entries.end != 0) {
+      break;
+    }
+    offset += bytes;
+  }
+  return framed > 0;
+}
+
+Failure unreadable(std::string_view release, std::string_view reason) {
+  return fail(ErrorKind::Failed,
+              "HotSpot {} {}. To name its frames, start it with `wick run -- java ...`",
+              printable(release), reason);
+}
+
+}  // namespace
+
+Result<Vm> read_vm(const Memory& memory, const TableSymbols& symbols, uint64_t bias) {
+  const auto starting = fail(ErrorKind::Unavailable, "its JVM has not started");
+  // The tables are filled in as the library loads. Only those read after the JVM was seen running
+  // are sure to be whole.
+  const auto running = VmStructs::read(memory, symbols, bias).find("AbstractInterpreter::_code");
+  if (!running || memory.read<uint64_t>(*running).value_or(0) == 0) return starting;
+  const VmStructs tables = VmStructs::read(memory, symbols, bias);
+
+  Lookup at(tables, memory);
+  const auto release = read_c_string(memory, at.read_static("Abstract_VM_Version::_s_vm_release"));
+  if (!release) return fail(ErrorKind::Gone, "its JVM has ended");
+  // JDK 8 calls itself HotSpot 25, and has one heap for code.
+  const auto jdk = at.read_static<int32_t>("Abstract_VM_Version::_vm_major_version");
+  if (jdk < oldest_jdk || jdk > newest_jdk || !at.has("CodeCache::_heaps")) {
+    return unreadable(*release, fmt::format("is not from JDK {} to {}", oldest_jdk, newest_jdk));
+  }
+
+  Vm vm{.fields = find_naming_fields(at, jdk),
+        .stub_variables = tables.starting_with("StubRoutines::_")};
+  if (vm.stub_variables.size() > max_stub_variables) vm.stub_variables.resize(max_stub_variables);
+  find_walker_fields(at, vm.layout);
+  vm.layout.call_stub_return = at.read_static("StubRoutines::_call_stub_return_address");
+  const bool is_ready = find_interpreter(at, memory, vm.layout) &&
+                        find_heaps(at, memory, vm.layout) && vm.layout.call_stub_return != 0;
+  if (!at.missing().empty()) return unreadable(*release, "does not describe " + at.missing());
+  if (!is_ready) return starting;
+  return vm;
+}
+
+}  // namespace wick::runtime::hotspot

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+// Walks HotSpot's code cache, one frame per step. Interpreted frames are found by their frame
+// pointer and compiled ones by their size, so the JVM needs no flag.
+#pragma once
+
+#include "runtime/hotspot/walk_stubs.h"
+
+// How many aligned slots beyond its frame compiled code may have pushed.
+#define WICK_HOTSPOT_EXTRA_SLOTS 24
+
+// `place` is the part of the payload that differs within one method.
+WICK_INLINE void wick_hotspot_emit(struct wick_env* env, const struct wick_hotspot_layout* vm,
+                                   __u64 kind, __u64 address, __u64 guard, __u64 place) {
+  wick_emit(env, wick_runtime_frame(1, kind << WICK_HOTSPOT_KIND_SHIFT | place | guard));
+  wick_emit(env, address);
+  wick_mention(env, address * 0x9e3779b97f4a7c15ULL + guard + (vm->mentions_sites ? place : 0));
+}
+
+// Either of the two may point into the method's bytecode, and the first is the fresher.
+WICK_INLINE void wick_hotspot_emit_method(struct wick_env* env,
+                                          const struct wick_hotspot_layout* vm, __u64 method,
+                                          __u64 in_register, __u64 in_frame) {
+  const __u64 const_method = wick_hotspot_field(env, method + vm->method_const, 8);
+  const __u64 guard = wick_hotspot_read_guard(env, vm, const_method);
+  const __u64 size = wick_hotspot_field(env, const_method + vm->const_method_code_size, 2);
+  const __u64 first = const_method + vm->const_method_bytes;
+  __u64 bci = in_register - first < size ? in_register - first : in_frame - first;
+  // A native method has no bytecode, and one that is being entered is at its start.
+  if (size == 0) {
+    bci = WICK_HOTSPOT_NO_BCI;
+  } else if (in_frame == 0) {
+    bci = 0;
+  }
+  const int is_sound = guard != 0 && (size == 0 || bci < size);
+  wick_hotspot_emit(env, vm, is_sound ? WICK_HOTSPOT_INTERPRETED : WICK_HOTSPOT_UNKNOWN, method,
+                    guard, (bci & WICK_HOTSPOT_NO_BCI) << WICK_HOTSPOT_BCI_SHIFT);
+}
+
+WICK_INLINE int wick_hotspot_is_entering(const struct wick_hotspot_layout* vm, __u64 pc) {
+  const __u64 offset = pc - vm->interpreter.begin;
+  if (offset < vm->entries.begin || offset >= vm->entries.end) return 0;
+  for (int i = 0; i < WICK_HOTSPOT_FRAMED_ENTRIES; ++i) {
+    if (offset >= vm->framed[i].begin && offset < vm->framed[i].end) return 0;
+  }
+  return 1;
+}
+
+// Between the removal of a frame and the jump to compiled code, the frame pointer is no guide.
+WICK_INLINE int wick_hotspot_leave_removed_frame(struct wick_env* env, struct wick_walk* walk,
+                                                 const struct wick_hotspot_layout* vm) {
+  const __u64 sp = wick_hotspot_sp_in(walk, WICK_HOTSPOT_EXIT_SP);
+  if (sp == 0) return 0;
+  __u64 pc = walk->registers[WICK_HOTSPOT_EXIT_PC];
+  if (!wick_hotspot_is_compiled(vm, pc)) pc = wick_read_pointer(env, walk->sp);
+  if (!wick_hotspot_is_compiled(vm, pc)) return 0;
+  wick_return_to(walk, pc, sp);
+  return 1;
+}
+
+WICK_INLINE int wick_hotspot_step_interpreted(struct wick_env* env, struct wick_walk* walk,
+                                              const struct wick_hotspot_layout* vm) {
+  struct wick_hotspot_interpreted_frame frame;
+  __u64 in_register = 0;
+  if (walk->interrupted && wick_hotspot_is_entering(vm, walk->pc)) {
+    frame.method = walk->registers[WICK_HOTSPOT_METHOD];
+    frame.bytecode = 0;
+    frame.caller_sp = walk->registers[WICK_HOTSPOT_CALLER_SP];
+    frame.caller_fp = walk->fp.value;
+    frame.caller_pc = wick_read_pointer(env, walk->sp);
+    if (!wick_hotspot_holds(&vm->code_cache, frame.caller_pc)) {
+      frame.caller_pc = walk->registers[WICK_HOTSPOT_RETURN_PC];
+    }
+  } else {
+    if (wick_hotspot_leave_removed_frame(env, walk, vm)) return WICK_WALK_MORE;
+    if (!wick_load_register(env, &walk->fp)) return WICK_WALK_BAD_RUNTIME_FRAME;
+    const __u64 fp = walk->fp.value;
+    if (fp - walk->sp > WICK_MAX_GUESSED_FRAME_BYTES) return WICK_WALK_BAD_RUNTIME_FRAME;
+    if (!wick_read(env, fp - WICK_HOTSPOT_BYTES_BELOW_FP, &frame, sizeof frame)) {
+      return WICK_WALK_UNREADABLE_STACK;
+    }
+    if (walk->interrupted) in_register = walk->registers[WICK_HOTSPOT_BYTECODE];
+    if (walk->interrupted && fp - walk->sp < WICK_HOTSPOT_BYTES_BELOW_FP) {
+      frame.method = walk->registers[WICK_HOTSPOT_METHOD];
+      frame.bytecode = 0;
+      if (fp == walk->sp) frame.caller_sp = walk->registers[WICK_HOTSPOT_CALLER_SP];
+    }
+  }
+  if (!wick_hotspot_holds(&vm->code_cache, frame.caller_pc)) return WICK_WALK_BAD_RUNTIME_FRAME;
+  wick_hotspot_emit_method(env, vm, frame.method, in_register, frame.bytecode);
+  // Only a compiled caller needs its own sp, and deoptimisation fills that in last.
+  const int has_sp = frame.caller_sp - walk->sp <= WICK_MAX_GUESSED_FRAME_BYTES;
+  if (!has_sp && wick_hotspot_is_compiled(vm, frame.caller_pc)) return WICK_WALK_BAD_RUNTIME_FRAME;
+  walk->fp.value = frame.caller_fp;
+  wick_return_to(walk, frame.caller_pc,
+                 wick_hotspot_is_compiled(vm, frame.caller_pc) ? frame.caller_sp : walk->sp);
+  return WICK_WALK_MORE;
+}
+
+// A deoptimised frame returns to a handler among the nmethod's stubs, and keeps its real pc.
+WICK_INLINE __u64 wick_hotspot_original_offset(struct wick_env* env, const struct wick_walk* walk,
+                                               const struct wick_hotspot_layout* vm, __u64 blob) {
+  const __u64 stubs = wick_hotspot_field(env, blob + vm->nmethod_stubs, 4);
+  if (walk->pc - blob < stubs) return walk->pc - blob;
+  if (walk->interrupted) return 0;
+  const __u64 slot = walk->sp + wick_hotspot_field(env, blob + vm->nmethod_original_pc, 4);
+  const __u64 offset = wick_read_pointer(env, slot) - blob;
+  return offset <= stubs ? offset : 0;
+}
+
+WICK_INLINE int wick_hotspot_step_compiled(struct wick_env* env, struct wick_walk* walk,
+                                           const struct wick_hotspot_layout* vm, __u64 blob,
+                                           int after_java) {
+  __u64 offset = wick_hotspot_original_offset(env, walk, vm, blob);
+  __u64 bytes = wick_hotspot_frame_bytes(env, vm, blob);
+  int shape = bytes == 0 ? WICK_HOTSPOT_BARE : WICK_HOTSPOT_WHOLE;
+  struct wick_hotspot_code code;
+  if (!after_java && bytes != 0 && wick_hotspot_read_code(env, walk->pc, &code)) {
+    if (walk->interrupted) {
+      shape = wick_hotspot_shape_at(&code);
+      if (walk->pc >= wick_hotspot_body(env, vm, blob)) {
+        // The scopes that follow an epilogue belong to other code.
+        if (shape != WICK_HOTSPOT_WHOLE) offset = 0;
+      } else if (shape == WICK_HOTSPOT_WHOLE) {
+        shape = wick_hotspot_shape_in_prologue(env, walk->pc, code.at);
+      }
+    }
+    bytes += wick_hotspot_pushed_bytes(code.at);
+  }
+  if (offset > WICK_HOTSPOT_OFFSET_MASK) offset = 0;
+  wick_hotspot_emit(env, vm, WICK_HOTSPOT_COMPILED, blob,
+                    wick_hotspot_field(env, blob + vm->nmethod_compile_id, 4),
+                    offset << WICK_HOTSPOT_OFFSET_SHIFT);
+
+  if (shape == WICK_HOTSPOT_BARE) bytes = 8;
+  if (shape == WICK_HOTSPOT_LINKED) bytes = 16;
+  __u64 slot = walk->sp + bytes - 8;
+  if (bytes > 8 && !wick_hotspot_is_return_slot(slot)) slot += 8;
+  const int saved_fp = shape == WICK_HOTSPOT_LINKED || shape == WICK_HOTSPOT_WHOLE;
+  for (int i = 0; i < WICK_HOTSPOT_EXTRA_SLOTS; ++i, slot += 16) {
+    __u64 pc = 0;
+    if (!wick_read(env, slot, &pc, sizeof pc)) return WICK_WALK_UNREADABLE_STACK;
+    if (wick_hotspot_holds(&vm->code_cache, pc))
+      return wick_hotspot_return(walk, pc, slot, saved_fp);
+    // Nothing is pushed around a call to Java code.
+    if (after_java) break;
+  }
+  return WICK_WALK_BAD_RUNTIME_FRAME;
+}
+
+WICK_INLINE int wick_hotspot_step_stub(struct wick_env* env, struct wick_walk* walk,
+                                       const struct wick_hotspot_layout* vm, __u64 blob) {
+  const __u64 size = wick_hotspot_field(env, blob + vm->blob_size, 4);
+  const __u64 pc = walk->pc;
+  if (pc - blob > size) return WICK_WALK_BAD_RUNTIME_FRAME;
+  const int left = wick_hotspot_leave_stub(env, walk, vm, blob);
+  __u64 entry = left ? wick_hotspot_callee(env, walk->pc) - blob : 0;
+  if (entry > pc - blob || entry > WICK_HOTSPOT_OFFSET_MASK) entry = 0;
+  wick_hotspot_emit(env, vm, WICK_HOTSPOT_STUB, blob, size, entry << WICK_HOTSPOT_OFFSET_SHIFT);
+  return left ? WICK_WALK_MORE : WICK_WALK_BAD_RUNTIME_FRAME;
+}
+
+// The call stub is how native code calls Java. It gets no frame of its own.
+WICK_INLINE int wick_hotspot_step_call_stub(struct wick_env* env, struct wick_walk* walk) {
+  if (wick_follow_frame_pointer(env, walk) != WICK_WALK_MORE) return WICK_WALK_BAD_RUNTIME_FRAME;
+  wick_note_saved(&walk->aux, walk->sp - WICK_FRAME_RECORD_BYTES - WICK_HOTSPOT_CALL_STUB_AUX);
+  walk->guessed = 0;
+  return WICK_WALK_MORE;
+}
+
+// runtime_state[0] says whether the last frame was a Java method's.
+WICK_INLINE int wick_hotspot_step(struct wick_env* env, struct wick_walk* walk,
+                                  const struct wick_runtime* runtime,
+                                  const struct wick_code* code) {
+  (void)code;
+  const struct wick_hotspot_layout* vm = (const struct wick_hotspot_layout*)runtime->layout;
+  const int after_java = walk->runtime_state[0] != 0;
+  walk->runtime_state[0] = 0;
+  if (!wick_hotspot_holds(&vm->code_cache, walk->pc)) return WICK_WALK_NOT_MINE;
+  if (walk->pc == vm->call_stub_return) return wick_hotspot_step_call_stub(env, walk);
+
+  walk->aux.state = WICK_REGISTER_LOST;
+  if (wick_hotspot_holds(&vm->interpreter, walk->pc)) {
+    walk->runtime_state[0] = 1;
+    return wick_hotspot_step_interpreted(env, walk, vm);
+  }
+  const __u64 blob = wick_hotspot_find_blob(env, vm, wick_walk_address(walk));
+  if (blob == 0) return WICK_WALK_BAD_RUNTIME_FRAME;
+  if (!wick_hotspot_is_nmethod(env, vm, blob)) return wick_hotspot_step_stub(env, walk, vm, blob);
+  walk->runtime_state[0] = 1;
+  return wick_hotspot_step_compiled(env, walk, vm, blob, after_java);
+}

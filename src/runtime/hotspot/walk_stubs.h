@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+// Leaves HotSpot's stubs and adapters. Most declare no frame, and stacks are littered with old
+// return addresses, so the ways out are tried from the surest to the least sure.
+#pragma once
+
+#include "runtime/hotspot/x86_64.h"
+
+#define WICK_HOTSPOT_STUB_SLOTS 24
+#define WICK_HOTSPOT_MAX_ARGUMENT_BYTES 4096
+
+// Returns through the address in `slot`, below which the frame may have saved the frame pointer.
+WICK_INLINE int wick_hotspot_return(struct wick_walk* walk, __u64 pc, __u64 slot, int saved_fp) {
+  if (saved_fp) wick_note_saved(&walk->fp, slot - 8);
+  wick_return_to(walk, pc, slot + 8);
+  return WICK_WALK_MORE;
+}
+
+// Whether it would return to a frame that is found by its stack pointer.
+WICK_INLINE int wick_hotspot_is_compiled(const struct wick_hotspot_layout* vm, __u64 pc) {
+  return wick_hotspot_holds(&vm->code_cache, pc) && !wick_hotspot_holds(&vm->interpreter, pc);
+}
+
+// The caller's sp, where the interpreter's convention puts it in a register. Else zero.
+WICK_INLINE __u64 wick_hotspot_sp_in(const struct wick_walk* walk, __u32 number) {
+  const __u64 sp = walk->registers[number];
+  return walk->interrupted && sp - walk->sp <= WICK_HOTSPOT_MAX_ARGUMENT_BYTES ? sp : 0;
+}
+
+// The entry that the call returning to `pc` entered this blob by, or zero.
+WICK_INLINE __u64 wick_hotspot_entry(struct wick_env* env, const struct wick_walk* walk, __u64 blob,
+                                     __u64 pc) {
+  const __u64 callee = wick_hotspot_callee(env, pc);
+  return callee > blob && callee <= walk->pc ? callee : 0;
+}
+
+// Each of these returns nonzero once it has moved to the caller.
+WICK_INLINE int wick_hotspot_leave_by_shape(struct wick_env* env, struct wick_walk* walk,
+                                            const struct wick_hotspot_layout* vm, __u64 blob) {
+  __u64 slot = walk->sp + wick_hotspot_frame_bytes(env, vm, blob) - 8;
+  int shape = WICK_HOTSPOT_WHOLE;
+  if (walk->interrupted) {
+    struct wick_hotspot_code code;
+    if (!wick_hotspot_read_code(env, walk->pc, &code)) return 0;
+    shape = wick_hotspot_shape_at(&code);
+    if (shape == WICK_HOTSPOT_WHOLE) return 0;
+    slot = walk->sp + (shape == WICK_HOTSPOT_LINKED ? 8 : 0);
+  }
+  const __u64 pc = slot >= walk->sp ? wick_read_pointer(env, slot) : 0;
+  if (!wick_hotspot_holds(&vm->code_cache, pc)) return 0;
+  wick_hotspot_return(walk, pc, slot, shape != WICK_HOTSPOT_BARE);
+  return 1;
+}
+
+// Java code leaves the frame pointer alone, so it may well belong to a frame far above. It is this
+// stub's if it leads to a call into this blob, at an entry that saves it.
+WICK_INLINE int wick_hotspot_leave_by_own_fp(struct wick_env* env, struct wick_walk* walk,
+                                             __u64 blob) {
+  const __u64 fp = walk->fp.value;
+  if (walk->fp.state != WICK_REGISTER_KNOWN || fp - walk->sp > WICK_MAX_GUESSED_FRAME_BYTES) {
+    return 0;
+  }
+  const __u64 pc = wick_read_pointer(env, fp + 8);
+  if (pc == 0 || !wick_hotspot_saves_fp(env, wick_hotspot_entry(env, walk, blob, pc))) return 0;
+  wick_hotspot_return(walk, pc, fp + 8, 1);
+  return 1;
+}
+
+// The adapter from compiled code to the interpreter moves the return address.
+WICK_INLINE int wick_hotspot_leave_adapter(struct wick_env* env, struct wick_walk* walk,
+                                           const struct wick_hotspot_layout* vm) {
+  const __u64 pc = walk->registers[WICK_HOTSPOT_RETURN_PC];
+  const __u64 sp = wick_hotspot_sp_in(walk, WICK_HOTSPOT_CALLER_SP);
+  if (sp == 0 || !wick_hotspot_is_compiled(vm, pc) || !wick_hotspot_callee(env, pc)) return 0;
+  wick_return_to(walk, pc, sp);
+  return 1;
+}
+
+WICK_INLINE int wick_hotspot_leave_by_search(struct wick_env* env, struct wick_walk* walk,
+                                             const struct wick_hotspot_layout* vm) {
+  __u64 slot = walk->sp;
+  __u64 pc = wick_read_pointer(env, slot);
+  if (walk->interrupted && wick_hotspot_holds(&vm->libjvm, pc) &&
+      wick_hotspot_is_return_slot(slot)) {
+    wick_hotspot_return(walk, pc, slot, 0);
+    return 1;
+  }
+  __u64 callee = 0;
+  for (int i = 0; i < WICK_HOTSPOT_STUB_SLOTS && callee == 0; ++i) {
+    slot = walk->sp + 8ULL * i;
+    pc = wick_read_pointer(env, slot);
+    if (wick_hotspot_holds(&vm->interpreter, pc)) {
+      callee = WICK_HOTSPOT_INDIRECT_CALL;
+    } else if (wick_hotspot_holds(&vm->code_cache, pc) && wick_hotspot_is_return_slot(slot)) {
+      callee = wick_hotspot_callee(env, pc);
+    }
+  }
+  if (callee == 0) return 0;
+  const int saved_fp = slot != walk->sp && (!walk->interrupted || slot == walk->fp.value + 8 ||
+                                            wick_hotspot_saves_fp(env, callee));
+  wick_hotspot_return(walk, pc, slot, saved_fp);
+  return 1;
+}
+
+// For large frames, and for calls from native code. Never with an interpreted frame's pointer.
+WICK_INLINE int wick_hotspot_leave_by_any_fp(struct wick_env* env, struct wick_walk* walk) {
+  const __u64 fp = walk->fp.value;
+  if (wick_read_pointer(env, fp - 8) - fp <= WICK_HOTSPOT_MAX_ARGUMENT_BYTES) return 0;
+  return wick_follow_frame_pointer(env, walk) == WICK_WALK_MORE;
+}
+
+WICK_INLINE int wick_hotspot_leave_stub(struct wick_env* env, struct wick_walk* walk,
+                                        const struct wick_hotspot_layout* vm, __u64 blob) {
+  wick_load_register(env, &walk->fp);
+  return wick_hotspot_leave_by_shape(env, walk, vm, blob) ||
+         wick_hotspot_leave_by_own_fp(env, walk, blob) ||
+         wick_hotspot_leave_adapter(env, walk, vm) || wick_hotspot_leave_by_search(env, walk, vm) ||
+         wick_hotspot_leave_by_any_fp(env, walk);
+}
