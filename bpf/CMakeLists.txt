@@ -21,6 +21,7 @@ add_custom_command(
   COMMAND_EXPAND_LISTS
   COMMENT "Building the BPF object")
 add_custom_target(wick_skeleton DEPENDS ${skeleton})
+add_dependencies(wick_generated wick_skeleton)
 
 add_library(wick_bpf INTERFACE)
 add_dependencies(wick_bpf wick_skeleton)

@@ -14,7 +14,6 @@ enum area_result { AREA_FOUND, AREA_NONE, AREA_UNKNOWN, AREA_DESCEND };
 #define MAPLE_LEAF 1
 #define MAPLE_RANGE 2
 #define MAPLE_GAP_RANGE 3
-#define MAPLE_RANGE_PIVOTS 15
 #define MAPLE_GAP_RANGE_PIVOTS 9
 #define MAPLE_MAX_HEIGHT 8
 #define RED_BLACK_MAX_HEIGHT 40
@@ -49,8 +48,9 @@ __noinline int descend_maple_node(__u64 address) {
                                              : FIELD_OFFSET(struct maple_range_64, pivot));
   const char* first_slot = node + (has_gaps ? FIELD_OFFSET(struct maple_arange_64, slot)
                                             : FIELD_OFFSET(struct maple_range_64, slot));
-  __u64 pivots[MAPLE_RANGE_PIVOTS];
-  if (bpf_probe_read_kernel(pivots, sizeof pivots, first_pivot)) return AREA_UNKNOWN;
+  const __u64* pivots = env->tree_pivots;
+  if (bpf_probe_read_kernel(env->tree_pivots, sizeof env->tree_pivots, first_pivot))
+    return AREA_UNKNOWN;
   __u32 slot = pivot_count;
 #pragma unroll
   for (__u32 i = 0; i < MAPLE_RANGE_PIVOTS; ++i) {

@@ -27,11 +27,12 @@ __noinline int send_mapping(__u64 address) {
   const int result = look_up_area(address);
   if (!env || result != AREA_FOUND || !(env->area.flags & VM_EXEC)) return result;
   if (identify_area(env)) announce_file((__u64)env->area.file);
-  struct wick_late_mapping_record record = {
-      .header = header(WICK_RECORD_LATE_MAPPING),
-      .mapping = {env->area.start, env->area.end, env->area.file_offset, env->file_key},
-  };
-  bpf_ringbuf_output(&records, &record, sizeof record, BPF_RB_NO_WAKEUP);
+  struct wick_late_mapping_record* record = bpf_ringbuf_reserve(&records, sizeof *record, 0);
+  if (!record) return AREA_UNKNOWN;
+  record->header = header(WICK_RECORD_LATE_MAPPING);
+  record->mapping =
+      (struct wick_mapping){env->area.start, env->area.end, env->area.file_offset, env->file_key};
+  bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
   return result;
 }
 

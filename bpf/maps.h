@@ -2,7 +2,8 @@
 // Every map, and the working state of the sample being taken.
 //
 // Loop bodies are global functions, which the verifier checks once instead of once per round.
-// Before Linux 5.12 those take only scalars, so they meet in the per-CPU `scratch`.
+// Before Linux 5.12 those take only scalars, so they meet in the per-CPU `scratch`. So does
+// anything large, since a chain of calls shares 512 bytes of stack.
 #pragma once
 
 #include "kernel_types.h"
@@ -10,6 +11,7 @@
 #include "wick/abi.h"
 #include "wick/table.h"
 
+#define MAPLE_RANGE_PIVOTS 15
 #define RECENT_MAPPINGS 4
 #define ANNOUNCED_SLOTS 4096
 #define MENTIONED_SLOTS 16384
@@ -50,6 +52,7 @@ struct wick_env {
   struct area area;
   __u64 tree_node;
   __u64 tree_last;
+  __u64 tree_pivots[MAPLE_RANGE_PIVOTS];
   struct known_mapping recent[RECENT_MAPPINGS];
   __u32 recent_next;
   struct wick_chunk_key chunk_key;

@@ -12,9 +12,12 @@
 __noinline int local_id(__u64 task) {
   struct pid* pid = BPF_CORE_READ((struct task_struct*)task, thread_pid);
   if (!pid) return 0;
-  const __u32 deepest = BPF_CORE_READ(pid, level);
+  __u64 deepest = BPF_CORE_READ(pid, level);
   const char* numbers = (char*)pid + FIELD_OFFSET(struct pid, numbers);
-  for (__u32 level = 0; level <= MAX_PID_NAMESPACE_LEVEL && level <= deepest; ++level) {
+  for (__u64 level = 0; level <= MAX_PID_NAMESPACE_LEVEL; ++level) {
+    // Linux 6.1 cannot see the bound once the compiler has merged these two.
+    barrier_var(deepest);
+    if (level > deepest) break;
     const struct upid* number = (void*)(numbers + level * bpf_core_type_size(struct upid));
     if (BPF_CORE_READ(number, ns, ns.inum) == settings.pid_namespace) {
       return BPF_CORE_READ(number, nr);

@@ -133,12 +133,15 @@ WICK_INLINE int wick_follow_frame_pointer(struct wick_env* env, struct wick_walk
 }
 
 WICK_INLINE int wick_leave_signal_frame(struct wick_env* env, struct wick_walk* walk) {
-  struct wick_signal_context saved;
-  if (!wick_read(env, walk->sp + WICK_SIGNAL_CONTEXT_OFFSET, &saved, sizeof saved)) {
-    return WICK_WALK_UNREADABLE_STACK;
+  // One at a time, because BPF has no stack to spare for the whole context.
+  __u64 pc = 0;
+  int read = wick_read(env, walk->sp + WICK_SIGNAL_PC_OFFSET, &pc, sizeof pc);
+  for (__u64 number = 0; number < WICK_REGISTER_COUNT && read; ++number) {
+    read = wick_read(env, walk->sp + wick_signal_register_offset(number), &walk->registers[number],
+                     sizeof walk->registers[number]);
   }
-  wick_signal_registers(&saved, walk->registers);
-  wick_walk_from_registers(walk, saved.pc);
+  if (!read) return WICK_WALK_UNREADABLE_STACK;
+  wick_walk_from_registers(walk, pc);
   return WICK_WALK_MORE;
 }
 

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdio>
+#include <span>
 
 #include "base/log.hpp"
 #include "base/text.hpp"
@@ -27,7 +28,11 @@ int log_libbpf(libbpf_print_level level, const char* format, va_list arguments) 
       vasprintf(&text, format, arguments) < 0) {
     return 0;
   }
-  for (const std::string_view line : split(trim(text), '\n')) log::debug("{}", line);
+  // The verifier's log can have a million lines, and gives its reason last.
+  const auto lines = split(trim(text), '\n');
+  for (const std::string_view line : std::span(lines).last(std::min<size_t>(lines.size(), 40))) {
+    log::debug("{}", line);
+  }
   free(text);
   return 0;
 }

@@ -19,23 +19,11 @@
 // Where a Go executable keeps its current g, relative to the thread pointer.
 #define WICK_GO_TLS_OFFSET (-8)
 
-// The start of struct sigcontext, which lies this far above a signal trampoline's stack pointer.
-#define WICK_SIGNAL_CONTEXT_OFFSET 40
-struct wick_signal_context {
-  __u64 r8_to_r15[8];
-  __u64 rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp;
-  __u64 pc;
-};
+// Where a signal trampoline finds the interrupted pc and registers, from its stack pointer. The
+// kernel's struct sigcontext starts at 40: r8 to r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp, rip.
+#define WICK_SIGNAL_PC_OFFSET 168
 
-static inline void wick_signal_registers(const struct wick_signal_context* saved,
-                                         __u64* registers) {
-  registers[0] = saved->rax;
-  registers[1] = saved->rdx;
-  registers[2] = saved->rcx;
-  registers[3] = saved->rbx;
-  registers[4] = saved->rsi;
-  registers[5] = saved->rdi;
-  registers[6] = saved->rbp;
-  registers[7] = saved->rsp;
-  for (int i = 0; i < 8; ++i) registers[8 + i] = saved->r8_to_r15[i];
+static inline __u64 wick_signal_register_offset(__u64 number) {
+  const __u64 slot_by_number = 0x76543210fa89becdULL;  // one hex digit each, from the right
+  return 40 + 8 * (slot_by_number >> 4 * number & 15);
 }
