@@ -21,7 +21,7 @@ constexpr uint64_t pattern_margin = 32;
 constexpr uint64_t inference_margin = 24 << 10;
 constexpr uint64_t inference_steps = 400'000;
 // Smaller gaps are the C runtime's stubs, which are not worth a pass over the symbols.
-constexpr uint64_t min_gap_for_symbols = 1024;
+constexpr uint64_t min_gap_for_symbols = 256;
 
 Range widened(Range range, uint64_t margin) {
   return {range.begin - std::min(range.begin, margin), range.end + margin};

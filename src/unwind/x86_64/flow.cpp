@@ -106,9 +106,12 @@ bool Flow::pass_call(const Instruction& call, const StackState& before, const Po
                      bool was_aligned) {
   const auto aligned = before.is_aligned();
   const auto callee = static_cast<elf::Address>(call.first.is_constant() ? call.first.value : 0);
-  if (callee == after.address) return false;
+  // That is a way to read the pc, except in an entry stub, whose callee may simply come next.
+  if (callee == after.address) return before.is_root();
   if (aligned == false && !before.has_frame_pointer()) {
-    const bool excused = proved_ || (!before.is_empty() && listing_.has(callee, Listing::returns));
+    const bool is_function = !before.is_empty() || (claim_ == Claim::FunctionStart &&
+                                                    listing_.has(start_, Listing::address_taken));
+    const bool excused = proved_ || (is_function && listing_.has(callee, Listing::returns));
     if (was_aligned || !excused) return false;
   }
   if (first_walk_ && aligned == true &&
