@@ -39,6 +39,9 @@ function(wick_module name)
   target_link_libraries(wick_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
 endfunction()
 
+# Only the generated headers, which is all that linting needs built.
+add_custom_target(wick_generated)
+
 # wick_proto(TARGET FILE.proto) makes the static library TARGET, which offers FILE.pb.h on the lite
 # runtime. Link it privately.
 function(wick_proto target proto)
@@ -55,6 +58,9 @@ function(wick_proto target proto)
   target_include_directories(${target} SYSTEM PUBLIC ${out})
   target_link_libraries(${target} PUBLIC protobuf::libprotobuf-lite)
   set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_custom_target(${target}_header DEPENDS ${out}/${stem}.pb.h)
+  add_dependencies(${target} ${target}_header)
+  add_dependencies(wick_generated ${target}_header)
 endfunction()
 
 file(GLOB modules CONFIGURE_DEPENDS src/*/CMakeLists.txt bpf/CMakeLists.txt

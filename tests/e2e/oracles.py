@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import functools
 import json
 import os
 import pathlib
@@ -92,17 +93,17 @@ def eu_stack(pid, tid):
     return frames, done.returncode == 0
 
 
-def addr2line(path, addresses):
+def addr2line(path, addresses, tool="addr2line"):
     """For each address, its (function, file, line) from the outermost to the innermost."""
     output = subprocess.run(
-        ["addr2line", "-aifC", "-e", path],
+        [tool, "-aifC", "-e", path],
         input="".join(f"{address:#x}\n" for address in addresses),
         capture_output=True,
         text=True,
         check=True,
     ).stdout
     answers = []
-    for block in re.split(r"^0x[0-9a-f]{16}\n", output, flags=re.MULTILINE)[1:]:
+    for block in re.split(r"^0x[0-9a-f]+\n", output, flags=re.MULTILINE)[1:]:
         lines = block.splitlines()
         places = (re.match(r"(.*):(\d+|\?)", place).groups() for place in lines[1::2])
         frames = [
@@ -110,3 +111,22 @@ def addr2line(path, addresses):
         ]
         answers.append(frames[::-1])
     return answers
+
+
+@functools.cache
+def function_symbols(path):
+    """(start, size, name) from the file and from its separate debug file."""
+    notes = subprocess.run(["readelf", "-n", path], capture_output=True, text=True).stdout
+    debug = [
+        f"/usr/lib/debug/.build-id/{found[:2]}/{found[2:]}.debug"
+        for found in re.findall(r"Build ID: (\w+)", notes)
+    ]
+    files = filter(os.path.exists, [path, *debug])
+    table = subprocess.run(["readelf", "-sW", *files], capture_output=True, text=True).stdout
+    rows = re.findall(r"^ *\d+: (\w+) +(\w+) I?FUNC +\w+ +\w+ +\d+ ([^@\s]+)", table, re.M)
+    return [(int(start, 16), int(size, 0), name) for start, size, name in rows]
+
+
+def symbols_at(path, address):
+    """Every name, aliases included, of the functions that hold the address."""
+    return {name for start, size, name in function_symbols(path) if 0 <= address - start < size}

@@ -109,3 +109,28 @@ def wait_for(condition, what, seconds=60):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.02)
     return result
+
+
+def wait_for_cpu(pid, seconds):
+    """Until the process has used this much more CPU, however busy the machine is."""
+
+    def used():
+        fields = pathlib.Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    target = used() + seconds
+    wait_for(lambda: used() >= target, f"process {pid} to run")
+
+
+def cgroup_mounts():
+    """One of each version that this machine has."""
+    mounts = {}
+    for line in open("/proc/self/mounts"):
+        _, path, kind, options, *_ = line.split()
+        if kind == "cgroup2" or (kind == "cgroup" and "name=systemd" in options):
+            mounts.setdefault(kind, path)
+    return sorted(mounts.values())
+
+
+def in_cgroup(path, *command):
+    return ["sh", "-c", f'echo $$ > {path}/cgroup.procs && exec "$@"', "sh", *command]

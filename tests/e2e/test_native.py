@@ -28,9 +28,10 @@ def test_stacks_are_whole_through_libc_on_both_threads(build, way):
     assert 0.1 < profile.share("split", "_start", "...", "main", "serve") < 0.9
 
 
+@pytest.mark.parametrize("flags", [(), ("-fno-asynchronous-unwind-tables",)])
 @pytest.mark.parametrize("compiler", ["gcc", "musl-gcc"])
-def test_a_stripped_static_program_is_whole_and_borrows_no_name(build, compiler):
-    profile = profile_of(build.native("split.c", "-static", "-s", compiler=compiler))
+def test_a_stripped_static_program_is_whole_and_borrows_no_name(build, compiler, flags):
+    profile = profile_of(build.native("split.c", "-static", "-s", *flags, compiler=compiler))
     profile.require(0.99)
     names = {name for stack in profile.stacks for name in stack[1:] if not name.endswith(" [k]")}
     assert all(name.startswith(("split+0x", "[incomplete")) for name in names)

@@ -4,7 +4,6 @@ import collections
 import os
 import pathlib
 import re
-import subprocess
 import tempfile
 import time
 
@@ -54,65 +53,59 @@ def test_frames_agree_with_eu_stack(service):
 
 def last_word(name):
     """A function's own name, without what two demanglers may spell differently."""
+    name = re.sub(r"operator\s*(\(\)|\[\]|[^\w\s(]+)", "operator", name.replace("->", ""))
     while (shorter := re.sub(r"<[^<>]*>|\([^()]*\)|\[[^][]*\]|\{[^{}]*\}", "", name)) != name:
         name = shorter
-    name = re.sub(r"\.(cold|isra|constprop|part|lto_priv|llvm|abi0)\b.*|( const| &+)+ *$", "", name)
-    return re.findall(r"\w*", name.strip().split("::")[-1].split(" ")[-1].split(".")[-1])[0]
+    name = re.sub(r"\.(cold|isra|constprop|part|lto_priv|llvm|abi0)\b.*", "", name)
+    name = re.sub(r"::h[0-9a-f]{16}$|( const| &+)+ *$", "", name)
+    return (
+        re.findall(
+            r"\w*", name.removeprefix("__GI_").replace("::", " ").replace(".", " ").split()[-1]
+        )[0]
+        if name.strip(": ")
+        else ""
+    )
 
 
-def symbols_at(path, address):
-    """Every name, aliases included, of the functions that hold the address."""
-    if path not in symbols_at.tables:
-        table = subprocess.run(["eu-readelf", "-sW", path], capture_output=True, text=True).stdout
-        rows = [
-            line.split() for line in table.splitlines() if re.search(" I?FUNC | GNU_IFUNC ", line)
-        ]
-        symbols_at.tables[path] = [(int(r[1], 16), int(r[2]), r[7]) for r in rows if len(r) > 7]
-    return {name for start, size, name in symbols_at.tables[path] if 0 <= address - start < size}
-
-
-symbols_at.tables = {}
-
-
-def disagreement(frame, expected):
-    ours = frame["sources"]
-    if expected[-1][2] == 0:
+def agrees(frame, expected):
+    ours, aliases = frame["sources"], oracles.symbols_at(frame["path"], frame["address"])
+    if len(expected) == 1 and expected[0][2] == 0:
         # With no debug data addr2line gives the nearest symbol, even one that ends earlier.
-        if not symbols_at(frame["path"], frame["address"]):
-            return (
-                None if "+0x" in ours[0]["name"] or "@plt" in ours[0]["name"] else "a borrowed name"
-            )
-        ours, expected = ours[:1], expected[:1]
-    elif len(ours) != len(expected):
-        return "inlining"
+        if not aliases:
+            return "+0x" in ours[0]["name"] or ours[0]["name"].endswith("@plt")
+        if len(ours) > 1:
+            return False
+    if len(ours) != len(expected):
+        return False
     for index, (source, (name, file, line)) in enumerate(zip(ours, expected)):
-        if line and (os.path.basename(source["file"]), source["line"]) != (
-            os.path.basename(file),
-            line,
-        ):
-            return "line"
-        has_alias = index == 0 and source["name"] in {
-            alias.split("@")[0] for alias in symbols_at(frame["path"], frame["address"])
+        place = os.path.basename(source["file"]), source["line"]
+        is_alias = index == 0 and {source["name"], name} <= {
+            *aliases,
+            *(a.split(".")[0] for a in aliases),
         }
-        if last_word(source["name"]) != last_word(name) and not has_alias:
-            return "name"
-    return None
+        if line and place != (os.path.basename(file), line):
+            return False
+        if last_word(source["name"]) != last_word(name) and not is_alias:
+            return False
+    return True
 
 
 def test_names_agree_with_addr2line(service):
+    """Binutils 2.40 misreads parts of DWARF 5, so LLVM's addr2line settles each difference."""
     with oracles.sampling(service.pid, 997) as found:
         time.sleep(1.5)
     by_path = collections.defaultdict(list)
     for frame in found["frames"].values():
         if frame["path"] != "[vdso]":
             by_path[frame["path"]].append(frame)
-    different = []
+    agreed, different = collections.Counter(), []
     for path, frames in by_path.items():
-        answers = oracles.addr2line(path, [frame["address"] for frame in frames])
-        for frame, expected in zip(frames, answers, strict=True):
-            if reason := disagreement(frame, expected):
-                different.append((reason, frame, expected))
-    total = sum(map(len, by_path.values()))
-    print(f"\n{service.name}: {total - len(different)} of {total} addresses agree with addr2line")
-    assert total >= 20
+        for tool in ("addr2line", "llvm-addr2line-19"):
+            answers = oracles.addr2line(path, [frame["address"] for frame in frames], tool)
+            rest = [pair for pair in zip(frames, answers, strict=True) if not agrees(*pair)]
+            agreed[tool] += len(frames) - len(rest)
+            frames = [frame for frame, _ in rest]
+        different += rest
+    print(f"\n{service.name}: {dict(agreed)} addresses agree and {len(different)} do not")
+    assert sum(agreed.values()) >= 20
     assert not different, "\n".join(map(str, different[:8]))

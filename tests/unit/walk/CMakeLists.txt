@@ -1,0 +1,1 @@
+wick_unit_test(walk wick_walk)
