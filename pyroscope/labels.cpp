@@ -10,17 +10,6 @@ namespace {
 // __name__, __delta__, pyroscope_spy and app_name.
 constexpr size_t protocol_labels = 4;
 
-std::string label_name(std::string_view given) {
-  std::string name(given);
-  for (char& byte : name) {
-    if (!http::is_word({&byte, 1}, "")) byte = '_';
-  }
-  // The server acts on these names: with profile_id, /ingest discards the upload.
-  const bool reserved = name.starts_with("__") || name == "profile_id" || name == "pyroscope_spy";
-  if (reserved || name.empty() || (name[0] >= '0' && name[0] <= '9')) name.insert(0, "label_");
-  return name.substr(0, limits::label_name_bytes);
-}
-
 // The grammar has no escapes: ',' and '}' end a value, and outer blanks are lost. Percent signs
 // stand in, so that values that differ stay apart.
 std::string ingest_value(std::string_view value) {
@@ -38,6 +27,17 @@ std::string ingest_value(std::string_view value) {
 }
 
 }  // namespace
+
+std::string label_name(std::string_view given) {
+  std::string name(given);
+  for (char& byte : name) {
+    if (!http::is_word({&byte, 1}, "")) byte = '_';
+  }
+  // The server acts on these names: with profile_id, /ingest discards the upload.
+  const bool reserved = name.starts_with("__") || name == "profile_id" || name == "pyroscope_spy";
+  if (reserved || name.empty() || (name[0] >= '0' && name[0] <= '9')) name.insert(0, "label_");
+  return name.substr(0, limits::label_name_bytes);
+}
 
 Labels series_labels(const Labels& labels) {
   Labels series;

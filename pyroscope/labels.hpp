@@ -7,6 +7,9 @@
 
 namespace wick::pyroscope {
 
+// The name under which a label is stored, and so must be asked for.
+std::string label_name(std::string_view given);
+
 // Always has service_name, and leaves room for the labels that a protocol adds.
 Labels series_labels(const Labels& labels);
 

@@ -19,4 +19,8 @@ constexpr size_t label_value_bytes = 2'048;
 
 constexpr std::chrono::hours profile_age{1};
 
+constexpr std::chrono::hours query_length{24};
+constexpr std::chrono::days query_lookback{7};
+constexpr long graph_nodes = 1 << 20;
+
 }  // namespace wick::pyroscope::limits

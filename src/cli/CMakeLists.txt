@@ -12,6 +12,7 @@ wick_module(cli
     wick_formats
     wick_profile
     wick_render
+    wick_serve
 )
 # Optimising the argument parser would double its compile time and save microseconds.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)

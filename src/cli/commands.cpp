@@ -6,9 +6,13 @@ namespace wick::cli {
 
 // Each is defined in the file named after its command.
 std::unique_ptr<Command> make_agent();
+std::unique_ptr<Command> make_check();
+std::unique_ptr<Command> make_diff();
 std::unique_ptr<Command> make_get();
 std::unique_ptr<Command> make_record();
 std::unique_ptr<Command> make_run();
+std::unique_ptr<Command> make_serve();
+std::unique_ptr<Command> make_services();
 
 std::span<const CommandEntry> commands() {
   static constexpr std::array entries = {
@@ -16,6 +20,10 @@ std::span<const CommandEntry> commands() {
       CommandEntry{"record", "Take one profile of a command, a process or the host", make_record},
       CommandEntry{"get", "Show a profile as a flame graph and a table of functions", make_get},
       CommandEntry{"run", "Start a command with its JIT's perf map turned on", make_run},
+      CommandEntry{"diff", "Show what grew and what shrank between two profiles", make_diff},
+      CommandEntry{"check", "Fail if a function grew by too much, for CI", make_check},
+      CommandEntry{"services", "List the services that have samples", make_services},
+      CommandEntry{"serve", "Answer queries over HTTP", make_serve},
   };
   return entries;
 }

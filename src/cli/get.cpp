@@ -1,78 +1,81 @@
-// wick get: one profile as a graph and a table, as JSON, or as a file.
-#include <unistd.h>
+// wick get: one profile as a graph and a table, as JSON, as a file, or over time.
 
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/output_file.hpp"
-#include "cli/query_flags.hpp"
+#include "cli/query_command.hpp"
 #include "render/json.hpp"
+#include "render/text_lists.hpp"
 #include "render/text_report.hpp"
 
 namespace wick::cli {
 namespace {
 
-class Get : public Command {
+class Get : public QueryCommand {
  public:
-  void declare(Settings& settings) override {
-    query_.declare(settings);
-    settings.text("focus", focus_, "Keep only stacks through a function that matches")
-        .shown_as("REGEX");
-    settings.text("hide", hide_, "Drop stacks through a function that matches").shown_as("REGEX");
-    settings.integer("top", options_.top, 1, 1'000'000, "Rows in the table");
-    settings.boolean("lines", lines_, "Count by source line, not by function");
-    settings.boolean("json", json, "Print the answer, or the error, as JSON");
-    settings.integer("max-nodes", options_.max_nodes, 1, 1'000'000,
-                     "Keep only this many of the graph's widest nodes");
-    settings.text("output", output_, fmt::format("Write a {} file", OutputFile::endings))
+  std::string_view examples() const override {
+    return R"(wick get my-api --time-range 1h
+              wick get my-api --from 13:40 --to 13:55 --focus 'db::' --lines
+              wick get my-api --time-range 24h --peak 5%
+              wick get my-api --timeline --group-by version
+              wick get my-api --label version=1.4.2 -o my-api.pb.gz
+              wick get --file cpu.pprof --json)";
+  }
+
+ private:
+  void declare_own(Settings& settings) override {
+    flags.declare_stacks(settings);
+    flags.declare_graph(settings);
+    settings.boolean("timeline", timeline_, "Show cores over time instead of functions");
+    flags.declare_grouping(settings);
+    const auto store = [this](std::string_view path) -> Result<> {
+      output_ = path;
+      return {};
+    };
+    settings.custom("output", store, fmt::format("Write a {} file", OutputFile::endings))
         .letter('o')
         .shown_as("FILE")
         .own_table_only();
   }
 
-  std::string_view examples() const override {
-    return R"(wick get my-api --time-range 1h
-              wick get my-api --from 13:40 --to 13:55 --focus 'db::' --lines
-              wick get my-api --label version=1.4.2 -o my-api.pb.gz
-              wick get --file cpu.pprof --json)";
-  }
-
-  Result<int> run(const Settings& settings) override {
-    options_.detail = lines_ ? query::Detail::Lines : query::Detail::Functions;
-    const query::Selector selector = TRY(query_.selector(settings));
-    const auto filter = TRY(query::StackFilter::compile(focus_, hide_));
+  query::Answer<int> answer(const query::Gate& gate, const query::Request& request) override {
+    if (timeline_) return show_timeline(gate, request);
     std::optional<OutputFile> file;
-    if (settings.given("output")) file = TRY(OutputFile::prepare(output_));
-    const auto source = TRY(query_.source());
-
-    const auto fetched = query::fetch(*source, selector, filter);
-    if (!fetched) return report_problem(fetched.error(), json);
+    if (output_) file = TRY(OutputFile::prepare(*output_));
+    const auto fetched = ASK(query::fetch(gate.source(), ASK(gate.admit(request)), request));
+    log_warnings(fetched.metadata);
     if (file) {
-      TRY(file->write(fetched->profile, options_.detail));
+      TRY(file->write(fetched.profile, flags.report_options().detail));
       log::info("wrote {}", file->path());
     }
-    if (json || !file) TRY(print(answer(*fetched)));
+    if (json || !file) TRY(print(profile_text(fetched)));
     return 0;
   }
 
- private:
-  std::string answer(const query::Fetched& fetched) const {
-    const auto terminal = render::Terminal::of(STDOUT_FILENO);
-    query::ReportOptions options = options_;
-    if (!json && !terminal.columns) options.max_nodes = 1;  // no graph is drawn
+  std::string profile_text(const query::Fetched& fetched) const {
+    query::ReportOptions options = flags.report_options();
+    if (!json && !terminal().columns) options.max_nodes = 1;  // no graph is drawn
     const query::Report report = query::make_report(fetched.profile, fetched.metadata, options);
     if (json) return render::json_report(report);
-    const std::string_view file = query_.file() == "-" ? "stdin" : base_name(query_.file());
-    return render::text_report(report, terminal, file.empty() ? "all services" : file);
+    const std::string_view file = source.file() == "-" ? "stdin" : base_name(source.file());
+    return render::text_report(report, terminal(), file.empty() ? "all services" : file);
   }
 
-  QueryFlags query_;
-  query::ReportOptions options_;
-  std::string focus_;
-  std::string hide_;
-  std::string output_;
-  bool lines_ = false;
+  query::Answer<int> show_timeline(const query::Gate& gate, const query::Request& request) const {
+    if (output_ || request.peak_percent > 0 || request.filter != query::FilterPatterns()) {
+      return fail(ErrorKind::Invalid,
+                  "a timeline counts all samples, so it takes no -o, --peak or filter of stacks");
+    }
+    const auto timeline = ASK(query::make_timeline(gate.source(), ASK(gate.admit(request)),
+                                                   request.step, flags.group_by));
+    TRY(print(json ? render::json_timeline(timeline)
+                   : render::text_timeline(timeline, flags.report_options().top, terminal())));
+    return 0;
+  }
+
+  std::optional<std::string> output_;
+  bool timeline_ = false;
 };
 
 }  // namespace

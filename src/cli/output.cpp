@@ -28,7 +28,7 @@ Result<> print(std::string_view text) {
 }
 
 int report_problem(const query::Problem& problem, bool json) {
-  const query::ErrorCode code = query::error_code(problem.error.kind);
+  const query::ErrorCode code = problem.code();
   if (json && print(render::json_problem(problem))) return code.exit_code;
   if (code.name == query::error_code(ErrorKind::Failed).name) {
     log::error("{}", problem.error.message);

@@ -118,14 +118,22 @@ Failure cannot_save(ErrorKind kind, const std::string& path, const Error& cause)
 }  // namespace
 
 Result<OutputFile> OutputFile::prepare(const std::string& path) {
-  for (const auto& [ending, encode] : encodings) {
+  for (const auto& [ending, encoder] : encodings) {
     if (!path.ends_with(ending)) continue;
     const auto writable = save(path, std::nullopt);
     if (!writable) return cannot_save(ErrorKind::Invalid, path, writable.error());
-    return OutputFile(path, encode);
+    return OutputFile(path, encoder);
   }
   return fail(ErrorKind::Invalid, "cannot tell the format of \"{}\": its name must end in {}", path,
               endings);
+}
+
+std::string OutputFile::encode(std::string_view name, const Profile& profile,
+                               query::Detail detail) {
+  for (const auto& [ending, encoder] : encodings) {
+    if (name.ends_with(ending)) return encoder(profile, detail);
+  }
+  return {};
 }
 
 Result<> OutputFile::write(const Profile& profile, query::Detail detail) const {

@@ -21,12 +21,15 @@ class OutputFile {
   [[nodiscard]] Result<> write(const Profile& profile,
                                query::Detail detail = query::Detail::Functions) const;
 
+  // What a file of that name would hold. The name has one of the endings.
+  static std::string encode(std::string_view name, const Profile& profile, query::Detail detail);
+
   const std::string& path() const { return path_; }
 
  private:
   using Encode = std::string (*)(const Profile&, query::Detail);
 
-  OutputFile(std::string path, Encode encode) : path_(std::move(path)), encode_(encode) {}
+  OutputFile(std::string path, Encode encoder) : path_(std::move(path)), encode_(encoder) {}
 
   std::string path_;
   Encode encode_;

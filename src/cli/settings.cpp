@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "base/text.hpp"
+#include "query/source.hpp"
 
 namespace wick::cli {
 namespace {
@@ -58,9 +59,7 @@ Failure out_of_range(std::string_view text, std::string_view least, std::string_
 Result<> add_label(Labels& labels, std::string_view text) {
   const size_t equals = text.find('=');
   const std::string_view key = trim(text.substr(0, equals));
-  const auto is_allowed = [](uint8_t c) { return std::isalnum(c) != 0 || c == '_' || c == '.'; };
-  if (equals == text.npos || equals + 1 == text.size() || key.empty() ||
-      std::isdigit(static_cast<uint8_t>(key[0])) != 0 || !std::ranges::all_of(key, is_allowed)) {
+  if (equals == text.npos || equals + 1 == text.size() || !query::is_label_key(key)) {
     return fail(ErrorKind::Invalid,
                 "\"{}\" is not KEY=VALUE, with a key of letters, digits, '_' and '.'", text);
   }

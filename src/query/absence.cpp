@@ -10,6 +10,7 @@ namespace wick::query {
 namespace {
 
 constexpr size_t max_remembered_names = 10'000;
+constexpr std::chrono::minutes longest_usual_window{1};
 
 void remember(std::set<std::string>& names, std::string name) {
   if (names.size() < max_remembered_names) names.insert(std::move(name));
@@ -25,21 +26,36 @@ bool has_labels(const Labels& labels, const Labels& wanted) {
   return std::ranges::includes(labels, wanted);
 }
 
-void Absence::note(const Labels& labels, const std::string& type, WallTime end) {
-  const auto named = labels.find(service_label);
-  const std::string service = named == labels.end() ? "" : named->second;
+bool Absence::note_kind(const Labels& labels, const std::string& type) {
+  if (selector_.confined &&
+      label_value(labels, project_label) != label_value(selector_.labels, project_label)) {
+    return false;
+  }
+  const std::string service = label_value(labels, service_label);
   remember(services_, service);
-  if (!selector_.service.empty() && service != selector_.service) return;
+  if (!selector_.service.empty() && service != selector_.service) return false;
   remember(types_, type);
-  if (type != selector_.type) return;
+  if (type != selector_.type_or_cpu()) return false;
   for (const auto& [key, value] : labels) remember(labels_, fmt::format("{}={}", key, value));
-  if (!has_labels(labels, selector_.labels)) return;
-  last_ = std::max(last_.value_or(end), end);
-  if (end <= selector_.range.from) last_before_ = std::max(last_before_.value_or(end), end);
-  if (end > selector_.range.to) first_after_ = std::min(first_after_.value_or(end), end);
+  return has_labels(labels, selector_.labels);
 }
 
-tl::unexpected<Problem> Absence::explain(std::string_view place, const TimeRange& held) const {
+void Absence::note(const Labels& labels, const std::string& type, const TimeRange& window) {
+  if (!note_kind(labels, type)) return;
+  const auto [start, end] = window;
+  last_ = std::max(last_.value_or(end), end);
+  if (start < selector_.range.from) last_before_ = std::max(last_before_.value_or(end), end);
+  if (start >= selector_.range.to) first_after_ = std::min(first_after_.value_or(start), start);
+}
+
+tl::unexpected<Problem> Absence::explain(std::string_view place,
+                                         const std::optional<TimeRange>& held) const {
+  if (services_.empty() && (!held || selector_.confined)) {
+    return no_data(selector_.service.empty() ? "no_history" : "unknown_service",
+                   fmt::format("{} has no samples of any service{}; check that an agent is running "
+                               "and sends to this server and tenant",
+                               place, selector_.confined ? " in this project" : ""));
+  }
   if (services_.empty()) {
     return no_data(
         "no_history",
@@ -52,11 +68,12 @@ tl::unexpected<Problem> Absence::explain(std::string_view place, const TimeRange
                                selector_.service, guess),
                    {{"nearest", guess}});
   }
-  std::string subject =
-      selector_.service.empty() ? "this host" : fmt::format("\"{}\"", selector_.service);
-  if (!types_.contains(selector_.type)) {
-    return no_data("no_such_type", fmt::format("{} has no {} profiles in {}, only {}", subject,
-                                               selector_.type, place, fmt::join(types_, ", ")));
+  std::string subject = fmt::format("\"{}\"", selector_.service);
+  if (selector_.service.empty()) subject = held ? "this host" : "the server";
+  if (!types_.contains(selector_.type_or_cpu())) {
+    return no_data("no_such_type",
+                   fmt::format("{} has no {} profiles in {}, only {}", subject,
+                               selector_.type_or_cpu(), place, fmt::join(types_, ", ")));
   }
   if (last_) {
     if (!selector_.labels.empty()) subject += " with " + describe(selector_.labels);
@@ -75,7 +92,7 @@ tl::unexpected<Problem> Absence::explain(std::string_view place, const TimeRange
 }
 
 tl::unexpected<Problem> Absence::explain_idle(std::string_view subject, std::string_view place,
-                                              const TimeRange& held) const {
+                                              const std::optional<TimeRange>& held) const {
   const TimeRange& range = selector_.range;
   // Rounded up, so that the time can be given as --to and the window is then found.
   const auto shown = [](WallTime end) {
@@ -84,20 +101,23 @@ tl::unexpected<Problem> Absence::explain_idle(std::string_view subject, std::str
   std::string message = fmt::format("{} has no samples between {} and {}", subject,
                                     format_utc(range.from), format_utc(range.to));
   std::string_view reason = "idle";
-  if (range.to <= held.from) {
+  if (held && range.to <= held->from) {
     reason = "before_history";
-    message += fmt::format(": {} starts at {}", place, format_utc(held.from));
-  } else if (range.from >= held.to) {
+    message += fmt::format(": {} starts at {}", place, format_utc(held->from));
+  } else if (held && range.from >= held->to) {
     message += fmt::format(": {} ends at {}, so it was idle or the agent was not running", place,
-                           shown(held.to));
+                           shown(held->to));
+  } else if (range.length() < longest_usual_window && last_before_ &&
+             *last_before_ > range.from - longest_usual_window) {
+    message += ": samples count where their window starts, so try a longer range";
   } else {
     message += ": it was idle or not being profiled";
   }
   Details details = {{"last_sample", shown(*last_)}};
   if (last_before_) message += "; it last had samples at " + shown(*last_before_);
   if (first_after_) {
-    message += "; it next had samples at " + shown(*first_after_);
-    details["next_sample"] = shown(*first_after_);
+    message += "; it next had samples at " + format_utc(*first_after_);
+    details["next_sample"] = format_utc(*first_after_);
   }
   return no_data(reason, std::move(message), std::move(details));
 }

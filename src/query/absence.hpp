@@ -14,18 +14,19 @@ bool has_labels(const Labels& labels, const Labels& wanted);
 
 class Absence {
  public:
-  // The selector's type is not empty.
   explicit Absence(Selector selector) : selector_(std::move(selector)) {}
 
-  // The source has samples of that kind in a window that ends at `end`.
-  void note(const Labels& labels, const std::string& type, WallTime end);
+  // The source has samples of that kind. Returns whether they are the selector's.
+  bool note_kind(const Labels& labels, const std::string& type);
+  void note(const Labels& labels, const std::string& type, const TimeRange& window);
 
-  // `held` is the span of all that the source has, and `place` its name in a sentence.
-  tl::unexpected<Problem> explain(std::string_view place, const TimeRange& held) const;
+  // `place` names the source in a sentence. `held` is the span of all it has, if that is known.
+  tl::unexpected<Problem> explain(std::string_view place,
+                                  const std::optional<TimeRange>& held) const;
 
  private:
   tl::unexpected<Problem> explain_idle(std::string_view subject, std::string_view place,
-                                       const TimeRange& held) const;
+                                       const std::optional<TimeRange>& held) const;
 
   Selector selector_;
   std::set<std::string> services_;

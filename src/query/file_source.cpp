@@ -1,6 +1,5 @@
 #include "query/file_source.hpp"
 
-#include "base/log.hpp"
 #include "formats/profile_file.hpp"
 
 namespace wick::query {
@@ -11,11 +10,13 @@ Answer<Selected> FileSource::select(const Selector& selector) const {
   const auto named = profile.labels.find(service_label);
   const bool has_name = named != profile.labels.end();
   if (!profile.samples.empty()) {
+    Selected selected{std::move(profile)};
     if (!selector.service.empty() && !has_name) {
-      log::warning("{} names no service, so all of it is shown", path_);
+      selected.warnings.push_back(fmt::format("{} names no service, so all of it is shown", path_));
     }
-    return Selected{std::move(profile)};
+    return selected;
   }
+  if (selector.confined) return no_data("no_such_labels", "the file has no such samples");
   if (!selector.service.empty() && has_name && named->second != selector.service) {
     return no_data("unknown_service",
                    fmt::format("{} is a profile of \"{}\", not of \"{}\"", path_, named->second,
@@ -27,6 +28,26 @@ Answer<Selected> FileSource::select(const Selector& selector) const {
   if (wanted.empty()) return no_data("empty_file", fmt::format("{} has no samples", path_));
   return no_data("no_such_labels",
                  fmt::format("{} has no samples with {}", path_, describe(wanted)));
+}
+
+Answer<Sums> FileSource::sums(const Selector& selector, Duration /*step*/,
+                              const std::vector<std::string>& group_by) const {
+  const Profile profile = ASK(select(selector)).profile;
+  Sums sums;
+  sums.measured = profile.value_type;
+  TRY(sums.add(only_labels(profile.labels, group_by), 0, profile.total()));
+  return sums;
+}
+
+Answer<Catalog> FileSource::catalog(const Selector& selector) const {
+  const Profile profile = ASK(select(selector)).profile;
+  Catalog catalog;
+  catalog.add(profile.labels, profile.value_type.type);
+  return catalog;
+}
+
+tl::unexpected<Problem> FileSource::explain_absence(const Selector& /*selector*/) const {
+  return no_data("empty_file", fmt::format("{} has no samples", path_));
 }
 
 }  // namespace wick::query

@@ -14,6 +14,10 @@ class FileSource : public ProfileSource {
 
   std::string_view kind() const override { return "file"; }
   Answer<Selected> select(const Selector& selector) const override;
+  Answer<Sums> sums(const Selector& selector, Duration step,
+                    const std::vector<std::string>& group_by) const override;
+  Answer<Catalog> catalog(const Selector& selector) const override;
+  tl::unexpected<Problem> explain_absence(const Selector& selector) const override;
 
  private:
   std::string path_;

@@ -1,5 +1,5 @@
 // Keeps or drops whole stacks by the functions they pass through. Any thread. A pattern is at
-// most 4 KiB, compiles to at most 8 MiB and matches in linear time.
+// most 4 KiB, compiles to at most 1 MiB and matches in linear time.
 #pragma once
 
 #include <memory>
@@ -14,11 +14,19 @@ class RE2;
 
 namespace wick::query {
 
+// An empty one is not applied. Patterns are RE2's, and may match any part.
+struct FilterPatterns {
+  std::string focus;    // a pattern for names
+  std::string hide;     // a pattern for names
+  std::string path;     // a pattern for source files
+  std::string package;  // a name
+
+  bool operator==(const FilterPatterns&) const = default;
+};
+
 class StackFilter {
  public:
-  // RE2 patterns, which may match any part of a name. An empty one is not applied.
-  [[nodiscard]] static Result<StackFilter> compile(const std::string& focus,
-                                                   const std::string& hide);
+  [[nodiscard]] static Result<StackFilter> compile(const FilterPatterns& patterns);
 
   // Nothing of a dropped stack stays behind, not even its names.
   void apply(Profile& profile) const;
@@ -26,6 +34,8 @@ class StackFilter {
  private:
   std::shared_ptr<const re2::RE2> focus_;
   std::shared_ptr<const re2::RE2> hide_;
+  std::shared_ptr<const re2::RE2> path_;
+  std::string package_;
 };
 
 }  // namespace wick::query

@@ -1,40 +1,90 @@
 #include "query/history_source.hpp"
 
-#include "base/log.hpp"
+#include <algorithm>
+
 #include "history/reader.hpp"
 #include "query/absence.hpp"
 #include "query/merger.hpp"
 
 namespace wick::query {
+namespace {
+
+// Offers `wanted` each profile that has the selector's labels and time, of any type.
+history::Selection matching(const Selector& selector,
+                            std::function<bool(const history::Summary&)> wanted) {
+  const auto matches = [&selector, labels = selector.all_labels(),
+                        wanted = std::move(wanted)](const history::Summary& summary) {
+    const auto holds = [&](const TimeRange& range) {
+      return range.holds_window_starting(summary.start);
+    };
+    return summary.total > 0 && has_labels(summary.labels, labels) && holds(selector.range) &&
+           (selector.parts.empty() || std::ranges::any_of(selector.parts, holds)) &&
+           wanted(summary);
+  };
+  return {selector.range.from, selector.range.to, matches};
+}
+
+std::string damage_of(const history::ReadReport& report) {
+  return fmt::format("{} of the range's history files cannot be read, such as {}", report.damaged,
+                     report.damage.front());
+}
+
+// Their samples may be the ones asked for, so "idle" would be a guess.
+Failure lost_to_damage(const history::ReadReport& report) {
+  return fail(ErrorKind::Failed, "no samples were found, but {}", damage_of(report));
+}
+
+}  // namespace
 
 Answer<Selected> HistorySource::select(const Selector& selector) const {
-  Selector typed = selector;
-  if (typed.type.empty()) typed.type = "cpu";
   const auto wanted = [&](const history::Summary& summary) {
-    const auto service = summary.labels.find(service_label);
-    const bool named = service != summary.labels.end() && service->second == typed.service;
-    return (named || typed.service.empty()) && summary.value_type.type == typed.type &&
-           has_labels(summary.labels, typed.labels) && summary.total > 0 &&
-           typed.range.holds_window_ending(summary.start + summary.duration);
+    return summary.value_type.type == selector.type_or_cpu();
   };
   Merger merger;
   Result<> merged;
-  const history::Selection selection{typed.range.from, typed.range.to + Duration(1), wanted};
-  const auto report = history::read(state_dir_, selection, [&](const Profile& profile) {
-    if (merged) merged = merger.add(profile);
-  });
+  const auto report =
+      history::read(state_dir_, matching(selector, wanted), [&](const Profile& profile) {
+        if (merged) merged = merger.add(profile);
+      });
   if (!report) return explain_failure(report.error());
   TRY(merged);
-  if (report->damaged > 0) {
-    const std::string damage =
-        fmt::format("{} of the range's history files cannot be read, such as {}", report->damaged,
-                    report->damage.front());
-    // Their samples may be the ones asked for, so "idle" would be a guess.
-    if (merger.empty()) return fail(ErrorKind::Failed, "no samples were found, but {}", damage);
-    log::warning("samples are missing: {}", damage);
-  }
-  if (merger.empty()) return explain_absence(typed);
-  return std::move(merger).finish(typed.range);
+  if (merger.empty() && report->damaged > 0) return lost_to_damage(*report);
+  if (merger.empty()) return explain_absence(selector);
+  Selected selected = std::move(merger).finish(selector.range);
+  if (report->damaged > 0)
+    selected.warnings.push_back("samples are missing: " + damage_of(*report));
+  return selected;
+}
+
+Answer<Sums> HistorySource::sums(const Selector& selector, Duration step,
+                                 const std::vector<std::string>& group_by) const {
+  Sums sums;
+  Result<> added;
+  const auto add = [&](const history::Summary& summary) {
+    if (added && summary.value_type.type == selector.type_or_cpu()) {
+      sums.measured = summary.value_type;
+      added = sums.add(only_labels(summary.labels, group_by),
+                       (summary.start - selector.range.from) / step, summary.total);
+    }
+    return false;
+  };
+  const auto report = history::read(state_dir_, matching(selector, add), [](const Profile&) {});
+  if (!report) return explain_failure(report.error());
+  TRY(added);
+  if (sums.groups().empty() && report->damaged > 0) return lost_to_damage(*report);
+  return sums;
+}
+
+Answer<Catalog> HistorySource::catalog(const Selector& selector) const {
+  Catalog catalog;
+  const auto add = [&](const history::Summary& summary) {
+    catalog.add(summary.labels, summary.value_type.type);
+    return false;
+  };
+  const auto report = history::read(state_dir_, matching(selector, add), [](const Profile&) {});
+  if (!report) return explain_failure(report.error());
+  if (catalog.types.empty()) return explain_absence(selector);
+  return catalog;
 }
 
 tl::unexpected<Problem> HistorySource::explain_absence(const Selector& selector) const {
@@ -42,14 +92,15 @@ tl::unexpected<Problem> HistorySource::explain_absence(const Selector& selector)
   history::Selection everything;
   everything.wanted = [&](const history::Summary& summary) {
     if (summary.total > 0) {
-      absence.note(summary.labels, summary.value_type.type, summary.start + summary.duration);
+      absence.note(summary.labels, summary.value_type.type,
+                   {summary.start, summary.start + summary.duration});
     }
     return false;
   };
   const auto report = history::read(state_dir_, everything, [](const Profile&) {});
   if (!report) return explain_failure(report.error());
   if (!report->coverage) return explain_failure({ErrorKind::Gone});
-  return absence.explain("local history", {report->coverage->from, report->coverage->to});
+  return absence.explain("local history", TimeRange{report->coverage->from, report->coverage->to});
 }
 
 tl::unexpected<Problem> HistorySource::explain_failure(const Error& error) const {

@@ -14,9 +14,12 @@ class HistorySource : public ProfileSource {
 
   std::string_view kind() const override { return "history"; }
   Answer<Selected> select(const Selector& selector) const override;
+  Answer<Sums> sums(const Selector& selector, Duration step,
+                    const std::vector<std::string>& group_by) const override;
+  Answer<Catalog> catalog(const Selector& selector) const override;
+  tl::unexpected<Problem> explain_absence(const Selector& selector) const override;
 
  private:
-  tl::unexpected<Problem> explain_absence(const Selector& selector) const;
   tl::unexpected<Problem> explain_failure(const Error& error) const;
 
   std::string state_dir_;

@@ -24,6 +24,7 @@ Result<> Merger::add(const Profile& profile) {
   }
   sampled_ = {std::min(sampled_->from, window.from), std::max(sampled_->to, window.to)};
   measured_.period = std::min(measured_.period, profile.value_type.period);
+  longest_period_ = std::max(longest_period_, profile.value_type.period);
   std::erase_if(shared_labels_, [&](const auto& label) {
     const auto theirs = profile.labels.find(label.first);
     return theirs == profile.labels.end() || theirs->second != label.second;
@@ -38,7 +39,7 @@ Selected Merger::finish(const TimeRange& range) && {
   profile.value_type = measured_;
   profile.start = range.from;
   profile.duration = range.length();
-  return {std::move(profile), sampled_};
+  return {std::move(profile), sampled_, longest_period_};
 }
 
 }  // namespace wick::query

@@ -21,6 +21,7 @@ class Merger {
   Labels shared_labels_;
   ValueType measured_;
   std::optional<TimeRange> sampled_;
+  int64_t longest_period_ = 0;
   int64_t total_ = 0;
 };
 

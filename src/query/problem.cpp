@@ -21,4 +21,10 @@ ErrorCode error_code(ErrorKind kind) {
   return {"PROFILING_FAILED", 500, 1};
 }
 
+tl::unexpected<Problem> unauthorized(std::string message) {
+  Problem problem({ErrorKind::Rejected, std::move(message)});
+  problem.own_code = {"PROFILING_UNAUTHORIZED", 401, 1};
+  return tl::unexpected(std::move(problem));
+}
+
 }  // namespace wick::query

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -27,9 +28,28 @@ struct Problem {
 
   Error error;
   Details details;
+  std::optional<ErrorCode> own_code;  // for what only the HTTP API can answer
+
+  ErrorCode code() const { return own_code.value_or(error_code(error.kind)); }
 };
+
+tl::unexpected<Problem> unauthorized(std::string message);
 
 template <typename T>
 using Answer = tl::expected<T, Problem>;
 
+template <typename T>
+T take_answer(Answer<T>&& answer) {
+  if constexpr (!std::is_void_v<T>) return std::move(*answer);
+}
+
 }  // namespace wick::query
+
+// As TRY, for an Answer, whose details TRY would drop.
+#define ASK(...) WICK_ASK_AS(WICK_TRY_NAME(__COUNTER__), __VA_ARGS__)
+#define WICK_ASK_AS(name, ...)                                       \
+  ({                                                                 \
+    auto name = (__VA_ARGS__);                                       \
+    if (!(name)) return ::tl::unexpected(std::move((name).error())); \
+    ::wick::query::take_answer(std::move(name));                     \
+  })

@@ -1,12 +1,47 @@
 #include "query/report.hpp"
 
-namespace wick::query {
+#include "formats/common.hpp"
+#include "query/period.hpp"
+#include "query/timeline.hpp"
 
-std::optional<double> cores(const Metadata& metadata, const std::optional<TimeRange>& range) {
-  if (!range || range->length() <= Duration::zero() || metadata.measured.unit != "nanoseconds") {
-    return std::nullopt;
+namespace wick::query {
+namespace {
+
+int64_t sample_weight(const Selected& selected) {
+  const ValueType& measured = selected.profile.value_type;
+  if (measured.unit == formats::samples_unit) return 1;
+  // Other types record events of any size, so their values do not tell how many there were.
+  if ((measured.type != "cpu" && measured.type != "wall") || measured.unit != "nanoseconds")
+    return 0;
+  const int64_t known = std::max(selected.longest_period, measured.period);
+  return known > 0 ? known : infer_periods(selected.profile).longest;
+}
+
+}  // namespace
+
+std::optional<int64_t> Metadata::samples() const {
+  if (sample_weight == 0) return std::nullopt;
+  return total / sample_weight;
+}
+
+Duration Metadata::length() const {
+  if (peak) return peak->length;
+  return range ? range->length() : Duration::zero();
+}
+
+std::optional<double> cores(const ValueType& measured, int64_t value, Duration length) {
+  if (length <= Duration::zero() || measured.unit != "nanoseconds") return std::nullopt;
+  return static_cast<double>(value) / static_cast<double>(length.count());
+}
+
+Metadata describe_sums(const ProfileSource& source, const Selector& selector, const Sums& sums) {
+  Metadata metadata{selector.service, std::string(source.kind()), sums.measured, selector.range};
+  for (const auto& [group, points] : sums.groups()) {
+    for (const auto& [step, value] : points) metadata.total += value;
   }
-  return static_cast<double>(metadata.total) / static_cast<double>(range->length().count());
+  metadata.unfiltered_total = metadata.total;
+  metadata.plan = selector.plan;
+  return metadata;
 }
 
 Metadata describe_profile(const Profile& profile) {
@@ -21,19 +56,32 @@ Metadata describe_profile(const Profile& profile) {
 }
 
 Answer<Fetched> fetch(const ProfileSource& source, const Selector& selector,
-                      const StackFilter& filter) {
-  auto selected = source.select(selector);
-  if (!selected) return tl::unexpected(std::move(selected.error()));
-  Metadata metadata = describe_profile(selected->profile);
+                      const Request& request) {
+  const StackFilter filter = TRY(StackFilter::compile(request.filter));
+  Selector narrowed = selector;
+  std::optional<Peak> peak;
+  if (request.peak_percent > 0) {
+    peak = ASK(find_peak(source, selector, request.step, request.peak_percent));
+    narrowed.parts = peak->intervals;
+  }
+  Selected selected = ASK(source.select(narrowed));
+  Metadata metadata = describe_profile(selected.profile);
   if (!selector.service.empty()) metadata.service = selector.service;
   metadata.source = source.kind();
-  metadata.sampled = selected->sampled;
-  filter.apply(selected->profile);
-  metadata.total = selected->profile.total();
+  metadata.sampled = selected.sampled;
+  metadata.sample_weight = sample_weight(selected);
+  if (!source.is_file()) metadata.plan = selector.plan;
+  metadata.warnings = std::move(selected.warnings);
+  // An exported file then gives the same cores.
+  if (peak) selected.profile.duration = peak->length;
+  metadata.peak = std::move(peak);
+  filter.apply(selected.profile);
+  metadata.total = selected.profile.total();
   if (metadata.total == 0) {
-    return no_data("filtered_out", "there are samples, but --focus and --hide leave none of them");
+    return no_data("filtered_out",
+                   "there are samples, but --focus, --hide, --path and --package leave none");
   }
-  return Fetched{std::move(selected->profile), std::move(metadata)};
+  return Fetched{std::move(selected.profile), std::move(metadata)};
 }
 
 Report make_report(const Profile& profile, Metadata metadata, const ReportOptions& options) {

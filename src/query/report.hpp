@@ -5,10 +5,17 @@
 #include <string>
 
 #include "query/analysis.hpp"
-#include "query/filter.hpp"
-#include "query/source.hpp"
+#include "query/request.hpp"
 
 namespace wick::query {
+
+// The busiest parts of a range.
+struct Peak {
+  double percent = 0;
+  Duration step{};
+  std::vector<TimeRange> intervals;  // in order; adjacent ones are joined
+  Duration length{};
+};
 
 struct Metadata {
   std::string service;  // empty: several, or not known
@@ -18,25 +25,36 @@ struct Metadata {
   std::optional<TimeRange> sampled;
   int64_t total = 0;
   int64_t unfiltered_total = 0;  // before stacks were focused on or hidden
+  int64_t sample_weight = 0;     // the most that one sample adds; 0 where that is not known
+  std::optional<Plan> plan;
+  std::optional<Peak> peak;
+  std::vector<std::string> warnings;
+
+  std::optional<int64_t> samples() const;
+
+  // What the values were collected over: the range, or its peak. 0 where it is not known.
+  Duration length() const;
 };
 
-// The average number of threads running, or waiting, over `range`. Only for profiles of time.
-std::optional<double> cores(const Metadata& metadata, const std::optional<TimeRange>& range);
+// The average number of threads running, or waiting, over `length`. Only for profiles of time.
+std::optional<double> cores(const ValueType& measured, int64_t value, Duration length);
 
 inline double percent(int64_t part, int64_t whole) {
   return whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);
 }
 
 Metadata describe_profile(const Profile& profile);
+Metadata describe_sums(const ProfileSource& source, const Selector& selector, const Sums& sums);
 
 struct Fetched {
   Profile profile;
   Metadata metadata;
 };
 
-// Selects and filters. What is left is never empty: that is a NoData problem.
+// Selects, and applies the request's peak and filters. What is left is never empty: that is a
+// NoData problem.
 [[nodiscard]] Answer<Fetched> fetch(const ProfileSource& source, const Selector& selector,
-                                    const StackFilter& filter);
+                                    const Request& request);
 
 struct ReportOptions {
   size_t top = 10;

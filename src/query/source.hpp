@@ -1,9 +1,13 @@
 // Where profiles come from. Every source gives the same answer for the same samples.
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
+#include "query/plan.hpp"
 #include "query/problem.hpp"
 #include "query/time_range.hpp"
 #include "wick/profile.hpp"
@@ -11,12 +15,20 @@
 namespace wick::query {
 
 inline constexpr std::string_view service_label = "service_name";
+inline constexpr std::string_view project_label = "project";
+inline constexpr std::string_view version_label = "version";
 
 struct Selector {
   std::string service;  // empty: every service
   std::string type;     // empty: cpu, or a file's default
   Labels labels;
   TimeRange range;
+  std::vector<TimeRange> parts;  // if any, only these parts of the range
+  std::optional<Plan> plan;
+  bool confined = false;  // to its project: an error may not tell of any other
+
+  std::string type_or_cpu() const { return type.empty() ? "cpu" : type; }
+  Labels all_labels() const;  // with the service
 };
 
 // All the samples that a selector matched, as one profile.
@@ -25,17 +37,60 @@ struct Selected {
   // file's own, which may be none.
   Profile profile;
   std::optional<TimeRange> sampled;  // from the first window to the last, where that is known
+  int64_t longest_period = 0;        // where rates differ; 0: the profile's period
+  std::vector<std::string> warnings;
 };
 
+// Values over time, for each group of samples. At most 20,000 groups and 2 million points.
+class Sums {
+ public:
+  using Points = std::map<int64_t, int64_t>;  // by step from the range's start; none is zero
+
+  [[nodiscard]] Result<> add(const Labels& group, int64_t step, int64_t value);
+  const std::map<Labels, Points>& groups() const { return groups_; }
+
+  ValueType measured;
+
+ private:
+  std::map<Labels, Points> groups_;
+  size_t points_ = 0;
+  int64_t total_ = 0;
+};
+
+// What there is to choose from. At most 10,000 values, and 256 types.
+struct Catalog {
+  void add(const Labels& labels, const std::string& type);
+
+  std::map<std::string, std::set<std::string>> values;  // by label
+  std::set<std::string> types;
+  size_t value_count = 0;
+  bool truncated = false;
+};
+
+// Each function may be called from any thread. None gives an empty answer: that is a NoData
+// problem, which says why.
 class ProfileSource {
  public:
   virtual ~ProfileSource() = default;
 
   // "history", "file" or "pyroscope".
   virtual std::string_view kind() const = 0;
+  bool is_file() const { return kind() == "file"; }
 
-  // Never an empty profile: that is a NoData problem, which says why. Any thread.
   [[nodiscard]] virtual Answer<Selected> select(const Selector& selector) const = 0;
+
+  // The exception: it is empty where nothing matches. `step` is whole seconds, and at most a day.
+  [[nodiscard]] virtual Answer<Sums> sums(const Selector& selector, Duration step,
+                                          const std::vector<std::string>& group_by) const = 0;
+
+  // Of every type, whatever the selector's.
+  [[nodiscard]] virtual Answer<Catalog> catalog(const Selector& selector) const = 0;
+
+  // Why the selector matches nothing.
+  virtual tl::unexpected<Problem> explain_absence(const Selector& selector) const = 0;
+
+  // Ends the calls that wait for a server, and all later ones.
+  virtual void cancel() const {}
 };
 
 // `reason` is the stable word for the case that `message` explains.
@@ -43,5 +98,13 @@ tl::unexpected<Problem> no_data(std::string_view reason, std::string message, De
 
 // "KEY=VALUE, KEY=VALUE", for messages.
 std::string describe(const Labels& labels);
+
+// Letters, digits, '_' and '.', and no digit first.
+bool is_label_key(std::string_view key);
+
+// Empty where there is no such label.
+std::string label_value(const Labels& labels, std::string_view key);
+
+Labels only_labels(const Labels& labels, const std::vector<std::string>& keys);
 
 }  // namespace wick::query

@@ -16,9 +16,9 @@ struct TimeRange {
 
   Duration length() const { return to - from; }
 
-  // A window counts whole in the range where it ends. So adjacent ranges share none and miss
-  // none, and the newest window is found however short the range.
-  bool holds_window_ending(WallTime end) const { return end > from && end <= to; }
+  // A window counts whole in the range where it starts, which is all that Pyroscope knows of it.
+  // So adjacent ranges share none and miss none.
+  bool holds_window_starting(WallTime start) const { return start >= from && start < to; }
 
   bool operator==(const TimeRange&) const = default;
 };

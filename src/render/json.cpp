@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 namespace wick::render {
 namespace {
@@ -23,25 +24,56 @@ Json site_json(const query::Site& site) {
   return json;
 }
 
+Json rounded_or_null(std::optional<double> value) {
+  return value ? Json(to_four_places(*value)) : Json();
+}
+
+Json text_or_null(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+int64_t whole_seconds(Duration duration) {
+  return duration / std::chrono::seconds(1);
+}
+
+std::string data_line(Json data) {
+  Json answer;
+  answer["data"] = std::move(data);
+  return json_line(answer);
+}
+
+Json peak_json(const query::Peak& peak) {
+  Json intervals = Json::array();
+  for (const auto& [from, to] : peak.intervals) {
+    intervals.push_back({{"from", format_utc(from)}, {"to", format_utc(to)}});
+  }
+  return {{"percent", peak.percent},
+          {"step_seconds", whole_seconds(peak.step)},
+          {"intervals", std::move(intervals)}};
+}
+
 Json metadata_json(const query::Metadata& metadata) {
   const auto bound = [](const std::optional<query::TimeRange>& range, auto member) {
     return range && range->from != WallTime() ? Json(format_utc(*range.*member)) : Json();
   };
-  const auto cores = query::cores(metadata, metadata.range);
-  return {{"service", metadata.service.empty() ? Json() : Json(metadata.service)},
+  const auto& plan = metadata.plan;
+  return {{"service", text_or_null(metadata.service)},
           {"type", metadata.measured.type},
           {"unit", metadata.measured.unit},
           {"from", bound(metadata.range, &query::TimeRange::from)},
           {"to", bound(metadata.range, &query::TimeRange::to)},
           {"total", metadata.total},
-          {"cores", cores ? Json(to_four_places(*cores)) : Json()},
-          // Plans belong to a server; neither history nor a file has one.
-          {"tier", nullptr},
-          {"retention_seconds", nullptr},
+          {"cores",
+           rounded_or_null(query::cores(metadata.measured, metadata.total, metadata.length()))},
+          {"tier", plan ? Json(plan->tier) : Json()},
+          {"retention_seconds", plan ? Json(whole_seconds(plan->retention)) : Json()},
           {"source", metadata.source},
           {"unfiltered_total", metadata.unfiltered_total},
+          {"samples", metadata.samples() ? Json(*metadata.samples()) : Json()},
           {"sampled_from", bound(metadata.sampled, &query::TimeRange::from)},
-          {"sampled_to", bound(metadata.sampled, &query::TimeRange::to)}};
+          {"sampled_to", bound(metadata.sampled, &query::TimeRange::to)},
+          {"peak", metadata.peak ? peak_json(*metadata.peak) : Json()},
+          {"warnings", metadata.warnings}};
 }
 
 Json top_json(const query::Report& report) {
@@ -57,30 +89,186 @@ Json top_json(const query::Report& report) {
 }
 
 // Flat, because parsers limit nesting to less than the depth of real stacks.
-Json flame_json(const query::FlameTree& tree) {
-  Json frames = Json::array();
-  for (const query::Site& site : tree.sites) frames.push_back(site_json(site));
-  Json nodes = Json::array();
-  for (const query::FlameNode& node : tree.nodes) {
-    nodes.push_back(Json::array({node.depth, node.site, node.self, node.total}));
+Json graph_json(const std::vector<query::Site>& sites, Json nodes, bool pruned) {
+  Json graph = {{"frames", Json::array()}};
+  for (const query::Site& site : sites) graph["frames"].push_back(site_json(site));
+  graph["nodes"] = std::move(nodes);
+  graph["pruned"] = pruned;
+  return graph;
+}
+
+Json deploy_json(const query::Deploy& deploy) {
+  return {{"time", format_utc(deploy.time)},
+          {"version", deploy.version},
+          {"previous_version", deploy.previous_version}};
+}
+
+Json side_json(const query::DiffSide& side) {
+  Json json = metadata_json(side.metadata);
+  json["title"] = text_or_null(side.title);
+  json["instances"] = side.presence.instances;
+  json["cores_per_instance"] = rounded_or_null(side.cores(side.metadata.total));
+  return json;
+}
+
+// `kind` is empty for self, and "total_" for total.
+void add_shift(Json& json, std::string_view kind, const query::Shift& shift,
+               const query::Diff& diff) {
+  const auto add_side = [&](std::string_view name, const query::DiffSide& side, int64_t value) {
+    json[fmt::format("{}_{}", name, kind.empty() ? "self" : "total")] = value;
+    json[fmt::format("{}_{}percent", name, kind)] =
+        to_four_places(query::percent(value, side.metadata.total));
+    json[fmt::format("{}_{}cores", name, kind)] = rounded_or_null(side.cores(value));
+  };
+  add_side("base", diff.base, shift.base);
+  add_side("new", diff.next, shift.next);
+  json[fmt::format("{}change", kind)] = to_four_places(shift.points);
+  json[fmt::format("{}noise", kind)] = rounded_or_null(shift.noise);
+  json[fmt::format("{}within_noise", kind)] = shift.within_noise();
+}
+
+Json change_json(const query::Change& change, const query::Diff& diff) {
+  Json json = site_json(change.site);
+  add_shift(json, "", change.self, diff);
+  add_shift(json, "total_", change.total, diff);
+  return json;
+}
+
+Json comparison_json(const query::Diff& diff, size_t top) {
+  Json metadata = {{"by", diff.by == query::Measure::Share ? "share" : "cores"},
+                   {"base", side_json(diff.base)},
+                   {"new", side_json(diff.next)},
+                   {"deploy", diff.deploy ? deploy_json(*diff.deploy) : Json()}};
+  Json data = {{"metadata", std::move(metadata)}, {"changes", Json::array()}};
+  for (const query::Change& change : diff.changes | std::views::take(top)) {
+    data["changes"].push_back(change_json(change, diff));
   }
-  return {{"frames", std::move(frames)}, {"nodes", std::move(nodes)}, {"pruned", tree.pruned}};
+  return data;
+}
+
+Json findings_json(const std::vector<query::Finding>& findings, const query::Diff& diff) {
+  Json rows = Json::array();
+  for (const query::Finding& finding : findings) {
+    rows.emplace_back(change_json(finding.change, diff))["in_callees"] = finding.in_callees;
+  }
+  return rows;
+}
+
+Json series_json(const query::TimelineSeries& series, const query::Metadata& metadata) {
+  Json json = {
+      {"name", text_or_null(series.name)},
+      {"rest", series.is_rest},
+      {"total", series.total},
+      {"cores", rounded_or_null(query::cores(metadata.measured, series.total, metadata.length()))}};
+  Json& points = json["points"] = Json::array();
+  for (const query::TimelinePoint& point : series.points) {
+    points.push_back(
+        {{"time", format_utc(point.start)},
+         {"value", point.value},
+         {"cores", rounded_or_null(query::cores(metadata.measured, point.value, point.length))}});
+  }
+  return json;
+}
+
+Json project_plan_json(const query::Gate& gate, const std::string& project) {
+  const query::Plan& plan = gate.plans().of(project);
+  const auto unless_file = [&](Json value) {
+    return gate.source().is_file() ? Json() : std::move(value);
+  };
+  return {{"project", text_or_null(project)},
+          {"tier", unless_file(plan.tier)},
+          {"retention_seconds", unless_file(whole_seconds(plan.retention))},
+          {"earliest", unless_file(format_utc(plan.earliest(gate.now())))}};
 }
 
 }  // namespace
 
 std::string json_report(const query::Report& report) {
-  Json answer;
-  answer["data"]["metadata"] = metadata_json(report.metadata);
-  answer["data"]["top"] = top_json(report);
-  answer["data"]["flamegraph"] = flame_json(report.flame);
-  return json_line(answer);
+  Json nodes = Json::array();
+  for (const query::FlameNode& node : report.flame.nodes) {
+    nodes.push_back(Json::array({node.depth, node.site, node.self, node.total}));
+  }
+  Json data = {{"metadata", metadata_json(report.metadata)}, {"top", top_json(report)}};
+  data["flamegraph"] = graph_json(report.flame.sites, std::move(nodes), report.flame.pruned);
+  return data_line(std::move(data));
+}
+
+std::string json_diff(const query::Diff& diff, size_t top) {
+  Json nodes = Json::array();
+  for (const auto& [base, next] : diff.nodes) {
+    nodes.push_back(
+        Json::array({base.depth, base.site, base.self, base.total, next.self, next.total}));
+  }
+  Json data = comparison_json(diff, top);
+  data["flamegraph"] = graph_json(diff.sites, std::move(nodes), diff.pruned);
+  return data_line(std::move(data));
+}
+
+std::string json_check(const query::Diff& diff, const query::Check& check, size_t top) {
+  Json data = comparison_json(diff, top);
+  data["passed"] = check.regressions.empty();
+  data["max_increase"] = check.limits.max_increase;
+  data["regressions"] = findings_json(check.regressions, diff);
+  data["unproven"] = findings_json(check.unproven, diff);
+  return data_line(std::move(data));
+}
+
+std::string json_timeline(const query::Timeline& timeline) {
+  Json data = {{"metadata", metadata_json(timeline.metadata)},
+               {"group_by", timeline.group_by},
+               {"step_seconds", whole_seconds(timeline.step)},
+               {"series", Json::array()},
+               {"deploys", Json::array()}};
+  for (const auto& series : timeline.series)
+    data["series"].push_back(series_json(series, timeline.metadata));
+  for (const auto& deploy : timeline.deploys) data["deploys"].push_back(deploy_json(deploy));
+  return data_line(std::move(data));
+}
+
+std::string json_services(const query::Services& services) {
+  const query::Metadata& metadata = services.metadata;
+  Json data = {{"metadata", metadata_json(metadata)}, {"services", Json::array()}};
+  for (const query::ServiceRow& row : services.rows) {
+    data["services"].push_back(
+        {{"name", text_or_null(row.name)},
+         {"project", text_or_null(row.project)},
+         {"total", row.total},
+         {"cores", rounded_or_null(query::cores(metadata.measured, row.total, metadata.length()))},
+         {"instances", row.instances},
+         {"versions", row.versions}});
+  }
+  return data_line(std::move(data));
+}
+
+std::string json_catalog(const query::Catalog& catalog) {
+  Json data = {
+      {"labels", Json::array()}, {"types", catalog.types}, {"truncated", catalog.truncated}};
+  for (const auto& [name, values] : catalog.values) {
+    data["labels"].push_back({{"name", name}, {"values", values}});
+  }
+  return data_line(std::move(data));
+}
+
+std::string json_plan(const query::Gate& gate, const std::string& project) {
+  Json data = project_plan_json(gate, project);
+  data["source"] = gate.source().kind();
+  data["now"] = format_utc(gate.now());
+  data["all_projects"] = gate.projects() == nullptr;
+  Json& projects = data["projects"] = Json::array();
+  if (gate.projects() != nullptr) {
+    for (const std::string& name : *gate.projects())
+      projects.push_back(project_plan_json(gate, name));
+  } else {
+    for (const auto& [name, plan] : gate.plans().by_project)
+      projects.push_back(project_plan_json(gate, name));
+  }
+  return data_line(std::move(data));
 }
 
 std::string json_problem(const query::Problem& problem) {
   Json answer;
   Json& error = answer["error"];
-  error["code"] = query::error_code(problem.error.kind).name;
+  error["code"] = problem.code().name;
   error["message"] = problem.error.message;
   Json& details = error["details"] = Json::object();
   for (const auto& [key, value] : problem.details) {

@@ -4,12 +4,18 @@
 
 #include <string>
 
-#include "query/problem.hpp"
-#include "query/report.hpp"
+#include "query/diff.hpp"
+#include "query/services.hpp"
 
 namespace wick::render {
 
 std::string json_report(const query::Report& report);
+std::string json_diff(const query::Diff& diff, size_t top);
+std::string json_check(const query::Diff& diff, const query::Check& check, size_t top);
+std::string json_timeline(const query::Timeline& timeline);
+std::string json_services(const query::Services& services);
+std::string json_catalog(const query::Catalog& catalog);
+std::string json_plan(const query::Gate& gate, const std::string& project);
 std::string json_problem(const query::Problem& problem);
 
 }  // namespace wick::render

@@ -24,6 +24,7 @@ inline constexpr std::string_view bold = "1";
 inline constexpr std::string_view dim = "2";
 inline constexpr std::string_view hot = "31";
 inline constexpr std::string_view warm = "33";
+inline constexpr std::string_view cold = "34";
 inline constexpr std::string_view kernel = "36";
 }  // namespace ink
 

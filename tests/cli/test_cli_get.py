@@ -58,12 +58,12 @@ def test_names_fit_the_terminal_and_cannot_control_it(cli):
 
 def test_json_from_history_has_the_documented_shape(cli, stacks):
     cli.remember(stacks, time.time(), service_name="api")
-    data = cli.data("api", "--time-range", "10s", "--top", 1)
+    data = cli.data("api", "--time-range", "100s", "--top", 1)
     metadata = data["metadata"]
     length = datetime.fromisoformat(metadata["to"]) - datetime.fromisoformat(metadata["from"])
-    assert length.total_seconds() == 10
+    assert length.total_seconds() == 100
     expected = {"service": "api", "type": "cpu", "unit": "nanoseconds", "total": 10**9}
-    expected.update(cores=0.1, tier=None, retention_seconds=None)
+    expected.update(cores=0.01, tier="default", retention_seconds=604800, samples=100)
     assert {key: metadata[key] for key in expected} == expected
     share = {"self_percent": 60, "total_percent": 60}
     assert data["top"] == [{"name": "parse", "self": 6 * 10**8, "total": 6 * 10**8, **share}]
@@ -85,7 +85,7 @@ def test_flags_narrow_history(cli, stacks):
     assert seconds("--time-range", "1h") == 3
     assert seconds("--time-range", "1h", "--project", "shop") == 2
     assert seconds("--from", "now-1h", "--label", "pod=a") == 1
-    assert seconds("--from", now - 3001, "--to", (now - 60) * 1000) == 2
+    assert seconds("--from", now - 3015, "--to", (now - 60) * 1000) == 2
     assert seconds("--from", "now-1h", env={"WICK_TIME_RANGE": "1s"}) == 3
     assert seconds("api", "--focus", "^main$", "--hide", r"\[k\]") == 0.6
 
@@ -107,7 +107,7 @@ def test_empty_answers_explain_themselves(cli, stacks):
 def test_a_server_is_never_answered_for_by_history(cli, stacks):
     cli.remember(stacks, time.time(), service_name="api")
     env = {"WICK_SERVER": "http://user:hunter2@127.0.0.1:1"}
-    assert "hunter2" not in cli.error("api", env=env, status=2)["message"]
+    assert "hunter2" not in cli.error("api", env=env, status=5)["message"]
     assert cli.data("api", "--server", "", env=env)["metadata"]["source"] == "history"
 
 

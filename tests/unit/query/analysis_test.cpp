@@ -73,10 +73,10 @@ TEST_CASE("a flame tree holds exactly the profile, or its widest nodes") {
 
 TEST_CASE("focus and hide act on whole stacks and leave no names behind") {
   Profile profile = must(formats::read_folded("a;db::get;x 1\na;db::put;gc 2\na;private 4\n"));
-  must(query::StackFilter::compile("^db::", "gc")).apply(profile);
+  must(query::StackFilter::compile({"^db::", "gc"})).apply(profile);
   CHECK(formats::write_folded(profile) == "a;db::get;x 1\n");
   CHECK(std::ranges::count(profile.strings, "private") == 0);
-  CHECK(query::StackFilter::compile("(*conn", "").error().kind == ErrorKind::Invalid);
+  CHECK(query::StackFilter::compile({"(*conn"}).error().kind == ErrorKind::Invalid);
 }
 
 TEST_CASE("the nearest name allows for slips, case and a missing prefix") {

@@ -1,0 +1,146 @@
+#include "cli/api_routes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/output_file.hpp"
+#include "cli/request_flags.hpp"
+#include "query/nearest.hpp"
+#include "render/json.hpp"
+
+namespace wick::cli {
+namespace {
+
+using query::Answer;
+using serve::HttpResponse;
+
+std::string parameter_name(const Setting& setting) {
+  std::string name = setting.name == "SERVICE" ? "service" : setting.name;
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
+// One request to a route.
+struct ApiCall {
+  // After the route has declared its settings. An unknown name is an error, because a mistyped
+  // filter would otherwise widen the query without a word.
+  Result<> read_parameters() {
+    std::vector<std::string> names;
+    for (const Setting& setting : settings.all()) names.push_back(parameter_name(setting));
+    std::map<std::string, std::vector<std::string>> given;
+    for (const auto& [name, value] : parameters) given[name].push_back(value);
+    for (auto& [name, values] : given) {
+      const auto known = std::ranges::find(names, name);
+      if (known == names.end()) {
+        return fail(ErrorKind::Invalid, "unknown parameter \"{}\"; the nearest is \"{}\", of: {}",
+                    name, query::nearest(name, names), fmt::join(names, ", "));
+      }
+      Setting& setting = settings.all()[known - names.begin()];
+      if (setting.kind != Setting::Kind::List && values.size() > 1) {
+        return fail(ErrorKind::Invalid, "{} is given more than once", name);
+      }
+      if (setting.kind == Setting::Kind::Switch && values[0].empty()) values[0] = "true";
+      TRY(assign(setting, Origin::CommandLine, name, values));
+    }
+    return {};
+  }
+
+  Result<query::Request> request() {
+    flags.declare_selection(settings);
+    TRY(read_parameters());
+    return flags.request(settings, gate.source());
+  }
+
+  const serve::Pairs& parameters;
+  query::Gate gate;
+  RequestFlags flags;
+  Settings settings;
+};
+
+HttpResponse json_response(std::string body) {
+  return {200, std::move(body)};
+}
+
+HttpResponse download(const std::string& format, const Profile& profile, query::Detail detail) {
+  const std::string name = format == "pprof" ? "profile.pb.gz" : "profile." + format;
+  const std::string text_type = format == "csv" ? "text/csv" : "text/plain";
+  return {200,
+          OutputFile::encode(name, profile, detail),
+          format == "pprof" ? "application/gzip" : text_type + "; charset=utf-8",
+          {{"Content-Disposition", fmt::format("attachment; filename=\"{}\"", name)}}};
+}
+
+Answer<HttpResponse> profile_route(ApiCall& call) {
+  std::string format = "json";
+  call.flags.declare_stacks(call.settings);
+  call.flags.declare_graph(call.settings);
+  call.settings.choice("format", format, {"json", "pprof", "folded", "csv"}, "");
+  const query::Request request = TRY(call.request());
+  const auto fetched =
+      ASK(query::fetch(call.gate.source(), ASK(call.gate.admit(request)), request));
+  const query::ReportOptions options = call.flags.report_options();
+  if (format != "json") return download(format, fetched.profile, options.detail);
+  return json_response(
+      render::json_report(query::make_report(fetched.profile, fetched.metadata, options)));
+}
+
+Answer<HttpResponse> diff_route(ApiCall& call) {
+  call.flags.declare_sides(call.settings);
+  call.flags.declare_stacks(call.settings);
+  call.flags.declare_graph(call.settings);
+  const query::Request request = TRY(call.request());
+  const query::Sides sides = ASK(query::fetch_sides(call.gate, request, call.flags.sides));
+  const query::ReportOptions options = call.flags.report_options();
+  return json_response(
+      render::json_diff(TRY(query::compare(sides, call.flags.by, options)), options.top));
+}
+
+Answer<HttpResponse> timeline_route(ApiCall& call) {
+  call.flags.declare_step(call.settings);
+  call.flags.declare_grouping(call.settings);
+  const query::Request request = TRY(call.request());
+  const query::Selector selector = ASK(call.gate.admit(request));
+  return json_response(render::json_timeline(
+      ASK(query::make_timeline(call.gate.source(), selector, request.step, call.flags.group_by))));
+}
+
+Answer<HttpResponse> services_route(ApiCall& call) {
+  const query::Selector selector = ASK(call.gate.admit(TRY(call.request())));
+  return json_response(
+      render::json_services(ASK(query::list_services(call.gate.source(), selector))));
+}
+
+Answer<HttpResponse> labels_route(ApiCall& call) {
+  const query::Selector selector = ASK(call.gate.admit(TRY(call.request())));
+  return json_response(render::json_catalog(ASK(call.gate.source().catalog(selector))));
+}
+
+Answer<HttpResponse> plan_route(ApiCall& call) {
+  std::string project;
+  call.settings.text("project", project, "");
+  TRY(call.read_parameters());
+  query::Selector selector;
+  if (!project.empty()) selector.labels.emplace(query::project_label, project);
+  // This is where a token for several projects learns which they are.
+  if (!project.empty() || call.gate.projects() == nullptr || call.gate.projects()->size() == 1) {
+    project = query::label_value(ASK(call.gate.authorize(selector)).labels, query::project_label);
+  }
+  return json_response(render::json_plan(call.gate, project));
+}
+
+}  // namespace
+
+serve::Routes api_routes(const Backend& backend) {
+  const auto route = [&backend](Answer<HttpResponse> (*answer)(ApiCall&)) -> serve::Route {
+    return [&backend, answer](const serve::Pairs& parameters, const serve::Projects* projects) {
+      ApiCall call{parameters, {*backend.source, backend.plans, projects}};
+      return answer(call);
+    };
+  };
+  return {{"/api/v1/profile", route(profile_route)},   {"/api/v1/diff", route(diff_route)},
+          {"/api/v1/timeline", route(timeline_route)}, {"/api/v1/services", route(services_route)},
+          {"/api/v1/labels", route(labels_route)},     {"/api/v1/plan", route(plan_route)}};
+}
+
+}  // namespace wick::cli

@@ -1,0 +1,48 @@
+// wick check: a comparison as a gate for CI.
+
+#include "cli/output.hpp"
+#include "cli/query_command.hpp"
+#include "render/json.hpp"
+#include "render/text_diff.hpp"
+
+namespace wick::cli {
+namespace {
+
+constexpr int regression_status = 6;
+
+class CheckCommand : public QueryCommand {
+ public:
+  std::string_view examples() const override {
+    return R"(wick check --base main.pb.gz --new branch.pb.gz --max-increase 3%
+              wick check my-api --last-deploy --by cores)";
+  }
+
+ private:
+  void declare_own(Settings& settings) override {
+    flags.declare_sides(settings);
+    declare_percent(settings, "max-increase", limits_.max_increase, 0, 10'000,
+                    "Exit 6 if a function's share grows by more points than this, beyond noise");
+    settings.integer("min-samples", limits_.min_samples, 0, INT64_MAX,
+                     "Exit 3 if a side has fewer samples");
+    flags.declare_stacks(settings);
+  }
+
+  query::Answer<int> answer(const query::Gate& gate, const query::Request& request) override {
+    const query::Diff diff = ASK(compare(gate, request, false));
+    const query::Check verdict = ASK(query::check(diff, limits_));
+    const size_t top = flags.report_options().top;
+    TRY(print(json ? render::json_check(diff, verdict, top)
+                   : render::text_check(diff, verdict, top, terminal())));
+    return verdict.regressions.empty() ? 0 : regression_status;
+  }
+
+  query::CheckLimits limits_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_check() {
+  return std::make_unique<CheckCommand>();
+}
+
+}  // namespace wick::cli

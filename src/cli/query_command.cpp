@@ -1,0 +1,47 @@
+#include "cli/query_command.hpp"
+
+#include <unistd.h>
+
+#include "base/log.hpp"
+#include "cli/output.hpp"
+
+namespace wick::cli {
+
+void QueryCommand::declare(Settings& settings) {
+  flags.sides.may_read_files = true;
+  flags.declare_selection(settings);
+  declare_own(settings);
+  settings.boolean("json", json, "Print the answer, or the error, as JSON");
+  source.declare(settings);
+}
+
+Result<int> QueryCommand::run(const Settings& settings) {
+  const Backend backend = TRY(source.open(settings));
+  const query::Request request = TRY(flags.request(settings, *backend.source));
+  if (backend.source->is_file() && (request.range_given || !request.around.empty())) {
+    log::warning("a file is read whole, whatever the time range");
+  }
+  const auto status = answer(query::Gate(*backend.source, backend.plans), request);
+  return status ? *status : report_problem(status.error(), json);
+}
+
+void QueryCommand::log_warnings(const query::Metadata& metadata) {
+  for (const std::string& warning : metadata.warnings) log::warning("{}", warning);
+}
+
+render::Terminal QueryCommand::terminal() {
+  return render::Terminal::of(STDOUT_FILENO);
+}
+
+query::Answer<query::Diff> QueryCommand::compare(const query::Gate& gate,
+                                                 const query::Request& request,
+                                                 bool with_graph) const {
+  const query::Sides sides = ASK(query::fetch_sides(gate, request, flags.sides));
+  log_warnings(sides.base.fetched.metadata);
+  log_warnings(sides.next.fetched.metadata);
+  query::ReportOptions options = flags.report_options();
+  if (!with_graph) options.max_nodes = 0;
+  return TRY(query::compare(sides, flags.by, options));
+}
+
+}  // namespace wick::cli

@@ -1,0 +1,33 @@
+// What get, diff, check and services share: a source, a request and the reporting of problems.
+#pragma once
+
+#include "cli/command.hpp"
+#include "cli/request_flags.hpp"
+#include "cli/source_flags.hpp"
+#include "render/terminal.hpp"
+
+namespace wick::cli {
+
+class QueryCommand : public Command {
+ public:
+  void declare(Settings& settings) final;
+  Result<int> run(const Settings& settings) final;
+
+ protected:
+  virtual void declare_own(Settings& settings) = 0;
+
+  // Prints the answer and returns the exit status.
+  virtual query::Answer<int> answer(const query::Gate& gate, const query::Request& request) = 0;
+
+  static void log_warnings(const query::Metadata& metadata);
+  static render::Terminal terminal();
+
+  // For diff and check. Leaves out the graph unless it is wanted.
+  query::Answer<query::Diff> compare(const query::Gate& gate, const query::Request& request,
+                                     bool with_graph) const;
+
+  RequestFlags flags;
+  SourceFlags source;
+};
+
+}  // namespace wick::cli

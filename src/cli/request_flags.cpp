@@ -1,0 +1,174 @@
+#include "cli/request_flags.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
+
+namespace wick::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::array<std::string_view, 8> profile_types = {
+    "cpu", "offcpu", "wall", "contention", "threads", "memory-growth", "alloc", "inuse"};
+
+constexpr Duration longest_range = 24h * 365 * 50;
+
+Origin strongest_time_origin(const Settings& settings) {
+  return std::max({settings.origin("time-range"), settings.origin("from"), settings.origin("to")});
+}
+
+}  // namespace
+
+Setting& declare_percent(Settings& settings, std::string name, double& target, double least,
+                         double most, std::string help) {
+  const auto store = [=, &target](std::string_view text) -> Result<> {
+    std::string_view digits = trim(text);
+    if (digits.ends_with('%')) digits = trim(digits.substr(0, digits.size() - 1));
+    const char* end = digits.data() + digits.size();
+    const auto parsed = std::from_chars(digits.data(), end, target, std::chars_format::fixed);
+    if (parsed.ec == std::errc() && parsed.ptr == end && target >= least && target <= most)
+      return {};
+    return fail(ErrorKind::Invalid, "\"{}\" is not a percentage from {}% to {}%", text, least,
+                most);
+  };
+  Setting& setting = settings.custom(std::move(name), store, std::move(help));
+  if (target >= least) setting.default_text = fmt::format("{}%", target);
+  return setting.shown_as("N%");
+}
+
+void RequestFlags::declare_selection(Settings& settings) {
+  settings.positional("SERVICE", request_.service, "The service; without one, all of them");
+  settings.duration("time-range", length_, 1s, longest_range, "How much time to cover");
+  settings
+      .text("from", from_,
+            "The start: RFC 3339, a date, a date and time, 13:40, Unix seconds or milliseconds, "
+            "or now-2h; local time unless it has a zone")
+      .shown_as("TIME");
+  settings.text("to", to_, "The end, written as for --from (default: now)").shown_as("TIME");
+  settings
+      .text("around", request_.around,
+            "The time around this moment; in a comparison, after it against before")
+      .shown_as("TIME");
+  settings.duration("window", window_, 1s, longest_range,
+                    "How much time --around covers, or each side of a comparison (default: 15m; "
+                    "30m for --last-deploy)");
+  settings.text("project", project_, "Only this project").shown_as("NAME").own_table_only();
+  settings.labels("label", request_.labels, "Only samples with this label").own_table_only();
+  settings
+      .text("type", request_.type,
+            fmt::format("One of {}, or a sample type of a pprof file (default: cpu, or the "
+                        "file's own)",
+                        fmt::join(profile_types, ", ")))
+      .shown_as("NAME")
+      .own_table_only();
+}
+
+void RequestFlags::declare_stacks(Settings& settings) {
+  query::FilterPatterns& filter = request_.filter;
+  settings.text("focus", filter.focus, "Keep only stacks through a function that matches")
+      .shown_as("REGEX");
+  settings.text("hide", filter.hide, "Drop stacks through a function that matches")
+      .shown_as("REGEX");
+  settings.text("path", filter.path, "Keep only stacks through a source file that matches")
+      .shown_as("REGEX");
+  settings
+      .text("package", filter.package, "Keep only stacks through this package, namespace or module")
+      .shown_as("NAME");
+  declare_percent(settings, "peak", request_.peak_percent, 0.01, 100, "Only the busiest intervals");
+  declare_step(settings);
+  settings.integer("top", options_.top, 1, 1'000'000, "Rows in the table");
+  settings.boolean("lines", lines_, "Count by source line, not by function");
+}
+
+void RequestFlags::declare_graph(Settings& settings) {
+  settings.integer("max-nodes", options_.max_nodes, 1, 1'000'000,
+                   "Keep only this many of the graph's widest nodes");
+}
+
+void RequestFlags::declare_step(Settings& settings) {
+  settings.duration("step", step_, 1s, 24h,
+                    "The length of an interval, for --peak or a timeline (default: by the range)");
+}
+
+void RequestFlags::declare_grouping(Settings& settings) {
+  const auto store = [this](std::string_view key) -> Result<> {
+    if (!query::is_label_key(key))
+      return fail(ErrorKind::Invalid, "\"{}\" is not a label's key", key);
+    group_by = key;
+    return {};
+  };
+  settings.custom("group-by", store, "A timeline has a series for each value of this label")
+      .shown_as("KEY")
+      .default_text = group_by;
+}
+
+void RequestFlags::declare_sides(Settings& settings) {
+  const auto side = [&](const char* name, std::string& target, const char* help) {
+    // An unset variable in a script must not turn into a comparison of something else.
+    const auto store = [&target](std::string_view text) -> Result<> {
+      if (text.empty()) return fail(ErrorKind::Invalid, "it is empty");
+      target = text;
+      return {};
+    };
+    settings.custom(name, store, help).shown_as("FILE|KEY=VALUE|T..T");
+  };
+  side("base", sides.base, "What to compare with (default: the period before)");
+  side("new", sides.next, "What to compare (default: the time range)");
+  settings.boolean("last-deploy", sides.last_deploy,
+                   "After the last change of version against before it");
+  settings.choice("by", by, {{"share", query::Measure::Share}, {"cores", query::Measure::Cores}},
+                  "Compare shares of the total, or cores per instance");
+}
+
+// A configured length is a default for flags that give only the end, and yields to a start.
+Result<> RequestFlags::add_time(query::Request& request, const Settings& settings) const {
+  const Origin strongest = strongest_time_origin(settings);
+  query::RangeRequest& range = request.range;
+  if (settings.origin("from") == strongest) range.from = from_;
+  if (settings.origin("to") == strongest) range.to = to_;
+  if (range.from.empty() || settings.origin("time-range") == strongest) range.length = length_;
+  request.range_given = strongest == Origin::CommandLine;
+  if (settings.given("window")) request.window = window_;
+  if (settings.origin("around") < strongest) request.around.clear();
+  if (!request.around.empty() && settings.origin("around") == strongest) {
+    return fail(ErrorKind::Invalid,
+                "--around takes --window, and not --from, --to or --time-range");
+  }
+  if (settings.origin("window") == Origin::CommandLine && request.around.empty() &&
+      !sides.last_deploy) {
+    return fail(ErrorKind::Invalid,
+                "--window needs --around or --last-deploy; did you mean --time-range?");
+  }
+  return {};
+}
+
+Result<query::Request> RequestFlags::request(const Settings& settings,
+                                             const query::ProfileSource& source) const {
+  query::Request request = request_;
+  const bool known_type = std::ranges::find(profile_types, request.type) != profile_types.end();
+  const bool reads_files = source.is_file() || (sides.may_read_files && !sides.base.empty());
+  if (!reads_files && !request.type.empty() && !known_type) {
+    return fail(ErrorKind::Invalid, "--type: \"{}\" is not one of {}", request.type,
+                fmt::join(profile_types, ", "));
+  }
+  if (!project_.empty() && request.labels.emplace("project", project_).first->second != project_) {
+    return fail(ErrorKind::Invalid, "--project and --label name different projects");
+  }
+  if (step_ > 0s) request.step = step_;
+  TRY(add_time(request, settings));
+  // Before any error that depends on what the source holds.
+  TRY(query::StackFilter::compile(request.filter));
+  return request;
+}
+
+query::ReportOptions RequestFlags::report_options() const {
+  query::ReportOptions options = options_;
+  options.detail = lines_ ? query::Detail::Lines : query::Detail::Functions;
+  return options;
+}
+
+}  // namespace wick::cli

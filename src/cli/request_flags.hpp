@@ -1,0 +1,47 @@
+// The settings that say what a query asks for. Each is a flag, and a parameter of the API.
+#pragma once
+
+#include <string>
+
+#include "cli/settings.hpp"
+#include "query/diff.hpp"
+
+namespace wick::cli {
+
+class RequestFlags {
+ public:
+  // Each command or route declares the groups that it honours.
+  void declare_selection(Settings& settings);  // the service, labels, type and time
+  void declare_stacks(Settings& settings);     // filters, --peak, --step and the table
+  void declare_graph(Settings& settings);
+  void declare_step(Settings& settings);
+  void declare_grouping(Settings& settings);
+  void declare_sides(Settings& settings);
+
+  [[nodiscard]] Result<query::Request> request(const Settings& settings,
+                                               const query::ProfileSource& source) const;
+  query::ReportOptions report_options() const;
+
+  std::string group_by = "instance";
+  query::SidesRequest sides;
+  query::Measure by = query::Measure::Share;
+
+ private:
+  Result<> add_time(query::Request& request, const Settings& settings) const;
+
+  query::Request request_;
+  query::ReportOptions options_;
+  Duration length_ = query::default_range_length;
+  Duration window_{};
+  Duration step_{};
+  std::string from_;
+  std::string to_;
+  std::string project_;
+  bool lines_ = false;
+};
+
+// "5%" or "5", from `least` to `most`.
+Setting& declare_percent(Settings& settings, std::string name, double& target, double least,
+                         double most, std::string help);
+
+}  // namespace wick::cli

@@ -1,0 +1,136 @@
+// wick serve: the HTTP API.
+
+#include <poll.h>
+
+#include <algorithm>
+
+#include "agent/stop_signals.hpp"
+#include "base/files.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "cli/api_routes.hpp"
+#include "formats/profile_file.hpp"
+#include "serve/listener.hpp"
+
+namespace wick::cli {
+namespace {
+
+constexpr size_t max_api_token_bytes = 4096;
+
+struct ClientTable {
+  std::string name;
+  std::string token;
+  std::string token_file;
+  std::vector<std::string> projects;
+};
+
+Result<serve::Client> client_of(const ClientTable& table) {
+  if (table.token.empty() == table.token_file.empty() || table.projects.empty()) {
+    return fail(ErrorKind::Invalid,
+                "[client.{}] needs a token or a token-file, and its projects; [\"*\"] is all",
+                table.name);
+  }
+  std::string token = table.token;
+  if (token.empty()) {
+    const auto text = read_file(table.token_file, max_api_token_bytes);
+    if (!text) return fail(ErrorKind::Invalid, "[client.{}]: {}", table.name, text.error().message);
+    token = *text;
+  }
+  serve::Client client{std::string(trim(token)),
+                       serve::Projects(table.projects.begin(), table.projects.end())};
+  if (client.projects->contains("")) {
+    return fail(ErrorKind::Invalid, "[client.{}] has a project with no name", table.name);
+  }
+  if (client.projects->contains("*")) client.projects.reset();
+  return client;
+}
+
+class Serve : public Command {
+ public:
+  void declare(Settings& settings) override {
+    settings.text("listen", listen_, "Where to listen; port 0 takes a free one")
+        .shown_as("ADDRESS:PORT");
+    settings.list("api-token", tokens_, "A bearer token for all projects; as a flag it shows in ps")
+        .shown_as("TEXT")
+        .secret();
+    settings.tables("client", [this](std::string_view name, Settings& table) {
+      ClientTable& client = clients_.emplace_back(ClientTable{std::string(name)});
+      table.text("token", client.token, "Its bearer token").secret();
+      table.text("token-file", client.token_file, "Read the token here");
+      table.list("projects", client.projects, "What it may read");
+    });
+    settings.boolean("auth", auth_, "Listen beyond loopback only with a token");
+    settings.list("allow-host", hosts_, "A name by which this server may be called")
+        .shown_as("NAME");
+    settings.integer("max-connections", max_connections_, 1, 10'000, "Connections open at once");
+    settings.integer("max-queries", max_queries_, 1, 1000, "Queries at work at once");
+    source_.declare(settings);
+  }
+
+  Result<int> run(const Settings& settings) override {
+    serve::Address address = TRY(serve::Address::parse(listen_));
+    serve::ShimOptions options = TRY(shim_options(address));
+    const Backend backend = TRY(source_.open(settings));
+    if (source_.file() == "-") {
+      return fail(ErrorKind::Invalid,
+                  "--file is read for each request, so it cannot be standard input");
+    }
+    if (backend.source->is_file()) TRY(formats::read_profile_file(source_.file()));
+
+    const auto signals = TRY(agent::StopSignals::block());
+    serve::Shim shim(std::move(options), api_routes(backend));
+    const auto server = TRY(serve::HttpServer::start(TRY(address.listen()), max_connections_,
+                                                     std::bind_front(&serve::Shim::answer, &shim)));
+    log::info("serving {} on http://{}", backend.source->kind(), address.text());
+    for (pollfd stop{signals.fd(), POLLIN, 0}; !signals.take();) poll(&stop, 1, -1);
+    shim.close();
+    backend.source->cancel();
+    return 0;
+  }
+
+  std::string_view examples() const override {
+    return R"(wick serve --server http://pyroscope:4040
+              curl 'http://127.0.0.1:4041/api/v1/profile?service=my-api&time_range=1h')";
+  }
+
+ private:
+  Result<serve::ShimOptions> shim_options(const serve::Address& address) const {
+    serve::ShimOptions options{.max_queries = max_queries_};
+    for (const std::string& token : tokens_) options.clients.push_back({std::string(trim(token))});
+    for (const ClientTable& table : clients_) options.clients.push_back(TRY(client_of(table)));
+    for (const serve::Client& client : options.clients) {
+      if (client.token.empty() ||
+          std::ranges::count(options.clients, client.token, &serve::Client::token) > 1) {
+        return fail(ErrorKind::Invalid, "an API token is empty, or is given twice");
+      }
+    }
+    for (const std::string& host : hosts_) options.hosts.insert(serve::host_of(host));
+    if (address.is_loopback()) return options;
+    if (options.clients.empty() && auth_) {
+      return fail(ErrorKind::Invalid,
+                  "{} is open to other hosts, so it needs --api-token or a [client.NAME] table; "
+                  "--no-auth serves without",
+                  address.text());
+    }
+    // A page that borrows a name has no token to send.
+    options.any_host = !options.clients.empty() && hosts_.empty();
+    return options;
+  }
+
+  SourceFlags source_;
+  std::string listen_ = "127.0.0.1:4041";
+  std::vector<std::string> tokens_;
+  std::deque<ClientTable> clients_;
+  std::vector<std::string> hosts_;
+  bool auth_ = true;
+  unsigned max_connections_ = 256;
+  size_t max_queries_ = serve::ShimOptions().max_queries;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_serve() {
+  return std::make_unique<Serve>();
+}
+
+}  // namespace wick::cli

@@ -1,0 +1,202 @@
+#include "query/diff.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "profile/builder.hpp"
+
+namespace wick::query {
+namespace {
+
+// The chance that noise alone makes any function of a comparison stand out.
+constexpr double false_alarm_rate = 0.01;
+
+// Turns two values into a Shift.
+class Scale {
+ public:
+  // The more functions are compared, the further one strays by luck.
+  Scale(const Diff& diff, size_t functions)
+      : diff_(diff),
+        sigmas_(std::sqrt(
+            2 * std::log(static_cast<double>(std::max<size_t>(functions, 1)) / false_alarm_rate))),
+        base_whole_(static_cast<double>(diff.base.metadata.total)),
+        next_whole_(static_cast<double>(diff.next.metadata.total)) {
+    if (diff.by == Measure::Cores) {
+      // What the base would have used in the instance time of the new side.
+      next_whole_ = base_whole_ * static_cast<double>(diff.next.presence.time.count()) /
+                    static_cast<double>(diff.base.presence.time.count());
+    }
+  }
+
+  Shift shift(int64_t base, int64_t next) const {
+    const double before = static_cast<double>(base) / base_whole_;
+    const double after = static_cast<double>(next) / next_whole_;
+    Shift result{base, next, 100 * (after - before)};
+    const int64_t base_period = diff_.base.metadata.sample_weight;
+    const int64_t next_period = diff_.next.metadata.sample_weight;
+    if (base_period == 0 || next_period == 0) return result;
+    const double base_count = base_whole_ / static_cast<double>(base_period);
+    const double next_count = next_whole_ / static_cast<double>(next_period);
+    const double pooled = (before * base_count + after * next_count) / (base_count + next_count);
+    // A share is binomial, and cores are Poisson.
+    const double spread = diff_.by == Measure::Share ? pooled * (1 - pooled) : pooled;
+    const double deviation = std::sqrt(std::max(spread, 0.0) * (1 / base_count + 1 / next_count));
+    // One sample either way is always noise, which matters where there are few.
+    result.noise = 100 * (sigmas_ * deviation + 0.5 / base_count + 0.5 / next_count);
+    return result;
+  }
+
+ private:
+  const Diff& diff_;
+  double sigmas_;
+  double base_whole_;
+  double next_whole_;
+};
+
+std::vector<Change> list_changes(const Sides& sides, const Diff& diff, Detail detail) {
+  std::map<Site, std::pair<TopRow, TopRow>> rows;
+  for (TopRow& row : top_table(sides.base.fetched.profile, detail)) {
+    rows[std::move(row.site)].first = {{}, row.self, row.total};
+  }
+  for (TopRow& row : top_table(sides.next.fetched.profile, detail)) {
+    rows[std::move(row.site)].second = {{}, row.self, row.total};
+  }
+  const Scale scale(diff, rows.size());
+  std::vector<Change> changes;
+  changes.reserve(rows.size());
+  for (const auto& [site, row] : rows) {
+    changes.push_back({site, scale.shift(row.first.self, row.second.self),
+                       scale.shift(row.first.total, row.second.total)});
+  }
+  // Rounded, so that of two equal changes the growth comes first.
+  std::ranges::stable_sort(changes, std::greater(), [](const Change& change) {
+    return std::tuple(std::round(std::abs(change.self.points) * 1e6), change.self.points > 0,
+                      std::abs(change.total.points));
+  });
+  return changes;
+}
+
+// The stacks of both sides, weighted so that each side counts the same.
+Profile blend(const Sides& sides) {
+  ProfileBuilder builder;
+  for (const Fetched* side : {&sides.base.fetched, &sides.next.fetched}) {
+    std::vector<Sample> weighted = side->profile.samples;
+    for (Sample& sample : weighted) {
+      sample.value = 1 + std::llround(1e12 * percent(sample.value, side->metadata.total));
+    }
+    builder.add(side->profile, weighted);
+  }
+  return std::move(builder).finish();
+}
+
+// Follows each stack down a tree that already has its shape.
+class TreeFiller {
+ public:
+  TreeFiller(const FlameTree& tree, Detail detail) : tree_(tree), detail_(detail) {
+    for (uint32_t site = 1; site < tree.sites.size(); ++site) site_ids_[tree.sites[site]] = site;
+    std::vector<uint32_t> path;
+    for (uint32_t node = 0; node < tree.nodes.size(); ++node) {
+      path.resize(tree.nodes[node].depth);
+      if (!path.empty()) children_[edge(path.back(), tree.nodes[node].site)] = node;
+      path.push_back(node);
+    }
+  }
+
+  std::vector<FlameNode> fill(const Profile& profile) const {
+    std::vector<uint32_t> sites;  // by frame; the root's where the tree lacks it
+    for (FrameId frame = 0; frame < profile.frames.size(); ++frame) {
+      Site site{profile.name(frame)};
+      if (detail_ == Detail::Lines)
+        site = {site.name, profile.file(frame), profile.frames[frame].line};
+      const auto found = site_ids_.find(site);
+      sites.push_back(found == site_ids_.end() ? 0 : found->second);
+    }
+    std::vector<FlameNode> nodes = tree_.nodes;
+    for (FlameNode& node : nodes) node.self = node.total = 0;
+    for (const Sample& sample : profile.samples) {
+      uint32_t node = 0;
+      nodes[0].total += sample.value;
+      for (const FrameId frame : profile.stack(sample)) {
+        const auto child = children_.find(edge(node, sites[frame]));
+        if (child == children_.end()) break;
+        node = child->second;
+        nodes[node].total += sample.value;
+      }
+      if (nodes[node].depth == sample.depth) nodes[node].self += sample.value;
+    }
+    return nodes;
+  }
+
+ private:
+  static uint64_t edge(uint32_t parent, uint32_t site) { return uint64_t{parent} << 32 | site; }
+
+  const FlameTree& tree_;
+  Detail detail_;
+  std::map<Site, uint32_t> site_ids_;
+  std::unordered_map<uint64_t, uint32_t> children_;
+};
+
+void add_graph(Diff& diff, const Sides& sides, const ReportOptions& options) {
+  const FlameTree tree = flame_tree(blend(sides), options.detail, options.max_nodes);
+  const TreeFiller filler(tree, options.detail);
+  const auto base = filler.fill(sides.base.fetched.profile);
+  const auto next = filler.fill(sides.next.fetched.profile);
+  for (size_t node = 0; node < base.size(); ++node) diff.nodes.push_back({base[node], next[node]});
+  diff.sites = tree.sites;
+  diff.pruned = tree.pruned;
+}
+
+DiffSide diff_side(const Side& side) {
+  return {side.title, side.fetched.metadata, side.presence};
+}
+
+}  // namespace
+
+std::optional<double> DiffSide::cores(int64_t value) const {
+  return query::cores(metadata.measured, value, presence.time);
+}
+
+Result<Diff> compare(const Sides& sides, Measure by, const ReportOptions& options) {
+  Diff diff{diff_side(sides.base), diff_side(sides.next), by, sides.deploy};
+  const std::string& base_type = diff.base.metadata.measured.type;
+  const std::string& next_type = diff.next.metadata.measured.type;
+  if (base_type != next_type) {
+    return fail(ErrorKind::Invalid, "cannot compare a {} profile with a {} profile; give --type",
+                base_type, next_type);
+  }
+  if (by == Measure::Cores && (!diff.base.cores(0) || !diff.next.cores(0))) {
+    return fail(ErrorKind::Invalid,
+                "--by cores needs time and a duration on both sides; folded files have neither");
+  }
+  diff.changes = list_changes(sides, diff, options.detail);
+  if (options.max_nodes > 0) add_graph(diff, sides, options);
+  return diff;
+}
+
+Answer<Check> check(const Diff& diff, const CheckLimits& limits) {
+  for (const auto& [name, side] : {std::pair("base", &diff.base), {"new", &diff.next}}) {
+    const auto samples = side->metadata.samples();
+    if (!samples || *samples >= limits.min_samples) continue;
+    return no_data("too_few_samples",
+                   fmt::format("{}: {} samples are too few to judge, and --min-samples is {}; "
+                               "profile for longer or at a higher rate",
+                               name, *samples, limits.min_samples),
+                   {{"side", name}, {"samples", *samples}, {"min_samples", limits.min_samples}});
+  }
+  Check result{limits};
+  const auto over = [&](const Shift& shift) { return shift.points > limits.max_increase + 1e-9; };
+  for (const Change& change : diff.changes) {
+    // A caller that is new, or renamed, takes over a total without anything getting slower.
+    const bool total_over = over(change.total) && change.total.base > 0;
+    if (over(change.self) && !change.self.within_noise()) {
+      result.regressions.push_back({change, false});
+    } else if (total_over && !change.total.within_noise()) {
+      result.regressions.push_back({change, true});
+    } else if (over(change.self) || total_over) {
+      result.unproven.push_back({change, !over(change.self)});
+    }
+  }
+  return result;
+}
+
+}  // namespace wick::query

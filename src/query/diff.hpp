@@ -1,0 +1,83 @@
+// What grew and what shrank between two profiles, and whether sampling alone explains it.
+// Any thread.
+#pragma once
+
+#include <cmath>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "query/sides.hpp"
+
+namespace wick::query {
+
+enum class Measure { Share, Cores };
+
+struct DiffSide {
+  std::string title;
+  Metadata metadata;
+  Presence presence;
+
+  // Per instance. Only for a profile of time whose length is known.
+  std::optional<double> cores(int64_t value) const;
+};
+
+// One value on both sides.
+struct Shift {
+  int64_t base = 0;
+  int64_t next = 0;
+  // By share, the change in percentage points; by cores, in percent of the base's cores.
+  double points = 0;
+  std::optional<double> noise;  // in the same unit; absent where samples cannot be counted
+
+  bool within_noise() const { return noise && std::abs(points) <= *noise; }
+};
+
+struct Change {
+  Site site;
+  Shift self;
+  Shift total;
+};
+
+struct DiffNode {
+  FlameNode base;
+  FlameNode next;  // at the same depth and site
+};
+
+struct Diff {
+  DiffSide base;
+  DiffSide next;
+  Measure by = Measure::Share;
+  std::optional<Deploy> deploy;
+  std::vector<Change> changes;  // of every function, the largest change of self first
+
+  // One tree for both sides, of the nodes that are widest by their two shares together.
+  std::vector<Site> sites;
+  std::vector<DiffNode> nodes;
+  bool pruned = false;
+};
+
+[[nodiscard]] Result<Diff> compare(const Sides& sides, Measure by, const ReportOptions& options);
+
+struct CheckLimits {
+  double max_increase = 5;  // as Shift::points
+  int64_t min_samples = 100;
+};
+
+struct Finding {
+  Change change;
+  bool in_callees = false;  // its total grew by too much, though its self did not
+
+  const Shift& shift() const { return in_callees ? change.total : change.self; }
+};
+
+struct Check {
+  CheckLimits limits;
+  std::vector<Finding> regressions;
+  std::vector<Finding> unproven;  // over the limit, but within noise
+};
+
+// Too few samples on a side are a NoData problem.
+[[nodiscard]] Answer<Check> check(const Diff& diff, const CheckLimits& limits);
+
+}  // namespace wick::query

@@ -1,0 +1,200 @@
+#include "query/pyroscope_source.hpp"
+
+#include <algorithm>
+
+#include "pyroscope/limits.hpp"
+#include "pyroscope/querier.hpp"
+#include "query/absence.hpp"
+#include "query/merger.hpp"
+#include "query/period.hpp"
+
+namespace wick::query {
+namespace {
+
+using namespace std::chrono_literals;
+using pyroscope::Querier;
+
+constexpr size_t max_type_ids = 16;
+
+pyroscope::Span span_of(const TimeRange& range) {
+  return {range.from, range.to};
+}
+
+// The server's ids for the selector's type. Producers name all but CPU in their own ways.
+Result<std::set<std::string>> type_ids(Querier& querier, const Selector& selector) {
+  if (selector.type_or_cpu() == "cpu") return std::set{std::string(pyroscope::cpu_type_id)};
+  std::set<std::string> ids;
+  TRY(querier.label_sets(selector.all_labels(), span_of(selector.range),
+                         {std::string(pyroscope::type_id_label)}, [&](const Labels& labels) {
+                           const std::string id = label_value(labels, pyroscope::type_id_label);
+                           const bool wanted = pyroscope::type_of(id).type == selector.type;
+                           if (wanted && ids.size() < max_type_ids) ids.insert(id);
+                           return Result<>();
+                         }));
+  return ids;
+}
+
+// Passes on each label set without the server's own labels, and with Wick's name for its type.
+std::function<Result<>(Labels)> as_kinds(
+    std::function<void(const Labels&, const std::string&)> visit) {
+  return [visit = std::move(visit)](Labels labels) {
+    const ValueType measured = pyroscope::type_of(label_value(labels, pyroscope::type_id_label));
+    std::erase_if(labels, [](const auto& label) { return label.first.starts_with("__"); });
+    visit(labels, measured.type);
+    return Result<>();
+  };
+}
+
+// Tells `absence` of the services in reach, and of the labels of the one that was asked for.
+Result<> survey_kinds(Querier& querier, const Selector& held, Absence& absence) {
+  const auto note = as_kinds(std::bind_front(&Absence::note_kind, &absence));
+  Labels scope;
+  if (held.confined) scope = only_labels(held.labels, {std::string(project_label)});
+  if (!held.confined) TRY(querier.services(span_of(held.range), note));
+  if (held.confined || (held.service.empty() && !held.labels.empty())) {
+    // Over a long range, the newest services may not show.
+    TRY(querier.label_sets(scope, {std::max(held.range.from, held.range.to - 1h), held.range.to},
+                           {}, note));
+  }
+  if (held.confined) TRY(querier.label_sets(scope, span_of(held.range), {}, note));
+  if (held.confined || held.service.empty() || held.labels.empty()) return {};
+  return querier.label_sets({{std::string(service_label), held.service}}, span_of(held.range), {},
+                            note);
+}
+
+// What the server cuts off becomes a leaf named "other", with no file, under each caller.
+bool looks_pruned(const Profile& profile) {
+  std::set<FrameId> callers;
+  for (const Sample& sample : profile.samples) {
+    const auto stack = profile.stack(sample);
+    if (stack.size() > 1 && profile.name(stack.back()) == "other" &&
+        profile.file(stack.back()).empty()) {
+      callers.insert(stack[stack.size() - 2]);
+    }
+  }
+  return callers.size() > 1 && profile.stack_frames.size() > 1000;
+}
+
+Result<std::optional<Selected>> merge_profiles(Querier& querier, const Selector& selector,
+                                               int64_t max_nodes) {
+  std::vector<pyroscope::Span> spans;
+  spans.reserve(selector.parts.size());
+  for (const TimeRange& part : selector.parts) spans.push_back(span_of(part));
+  if (spans.empty()) spans.push_back(span_of(selector.range));
+  Merger merger;
+  for (const std::string& id : TRY(type_ids(querier, selector))) {
+    TRY(querier.profiles(id, selector.all_labels(), spans, max_nodes, [&](Profile part) {
+      part.value_type.type = selector.type_or_cpu();
+      part.value_type.period = 0;
+      part.labels = selector.all_labels();
+      return merger.add(part);
+    }));
+  }
+  if (merger.empty()) return std::nullopt;
+  return std::move(merger).finish(selector.range);
+}
+
+}  // namespace
+
+template <typename Work>
+Result<> PyroscopeSource::connected(Work work) const {
+  pyroscope::Connection connection = TRY(pyroscope::Connection::open(options_));
+  const auto leave = [this](pyroscope::Connection* done) {
+    const std::lock_guard lock(mutex_);
+    in_use_.remove(done);
+  };
+  const std::unique_ptr<pyroscope::Connection, decltype(leave)> entry(&connection, leave);
+  {
+    const std::lock_guard lock(mutex_);
+    if (cancelled_) connection.cancel();
+    in_use_.push_back(&connection);
+  }
+  Querier querier(connection, steady_now() + 3 * options_.timeout);
+  return work(querier);
+}
+
+void PyroscopeSource::cancel() const {
+  const std::lock_guard lock(mutex_);
+  cancelled_ = true;
+  for (pyroscope::Connection* connection : in_use_) connection->cancel();
+}
+
+Answer<Selected> PyroscopeSource::select(const Selector& selector) const {
+  std::optional<Selected> selected;
+  TRY(connected([&](Querier& querier) -> Result<> {
+    selected = TRY(merge_profiles(querier, selector, 0));
+    if (!selected || !looks_pruned(selected->profile)) return {};
+    auto fuller = merge_profiles(querier, selector, pyroscope::limits::graph_nodes);
+    if (fuller && *fuller) selected = std::move(*fuller);
+    if (looks_pruned(selected->profile)) {
+      selected->warnings.emplace_back(
+          "\"other\" may be small functions that the server merged; narrow the query to see them");
+    }
+    return {};
+  }));
+  if (!selected) return explain_absence(selector);
+  selected->sampled.reset();
+  ValueType& measured = selected->profile.value_type;
+  if (measured.type == "cpu" || measured.type == "wall") {
+    const Periods periods = infer_periods(selected->profile);
+    measured.period = periods.shortest;
+    selected->longest_period = periods.longest;
+  }
+  if (selector.range.from < wall_now() - pyroscope::limits::query_lookback - 1min) {
+    selected->warnings.emplace_back(
+        "Pyroscope leaves out what is older than its max_query_lookback, 7 days by default");
+  }
+  return std::move(*selected);
+}
+
+Answer<Sums> PyroscopeSource::sums(const Selector& selector, Duration step,
+                                   const std::vector<std::string>& group_by) const {
+  Sums sums;
+  TRY(connected([&](Querier& querier) -> Result<> {
+    for (const std::string& id : TRY(type_ids(querier, selector))) {
+      sums.measured = pyroscope::type_of(id);
+      TRY(querier.sums(id, selector.all_labels(), span_of(selector.range), step, group_by,
+                       std::bind_front(&Sums::add, &sums)));
+    }
+    return {};
+  }));
+  return sums;
+}
+
+Answer<Catalog> PyroscopeSource::catalog(const Selector& selector) const {
+  Catalog catalog;
+  TRY(connected([&](Querier& querier) {
+    return querier.label_sets(selector.all_labels(), span_of(selector.range), {},
+                              as_kinds(std::bind_front(&Catalog::add, &catalog)));
+  }));
+  if (catalog.types.empty()) return explain_absence(selector);
+  return catalog;
+}
+
+// The server answers alike for a wrong name, an idle service and a range it does not keep.
+tl::unexpected<Problem> PyroscopeSource::explain_absence(const Selector& selector) const {
+  const WallTime now = std::chrono::ceil<std::chrono::seconds>(wall_now());
+  const Duration reach = std::min<Duration>(selector.plan.value_or(Plan()).retention,
+                                            pyroscope::limits::query_lookback);
+  Selector held = selector;
+  held.range = {now - reach, now};
+  held.parts.clear();
+
+  const auto times = sums(held, 1s, {});
+  if (!times) return tl::unexpected(times.error());
+  Absence absence(selector);
+  for (const auto& [group, points] : times->groups()) {
+    for (const auto& [step, value] : points) {
+      const WallTime start = held.range.from + step * 1s;
+      absence.note(selector.all_labels(), selector.type_or_cpu(), {start, start + 1s});
+    }
+  }
+  if (times->groups().empty()) {
+    const auto done =
+        connected([&](Querier& querier) { return survey_kinds(querier, held, absence); });
+    if (!done) return tl::unexpected<Problem>(done.error());
+  }
+  return absence.explain(fmt::format("Pyroscope's last {}", format_duration(reach)), std::nullopt);
+}
+
+}  // namespace wick::query

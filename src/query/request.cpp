@@ -1,0 +1,94 @@
+#include "query/request.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace wick::query {
+
+using namespace std::chrono_literals;
+
+Gate::Gate(const ProfileSource& source, const Plans& plans, const std::set<std::string>* projects)
+    : source_(source),
+      plans_(plans),
+      projects_(projects),
+      now_(std::chrono::ceil<std::chrono::seconds>(wall_now())) {}
+
+Result<Selector> Gate::selector(const Request& request) const {
+  Selector selector{request.service, request.type, request.labels};
+  if (const auto named = selector.labels.extract(std::string(service_label))) {
+    if (!selector.service.empty() && selector.service != named.mapped()) {
+      return fail(ErrorKind::Invalid, "the service and --label name different services");
+    }
+    selector.service = named.mapped();
+  }
+  if (request.around.empty()) {
+    selector.range = TRY(resolve_range(request.range, now_));
+    return selector;
+  }
+  const auto moment = parse_time(request.around, now_);
+  if (!moment) return with_context(moment.error(), "--around");
+  const Duration half = request.window.value_or(default_range_length) / 2;
+  selector.range = {*moment - half, *moment + half};
+  // Time that has yet to pass would thin out the cores.
+  if (selector.range.from < now_) selector.range.to = std::min(selector.range.to, now_);
+  return selector;
+}
+
+Answer<Selector> Gate::authorize(Selector selector) const {
+  std::string project = label_value(selector.labels, project_label);
+  if (projects_ != nullptr) {
+    if (project.empty() && projects_->size() != 1) {
+      return fail(ErrorKind::Invalid, "this token is for several projects; give one of {}",
+                  fmt::join(*projects_, ", "));
+    }
+    if (project.empty()) project = *projects_->begin();
+    if (!projects_->contains(project)) {
+      return unauthorized(fmt::format("this token is not for project \"{}\"", project));
+    }
+    selector.labels[std::string(project_label)] = project;
+    selector.confined = true;
+  }
+  if (!source_.is_file()) selector.plan = plans_.of(project);
+  return selector;
+}
+
+Answer<Selector> Gate::admit(Selector selector) const {
+  selector = ASK(authorize(std::move(selector)));
+  if (!selector.plan) return selector;
+  const std::string project = label_value(selector.labels, project_label);
+  if (!selector.plan->allows(selector.range, now_)) {
+    return selector.plan->refuse(selector.range, now_, project);
+  }
+  if (selector.range.to > now_ + 24h * 31) {
+    return fail(ErrorKind::Invalid, "the range ends at {}, over a month from now",
+                format_utc(selector.range.to));
+  }
+  if (project.empty()) ASK(check_other_plans(selector));
+  return selector;
+}
+
+Answer<Selector> Gate::admit(const Request& request) const {
+  return admit(TRY(selector(request)));
+}
+
+// Leaving out the project must not reach what its shorter plan has put out of reach.
+Answer<void> Gate::check_other_plans(const Selector& selector) const {
+  std::map<Duration, std::set<std::string>> shorter;
+  for (const auto& [project, plan] : plans_.by_project) {
+    if (!plan.allows(selector.range, now_)) shorter[plan.retention].insert(project);
+  }
+  for (const auto& [retention, projects] : shorter) {
+    Selector expired = selector;
+    expired.range.to = std::min(expired.range.to, now_ - retention);
+    const Sums sums = ASK(source_.sums(expired, 24h, {std::string(project_label)}));
+    for (const auto& [group, points] : sums.groups()) {
+      const std::string project = label_value(group, project_label);
+      if (projects.contains(project))
+        return plans_.of(project).refuse(selector.range, now_, project);
+    }
+  }
+  return {};
+}
+
+}  // namespace wick::query

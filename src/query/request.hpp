@@ -1,0 +1,59 @@
+// What a caller asks for, and the gate that every query passes to reach a source.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "query/filter.hpp"
+#include "query/source.hpp"
+
+namespace wick::query {
+
+struct Request {
+  std::string service;
+  std::string type;
+  Labels labels;  // with the project
+
+  RangeRequest range;
+  bool range_given = false;
+  std::string around;
+  std::optional<Duration> window;
+
+  FilterPatterns filter;
+  double peak_percent = 0;       // 0: all intervals
+  std::optional<Duration> step;  // of a timeline, or of the intervals that a peak is chosen from
+};
+
+// Applies one caller's rights and the plans, at one moment. One thread.
+class Gate {
+ public:
+  // With no `projects` the caller may read all. The arguments outlive the gate.
+  Gate(const ProfileSource& source, const Plans& plans,
+       const std::set<std::string>* projects = nullptr);
+
+  const ProfileSource& source() const { return source_; }
+  const Plans& plans() const { return plans_; }
+  const std::set<std::string>* projects() const { return projects_; }
+  WallTime now() const { return now_; }
+
+  // Not yet admitted.
+  [[nodiscard]] Result<Selector> selector(const Request& request) const;
+
+  // Ties the selector to a project that the caller may read, and gives it its plan.
+  [[nodiscard]] Answer<Selector> authorize(Selector selector) const;
+
+  // As authorize, and the plan allows the range.
+  [[nodiscard]] Answer<Selector> admit(Selector selector) const;
+  [[nodiscard]] Answer<Selector> admit(const Request& request) const;
+
+ private:
+  Answer<void> check_other_plans(const Selector& selector) const;
+
+  const ProfileSource& source_;
+  const Plans& plans_;
+  const std::set<std::string>* projects_;
+  WallTime now_;
+};
+
+}  // namespace wick::query

@@ -1,0 +1,28 @@
+// What has samples in a range. Any thread.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "query/report.hpp"
+
+namespace wick::query {
+
+struct ServiceRow {
+  std::string name;
+  std::string project;
+  int64_t total = 0;
+  size_t instances = 0;
+  std::set<std::string> versions;
+};
+
+struct Services {
+  Metadata metadata;
+  std::vector<ServiceRow> rows;  // the largest first
+};
+
+// The selector has been admitted.
+[[nodiscard]] Answer<Services> list_services(const ProfileSource& source, const Selector& selector);
+
+}  // namespace wick::query

@@ -1,0 +1,177 @@
+#include "query/sides.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "query/file_source.hpp"
+
+namespace wick::query {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration default_deploy_window = 30min;
+
+struct Choice {
+  Selector selector;
+  std::string title;
+  std::string file;
+};
+
+struct Choices {
+  Choice base;
+  Choice next;
+  std::optional<Deploy> deploy;
+  bool base_precedes = false;  // it is the period before, and of the same length
+};
+
+Result<Choice> parse_choice(std::string_view flag, const std::string& text, Selector selector,
+                            const SidesRequest& asked, WallTime now) {
+  if (text.empty()) return Choice{std::move(selector)};
+  const size_t equals = text.find('=');
+  const size_t dots = text.find("..");
+  const bool is_label = equals != text.npos && equals + 1 < text.size() &&
+                        is_label_key(std::string_view(text).substr(0, equals));
+  const bool is_range = dots != text.npos && text.find('/') == text.npos;
+  if (asked.may_read_files && (access(text.c_str(), F_OK) == 0 || (!is_label && !is_range))) {
+    return Choice{std::move(selector), text, text};
+  }
+  if (is_label) {
+    const std::string key = text.substr(0, equals);
+    (key == service_label ? selector.service : selector.labels[key]) =
+        repair_utf8(text.substr(equals + 1));
+    return Choice{std::move(selector), text};
+  }
+  if (!is_range || dots == 0) {
+    return fail(ErrorKind::Invalid, "{}: \"{}\" is neither KEY=VALUE nor FROM..TO", flag, text);
+  }
+  const auto range = resolve_range({text.substr(0, dots), text.substr(dots + 2)}, now);
+  if (!range) return with_context(range.error(), flag);
+  selector.range = *range;
+  return Choice{std::move(selector)};
+}
+
+Choices split_at(const Selector& selector, WallTime moment, Duration window, WallTime now) {
+  Choices choices{{selector}, {selector}};
+  choices.base.selector.range = {moment - window, moment};
+  choices.next.selector.range = {moment, moment + window};
+  if (moment < now) choices.next.selector.range.to = std::min(moment + window, now);
+  return choices;
+}
+
+Answer<Choices> choose_last_deploy(const Gate& gate, const Request& request, Selector selector) {
+  if (selector.service.empty()) return fail(ErrorKind::Invalid, "--last-deploy needs a service");
+  const Plan plan = ASK(gate.authorize(selector)).plan.value();
+  if (!request.range_given) {
+    selector.range = {gate.now() - std::min<Duration>(plan.retention, 24h * 7), gate.now()};
+  }
+  // Only searched here. Each side passes the gate before any of it is shown.
+  const Selector searched =
+      ASK(request.range_given ? gate.admit(selector) : gate.authorize(selector));
+  const auto deploys = ASK(find_deploys(gate.source(), searched));
+  if (deploys.empty()) {
+    if (ASK(gate.source().sums(searched, 24h, {})).groups().empty()) {
+      return gate.source().explain_absence(searched);
+    }
+    return no_data("no_deploy",
+                   fmt::format("the version label of \"{}\" did not change between {} and {}",
+                               selector.service, format_utc(selector.range.from),
+                               format_utc(selector.range.to)));
+  }
+  const Deploy& last = deploys.back();
+  Choices choices =
+      split_at(selector, last.time, request.window.value_or(default_deploy_window), gate.now());
+  WallTime& start = choices.base.selector.range.from;
+  start = std::max(start, plan.earliest(gate.now()));
+  // During a rolling deploy both versions run on both sides of the moment.
+  const auto pin = [](Choice& choice, const std::string& version) {
+    choice.selector.labels[std::string(version_label)] = version;
+    choice.title = fmt::format("{}={}", version_label, version);
+  };
+  pin(choices.base, last.previous_version);
+  pin(choices.next, last.version);
+  choices.deploy = last;
+  return choices;
+}
+
+Answer<Choices> choose_sides(const Gate& gate, const Request& request, const SidesRequest& asked) {
+  const Selector selector = TRY(gate.selector(request));
+  const bool named = !asked.base.empty() || !asked.next.empty();
+  if (int{named} + int{asked.last_deploy} + int{!request.around.empty()} > 1) {
+    return fail(ErrorKind::Invalid,
+                "give only one of --base with --new, --around and --last-deploy");
+  }
+  if (gate.source().is_file() && asked.base.empty()) {
+    return fail(ErrorKind::Invalid, "a file has no earlier period to compare with; give --base");
+  }
+  if (asked.last_deploy) return choose_last_deploy(gate, request, selector);
+  if (!request.around.empty()) {
+    return split_at(selector, TRY(parse_time(request.around, gate.now())),
+                    request.window.value_or(default_range_length), gate.now());
+  }
+  Choices choices{TRY(parse_choice("--base", asked.base, selector, asked, gate.now())),
+                  TRY(parse_choice("--new", asked.next, selector, asked, gate.now()))};
+  for (const auto& [choice, text] :
+       {std::pair(&choices.base, &asked.base), {&choices.next, &asked.next}}) {
+    if (gate.source().is_file() && !text->empty() && choice->title.empty()) {
+      return fail(ErrorKind::Invalid, "a file is read whole, so \"{}\" cannot select from it",
+                  *text);
+    }
+  }
+  if (!asked.base.empty()) return choices;
+  if (!choices.next.file.empty()) {
+    return fail(ErrorKind::Invalid, "--new is a file, which has no period before it; give --base");
+  }
+  const TimeRange& after = choices.next.selector.range;
+  choices.base.selector.range = {after.from - after.length(), after.from};
+  choices.base_precedes = true;
+  return choices;
+}
+
+Answer<Side> fetch_side(const Gate& gate, const Request& request, const Choice& choice) {
+  const FileSource file(choice.file);
+  const ProfileSource& source = choice.file.empty() ? gate.source() : file;
+  Side side{choice.title, ASK(fetch(source, choice.selector, request))};
+  const Metadata& metadata = side.fetched.metadata;
+  if (source.is_file()) {
+    side.presence = {1, side.fetched.profile.duration};
+    return side;
+  }
+  side.presence = ASK(find_presence(source, choice.selector));
+  if (metadata.peak) {
+    side.presence.time = metadata.peak->length * static_cast<int64_t>(side.presence.instances);
+  }
+  return side;
+}
+
+template <typename T>
+Answer<T> on_side(const std::string& side, Answer<T> answer) {
+  if (answer) return answer;
+  answer.error().error.message.insert(0, side + ": ");
+  answer.error().details["side"] = side;
+  return answer;
+}
+
+}  // namespace
+
+Answer<Sides> fetch_sides(const Gate& gate, const Request& request, const SidesRequest& asked) {
+  Choices choices = ASK(choose_sides(gate, request, asked));
+  // Both pass before either is fetched.
+  for (const auto& [name, choice] : {std::pair("base", &choices.base), {"new", &choices.next}}) {
+    if (!choice->file.empty()) continue;
+    auto admitted = on_side(name, gate.admit(choice->selector));
+    if (!admitted && choices.base_precedes &&
+        admitted.error().error.kind == ErrorKind::OutOfRetention) {
+      std::get<int64_t>(admitted.error().details.at("max_window_seconds")) /= 2;
+      admitted.error().error.message += ", or half that when compared with the period before";
+    }
+    choice->selector = ASK(std::move(admitted));
+  }
+  Side next = ASK(on_side("new", fetch_side(gate, request, choices.next)));
+  Side base = ASK(on_side("base", fetch_side(gate, request, choices.base)));
+  return Sides{std::move(base), std::move(next), choices.deploy};
+}
+
+}  // namespace wick::query

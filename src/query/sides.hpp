@@ -1,0 +1,35 @@
+// Works out which two sets of samples a comparison means, and fetches them. One thread.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "query/timeline.hpp"
+
+namespace wick::query {
+
+struct SidesRequest {
+  // Each is a file, KEY=VALUE or T..T, or else empty.
+  std::string base;
+  std::string next;
+  bool last_deploy = false;
+  bool may_read_files = false;  // never for a caller of the API
+};
+
+struct Side {
+  std::string title;  // the file or label that sets it apart, if one does
+  Fetched fetched;
+  Presence presence;  // its time is 0 where that is not known
+};
+
+struct Sides {
+  Side base;
+  Side next;
+  std::optional<Deploy> deploy;
+};
+
+// A problem with one side has the detail "side": "base" or "new".
+[[nodiscard]] Answer<Sides> fetch_sides(const Gate& gate, const Request& request,
+                                        const SidesRequest& asked);
+
+}  // namespace wick::query

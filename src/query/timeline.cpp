@@ -1,0 +1,217 @@
+#include "query/timeline.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace wick::query {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int64_t usual_timeline_steps = 240;
+
+Duration whole_multiple(Duration least, Duration unit) {
+  return (least + unit - 1ns) / unit * unit;
+}
+
+void add_gaps(const Sums::Points& points, std::vector<int64_t>& gaps) {
+  for (auto at = points.begin(); at != points.end() && std::next(at) != points.end(); ++at) {
+    gaps.push_back(std::next(at)->first - at->first);
+  }
+}
+
+// The median, or 0 if there is none.
+int64_t usual_gap(std::vector<int64_t> gaps) {
+  if (gaps.empty()) return 0;
+  std::ranges::sort(gaps);
+  return gaps[(gaps.size() - 1) / 2];
+}
+
+int64_t usual_gap(const Sums& sums) {
+  std::vector<int64_t> gaps;
+  for (const auto& [group, points] : sums.groups()) add_gaps(points, gaps);
+  return usual_gap(std::move(gaps));
+}
+
+Result<Duration> choose_step(const TimeRange& range, std::optional<Duration> asked) {
+  if (!asked) {
+    for (const int seconds : {15, 30, 60, 120, 300, 600, 900, 1800, 3600, 10'800, 21'600}) {
+      if (range.length() <= seconds * 1s * usual_timeline_steps) return seconds * 1s;
+    }
+    return 24h;
+  }
+  const Duration least = whole_multiple(range.length() / max_timeline_steps, 1s);
+  if (*asked >= least) return whole_multiple(*asked, 1s);
+  return fail(ErrorKind::Invalid, "--step makes over {} steps of this range; give at least {}",
+              max_timeline_steps, format_duration(least));
+}
+
+struct Stepped {
+  Sums sums;
+  Duration step{};
+  Duration window = 1s;
+};
+
+// A window counts whole in the step where it starts. Steps that held one window and then two would
+// show swings that never happened, so the windows' length is measured first.
+Answer<Stepped> sum_by_step(const ProfileSource& source, const Selector& selector,
+                            std::optional<Duration> asked,
+                            const std::vector<std::string>& group_by) {
+  Stepped result{.step = TRY(choose_step(selector.range, asked))};
+  result.sums = ASK(source.sums(selector, result.step, group_by));
+  if (result.sums.groups().empty()) return source.explain_absence(selector);
+  int64_t last = 0;
+  for (const auto& [group, points] : result.sums.groups()) {
+    last = std::max(last, points.rbegin()->first);
+  }
+  Selector recent = selector;
+  recent.range.to = std::min(selector.range.to, selector.range.from + (last + 1) * result.step);
+  recent.range.from = std::max(selector.range.from, recent.range.to - 10min);
+  const Duration gap = usual_gap(ASK(source.sums(recent, 1s, instance_labels()))) * 1s;
+  // A longer gap is more likely idleness than a window.
+  if (gap > 0s && gap <= 1min) result.window = gap;
+  const Duration fitted = std::min<Duration>(whole_multiple(result.step, result.window), 24h);
+  if (std::exchange(result.step, fitted) != fitted) {
+    result.sums = ASK(source.sums(selector, fitted, group_by));
+  }
+  return result;
+}
+
+TimelineSeries series_of(const Sums::Points& points, const Stepped& stepped,
+                         const TimeRange& range) {
+  TimelineSeries series;
+  for (const auto& [step, value] : points) {
+    const WallTime start = range.from + step * stepped.step;
+    const Duration length =
+        std::min(stepped.step, whole_multiple(range.to - start, stepped.window));
+    series.points.push_back({start, value, length});
+    series.total += value;
+  }
+  return series;
+}
+
+Answer<Timeline> file_timeline(const ProfileSource& source, const Selector& selector,
+                               const std::string& group_by) {
+  const Selected selected = ASK(source.select(selector));
+  Timeline timeline{describe_profile(selected.profile), group_by, selected.profile.duration};
+  timeline.metadata.source = source.kind();
+  const int64_t total = timeline.metadata.total;
+  timeline.series = {{label_value(selected.profile.labels, group_by), false, total}};
+  if (selected.profile.start != WallTime() && timeline.step > 0s) {
+    timeline.series[0].points = {{selected.profile.start, total, timeline.step}};
+  }
+  return timeline;
+}
+
+// A version that returns after a gap was rolled back to if the one that replaced it then stops.
+// Otherwise the two run side by side, and one is often idle.
+bool is_rollback(const Sums::Points& returned, const Sums::Points& current, int64_t left,
+                 int64_t back, int64_t usual) {
+  const auto meanwhile = current.upper_bound(left);
+  return back - left > 2 * usual && meanwhile != current.end() && meanwhile->first < back &&
+         current.rbegin()->first < returned.rbegin()->first &&
+         current.rbegin()->first - back <
+             std::max<int64_t>(returned.rbegin()->first - back, 1) / 2 + 1;
+}
+
+}  // namespace
+
+std::vector<std::string> instance_labels() {
+  return {"instance", "pod"};
+}
+
+Answer<Timeline> make_timeline(const ProfileSource& source, const Selector& selector,
+                               std::optional<Duration> step, const std::string& group_by) {
+  if (source.is_file()) return file_timeline(source, selector, group_by);
+  const Stepped stepped = ASK(sum_by_step(source, selector, step, {group_by}));
+  Timeline timeline{describe_sums(source, selector, stepped.sums), group_by, stepped.step};
+  for (const auto& [group, points] : stepped.sums.groups()) {
+    timeline.series.push_back(series_of(points, stepped, selector.range));
+    timeline.series.back().name = label_value(group, group_by);
+  }
+  std::ranges::stable_sort(timeline.series, std::greater(), &TimelineSeries::total);
+  if (timeline.series.size() > max_timeline_series) {
+    Sums::Points rest;
+    for (const TimelineSeries& series : std::span(timeline.series).subspan(max_timeline_series)) {
+      for (const TimelinePoint& point : series.points) {
+        rest[(point.start - selector.range.from) / stepped.step] += point.value;
+      }
+    }
+    timeline.series.resize(max_timeline_series);
+    timeline.series.emplace_back(series_of(rest, stepped, selector.range)).is_rest = true;
+  }
+  if (!selector.service.empty()) timeline.deploys = ASK(find_deploys(source, selector));
+  return timeline;
+}
+
+Answer<std::vector<Deploy>> find_deploys(const ProfileSource& source, const Selector& selector) {
+  using Version = std::pair<const Labels, Sums::Points>;
+  const Sums sums = ASK(source.sums(selector, 1s, {std::string(version_label)}));
+  const int64_t usual = std::max<int64_t>(usual_gap(sums), 1);
+  std::vector<std::pair<int64_t, const Version*>> sightings;
+  for (const Version& version : sums.groups()) {
+    if (version.first.empty()) continue;
+    for (const auto& [second, value] : version.second) sightings.emplace_back(second, &version);
+  }
+  std::ranges::stable_sort(sightings, {}, [](const auto& sighting) { return sighting.first; });
+
+  std::vector<Deploy> deploys;
+  const Version* current = nullptr;
+  for (const auto& [second, version] : sightings) {
+    if (current == nullptr) current = version;
+    if (version == current || second == sightings.front().first) continue;
+    const auto here = version->second.find(second);
+    if (here != version->second.begin() &&
+        !is_rollback(version->second, current->second, std::prev(here)->first, second, usual)) {
+      continue;
+    }
+    deploys.push_back({selector.range.from + second * 1s,
+                       label_value(version->first, version_label),
+                       label_value(current->first, version_label)});
+    current = version;
+  }
+  return deploys;
+}
+
+Answer<Peak> find_peak(const ProfileSource& source, const Selector& selector,
+                       std::optional<Duration> step, double percent) {
+  if (source.is_file()) {
+    return fail(ErrorKind::Invalid, "--peak needs samples over time, and a file is one interval");
+  }
+  const Stepped stepped = ASK(sum_by_step(source, selector, step, {}));
+  if (stepped.sums.groups().empty()) return source.explain_absence(selector);
+  auto points = series_of(stepped.sums.groups().begin()->second, stepped, selector.range).points;
+  std::ranges::stable_sort(points, std::greater(), [](const TimelinePoint& point) {
+    return static_cast<double>(point.value) / static_cast<double>(point.length.count());
+  });
+  const double count = std::ceil(static_cast<double>(points.size()) * percent / 100 - 1e-9);
+  points.resize(std::max<size_t>(static_cast<size_t>(count), 1));
+  std::ranges::sort(points, {}, &TimelinePoint::start);
+  Peak peak{percent, stepped.step};
+  for (const TimelinePoint& point : points) {
+    const WallTime end = std::min(point.start + stepped.step, selector.range.to);
+    if (peak.intervals.empty() || peak.intervals.back().to != point.start) {
+      peak.intervals.push_back({point.start, end});
+    }
+    peak.intervals.back().to = end;
+    peak.length += point.length;
+  }
+  return peak;
+}
+
+Answer<Presence> find_presence(const ProfileSource& source, const Selector& selector) {
+  const Duration length = selector.range.length();
+  const Duration step = length <= 1h ? 1s : TRY(choose_step(selector.range, std::nullopt));
+  const Sums sums = ASK(source.sums(selector, step, instance_labels()));
+  const int64_t window = usual_gap(sums);
+  Presence presence{sums.groups().size()};
+  for (const auto& [group, points] : sums.groups()) {
+    const Duration span = (points.rbegin()->first - points.begin()->first + window) * step;
+    // Lone windows say nothing of how long they were.
+    const Duration ran = window == 0 ? length : std::min(span, length);
+    presence.time += std::min(ran, Duration::max() - presence.time);
+  }
+  return presence;
+}
+
+}  // namespace wick::query

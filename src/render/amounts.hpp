@@ -1,0 +1,25 @@
+// Figures as people read them, and the lines that every text view starts and ends with. Any thread.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "query/report.hpp"
+#include "render/terminal.hpp"
+
+namespace wick::render {
+
+std::string rounded_duration(Duration duration);
+std::string amount(int64_t value, const ValueType& measured);
+
+// "SERVICE · profile · FROM → TO", where `view` is "profile".
+std::string heading(const query::Metadata& metadata, const Terminal& terminal,
+                    std::string_view untitled, std::string_view view);
+
+// The plan, or the source where there is none.
+std::vector<std::string> plan_parts(const query::Metadata& metadata);
+
+// The plan, the window, the total and the load.
+std::string footer(const query::Metadata& metadata, const Terminal& terminal);
+
+}  // namespace wick::render

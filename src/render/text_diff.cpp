@@ -1,0 +1,133 @@
+#include "render/text_diff.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "render/amounts.hpp"
+
+namespace wick::render {
+namespace {
+
+using query::Diff;
+using query::Measure;
+
+std::string side_line(std::string_view name, const query::DiffSide& side,
+                      const Terminal& terminal) {
+  const query::Metadata& metadata = side.metadata;
+  std::vector<std::string> parts;
+  if (!side.title.empty()) parts.push_back(side.title);
+  if (metadata.range && metadata.range->from != WallTime()) {
+    parts.push_back(
+        fmt::format("{} → {}", format_utc(metadata.range->from), format_utc(metadata.range->to)));
+  }
+  const auto samples = metadata.samples();
+  parts.push_back(samples ? fmt::format("{} samples", *samples)
+                          : amount(metadata.total, metadata.measured));
+  if (const auto cores = side.cores(metadata.total)) {
+    parts.push_back(
+        fmt::format("{:.2f} cores{}", *cores,
+                    side.presence.instances > 1
+                        ? fmt::format(" on each of {} instances", side.presence.instances)
+                        : ""));
+  }
+  parts[0].insert(0, fmt::format("{:<6}", name));
+  return dotted_line(terminal, "", parts);
+}
+
+std::string diff_heading(const Diff& diff, std::string_view view, const Terminal& terminal) {
+  std::vector<std::string> parts;
+  const std::string& service = diff.next.metadata.service;
+  if (!service.empty() && service == diff.base.metadata.service) parts.push_back(service);
+  parts.push_back(
+      fmt::format("{} by {}", view, diff.by == Measure::Share ? "share" : "cores per instance"));
+  if (diff.deploy) parts.push_back("deployed " + format_utc(diff.deploy->time));
+  return dotted_line(terminal, ink::bold, parts) + side_line("Base", diff.base, terminal) +
+         side_line("New", diff.next, terminal) + "\n";
+}
+
+std::string column_titles(const Terminal& terminal) {
+  return dotted_line(terminal, ink::dim, {"   BASE     NEW   CHANGE   FRAME"});
+}
+
+std::string shift_row(const Diff& diff, const query::Shift& shift, const std::string& label,
+                      const Terminal& terminal) {
+  std::string figures;
+  if (diff.by == Measure::Share) {
+    figures = fmt::format("{:6.1f}% {:6.1f}% {:+8.1f}",
+                          query::percent(shift.base, diff.base.metadata.total),
+                          query::percent(shift.next, diff.next.metadata.total), shift.points);
+  } else {
+    const double before = diff.base.cores(shift.base).value_or(0);
+    const double after = diff.next.cores(shift.next).value_or(0);
+    figures = fmt::format("{:7.3f} {:7.3f} {:+8.3f}", before, after, after - before);
+  }
+  figures += shift.within_noise() ? " ~ " : "   ";
+  const std::string_view direction = shift.points > 0 ? ink::hot : ink::cold;
+  return paint(terminal, shift.within_noise() ? ink::dim : direction, figures) +
+         fit(terminal, label, figures.size()) + "\n";
+}
+
+std::string finding_rows(const Diff& diff, const std::vector<query::Finding>& findings, size_t top,
+                         const Terminal& terminal) {
+  std::string text = column_titles(terminal);
+  for (const query::Finding& finding : findings | std::views::take(top)) {
+    const std::string label = site_label(terminal, finding.change.site);
+    text += shift_row(diff, finding.shift(), finding.in_callees ? label + " (with callees)" : label,
+                      terminal);
+  }
+  if (findings.size() > top) text += fmt::format("and {} more\n", findings.size() - top);
+  return text;
+}
+
+std::string diff_footer(const Diff& diff, const Terminal& terminal) {
+  std::vector<std::string> parts = plan_parts(diff.next.metadata);
+  if (diff.next.metadata.length() > Duration::zero()) {
+    parts.push_back("window " + rounded_duration(diff.next.metadata.length()));
+  }
+  const bool counted = diff.base.metadata.samples() && diff.next.metadata.samples();
+  parts.emplace_back(counted ? "~ within sampling noise" : "noise is not known for this type");
+  return "\n" + dotted_line(terminal, ink::dim, parts);
+}
+
+}  // namespace
+
+std::string text_diff(const Diff& diff, size_t top, const Terminal& terminal) {
+  std::string text = diff_heading(diff, "diff", terminal);
+  const bool any_clear = std::ranges::any_of(diff.changes, [](const query::Change& change) {
+    return change.self.points != 0 && !change.self.within_noise();
+  });
+  text += dotted_line(
+      terminal, ink::bold,
+      {any_clear ? "Largest changes in self" : "No change in self is beyond sampling noise"});
+  text += column_titles(terminal);
+  for (const query::Change& change : diff.changes | std::views::take(top)) {
+    if (change.self.base == 0 && change.self.next == 0) continue;
+    text += shift_row(diff, change.self, site_label(terminal, change.site), terminal);
+  }
+  return text + diff_footer(diff, terminal);
+}
+
+std::string text_check(const Diff& diff, const query::Check& check, size_t top,
+                       const Terminal& terminal) {
+  std::string text = diff_heading(diff, "check", terminal);
+  const std::string limit =
+      fmt::format("by more than {}{}", check.limits.max_increase,
+                  diff.by == Measure::Share ? " points" : "% of the base's cores");
+  if (check.regressions.empty()) {
+    text += dotted_line(terminal, ink::bold, {"PASS", "no function clearly grew " + limit});
+  } else {
+    const size_t count = check.regressions.size();
+    text += dotted_line(
+        terminal, ink::hot,
+        {"FAIL", fmt::format("{} function{} grew {}", count, count == 1 ? "" : "s", limit)});
+    text += finding_rows(diff, check.regressions, top, terminal);
+  }
+  if (!check.unproven.empty()) {
+    text += "\n" + dotted_line(terminal, ink::bold,
+                               {"Over the limit, but within noise", "more samples would tell"});
+    text += finding_rows(diff, check.unproven, top, terminal);
+  }
+  return text + diff_footer(diff, terminal);
+}
+
+}  // namespace wick::render

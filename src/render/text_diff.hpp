@@ -1,0 +1,15 @@
+// A comparison, and a check's verdict, for people. Any thread.
+#pragma once
+
+#include <string>
+
+#include "query/diff.hpp"
+#include "render/terminal.hpp"
+
+namespace wick::render {
+
+std::string text_diff(const query::Diff& diff, size_t top, const Terminal& terminal);
+std::string text_check(const query::Diff& diff, const query::Check& check, size_t top,
+                       const Terminal& terminal);
+
+}  // namespace wick::render

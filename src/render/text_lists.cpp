@@ -1,0 +1,108 @@
+#include "render/text_lists.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+
+#include "render/amounts.hpp"
+
+namespace wick::render {
+namespace {
+
+constexpr size_t widest_sparkline = 60;
+
+// Cores where the values are time, and otherwise the amount itself.
+std::string load_cell(int64_t value, Duration length, const ValueType& measured) {
+  const auto cores = query::cores(measured, value, length);
+  return cores ? fmt::format("{:.2f}", *cores) : amount(value, measured);
+}
+
+double rate_of(const query::TimelinePoint& point) {
+  return static_cast<double>(point.value) / static_cast<double>(point.length.count());
+}
+
+// Each column shows the highest of its steps, so that a short spike stays visible.
+std::string sparkline(const query::TimelineSeries& series, const query::Timeline& timeline,
+                      size_t columns, double highest) {
+  constexpr std::array bars = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  const auto steps =
+      static_cast<size_t>((timeline.metadata.length() - Duration(1)) / timeline.step) + 1;
+  const size_t per_column = (steps + columns - 1) / columns;
+  std::vector<double> levels((steps + per_column - 1) / per_column);
+  for (const query::TimelinePoint& point : series.points) {
+    const auto step =
+        static_cast<size_t>((point.start - timeline.metadata.range->from) / timeline.step);
+    levels[step / per_column] = std::max(levels[step / per_column], rate_of(point));
+  }
+  std::string line;
+  for (const double level : levels) {
+    line += level == 0 ? "·"
+                       : bars[std::min(static_cast<size_t>(level / highest * 8), bars.size() - 1)];
+  }
+  return line;
+}
+
+}  // namespace
+
+std::string text_services(const query::Services& services, const Terminal& terminal) {
+  const query::Metadata& metadata = services.metadata;
+  const bool timed = query::cores(metadata.measured, 0, metadata.length()).has_value();
+  const size_t load_columns = timed ? 7 : 16;
+  std::string text = heading(metadata, terminal, "all services", "services") + "\n";
+  text += dotted_line(
+      terminal, ink::dim,
+      {fmt::format("{:>{}}  INSTANCES  SERVICE", timed ? "CORES" : "TOTAL", load_columns)});
+  for (const query::ServiceRow& row : services.rows) {
+    const std::string figures =
+        fmt::format("{:>{}}  {:9}  ", load_cell(row.total, metadata.length(), metadata.measured),
+                    load_columns, row.instances);
+    std::string label = row.name.empty() ? "(no name)" : row.name;
+    if (!row.project.empty()) label += " · project " + row.project;
+    if (!row.versions.empty()) label += fmt::format(" · version {}", fmt::join(row.versions, ", "));
+    text += figures + fit(terminal, label, figures.size()) + "\n";
+  }
+  return text + "\n" + footer(metadata, terminal);
+}
+
+std::string text_timeline(const query::Timeline& timeline, size_t top, const Terminal& terminal) {
+  const query::Metadata& metadata = timeline.metadata;
+  const auto shown = timeline.series | std::views::take(top);
+  double highest = 0;
+  for (const query::TimelineSeries& series : shown) {
+    for (const auto& point : series.points) highest = std::max(highest, rate_of(point));
+  }
+  std::string text = heading(metadata, terminal, "all services", "timeline") + "\n";
+  const bool timed = metadata.measured.unit == "nanoseconds";
+  text += dotted_line(terminal, ink::bold,
+                      {fmt::format("{} by {}", timed ? "Cores" : "Totals", timeline.group_by),
+                       "step " + rounded_duration(timeline.step)});
+  const size_t columns = std::min(widest_sparkline, terminal.columns.value_or(widest_sparkline));
+  for (const query::TimelineSeries& series : shown) {
+    std::vector<std::string> parts = {series.name.empty() ? "(none)" : series.name};
+    if (series.is_rest) parts[0] = "(all others)";
+    parts.push_back((timed ? "mean " : "total ") +
+                    load_cell(series.total, metadata.length(), metadata.measured));
+    if (series.points.empty()) {
+      text += dotted_line(terminal, "", parts);
+      continue;
+    }
+    const query::TimelinePoint peak = std::ranges::max(series.points, {}, rate_of);
+    parts.push_back(fmt::format("peak {} at {}",
+                                load_cell(peak.value, peak.length, metadata.measured),
+                                format_utc(peak.start)));
+    text += dotted_line(terminal, "", parts);
+    text += paint(terminal, ink::warm, sparkline(series, timeline, columns, highest)) + "\n";
+  }
+  if (timeline.series.size() > top)
+    text += fmt::format("and {} more\n", timeline.series.size() - top);
+  for (const query::Deploy& deploy : timeline.deploys) {
+    text += dotted_line(terminal, "",
+                        {"Deploy " + format_utc(deploy.time),
+                         fmt::format("{} → {}", deploy.previous_version, deploy.version)});
+  }
+  return text + "\n" + footer(metadata, terminal);
+}
+
+}  // namespace wick::render

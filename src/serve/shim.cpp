@@ -1,0 +1,125 @@
+#include "serve/shim.hpp"
+
+#include <strings.h>
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "render/json.hpp"
+#include "serve/listener.hpp"
+
+namespace wick::serve {
+namespace {
+
+using namespace std::chrono_literals;
+using query::Answer;
+
+constexpr std::string_view openapi_text =
+#include "openapi.inc"
+    ;
+
+// Takes the same time wherever the two differ.
+bool is_same_secret(std::string_view given, std::string_view known) {
+  size_t difference = given.size() ^ known.size();
+  for (size_t at = 0; at < given.size(); ++at) {
+    difference |= static_cast<uint8_t>(given[at] ^ known[at % known.size()]);
+  }
+  return difference == 0;
+}
+
+tl::unexpected<query::Problem> invalid_with_status(int status, std::string message) {
+  query::Problem problem({ErrorKind::Invalid, std::move(message)});
+  problem.own_code = problem.code();
+  problem.own_code->http_status = status;
+  return tl::unexpected(std::move(problem));
+}
+
+HttpResponse problem_response(const query::Problem& problem) {
+  HttpResponse response{problem.code().http_status, render::json_problem(problem)};
+  if (response.status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
+  if (response.status == 405) response.headers.emplace_back("Allow", "GET, HEAD");
+  if (response.status == 503) response.headers.emplace_back("Retry-After", "5");
+  return response;
+}
+
+}  // namespace
+
+HttpResponse Shim::answer(const HttpRequest& request) {
+  auto answered = dispatch(request);
+  HttpResponse response = answered ? std::move(*answered) : problem_response(answered.error());
+  log::debug("{} {} {}", request.method, cut_utf8(request.path, 200), response.status);
+  response.headers.insert(response.headers.end(), {{"Cache-Control", "no-store"},
+                                                   {"X-Content-Type-Options", "nosniff"},
+                                                   {"Content-Security-Policy",
+                                                    "default-src 'none'; frame-ancestors 'none'"}});
+  return response;
+}
+
+Answer<HttpResponse> Shim::dispatch(const HttpRequest& request) {
+  // A web page can point its own name at this address, and then read whatever answers to it.
+  const std::string host = host_of(request.host);
+  if (!options_.any_host && host != "localhost" && !is_ip_address(host) &&
+      !options_.hosts.contains(host)) {
+    return fail(ErrorKind::Invalid, "the Host \"{}\" is not allowed; add it with --allow-host",
+                host);
+  }
+  if (request.method != "GET" && request.method != "HEAD") {
+    return invalid_with_status(405, "only GET and HEAD are allowed");
+  }
+  if (request.has_body) return invalid_with_status(413, "a request may not have a body");
+  if (request.path == "/healthz") return HttpResponse{200, "{\"status\":\"ok\"}\n"};
+  if (request.path == "/api/v1/openapi.json") return HttpResponse{200, std::string(openapi_text)};
+  const auto route = routes_.find(request.path);
+  if (route == routes_.end()) {
+    return invalid_with_status(404, "there is no such route; /api/v1/openapi.json lists them");
+  }
+  return in_turn(route->second, request.parameters, ASK(authenticate(request.authorization)));
+}
+
+Answer<const Projects*> Shim::authenticate(std::string_view authorization) const {
+  if (options_.clients.empty()) return nullptr;
+  constexpr std::string_view scheme = "Bearer ";
+  if (authorization.size() <= scheme.size() ||
+      strncasecmp(std::string(authorization).c_str(), "Bearer ", scheme.size()) != 0) {
+    return query::unauthorized("a token is needed, as the header \"Authorization: Bearer TOKEN\"");
+  }
+  for (const Client& client : options_.clients) {
+    if (is_same_secret(trim(authorization.substr(scheme.size())), client.token)) {
+      return client.projects ? &*client.projects : nullptr;
+    }
+  }
+  return query::unauthorized("the token is wrong");
+}
+
+Answer<HttpResponse> Shim::in_turn(const Route& route, const Pairs& parameters,
+                                   const Projects* projects) {
+  {
+    std::unique_lock lock(mutex_);
+    const bool free =
+        changed_.wait_for(lock, 5s, [this] { return closed_ || running_ < options_.max_queries; });
+    if (closed_) return fail(ErrorKind::Unavailable, "the server is stopping");
+    if (!free) {
+      return fail(ErrorKind::Unavailable,
+                  "{} earlier queries are still waiting for their data; try again", running_);
+    }
+    ++running_;
+  }
+  Answer<HttpResponse> response;
+  try {
+    response = route(parameters, projects);
+  } catch (const std::exception& error) {
+    response = tl::unexpected<query::Problem>(Error{ErrorKind::Failed, error.what()});
+  }
+  const std::lock_guard lock(mutex_);
+  --running_;
+  changed_.notify_all();
+  return response;
+}
+
+void Shim::close() {
+  std::unique_lock lock(mutex_);
+  closed_ = true;
+  changed_.notify_all();
+  changed_.wait_for(lock, 1s, [this] { return running_ == 0; });
+}
+
+}  // namespace wick::serve

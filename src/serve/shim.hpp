@@ -1,0 +1,58 @@
+// Decides who may ask, and how many at once, before a route sees a request. Any thread.
+#pragma once
+
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "query/problem.hpp"
+#include "serve/http_server.hpp"
+
+namespace wick::serve {
+
+using Projects = std::set<std::string>;
+
+struct Client {
+  std::string token;
+  std::optional<Projects> projects;  // absent: all
+};
+
+struct ShimOptions {
+  std::vector<Client> clients;  // if there are none, no token is asked for
+  std::set<std::string> hosts;  // allowed besides localhost and IP addresses, in lower case
+  bool any_host = false;
+  size_t max_queries = 8;  // others wait for up to 5 s
+};
+
+// `projects` is null for a caller who may read all.
+using Route =
+    std::function<query::Answer<HttpResponse>(const Pairs& parameters, const Projects* projects)>;
+using Routes = std::map<std::string, Route>;  // by path
+
+class Shim {
+ public:
+  // Adds /healthz and /api/v1/openapi.json, which need no token and never wait.
+  Shim(ShimOptions options, Routes routes)
+      : options_(std::move(options)), routes_(std::move(routes)) {}
+
+  HttpResponse answer(const HttpRequest& request);
+
+  // Turns away the requests that wait and all later ones, and gives the others a moment to end.
+  void close();
+
+ private:
+  query::Answer<HttpResponse> dispatch(const HttpRequest& request);
+  query::Answer<const Projects*> authenticate(std::string_view authorization) const;
+  query::Answer<HttpResponse> in_turn(const Route& route, const Pairs& parameters,
+                                      const Projects* projects);
+
+  const ShimOptions options_;
+  const Routes routes_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  size_t running_ = 0;
+  bool closed_ = false;
+};
+
+}  // namespace wick::serve
