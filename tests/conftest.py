@@ -1,12 +1,21 @@
-"""The Pyroscope that the contract and end-to-end tests push to."""
+"""The built program, and the Pyroscope that the contract and end-to-end tests push to."""
 
 import os
+import pathlib
 from typing import Iterator
 
 import pytest
 
-from contract.client import Pyroscope
-from contract.stand_in import StandIn
+pytest.register_assert_rewrite("program", "api")
+
+from contract.client import Pyroscope  # noqa: E402
+from contract.stand_in import StandIn  # noqa: E402
+from program import Wick  # noqa: E402
+
+
+@pytest.fixture
+def cli(tmp_path: pathlib.Path) -> Wick:
+    return Wick(tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -1,26 +1,13 @@
 """Wick's table and files against `go tool pprof`."""
 
 import random
-import re
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
 
-ROW = re.compile(r"^ *(\d+)\w* +\S+% +\S+% +(\d+)\w* +\S+% +(.*?)(?: \((?:partial-)?inline\))?$")
-
-
-def pprof_top(path, *flags):
-    """Rows of name, self and total, and what the tool said on standard error."""
-    command = ["go", "tool", "pprof", "-top", "-nodefraction=0", *flags, path]
-    result = subprocess.run(command, capture_output=True, text=True, check=True)
-    rows = filter(None, map(ROW.match, result.stdout.splitlines()))
-    return [(row[3], int(row[1]), int(row[2])) for row in rows], result.stderr
-
-
-def wick_top(cli, *arguments):
-    return [(r["name"], r["self"], r["total"]) for r in cli.data("--top", 9999, *arguments)["top"]]
+from pprof_tool import pprof_top, wick_top
 
 
 @pytest.fixture(scope="module")
@@ -68,3 +55,10 @@ def test_the_tool_opens_history_as_it_is(cli):
     cli.remember(cli.file("a.folded", "".join(lines)), time.time(), service_name="api")
     ours = wick_top(cli, "api", "-o", "api.pb.gz")
     assert pprof_top(cli.directory / "api.pb.gz", "-unit=ns") == (ours, "")
+
+
+def test_a_path_keeps_the_stacks_through_that_file(cli, go_profiles):
+    path = go_profiles / "cpu.pprof"
+    expected, _ = pprof_top(path, "-unit=ns", r"-focus=recursive\.go")
+    assert expected and wick_top(cli, "--file", path, "--path", r"recursive\.go") == expected
+    assert cli.error("--file", path, "--path", "absent", status=3)

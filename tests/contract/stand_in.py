@@ -1,15 +1,15 @@
-"""A strict stand-in for Pyroscope 2: both push routes, and the queries that client.py makes."""
+"""A strict stand-in for Pyroscope 2: both push routes, and the queries that Wick makes."""
 
 import gzip
 import json
-import re
 import threading
 import time
 from typing import Any
 
+from contract import queries
 from contract.client import PUSH, QUERIER, Answer
 from contract.loopback import LoopbackServer, Request
-from contract.uploads import Frame, Refusal, Upload, check_limits, decode_folded, decode_push
+from contract.uploads import Refusal, Upload, check_limits, decode_folded, decode_push
 
 BURST_BYTES = 2 << 20
 BYTES_PER_SECOND = 4 << 20
@@ -35,10 +35,14 @@ class StandIn(LoopbackServer):
             if path == "/ingest":
                 self._store(decode_folded(query, request.body))
                 return Answer(200)
-            if path == QUERIER + "SelectMergeProfile":
-                return json_answer(200, self._merge(json.loads(request.body)))
-            if path == QUERIER + "Series":
-                return json_answer(200, self._series(json.loads(request.body)))
+            method = path.removeprefix(QUERIER)
+            if method in queries.METHODS:
+                with self._lock:
+                    uploads = [upload for upload in self._uploads if upload.samples]
+                kind = request.headers["Content-Type"]
+                return Answer(
+                    200, queries.answer(method, kind, request.body, uploads), {"Content-Type": kind}
+                )
         except Refusal as refusal:
             return json_answer(refusal.status, {"code": refusal.code, "message": refusal.message})
         return Answer(404, b"404 page not found\n", {"Content-Type": "text/plain; charset=utf-8"})
@@ -65,41 +69,3 @@ class StandIn(LoopbackServer):
                     raise Refusal("push rate limit (4.0 MiB) exceeded", 429, "resource_exhausted")
                 self._allowance -= upload.size
                 self._uploads.append(upload)
-
-    def _select(self, selector: str, request: dict[str, Any]) -> list[Upload]:
-        pairs = re.findall(r'(\w+)=("(?:[^"\\]|\\.)*")', selector)
-        with self._lock:
-            return [
-                upload
-                for upload in self._uploads
-                if int(request["start"]) <= upload.time_ns // 10**6 <= int(request["end"])
-                and all(upload.labels.get(name, "") == json.loads(value) for name, value in pairs)
-                and upload.samples
-            ]
-
-    def _series(self, request: dict[str, Any]) -> dict[str, Any]:
-        uploads = self._select(request["matchers"][0], request)
-        found = sorted({tuple(sorted(upload.labels.items())) for upload in uploads})
-        sets = [{"labels": [{"name": k, "value": v} for k, v in each]} for each in found]
-        return {"labelsSet": sets} if sets else {}
-
-    def _merge(self, request: dict[str, Any]) -> dict[str, Any]:
-        ids: dict[Frame, str] = {}
-        samples = [
-            {
-                "locationId": [ids.setdefault(frame, str(len(ids) + 1)) for frame in frames[::-1]],
-                "value": [str(value)],
-            }
-            for upload in self._select(request["labelSelector"], request)
-            if upload.type == request["profileTypeID"]
-            for frames, value in upload.samples
-        ]
-        strings, functions, locations = [""], [], []
-        for (name, file, line), at in ids.items():
-            functions.append(
-                {"id": at, "name": str(len(strings)), "filename": str(len(strings) + 1)}
-            )
-            locations.append({"id": at, "line": [{"functionId": at, "line": str(line)}]})
-            strings += [name, file]
-        tables = {"function": functions, "location": locations, "stringTable": strings}
-        return {"sample": samples, **tables} if samples else {}

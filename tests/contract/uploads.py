@@ -27,6 +27,7 @@ class Upload:
     time_ns: int
     size: int  # as uncompressed pprof
     samples: list[tuple[list[Frame], int]]
+    arrived: float = dataclasses.field(default_factory=time.monotonic)
 
 
 def decode_push(body: bytes) -> list[Upload]:

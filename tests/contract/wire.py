@@ -1,4 +1,4 @@
-"""Protobuf classes for a push. Declared apart from Wick's .proto files, so as to check them."""
+"""Protobuf classes, declared apart from Wick's .proto files so as to check them."""
 
 from typing import Any
 
@@ -10,6 +10,16 @@ _MESSAGES = {
     "Series": "1 labels *Pair, 2 samples *Raw",
     "Pair": "1 name string, 2 value string",
     "Raw": "1 raw_profile bytes",
+    "SelectMergeProfileRequest": "1 profileTypeID string, 2 labelSelector string, 3 start int64, "
+    "4 end int64, 5 maxNodes int64",
+    "SelectSeriesRequest": "1 profileTypeID string, 2 labelSelector string, 3 start int64, "
+    "4 end int64, 5 groupBy *string, 6 step double",
+    "SelectSeriesReply": "1 series *Points",
+    "Points": "1 labels *Pair, 2 points *Point",
+    "Point": "1 value double, 2 timestamp int64",
+    "SeriesRequest": "1 matchers *string, 2 labelNames *string, 3 start int64, 4 end int64",
+    "SeriesReply": "2 labelsSet *LabelSet",
+    "LabelSet": "1 labels *Pair",
     "Profile": "1 sample_type *ValueType, 2 sample *Sample, 3 mapping *Mapping, "
     "4 location *Location, 5 function *Function, 6 string_table *bytes, 9 time_nanos int64, "
     "10 duration_nanos int64, 11 period_type ValueType, 12 period int64",
@@ -41,4 +51,5 @@ def _classes(*names: str) -> list[Any]:
     return [factory.GetPrototype(pool.FindMessageTypeByName(f"wire.{name}")) for name in names]
 
 
-PushRequest, Profile = _classes("PushRequest", "Profile")
+CLASSES = dict(zip(_MESSAGES, _classes(*_MESSAGES)))
+PushRequest, Profile = CLASSES["PushRequest"], CLASSES["Profile"]
