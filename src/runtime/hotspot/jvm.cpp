@@ -6,8 +6,6 @@
 namespace wick::runtime::hotspot {
 namespace {
 
-constexpr size_t max_inlining_depth = 256;
-
 // For this long each new place in a method wakes the agent, since a tool such as javac may end at
 // any moment. After that only a new method does, which costs a service far less.
 constexpr Duration youth = std::chrono::seconds(30);

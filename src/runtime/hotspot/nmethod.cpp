@@ -1,5 +1,7 @@
 #include "runtime/hotspot/nmethod.hpp"
 
+#include <utility>
+
 #include "runtime/hotspot/compressed.hpp"
 
 namespace wick::runtime::hotspot {
@@ -7,6 +9,16 @@ namespace {
 
 // Fewer than this many PcDescs are read at once rather than searched.
 constexpr uint64_t pc_descs_per_read = 256;
+
+// A loop's safepoint poll is recorded where it starts, and its time shows where it ends.
+constexpr int64_t poll_bytes = 3;
+constexpr int64_t loop_end_bytes = 24;
+
+// The first and last of an nmethod's have no scope.
+struct PcDesc {
+  int64_t offset = -1;
+  uint32_t scope = 0;
+};
 
 }  // namespace
 
@@ -45,16 +57,38 @@ std::optional<uint32_t> Nmethod::find_scope(uint32_t offset) const {
     const uint64_t middle = (low + high) / 2;
     const auto found = memory_->read<int32_t>(table + middle * stride + fields.pc_desc_offset);
     if (!found) return std::nullopt;
-    (*found < wanted ? low : high) = middle + 1;
+    if (*found < wanted) {
+      low = middle;
+    } else {
+      high = middle + 1;
+    }
   }
   const auto descs =
       memory_->read_bytes(table + low * stride, (high - low) * stride, pc_descs_per_read * stride);
   if (!descs) return std::nullopt;
+  PcDesc previous;
+  PcDesc next;
   for (size_t at = 0; at < descs->size(); at += stride) {
-    if (field_of<int32_t>(*descs, at + fields.pc_desc_offset) < wanted) continue;
-    return field_of<uint32_t>(*descs, at + fields.pc_desc_scope);
+    next = {field_of<int32_t>(*descs, at + fields.pc_desc_offset),
+            field_of<uint32_t>(*descs, at + fields.pc_desc_scope)};
+    if (next.offset >= wanted) break;
+    previous = std::exchange(next, {});
   }
-  return 0;
+  const int64_t distance = wanted - previous.offset;
+  if (previous.scope == 0 || next.offset == wanted) return next.scope;
+  if (distance <= poll_bytes) return previous.scope;
+  // Just past the last record the line is known, but not whether an inlined method has returned.
+  return next.scope == 0 && distance <= loop_end_bytes ? outermost(previous.scope) : next.scope;
+}
+
+std::optional<uint32_t> Nmethod::outermost(uint32_t offset) const {
+  for (size_t depth = 0; depth < max_inlining_depth; ++depth) {
+    const auto found = scope(offset);
+    if (!found) break;
+    if (found->caller == 0) return offset;
+    offset = found->caller;
+  }
+  return std::nullopt;
 }
 
 // A scope starts with its caller's offset, its method's index from 1, and its bci plus 1.

@@ -6,6 +6,8 @@
 
 namespace wick::runtime::hotspot {
 
+constexpr size_t max_inlining_depth = 256;
+
 // One method of an inlined chain. Scopes are known by their offsets, and 0 is none.
 struct Scope {
   uint32_t caller = 0;
@@ -25,7 +27,8 @@ class Nmethod {
   // Offsets count from the nmethod.
   bool is_in_prologue(uint32_t offset) const;
 
-  // The innermost scope of the first place at or after `offset` that the compiler recorded.
+  // The innermost scope at `offset`. Compilers record only calls and safepoints, so elsewhere this
+  // is that of the next record, as in the JVM's own profiler.
   std::optional<uint32_t> find_scope(uint32_t offset) const;
 
   std::optional<Scope> scope(uint32_t offset) const;
@@ -43,6 +46,7 @@ class Nmethod {
   T field(uint16_t offset) const {
     return field_of<T>(block_, vm_->layout.heap_block_bytes + offset);
   }
+  std::optional<uint32_t> outermost(uint32_t offset) const;
   uint64_t code_offset() const;
   uint64_t scopes_base() const;
   uint64_t metadata() const;

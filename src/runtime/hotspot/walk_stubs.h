@@ -36,18 +36,24 @@ WICK_INLINE __u64 wick_hotspot_entry(struct wick_env* env, const struct wick_wal
 // Each of these returns nonzero once it has moved to the caller.
 WICK_INLINE int wick_hotspot_leave_by_shape(struct wick_env* env, struct wick_walk* walk,
                                             const struct wick_hotspot_layout* vm, __u64 blob) {
-  __u64 slot = walk->sp + wick_hotspot_frame_bytes(env, vm, blob) - 8;
-  int shape = WICK_HOTSPOT_WHOLE;
+  struct wick_hotspot_code code;
+  if (!wick_hotspot_read_code(env, walk->pc, &code)) return 0;
+  __u64 bytes = wick_hotspot_frame_bytes(env, vm, blob);
+  int saved_fp = bytes != 0;
   if (walk->interrupted) {
-    struct wick_hotspot_code code;
-    if (!wick_hotspot_read_code(env, walk->pc, &code)) return 0;
-    shape = wick_hotspot_shape_at(&code);
+    const int shape = wick_hotspot_shape_at(&code);
     if (shape == WICK_HOTSPOT_WHOLE) return 0;
-    slot = walk->sp + (shape == WICK_HOTSPOT_LINKED ? 8 : 0);
+    saved_fp = shape == WICK_HOTSPOT_LINKED;
+    bytes = saved_fp ? 16 : 8;
+  } else if (bytes == 0) {
+    bytes = wick_hotspot_saved_state_bytes(&code);
+    if (bytes == 0) return 0;
+    bytes += 16;  // the stack was aligned first
   }
-  const __u64 pc = slot >= walk->sp ? wick_read_pointer(env, slot) : 0;
+  const __u64 slot = walk->sp + bytes - 8;
+  const __u64 pc = wick_read_pointer(env, slot);
   if (!wick_hotspot_holds(&vm->code_cache, pc)) return 0;
-  wick_hotspot_return(walk, pc, slot, shape != WICK_HOTSPOT_BARE);
+  wick_hotspot_return(walk, pc, slot, saved_fp);
   return 1;
 }
 
@@ -59,9 +65,13 @@ WICK_INLINE int wick_hotspot_leave_by_own_fp(struct wick_env* env, struct wick_w
   if (walk->fp.state != WICK_REGISTER_KNOWN || fp - walk->sp > WICK_MAX_GUESSED_FRAME_BYTES) {
     return 0;
   }
-  const __u64 pc = wick_read_pointer(env, fp + 8);
-  if (pc == 0 || !wick_hotspot_saves_fp(env, wick_hotspot_entry(env, walk, blob, pc))) return 0;
-  wick_hotspot_return(walk, pc, fp + 8, 1);
+  __u64 pc = wick_read_pointer(env, fp + 8);
+  const int is_barrier = pc == WICK_HOTSPOT_BARRIER_COOKIE;
+  if (is_barrier) pc = wick_read_pointer(env, fp + 16);
+  const __u64 entry = pc != 0 ? wick_hotspot_entry(env, walk, blob, pc) : 0;
+  if (entry == 0 || (!is_barrier && !wick_hotspot_saves_fp(env, entry))) return 0;
+  wick_note_saved(&walk->fp, fp);
+  wick_return_to(walk, pc, fp + (is_barrier ? 24 : 16));
   return 1;
 }
 

@@ -112,6 +112,18 @@ WICK_INLINE __u64 wick_hotspot_pushed_bytes(__u64 at) {
   return bytes;
 }
 
+// What a stub is about to release if it has saved every register, as adapters do to call the JVM:
+// [vzeroupper;] fxrstor (%rsp); add $N,%rsp, then 16 registers and the flags.
+WICK_INLINE __u64 wick_hotspot_saved_state_bytes(const struct wick_hotspot_code* code) {
+  const int skip = (code->at & 0xffffff) == 0x77f8c5;
+  const __u64 at = skip ? code->at >> 24 | code->later << 40 : code->at;
+  const __u16 size = skip ? code->later >> 24 : code->later;
+  return at == 0xc48148240cae0f48ULL ? size + 18 * 8 : 0;
+}
+
+// The stub behind an nmethod's entry barrier pushes this before it saves rbp.
+#define WICK_HOTSPOT_BARRIER_COOKIE (~0ULL)
+
 #define WICK_HOTSPOT_INDIRECT_CALL 1
 
 // What the call that returns to `pc` called, or WICK_HOTSPOT_INDIRECT_CALL. Zero for no call.
