@@ -1,0 +1,168 @@
+"""Java frames, in call order with the native ones, from JVMs that were given no flag for it."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from e2e import jvm_programs as programs
+from e2e import runtimes
+from e2e.jvm_programs import INTO_JAVA, JDKS, java, profile_when_ready, record_with_lines
+from e2e.rig import NEW_NAMESPACE, record, wick
+
+NEWEST = [jdk for jdk in JDKS if jdk != "debian"][-1]
+OTHER_OPTIONS = [
+    ["-XX:+UseSerialGC"],
+    ["-XX:+UnlockExperimentalVMOptions", "-XX:+UseZGC"],
+    ["-XX:+PreserveFramePointer"],
+    ["-XX:-TieredCompilation"],
+]
+
+
+def in_full_run(*parameters):
+    return parameters if runtimes.ALL else ()
+
+
+@pytest.fixture(params=JDKS)
+def jdk(request):
+    return request.param
+
+
+def frames(*names):
+    return [name if name == "..." else f"com.shop.Frames.{name}" for name in names]
+
+
+def run_frames(jdk, mode, *options, **recording):
+    return profile_when_ready(*java(jdk, *options, "com.shop.Frames", mode), **recording)
+
+
+def require_split(profile):
+    """Shop's whole chain with its lines, and its two branches within 5 points."""
+    profile.require(0.98)
+    profile = profile.through("JavaMain")
+    shop = "com.shop.Shop"
+    chain = [*INTO_JAVA, f"{shop}.main at main", f"{shop}.serve at serve", f"{shop}$$Lambda.run"]
+    chain.append(f"{shop}.lambda$main$0 at lambda")
+    for name, expected in [("heavy", 0.7), ("light", 0.3)]:
+        branch = [f"{shop}.order at order {name}", f"{shop}.{name} at {name}"]
+        share = profile.share(*chain, *branch, "com.shop.Cart.total at total")
+        print(f"\n{name} has {share:.1%} of {profile.total} samples")
+        assert abs(share - expected) < 0.05, repr(profile)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *in_full_run(pytest.param([], id="default")),
+        pytest.param(["-Xint", "-Dwarm=1"], id="interpreted"),
+        pytest.param(["-XX:TieredStopAtLevel=1"], id="c1"),
+        pytest.param(["-Xrs", "-XX:+DisableAttachMechanism"], id="closed"),
+    ],
+)
+def test_the_chain_its_lines_and_its_split(jdk, options):
+    command = java(jdk, *options, "com.shop.Shop")
+    require_split(profile_when_ready(*command, seconds=1.5, recorder=record_with_lines))
+
+
+def test_in_a_container(jdk, tmp_path):
+    for name in ("usr", "etc", "proc", "runtime"):
+        (tmp_path / name).mkdir()
+    for name in ("lib", "lib64"):
+        (tmp_path / name).symlink_to(f"usr/{name}")
+    shutil.copytree(programs.classes(), tmp_path / "app")
+    tmp_path.chmod(0o755)
+    prefix = programs.home(jdk).parents[1]
+    launcher = programs.home(jdk).relative_to(prefix) / "bin/java"
+    script = (
+        f"mount --bind -o ro /usr usr && mount --bind -o ro /etc etc && mount -t proc proc proc &&"
+        f" mount --bind -o ro {prefix} runtime && exec chroot --userspec=65534:65534 ."
+        f" /runtime/{launcher} -Xbatch -cp /app com.shop.Shop"
+    )
+    command = [*NEW_NAMESPACE, "--net", "sh", "-c", script]
+    require_split(
+        profile_when_ready(*command, seconds=1.5, recorder=record_with_lines, cwd=tmp_path)
+    )
+
+
+def test_jni_in_both_directions(jdk):
+    profile = run_frames(jdk, "jni")
+    into_c = ["JavaMain", "...", *frames("main", "...", "jni", "inC"), "Java_com_shop_Frames_inC"]
+    profile.through("c_spin").require(0.99, *into_c, "c_spin")
+    back = ["jni_CallStaticVoidMethod", "...", *INTO_JAVA, *frames("fromC")]
+    profile.through("com.shop.Cart.total").require(0.99, *into_c, "...", *back)
+
+
+@pytest.mark.parametrize(
+    "options", [[], *in_full_run(["-XX:TieredStopAtLevel=3"], ["-Xint"])], ids=str
+)
+def test_prologues_epilogues_and_dispatch(jdk, options):
+    profile = run_frames(jdk, "calls", *options)
+    profile.require(0.99)
+    profile.through(*frames("dispatch")).require(
+        0.99, *frames("calls", "fibonacci", "...", "fibonacci", "dispatch")
+    )
+    assert programs.named_share(profile) >= 0.99
+
+
+@pytest.mark.parametrize("options", [[], *in_full_run(*OTHER_OPTIONS)], ids=str)
+def test_intrinsics_and_calls_into_the_jvm(jdk, options):
+    profile = run_frames(jdk, "stubs", *options)
+    profile.require(0.98)
+    in_stubs = profile.through("JavaMain").where(lambda stack: "[stub]" in str(stack))
+    in_stubs.require(0.98, *INTO_JAVA, "...", *frames("stubs"))
+    # JDK 25 no longer lists its intrinsics.
+    copying = "StubRoutines [stub]" if jdk == "openjdk-25" else "arraycopy [stub]"
+    assert any(stack[-1].endswith(copying) for stack in in_stubs.stacks)
+
+
+def test_exceptions(jdk):
+    profile = run_frames(jdk, "exceptions")
+    profile.require(0.98)
+    chain = [*frames("exceptions", *["fail"] * 6), "java.lang.IllegalStateException.<init>"]
+    profile.through("JVM_FillInStackTrace").require(0.98, *chain)
+
+
+def test_a_deoptimised_frame_keeps_its_line(jdk):
+    keep_apart = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,*Frames.audit"]
+    profile = run_frames(jdk, "deoptimised", *keep_apart, recorder=record_with_lines)
+    chain = frames("deoptimised", "price at price", "audit")
+    profile.through("JavaMain").require(0.98, *chain, "...", "com.shop.Cart.total at total")
+
+
+def test_virtual_threads_lead_to_their_carrier():
+    busy = run_frames(NEWEST, "virtual").through("com.shop.Cart.total")
+    carrier = ["java.util.concurrent.ForkJoinWorkerThread.run", "..."]
+    busy.require(0.98, *carrier, "jdk.internal.vm.Continuation.run", "...", *frames("resume"))
+
+
+def test_reused_memory_never_gives_a_stale_name(jdk):
+    profile = profile_when_ready(*java(jdk, "com.shop.Churn"), seconds=2)
+    verdicts, copies = programs.churn_verdicts(profile)
+    assert verdicts["wrong"] == 0 and len(copies) > 10, (verdicts, len(copies))
+    assert verdicts["right"] > verdicts["unnamed"]
+
+
+def test_a_short_run_is_named_from_start_to_end(tmp_path):
+    javac = programs.home(NEWEST) / "bin/javac"
+    profile = record("--", javac, "-J-XX:TieredStopAtLevel=1", "-d", tmp_path, *programs.SOURCES)
+    profile.require(0.95)
+    assert profile.share("com.sun.tools.javac.Main.main") > 0.2
+    assert programs.named_share(profile) >= 0.95
+
+
+@pytest.mark.parametrize("way, service", [("class", "com.shop.Shop"), ("jar", "shop-api")])
+def test_a_service_takes_its_program_s_name(tmp_path, way, service):
+    arguments = ["--add-modules", "java.base", "com.shop.Shop"]
+    if way == "jar":
+        arguments = ["-jar", tmp_path / "shop-api.jar"]
+        jar = [programs.home(NEWEST) / "bin/jar", "cfe", arguments[1], "com.shop.Shop"]
+        subprocess.run([*jar, "-C", programs.classes(), "com"], check=True)
+    state = ["--state-dir", tmp_path / "state"]
+    command = java(NEWEST, *arguments, "private-argument")
+    wick("agent", *state, "--rate", 99, "--", "timeout", "1.5", *command)
+    answer = wick("get", service, *state, "--label", "runtime=jvm", "--json")
+    assert answer.returncode == 0, answer.stdout
+    assert "com.shop.Cart.total" in [
+        row["name"] for row in json.loads(answer.stdout)["data"]["top"]
+    ]

@@ -1,0 +1,110 @@
+"""javac and Jetty under load, beside JFR. They run only when WICK_TEST_RUNTIMES is "all"."""
+
+import collections
+import re
+import subprocess
+import zipfile
+
+import pytest
+
+from e2e import runtimes
+from e2e.jvm_programs import FOLDER, OUTPUT, compile_java, home, is_java, named_share
+from e2e.rig import record, running
+from e2e.services import QUIET, free_port, wait_for_port
+
+__test__ = runtimes.ALL
+pytestmark = pytest.mark.parametrize("jdk", runtimes.names("openjdk"))
+
+SECONDS = 10
+
+
+def shares(counts):
+    return collections.Counter({name: count / counts.total() for name, count in counts.items()})
+
+
+def self_time(profile):
+    """As JFR counts: only time in generated code, with a stub's going to its caller."""
+    counts = collections.Counter()
+    for stack, count in profile.stacks.items():
+        frames = [frame for frame in stack if not frame.endswith((" [k]", " [stub]"))]
+        if is_java(frames[-1]):
+            counts[frames[-1]] += count
+    return shares(counts)
+
+
+def jfr_self_time(jdk, recording):
+    command = [home(jdk) / "bin/jfr", "print", "--events", "ExecutionSample", "--stack-depth", "1"]
+    text = subprocess.run([*command, recording], capture_output=True, text=True, check=True).stdout
+    leaves = re.findall(r"stackTrace = \[\s+([^\s(]+)\(", text)
+    print(f"JFR took {len(leaves)} samples")
+    return shares(collections.Counter(leaves))
+
+
+def check(title, profile, ours, theirs):
+    whole, named = profile.whole_share(), named_share(profile)
+    print(f"{title}: of {profile.total} samples {whole:.2%} are whole; {named:.3%} are named")
+    top = [name for each in (ours, theirs) for name, _ in each.most_common(5)]
+    for name in dict.fromkeys(top):
+        print(f"  Wick {ours[name]:5.1%}  JFR {theirs[name]:5.1%}  {name}")
+    profile.require(0.98)
+    assert named >= 0.98
+    assert all(abs(ours[name] - theirs[name]) < 0.05 for name in top)
+
+
+@pytest.fixture
+def settings(tmp_path):
+    """For JFR: execution samples and nothing else, as often as it will."""
+    (tmp_path / "samples.jfc").write_text(
+        '<?xml version="1.0"?><configuration version="2.0"><event name="jdk.ExecutionSample">'
+        '<setting name="enabled">true</setting><setting name="period">2 ms</setting>'
+        "</event></configuration>"
+    )
+    return f"settings={tmp_path}/samples.jfc", f"filename={tmp_path}/out.jfr"
+
+
+def test_javac(jdk, tmp_path, settings):
+    with zipfile.ZipFile(home(jdk) / "lib/src.zip") as archive:
+        wanted = re.compile(r"java.base/java/util/(concurrent|regex|stream)/\w+\.java")
+        sources = [archive.extract(n, tmp_path) for n in archive.namelist() if wanted.fullmatch(n)]
+    javac = [home(jdk) / "bin/javac", f"-J-XX:StartFlightRecording={','.join(settings)}"]
+    options = [
+        "-nowarn",
+        "-d",
+        tmp_path / "out",
+        "--patch-module",
+        f"java.base={tmp_path}/java.base",
+    ]
+    profile = record("--", *javac, *options, *sources)
+    assert list(tmp_path.glob("out/java/util/regex/Pattern.class"))
+    ours = self_time(profile.through("com.sun.tools.javac.Main.main"))
+    check(f"javac on {jdk}", profile, ours, jfr_self_time(jdk, tmp_path / "out.jfr"))
+
+
+@pytest.fixture(scope="module")
+def jetty():
+    jars = OUTPUT / "jars"
+    if not jars.exists():
+        fetch = ["mvn", "-q", "-B", "dependency:copy-dependencies", f"-DoutputDirectory={jars}"]
+        subprocess.run(fetch, cwd=FOLDER, check=True)
+    compile_java("-cp", f"{jars}/*", FOLDER / "Service.java")
+    return f"{OUTPUT}:{jars}/*"
+
+
+def test_jetty(jdk, jetty, tmp_path, settings):
+    port = free_port()
+    with running(home(jdk) / "bin/java", "-cp", jetty, "Service", port, **QUIET) as server:
+
+        def jcmd(*arguments):
+            subprocess.run(
+                [home(jdk) / "bin/jcmd", str(server.pid), *arguments], check=True, **QUIET
+            )
+
+        wait_for_port(port)
+        load = ["wrk", "-t1", "-c2", "-HAccept-Encoding: gzip", f"http://127.0.0.1:{port}/"]
+        subprocess.run([*load, "-d5s"], check=True, **QUIET)
+        jcmd("JFR.start", "name=test", *settings)
+        with running(*load, "-d300s", **QUIET):
+            profile = record("--pid", server.pid, "--duration", f"{SECONDS}s")
+        jcmd("JFR.stop", "name=test")
+    assert profile.share("org.eclipse.jetty.server.Server.handle", "...", "Service.doGet") > 0.1
+    check(f"Jetty on {jdk}", profile, self_time(profile), jfr_self_time(jdk, tmp_path / "out.jfr"))
