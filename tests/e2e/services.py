@@ -50,12 +50,8 @@ def redis(build, folder):
 def nginx(build, folder):
     port = free_port()
     shutil.copy("/usr/share/common-licenses/GPL-3", folder / "page.html")
-    subprocess.run(
-        "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout key -out cert".split(),
-        cwd=folder,
-        check=True,
-        **QUIET,
-    )
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout key -out cert"
+    subprocess.run(request.split(), cwd=folder, check=True, **QUIET)
     paths = "".join(
         f"{kind}_temp_path {folder};" for kind in "client_body proxy fastcgi uwsgi scgi".split()
     )

@@ -58,13 +58,8 @@ def last_word(name):
         name = shorter
     name = re.sub(r"\.(cold|isra|constprop|part|lto_priv|llvm|abi0)\b.*", "", name)
     name = re.sub(r"::h[0-9a-f]{16}$|( const| &+)+ *$", "", name)
-    return (
-        re.findall(
-            r"\w*", name.removeprefix("__GI_").replace("::", " ").replace(".", " ").split()[-1]
-        )[0]
-        if name.strip(": ")
-        else ""
-    )
+    words = re.split(r"[:. ]+", name.removeprefix("__GI_").strip(":. "))
+    return re.match(r"\w*", words[-1])[0]
 
 
 def agrees(frame, expected):
