@@ -53,6 +53,11 @@ struct Program {
   std::string path;  // of its script or jar, as given; may be empty
 };
 
+struct FileRange {
+  uint64_t start = 0;
+  uint64_t end = 0;
+};
+
 // A file that holds a runtime. It outlives the ElfFile that it was recognised in, and its Instances
 // do not outlive it.
 class Image {
@@ -67,6 +72,9 @@ class Image {
   // A layout that suits every process, which the kernel then adopts without waiting for the agent.
   // The kernel fills in `base`.
   virtual std::optional<wick_runtime> common_layout() const { return std::nullopt; }
+
+  // Code that the frame walker handles alone, and that is therefore given no unwind rules.
+  virtual FileRange own_code() const { return {}; }
 
   // Unavailable: the runtime is still starting, and this is asked again soon. Any other error, such
   // as a version that cannot be read, is logged once per file, so it says why and what to do.

@@ -45,7 +45,7 @@ wick_code FileStore::code_at(const wick_file_key& key, uint64_t offset, const Fi
   if (entry.builder && tables_.find_rule(entry.id, offset) == nullptr &&
       identify(entry.file->fd.get()) == entry.file->identity) {
     const auto index = static_cast<uint32_t>(offset >> WICK_CHUNK_BITS);
-    const auto added = tables_.add({entry.id, index}, entry.builder->build(index));
+    const auto added = add_tables(entry, index);
     if (!added && !std::exchange(warned_of_tables_, true)) {
       log::warning("some stacks will be incomplete: {}", added.error().message);
     }
@@ -53,6 +53,22 @@ wick_code FileStore::code_at(const wick_file_key& key, uint64_t offset, const Fi
   if (const wick_rule* rule = tables_.find_rule(entry.id, offset)) code.rule = *rule;
   publish(entry);
   return code;
+}
+
+Result<> FileStore::add_tables(Entry& entry, uint32_t index) {
+  constexpr uint64_t chunk_bytes = 1 << WICK_CHUNK_BITS;
+  const runtime::FileRange own = entry.image ? entry.image->own_code() : runtime::FileRange{};
+  const uint64_t first = (own.start + chunk_bytes - 1) / chunk_bytes;
+  const uint64_t end = own.end / chunk_bytes;
+  if (index < first || index >= end)
+    return tables_.add({entry.id, index}, entry.builder->build(index));
+  // All at once, which spares each of the others a late walk.
+  const unwind::Chunk blank{.rules = {wick_rule{}}, .rows = {0}};
+  for (uint64_t each = first; each < end; ++each) {
+    if (tables_.find_rule(entry.id, each * chunk_bytes) != nullptr) continue;
+    TRY(tables_.add({entry.id, static_cast<uint32_t>(each)}, blank));
+  }
+  return {};
 }
 
 std::shared_ptr<const MappedFile> FileStore::file(uint32_t id) {

@@ -59,6 +59,7 @@ class FileStore {
 
   Entry& use(const wick_file_key& key);
   void open(Entry& entry, const FileUser& user);
+  [[nodiscard]] Result<> add_tables(Entry& entry, uint32_t index);
   void publish(Entry& entry) const;
   void forget(const Entry& entry);
 

@@ -10,8 +10,8 @@
 namespace wick::runtime::v8 {
 namespace {
 
-constexpr uint64_t page_bytes = 4096;
 constexpr uint64_t least_bytes = 1 << 20;
+constexpr uint64_t most_bytes = 16 << 20;
 constexpr uint64_t most_table_bytes = 7 << 20;
 constexpr int most_gaps = 8;
 constexpr int most_pages_per_gap = 64;
@@ -29,16 +29,17 @@ T value_at(const std::vector<uint8_t>& bytes, size_t offset) {
 }
 
 // Between the starts of two neighbouring functions.
-std::optional<Builtins> in_gap(const elf::ElfFile& file, elf::Address from, elf::Address to) {
-  elf::Address page = (from + page_bytes - 1) / page_bytes * page_bytes;
-  for (int i = 0; i < most_pages_per_gap && page + least_bytes < to; ++i, page += page_bytes) {
+std::optional<FileRange> in_gap(const elf::ElfFile& file, elf::Address from, elf::Address to) {
+  elf::Address page = (from + WICK_V8_PAGE_BYTES - 1) / WICK_V8_PAGE_BYTES * WICK_V8_PAGE_BYTES;
+  for (int i = 0; i < most_pages_per_gap && page + least_bytes < to;
+       ++i, page += WICK_V8_PAGE_BYTES) {
     const auto offset = file.offset_of(page);
     if (!offset) break;
     const auto start = static_cast<uint64_t>(*offset);
     const auto bytes = file.read(start, sizeof(uint64_t), sizeof(uint64_t));
     if (!bytes) break;
     if ((value_at<uint64_t>(*bytes, 0) & WICK_V8_FIRST_BUILTIN_MASK) == WICK_V8_FIRST_BUILTIN) {
-      return Builtins{start, start + (to - page)};
+      return FileRange{start, start + (to - page)};
     }
   }
   return std::nullopt;
@@ -46,7 +47,7 @@ std::optional<Builtins> in_gap(const elf::ElfFile& file, elf::Address from, elf:
 
 }  // namespace
 
-std::optional<Builtins> find_builtins(const elf::ElfFile& file) {
+std::optional<FileRange> find_builtins(const elf::ElfFile& file) {
   const elf::Segment* header = file.segment(PT_GNU_EH_FRAME);
   if (header == nullptr || header->file_size < header_bytes) return std::nullopt;
   const auto table = file.read(header->offset, header->file_size, most_table_bytes);
@@ -57,7 +58,7 @@ std::optional<Builtins> find_builtins(const elf::ElfFile& file) {
   for (size_t at = header_bytes; at + 2 * entry_bytes <= table->size(); at += entry_bytes) {
     const elf::Address from = start_at(at);
     const elf::Address to = start_at(at + entry_bytes);
-    if (to < from + least_bytes) continue;
+    if (to - from < least_bytes || to - from > most_bytes) continue;
     if (const auto found = in_gap(file, from, to)) return found;
     if (++gaps == most_gaps) break;
   }

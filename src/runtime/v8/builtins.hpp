@@ -4,16 +4,10 @@
 
 #include <optional>
 
-#include "elf/elf_file.hpp"
+#include "runtime/runtime.hpp"
 
 namespace wick::runtime::v8 {
 
-// Offsets in the file.
-struct Builtins {
-  uint64_t start = 0;
-  uint64_t end = 0;
-};
-
-std::optional<Builtins> find_builtins(const elf::ElfFile& file);
+std::optional<FileRange> find_builtins(const elf::ElfFile& file);
 
 }  // namespace wick::runtime::v8

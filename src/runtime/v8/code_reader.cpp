@@ -7,7 +7,6 @@
 namespace wick::runtime::v8 {
 namespace {
 
-constexpr uint64_t page_bytes = 4096;
 constexpr uint64_t most_code_bytes = 1 << 20;
 constexpr int most_candidates = 256;
 constexpr size_t most_inlinings = 1024;
@@ -41,7 +40,7 @@ Value CodeReader::starting_at(uint64_t start) const {
 }
 
 std::optional<Code> CodeReader::locate(uint64_t address) const {
-  using Page = std::array<Value, page_bytes / sizeof(Value)>;
+  using Page = std::array<Value, WICK_V8_PAGE_BYTES / sizeof(Value)>;
   std::optional<Page> page;
   uint64_t page_start = 0;
   int candidates = 0;
@@ -49,11 +48,11 @@ std::optional<Code> CodeReader::locate(uint64_t address) const {
   for (uint64_t start = last; last - start < most_code_bytes; start -= WICK_V8_CODE_ALIGNMENT) {
     const uint64_t header = start - v8_.stream_header;
     if (!page || header < page_start) {
-      page_start = header - header % page_bytes;
+      page_start = header - header % WICK_V8_PAGE_BYTES;
       page = heap_.memory().read<Page>(page_start);
       if (!page) break;
     }
-    if (!wick_v8_is_object((*page)[header % page_bytes / sizeof(Value)])) continue;
+    if (!wick_v8_is_object((*page)[header % WICK_V8_PAGE_BYTES / sizeof(Value)])) continue;
     if (const Value object = starting_at(start)) {
       Code code{object, start, heap_.field<uint32_t>(object, v8_.code_size)};
       if (code.holds(address)) return code;

@@ -18,6 +18,11 @@ class NodeImage : public Image {
     return make_layout(WICK_RUNTIME_V8, 0, metadata_->walker);
   }
 
+  FileRange own_code() const override {
+    if (!metadata_) return {};
+    return {metadata_->walker.builtins_start, metadata_->walker.builtins_end};
+  }
+
   Result<std::unique_ptr<Instance>> attach(const Process& process) override {
     if (!metadata_) {
       return fail(ErrorKind::Failed, "{}; to name its JavaScript, start it with `wick run`",

@@ -7,6 +7,9 @@
 #include "runtime/v8/x86_64.h"
 #include "wick/walk.h"
 
+// How far into a builtin it is believed to have no frame.
+#define WICK_V8_FRAMELESS_BYTES 512
+
 // A JavaScript function as of the sample. The collector may move it before the agent looks.
 struct wick_v8_function {
   __u64 shared;  // 0 if it could not be read
@@ -147,15 +150,17 @@ WICK_INLINE int wick_v8_step_at_edge(struct wick_env* env, struct wick_walk* wal
 
 // Whether an interrupted builtin has no frame, and its return address on top of the stack.
 WICK_INLINE int wick_v8_is_frameless(struct wick_env* env, const struct wick_walk* walk,
-                                     const struct wick_v8_layout* v8, int in_script_frame,
-                                     int table_says_so) {
-  // A builtin's own frame may have an old return address on top, so that alone proves nothing.
-  if (!in_script_frame && !table_says_so) return 0;
-  struct wick_code caller;
+                                     int in_script_frame) {
   const __u64 top = wick_read_pointer(env, walk->sp);
   if (top == 0 || top > WICK_V8_ADDRESS_MASK) return 0;
-  if (wick_find_code(env, top - 1, &caller) != WICK_WALK_MORE) return 0;
-  return wick_v8_is_generated(&caller) || (!in_script_frame && wick_v8_is_builtin(v8, &caller));
+  if (in_script_frame) {
+    struct wick_code caller;
+    return wick_find_code(env, top - 1, &caller) == WICK_WALK_MORE && wick_v8_is_generated(&caller);
+  }
+  // The frame may be its own, with an old return address on top. A live one follows a call to here.
+  __u64 call = 0;
+  return wick_read_heap(env, top - sizeof call, &call, sizeof call) &&
+         walk->pc - wick_v8_call_target(call, top) < WICK_V8_FRAMELESS_BYTES;
 }
 
 // Code that is taken to be in the frame at the frame pointer.
@@ -165,9 +170,6 @@ WICK_INLINE int wick_v8_step_in_frame(struct wick_env* env, struct wick_walk* wa
   // wick_find_code may overwrite `code`.
   const __u64 native = code->frame;
   const int is_generated = wick_v8_is_generated(code);
-  const int has_bare_rule = code->rule.kind == WICK_RULE_REGISTER &&
-                            code->rule.cfa_register == WICK_REGISTER_SP &&
-                            code->rule.cfa_offset == sizeof(__u64);
   const __u64 fp = walk->fp.value;
   const __u64 size = fp - walk->sp;
   struct wick_v8_slots slots;
@@ -184,8 +186,7 @@ WICK_INLINE int wick_v8_step_in_frame(struct wick_env* env, struct wick_walk* wa
                            wick_v8_is_object(slots.function);
   struct wick_v8_function function = {0, 0, 1};
   if (has_function) function = wick_v8_identify(env, v8, slots.function);
-  if (walk->interrupted && !is_generated &&
-      wick_v8_is_frameless(env, walk, v8, !function.is_builtin, has_bare_rule)) {
+  if (walk->interrupted && !is_generated && wick_v8_is_frameless(env, walk, !function.is_builtin)) {
     wick_emit(env, native);
     return wick_v8_return_from(env, walk, walk->sp);
   }

@@ -8,6 +8,8 @@
 #define WICK_V8_REGISTER_BYTECODE_OFFSET 9
 #define WICK_V8_REGISTER_BYTECODE 12
 
+#define WICK_V8_PAGE_BYTES 4096
+
 // The builtins start on a page with DeoptimizationEntry_Eager: sub $BYTES,%rsp.
 #define WICK_V8_FIRST_BUILTIN 0xec8148ULL
 #define WICK_V8_FIRST_BUILTIN_MASK 0xffff0000ffffffULL
@@ -39,6 +41,11 @@ struct wick_v8_text {
 // The eight bytes that start `skip` bytes into two words.
 WICK_INLINE __u64 wick_v8_bytes(__u64 low, __u64 high, __u32 skip) {
   return skip == 0 ? low : low >> 8 * skip | high << (64 - 8 * skip);
+}
+
+// The target of the call that ends with these eight bytes, or 0 if it is not a direct one.
+WICK_INLINE __u64 wick_v8_call_target(__u64 last_bytes, __u64 return_address) {
+  return (__u8)(last_bytes >> 24) == 0xe8 ? return_address + (__s32)(last_bytes >> 32) : 0;
 }
 
 // For any of V8's code.
