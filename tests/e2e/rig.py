@@ -76,10 +76,10 @@ def wick(*arguments, prefix=(), **options):
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
 
 
-def record(*arguments, **options):
+def record(*arguments, rate=RATE, **options):
     with tempfile.TemporaryDirectory() as folder:
         output = pathlib.Path(folder, "out.folded")
-        done = wick("record", "--rate", RATE, "-o", output, *arguments, **options)
+        done = wick("record", "--rate", rate, "-o", output, *arguments, **options)
         assert output.exists(), done.stderr
         assert "lost" not in done.stderr
         return Profile.parse(output.read_text())

@@ -1,7 +1,9 @@
 #include "runtime/v8/code_reader.hpp"
 
+#include <algorithm>
 #include <cstring>
 
+#include "runtime/v8/translations.hpp"
 #include "runtime/v8/x86_64.h"
 
 namespace wick::runtime::v8 {
@@ -10,9 +12,13 @@ namespace {
 constexpr uint64_t most_code_bytes = 1 << 20;
 constexpr int most_candidates = 256;
 constexpr size_t most_inlinings = 1024;
+constexpr size_t most_depth = 32;
 
 // instruction-stream.h, code.h and shared-function-info.h.
 constexpr uint32_t stream_code = 8;
+constexpr uint32_t stream_relocations = 16;
+constexpr uint32_t stream_body_size = 24;
+constexpr uint32_t safepoints_header = 16;
 constexpr uint32_t kind_mask = 15;
 constexpr uint32_t wrapper_shared = 8;
 
@@ -26,7 +32,34 @@ struct InliningPosition {
 // deoptimization-data.h: indices from that of the inlining positions, and the shape of an entry.
 enum DeoptimizationIndex { Owner = -1, ExitStart = 1, EagerCount = 2, FirstEntry = 4 };
 constexpr size_t entry_values = 3;
+constexpr size_t entry_translation = 1;
 constexpr size_t entry_pc = 2;
+
+Place place_of(SourcePosition position, const Code& code, const Function& function) {
+  if (position.inlining >= std::ssize(code.inlinings)) return {};
+  const bool is_inlined = position.inlining != not_inlined;
+  const Label& label = is_inlined ? code.inlinings[position.inlining].function : function.label;
+  return {label.script->line_of(position.character), position.inlining};
+}
+
+// Inlinings from the outermost function to `place`, each with the line that it is at.
+std::vector<Place> path_to(Place place, std::span<const Inlining> inlinings) {
+  std::vector<Place> path = {place};
+  while (path.back().inlining != not_inlined && path.size() < most_depth) {
+    path.push_back(inlinings[path.back().inlining].call);
+  }
+  std::ranges::reverse(path);
+  return path;
+}
+
+// Code between two points leads up to the second, but is given only the frames that both share.
+Place between(Place first, Place second, std::span<const Inlining> inlinings) {
+  if (first.inlining == second.inlining) return second;
+  const auto from = path_to(first, inlinings);
+  const auto to = path_to(second, inlinings);
+  const auto parted = std::ranges::mismatch(from, to, {}, &Place::inlining, &Place::inlining).in2;
+  return parted == to.begin() ? Place{} : *std::prev(parted);
+}
 
 }  // namespace
 
@@ -76,7 +109,8 @@ bool CodeReader::read_baseline(Code& code, Value shared, const Function& functio
   return true;
 }
 
-bool CodeReader::read_optimised(Code& code, Value shared, const Function& function) {
+bool CodeReader::read_optimised(Code& code, Value shared, const Function& function,
+                                bool is_maglev) {
   const auto data = heap_.elements(heap_.field(code.object, v8_.code_deoptimization));
   const size_t index = v8_.inlinings_index;
   if (index == 0 || data.size() < index + FirstEntry || data.size() <= v8_.literals_index) {
@@ -91,6 +125,7 @@ bool CodeReader::read_optimised(Code& code, Value shared, const Function& functi
   std::vector<InliningPosition> calls(
       std::min(inlined->size() / sizeof(InliningPosition), most_inlinings));
   if (!calls.empty()) std::memcpy(calls.data(), inlined->data(), calls.size() * sizeof calls[0]);
+  std::vector<const Function*> functions = {&function};
   for (const InliningPosition& call : calls) {
     const Function* callee = &function;
     if (call.literal >= 0) {
@@ -98,22 +133,69 @@ bool CodeReader::read_optimised(Code& code, Value shared, const Function& functi
     }
     if (callee == nullptr) return false;
     code.inlinings.push_back({callee->label});
+    functions.push_back(callee);
   }
-  const auto place_of = [&](SourcePosition position) {
-    if (position.inlining >= std::ssize(code.inlinings)) return Place{};
-    const bool is_inlined = position.inlining != not_inlined;
-    const Label& label = is_inlined ? code.inlinings[position.inlining].function : function.label;
-    return Place{label.script->line_of(position.character), position.inlining};
-  };
   for (size_t i = 0; i < calls.size(); ++i) {
-    code.inlinings[i].call = place_of(SourcePosition::unpack(calls[i].call));
+    code.inlinings[i].call = place_of(SourcePosition::unpack(calls[i].call), code, function);
   }
   code.places.add(-1, function.places.at(-1));
+  if (is_maglev) {
+    add_points(code, data, functions);
+    return true;
+  }
   for (const PositionRow& row : decode_positions(*table)) {
-    code.places.add(row.offset, place_of(row.position));
+    code.places.add(row.offset, place_of(row.position, code, function));
   }
   add_deoptimization_exits(code, data);
   return true;
+}
+
+std::vector<DeoptimizationPoint> CodeReader::read_points(const Code& code,
+                                                         std::span<const Value> data) const {
+  const std::span rest = data.subspan(v8_.inlinings_index);
+  const Value stream = code.start - v8_.stream_header + 1;
+  // The tables follow the instructions, in the same object. V8 11 has none of this.
+  if (v8_.stream_header <= stream_body_size) return {};
+  const uint32_t body_bytes = heap_.field<uint32_t>(stream, stream_body_size);
+  const auto body = heap_.memory().read_bytes(code.start, body_bytes, most_code_bytes);
+  const auto relocations = heap_.bytes(heap_.field(stream, stream_relocations));
+  if (!body || !relocations || body->size() < code.size + safepoints_header) return {};
+  return find_deoptimization_points({
+      .instructions = std::string_view(*body).substr(0, code.size),
+      .safepoints = std::string_view(*body).substr(code.size + v8_.safepoint_count),
+      .relocations = *relocations,
+      .safepoints_header = safepoints_header - v8_.safepoint_count,
+      .exits_start = static_cast<uint32_t>(smi(rest[ExitStart])),
+      .exit_count = static_cast<uint32_t>((rest.size() - FirstEntry) / entry_values),
+  });
+}
+
+// `functions` has the outermost, and then that of each inlining.
+void CodeReader::add_points(Code& code, std::span<const Value> data,
+                            std::span<const Function* const> functions) const {
+  const std::string table = heap_.bytes(data[0]).value_or("");
+  Translations translations(table, v8_.translation_operands);
+  const std::span entries = data.subspan(v8_.inlinings_index + FirstEntry);
+  Place last;
+  int64_t next = 0;
+  for (const DeoptimizationPoint& point : read_points(code, data)) {
+    Place place = place_of(point.position, code, *functions[0]);
+    // In a loop that it has peeled, Maglev gives everything the position of the loop itself. The
+    // bytecode offsets are right.
+    const auto path = path_to(place, code.inlinings);
+    const size_t index = smi(entries[point.exit * entry_values + entry_translation]);
+    const auto offsets = translations.bytecode_offsets(index, path.size());
+    for (size_t i = 0; i < offsets.size(); ++i) {
+      const bool is_call = i + 1 < path.size();
+      Place& at = is_call ? code.inlinings[path[i + 1].inlining].call : place;
+      at.line = functions[path[i].inlining + 1]->places.at(offsets[i]).line;
+    }
+    code.places.add(next, between(last, place, code.inlinings));
+    code.places.add(point.offset, place);
+    last = place;
+    next = point.offset + 1;
+  }
+  code.places.add(next, {});
 }
 
 // When code is thrown away under a call, that call's return address becomes the start of an exit.
@@ -134,12 +216,13 @@ void CodeReader::add_deoptimization_exits(Code& code, std::span<const Value> dat
 std::optional<Code> CodeReader::read(uint64_t address, Value shared, const Function& function) {
   auto code = locate(address);
   if (!code) return std::nullopt;
-  // code-kind.h: the optimising compilers' kinds follow the baseline's.
+  // code-kind.h: Maglev's kind and then TurboFan's follow the baseline's.
   const uint32_t kind = heap_.field<uint32_t>(code->object, v8_.code_flags) & kind_mask;
   code->is_interpreter = kind < v8_.baseline_kind;
-  const bool is_read =
-      code->is_interpreter || (kind == v8_.baseline_kind ? read_baseline(*code, shared, function)
-                                                         : read_optimised(*code, shared, function));
+  const bool is_read = code->is_interpreter ||
+                       (kind == v8_.baseline_kind ? read_baseline(*code, shared, function)
+                                                  : read_optimised(*code, shared, function,
+                                                                   kind == v8_.baseline_kind + 1));
   if (!is_read || starting_at(code->start) != code->object) return std::nullopt;
   return code;
 }

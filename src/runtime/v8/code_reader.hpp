@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "runtime/v8/functions.hpp"
+#include "runtime/v8/maglev.hpp"
 
 namespace wick::runtime::v8 {
 
@@ -23,7 +24,10 @@ class CodeReader {
  private:
   std::optional<Code> locate(uint64_t address) const;
   bool read_baseline(Code& code, Value shared, const Function& function) const;
-  bool read_optimised(Code& code, Value shared, const Function& function);
+  bool read_optimised(Code& code, Value shared, const Function& function, bool is_maglev);
+  std::vector<DeoptimizationPoint> read_points(const Code& code, std::span<const Value> data) const;
+  void add_points(Code& code, std::span<const Value> data,
+                  std::span<const Function* const> functions) const;
   void add_deoptimization_exits(Code& code, std::span<const Value> data) const;
 
   const Heap& heap_;

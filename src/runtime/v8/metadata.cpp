@@ -14,26 +14,27 @@ namespace {
 
 struct Release {
   uint32_t major, minor;
+  std::string_view translation_operands;               // TranslationOpcodeOperandCount
   std::string_view bytecode_lengths, bytecode_growth;  // Bytecodes::kBytecodeSizes
 };
 
 // Node.js 20, 22 and 24. Each keeps one release of V8 for life.
 constexpr std::array<Release, 3> releases = {{
-    {11, 3,
+    {11, 3, "",
      "11111234556212111112442223222111233342244244344333444545333333333333333333333333"
      "22221112224554565345556445533333333222215412414342333311142222222222222222222222"
      "42335211112112454412211111111111111111",
      "00000123423101000001331112111000022231133133133222333333222222222222222222222222"
      "11110001113443454234423224422222222111102201202221222200031111111111111111111111"
      "31224100001001343301100000000000000000"},
-    {12, 4,
+    {12, 4, "5333213432103311111111111111111101111121",
      "11111234556212111112442223222111233342422442443443533444545333333333333333333333"
      "33322221112224554565345556445533333333312221154124143423333111422222222222222222"
      "2222242335211112112454412211111111111111111",
      "00000123423101000001331112111000022231311331331332422333333222222222222222222222"
      "22211110001113443454234423224422222222201110022012022212222000311111111111111111"
      "1111131224100001001343301100000000000000000"},
-    {13, 6,
+    {13, 6, "643321343331003311101111111111111111101111121",
      "11111234556212111112444222232221112333424224442444344353344454533333333333333333"
      "33333332222112222455456534555644553333333331222115412414342333311142222222222422"
      "222222222244235211112112454412211111111111111111",
@@ -119,6 +120,7 @@ void read_code(const Constants& v8, Metadata& found) {
   found.code_start = v8.get("class_Code__instruction_start__Address", {40, 40, 40});
   found.code_flags = v8.get("class_Code__flags__uint32_t", {48, 48, 52});
   found.code_size = v8.get("class_Code__instruction_size__int", {56, 52, 56});
+  found.safepoint_count = v8.of_release({0, 0, 4});  // maglev-safepoint-table.h
   found.baseline_kind = v8.get("CodeKindBaseline", {11, 10, 10});
   found.literals_index = v8.get("DeoptimizationDataLiteralArrayIndex", {2, 2, 3});
   found.inlinings_index = v8.get("DeoptimizationDataInliningPositionsIndex", {7, 7, 8});
@@ -164,6 +166,7 @@ Result<Metadata> read_metadata(const elf::ElfFile& file) {
   v8.choose(release - releases.begin());
 
   Metadata found{};
+  found.translation_operands = release->translation_operands;
   found.bytecode_lengths = release->bytecode_lengths;
   found.bytecode_growth = release->bytecode_growth;
   read_functions(v8, found);

@@ -16,13 +16,14 @@ struct Metadata {
   uint32_t shared_data, shared_name, script_source, script_name, script_line_offset, script_url;
   uint32_t debug_info_script, scope_local_count, scope_locals, bytecode_positions;
   uint32_t stream_header, code_deoptimization, code_positions, code_start, code_flags, code_size;
-  uint32_t baseline_kind, literals_index, inlinings_index;
+  uint32_t safepoint_count, baseline_kind, literals_index, inlinings_index;
 
   uint32_t shared_type, script_type, scope_type, debug_info_type, code_type, stream_type;
   uint32_t interpreter_data_type, shared_wrapper_type, bytes_type, trusted_bytes_type;
 
   // For each bytecode, as a digit: its length, and how much each doubling of its operands adds.
   std::string_view bytecode_lengths, bytecode_growth;
+  std::string_view translation_operands;  // as Translations takes them
 };
 
 bool has_metadata(const elf::ElfFile& file);

@@ -2,24 +2,12 @@
 
 #include <algorithm>
 #include <limits>
-#include <optional>
 
 namespace wick::runtime::v8 {
 namespace {
 
 // A function's entry comes before its first bytecode.
 constexpr int64_t entry_offset = -1;
-
-std::optional<uint64_t> take_varint(std::string_view& bytes) {
-  uint64_t value = 0;
-  for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
-    const auto byte = static_cast<uint8_t>(bytes.front());
-    bytes.remove_prefix(1);
-    value |= uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) return value;
-  }
-  return std::nullopt;
-}
 
 // With its prefix, if it has one. 0 if it is no bytecode.
 size_t bytecode_length(std::string_view bytecode, const Metadata& metadata) {
@@ -35,6 +23,17 @@ size_t bytecode_length(std::string_view bytecode, const Metadata& metadata) {
 }
 
 }  // namespace
+
+std::optional<uint64_t> take_varint(std::string_view& bytes) {
+  uint64_t value = 0;
+  for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
+    const auto byte = static_cast<uint8_t>(bytes.front());
+    bytes.remove_prefix(1);
+    value |= uint64_t{byte & 0x7fU} << shift;
+    if (byte < 0x80) return value;
+  }
+  return std::nullopt;
+}
 
 // source-position.h: a flag for positions outside any script, then each field plus 1.
 SourcePosition SourcePosition::unpack(uint64_t bits) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -12,6 +12,9 @@
 namespace wick::runtime::v8 {
 
 constexpr int32_t not_inlined = -1;
+
+// Seven bits a byte, lowest first.
+std::optional<uint64_t> take_varint(std::string_view& bytes);
 
 // V8's SourcePosition.
 struct SourcePosition {

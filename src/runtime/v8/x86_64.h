@@ -48,6 +48,11 @@ WICK_INLINE __u64 wick_v8_call_target(__u64 last_bytes, __u64 return_address) {
   return (__u8)(last_bytes >> 24) == 0xe8 ? return_address + (__s32)(last_bytes >> 32) : 0;
 }
 
+// The same for a conditional branch with a long displacement.
+WICK_INLINE __u64 wick_v8_branch_target(__u64 last_bytes, __u64 end) {
+  return (last_bytes >> 16 & 0xf0ff) == 0x800f ? end + (__s32)(last_bytes >> 32) : 0;
+}
+
 // For any of V8's code.
 WICK_INLINE int wick_v8_stage(const struct wick_v8_text* text) {
   const __u8 opcode = (__u8)text->after[0];

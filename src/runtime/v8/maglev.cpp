@@ -1,0 +1,84 @@
+#include "runtime/v8/maglev.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "runtime/v8/x86_64.h"
+
+namespace wick::runtime::v8 {
+namespace {
+
+// reloc-info.cc writes backwards, so the exits, which come last, start the table. Each has four
+// records, here in the order of memory: its number, its reason, its inlining and its character.
+constexpr size_t exit_record_bytes = 21;
+enum ExitField { Number = 0, InliningId = 9, Character = 15 };
+
+// maglev-safepoint-table.h.
+constexpr size_t safepoint_sizes = 4;
+
+uint32_t little_endian(std::string_view bytes, size_t at, size_t size) {
+  uint32_t value = 0;
+  if (size <= sizeof value && at + size <= bytes.size()) std::memcpy(&value, &bytes[at], size);
+  return value;
+}
+
+std::vector<SourcePosition> exit_positions(const MaglevCode& code) {
+  if (code.relocations.size() / exit_record_bytes < code.exit_count) return {};
+  std::vector<SourcePosition> positions(code.exit_count);
+  for (size_t i = 0; i < positions.size(); ++i) {
+    const auto field = [&](ExitField offset) {
+      const size_t at = (positions.size() - 1 - i) * exit_record_bytes + offset;
+      return static_cast<int32_t>(__builtin_bswap32(little_endian(code.relocations, at, 4)));
+    };
+    if (std::cmp_not_equal(field(Number), i) || field(InliningId) < not_inlined) return {};
+    positions[i] = {field(Character), field(InliningId)};
+  }
+  return positions;
+}
+
+// Gives `add` the return address of each call, and the exit that it has.
+void find_calls(std::string_view table, size_t header_bytes, const auto& add) {
+  const uint32_t sizes = little_endian(table, safepoint_sizes, 4);
+  if (sizes % 2 == 0) return;
+  const size_t registers = sizes >> 1 & 7;
+  const size_t pc = sizes >> 4 & 7;
+  const size_t number = sizes >> 7 & 7;
+  const size_t entry_bytes = pc + number + pc + 1 + registers;
+  size_t at = header_bytes;
+  for (uint32_t left = little_endian(table, 0, 4); left > 0 && at < table.size(); --left) {
+    // The exit is stored plus 1.
+    add(little_endian(table, at, pc), little_endian(table, at + pc + number, pc) - 1);
+    at += entry_bytes;
+  }
+}
+
+}  // namespace
+
+std::vector<DeoptimizationPoint> find_deoptimization_points(const MaglevCode& code) {
+  const std::vector<SourcePosition> positions = exit_positions(code);
+  std::vector<DeoptimizationPoint> points;
+  const auto add = [&](uint32_t end, uint32_t exit) {
+    const uint32_t distance = exit - code.exits_start;
+    const uint32_t number = distance / WICK_V8_DEOPTIMIZATION_EXIT_BYTES;
+    if (distance % WICK_V8_DEOPTIMIZATION_EXIT_BYTES == 0 && number < positions.size()) {
+      points.push_back({int64_t{end} - 1, number, positions[number]});
+    }
+  };
+  find_calls(code.safepoints, code.safepoints_header, add);
+  const std::string_view body = code.instructions.substr(0, code.exits_start);
+  for (uint32_t end = sizeof(uint64_t); end <= body.size(); ++end) {
+    uint64_t last_bytes = 0;
+    std::memcpy(&last_bytes, &body[end - sizeof last_bytes], sizeof last_bytes);
+    if (const uint64_t target = wick_v8_branch_target(last_bytes, end)) add(end, target);
+  }
+  // A call whose code is thrown away returns to the start of its exit.
+  for (uint32_t i = 0; i < positions.size(); ++i) {
+    const uint32_t exit = code.exits_start + i * WICK_V8_DEOPTIMIZATION_EXIT_BYTES;
+    add(exit, exit);
+  }
+  std::ranges::sort(points, {}, &DeoptimizationPoint::offset);
+  return points;
+}
+
+}  // namespace wick::runtime::v8
