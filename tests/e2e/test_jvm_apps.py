@@ -22,18 +22,25 @@ def shares(counts):
     return collections.Counter({name: count / counts.total() for name, count in counts.items()})
 
 
-def self_time(profile):
-    """As JFR counts: only time in generated code, with a stub's going to its caller."""
+def event(jdk):
+    """JDK 25 can sample by CPU time. ExecutionSample also counts threads that wait for a CPU."""
+    return "CPUTimeSample" if jdk == "openjdk-25" else "ExecutionSample"
+
+
+def self_time(jdk, profile):
+    """As JFR counts: by the last Java frame, and for ExecutionSample not in native code."""
     counts = collections.Counter()
     for stack, count in profile.stacks.items():
         frames = [frame for frame in stack if not frame.endswith((" [k]", " [stub]"))]
-        if is_java(frames[-1]):
+        if event(jdk) == "CPUTimeSample":
+            frames = list(filter(is_java, frames))
+        if frames and is_java(frames[-1]):
             counts[frames[-1]] += count
     return shares(counts)
 
 
 def jfr_self_time(jdk, recording):
-    command = [home(jdk) / "bin/jfr", "print", "--events", "ExecutionSample", "--stack-depth", "1"]
+    command = [home(jdk) / "bin/jfr", "print", "--events", event(jdk), "--stack-depth", "1"]
     text = subprocess.run([*command, recording], capture_output=True, text=True, check=True).stdout
     leaves = re.findall(r"stackTrace = \[\s+([^\s(]+)\(", text)
     print(f"JFR took {len(leaves)} samples")
@@ -49,14 +56,17 @@ def check(title, profile, ours, theirs):
     profile.require(0.98)
     assert named >= 0.98
     assert all(abs(ours[name] - theirs[name]) < 0.05 for name in top)
+    # These profiles are flat, so sampling noise alone reorders the first few.
+    assert len(dict(theirs.most_common(5)).keys() & dict(ours.most_common(10)).keys()) >= 3
 
 
 @pytest.fixture
-def settings(tmp_path):
+def settings(jdk, tmp_path):
     """For JFR: execution samples and nothing else, as often as it will."""
+    pace = "throttle" if event(jdk) == "CPUTimeSample" else "period"
     (tmp_path / "samples.jfc").write_text(
-        '<?xml version="1.0"?><configuration version="2.0"><event name="jdk.ExecutionSample">'
-        '<setting name="enabled">true</setting><setting name="period">2 ms</setting>'
+        f'<?xml version="1.0"?><configuration version="2.0"><event name="jdk.{event(jdk)}">'
+        f'<setting name="enabled">true</setting><setting name="{pace}">2 ms</setting>'
         "</event></configuration>"
     )
     return f"settings={tmp_path}/samples.jfc", f"filename={tmp_path}/out.jfr"
@@ -76,7 +86,7 @@ def test_javac(jdk, tmp_path, settings):
     ]
     profile = record("--", *javac, *options, *sources)
     assert list(tmp_path.glob("out/java/util/regex/Pattern.class"))
-    ours = self_time(profile.through("com.sun.tools.javac.Main.main"))
+    ours = self_time(jdk, profile.through("com.sun.tools.javac.Main.main"))
     check(f"javac on {jdk}", profile, ours, jfr_self_time(jdk, tmp_path / "out.jfr"))
 
 
@@ -107,4 +117,5 @@ def test_jetty(jdk, jetty, tmp_path, settings):
             profile = record("--pid", server.pid, "--duration", f"{SECONDS}s")
         jcmd("JFR.stop", "name=test")
     assert profile.share("org.eclipse.jetty.server.Server.handle", "...", "Service.doGet") > 0.1
-    check(f"Jetty on {jdk}", profile, self_time(profile), jfr_self_time(jdk, tmp_path / "out.jfr"))
+    ours = self_time(jdk, profile)
+    check(f"Jetty on {jdk}", profile, ours, jfr_self_time(jdk, tmp_path / "out.jfr"))
