@@ -134,6 +134,7 @@ def test_virtual_threads_lead_to_their_carrier():
     busy = run_frames(NEWEST, "virtual").through("com.shop.Cart.total")
     carrier = ["java.util.concurrent.ForkJoinWorkerThread.run", "..."]
     busy.require(0.98, *carrier, "jdk.internal.vm.Continuation.run", "...", *frames("resume"))
+    assert busy.share("jdk.internal.vm.Continuation.run", "[frames on the heap]") > 0.2
 
 
 def test_reused_memory_never_gives_a_stale_name(jdk):

@@ -113,6 +113,7 @@ Jvm::Words Jvm::read_scopes(const Site& site, const Nmethod& code, uint32_t inne
 }
 
 Jvm::Words Jvm::read_stub(const Site& site, NamePool& names) const {
+  if (site.address == WICK_HOTSPOT_FRAMES_ON_HEAP) return {names.intern("[frames on the heap]")};
   const Memory& memory = process_.memory;
   const auto size = memory.read<uint32_t>(site.address + vm_.layout.blob_size);
   const auto name =

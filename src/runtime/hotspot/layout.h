@@ -68,6 +68,7 @@ enum wick_hotspot_kind {
   WICK_HOTSPOT_COMPILED,     // an nmethod; pc's offset in it << 32 | compile id
   WICK_HOTSPOT_STUB,         // any other CodeBlob; offset of the entry called << 32 | its size
 };
+#define WICK_HOTSPOT_FRAMES_ON_HEAP 0  // in place of a stub's address
 #define WICK_HOTSPOT_KIND_SHIFT 56
 #define WICK_HOTSPOT_BCI_SHIFT 40
 #define WICK_HOTSPOT_NO_BCI 0xffffU

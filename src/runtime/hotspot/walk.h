@@ -159,6 +159,18 @@ WICK_INLINE int wick_hotspot_step_stub(struct wick_env* env, struct wick_walk* w
   return left ? WICK_WALK_MORE : WICK_WALK_BAD_RUNTIME_FRAME;
 }
 
+// Java code returns to a stub in two cases. One called it for a foreign function. The other was
+// put in place of a virtual thread's older frames, which are still on the heap.
+WICK_INLINE int wick_hotspot_step_below_java(struct wick_env* env, struct wick_walk* walk,
+                                             const struct wick_hotspot_layout* vm, __u64 blob) {
+  const int is_upcall = wick_hotspot_callee(env, walk->pc) != 0;
+  const __u64 size = wick_hotspot_field(env, blob + vm->blob_size, 4);
+  wick_hotspot_emit(env, vm, WICK_HOTSPOT_STUB, is_upcall ? blob : WICK_HOTSPOT_FRAMES_ON_HEAP,
+                    size, 0);
+  if (is_upcall) return wick_follow_frame_pointer(env, walk);
+  return wick_hotspot_leave_by_search(env, walk, vm) ? WICK_WALK_MORE : WICK_WALK_BAD_RUNTIME_FRAME;
+}
+
 // The call stub is how native code calls Java. It gets no frame of its own.
 WICK_INLINE int wick_hotspot_step_call_stub(struct wick_env* env, struct wick_walk* walk) {
   if (wick_follow_frame_pointer(env, walk) != WICK_WALK_MORE) return WICK_WALK_BAD_RUNTIME_FRAME;
@@ -185,7 +197,10 @@ WICK_INLINE int wick_hotspot_step(struct wick_env* env, struct wick_walk* walk,
   }
   const __u64 blob = wick_hotspot_find_blob(env, vm, wick_walk_address(walk));
   if (blob == 0) return WICK_WALK_BAD_RUNTIME_FRAME;
-  if (!wick_hotspot_is_nmethod(env, vm, blob)) return wick_hotspot_step_stub(env, walk, vm, blob);
+  if (!wick_hotspot_is_nmethod(env, vm, blob)) {
+    return after_java ? wick_hotspot_step_below_java(env, walk, vm, blob)
+                      : wick_hotspot_step_stub(env, walk, vm, blob);
+  }
   walk->runtime_state[0] = 1;
   return wick_hotspot_step_compiled(env, walk, vm, blob, after_java);
 }

@@ -118,11 +118,20 @@ WICK_INLINE int wick_hotspot_leave_by_any_fp(struct wick_env* env, struct wick_w
   return wick_follow_frame_pointer(env, walk) == WICK_WALK_MORE;
 }
 
+// Interrupted in the call stub, whose caller is the JVM.
+WICK_INLINE int wick_hotspot_leave_call_stub(struct wick_env* env, struct wick_walk* walk,
+                                             const struct wick_hotspot_layout* vm) {
+  const __u64 start = vm->call_stub_return - WICK_HOTSPOT_CALL_STUB_REACH;
+  return walk->pc - start < 2ULL * WICK_HOTSPOT_CALL_STUB_REACH &&
+         wick_hotspot_holds(&vm->libjvm, wick_read_pointer(env, walk->fp.value + 8)) &&
+         wick_follow_frame_pointer(env, walk) == WICK_WALK_MORE;
+}
+
 WICK_INLINE int wick_hotspot_leave_stub(struct wick_env* env, struct wick_walk* walk,
                                         const struct wick_hotspot_layout* vm, __u64 blob) {
   wick_load_register(env, &walk->fp);
   return wick_hotspot_leave_by_shape(env, walk, vm, blob) ||
          wick_hotspot_leave_by_own_fp(env, walk, blob) ||
-         wick_hotspot_leave_adapter(env, walk, vm) || wick_hotspot_leave_by_search(env, walk, vm) ||
-         wick_hotspot_leave_by_any_fp(env, walk);
+         wick_hotspot_leave_call_stub(env, walk, vm) || wick_hotspot_leave_adapter(env, walk, vm) ||
+         wick_hotspot_leave_by_search(env, walk, vm) || wick_hotspot_leave_by_any_fp(env, walk);
 }

@@ -28,6 +28,9 @@ struct wick_hotspot_interpreted_frame {
 // Where the call stub saves its caller's rbx, below its frame pointer.
 #define WICK_HOTSPOT_CALL_STUB_AUX 56
 
+// All of the call stub lies within this distance of its call.
+#define WICK_HOTSPOT_CALL_STUB_REACH 512
+
 // Compiled code keeps its stack aligned, so a return address to or from it lies in such a slot.
 WICK_INLINE int wick_hotspot_is_return_slot(__u64 slot) {
   return slot % 16 == 8;
@@ -135,7 +138,9 @@ WICK_INLINE __u64 wick_hotspot_callee(struct wick_env* env, __u64 pc) {
     return words[0] >> 40 | words[1] << 24;
   }
   if ((words[1] >> 24 & 0xff) == 0xe8) return pc + (__s32)(words[1] >> 32);
-  return (words[1] >> 48 & 0xf8ff) == 0xd0ff ? WICK_HOTSPOT_INDIRECT_CALL : 0;
+  // call *%reg, or call *N(%reg)
+  const int is_call = (words[1] >> 48 & 0xf8ff) == 0xd0ff || (words[1] >> 40 & 0xf8ff) == 0x50ff;
+  return is_call ? WICK_HOTSPOT_INDIRECT_CALL : 0;
 }
 
 // Whether a function starts with push %rbp.

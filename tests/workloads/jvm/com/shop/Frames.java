@@ -94,15 +94,18 @@ public final class Frames {
     for (int i = 0;; ++i) Cart.sink += price(price, i == 100_000);
   }
 
-  private static void resume() {
-    Thread.yield();
+  // After a yield the JVM brings back only the newest frames of a deep stack.
+  private static void resume(int depth) {
+    if (depth == 0) Thread.yield();
+    if (depth > 0) resume(depth - 1);
+    if (depth % 100 != 0) return;
     Cart.sink += Cart.total(100_000);
   }
 
   static void virtual() throws Exception {
     Method start = Thread.class.getMethod("startVirtualThread", Runnable.class);
     Runnable task = () -> {
-      for (;;) resume();
+      for (;;) resume(400);
     };
     ((Thread) start.invoke(null, task)).join();
   }
