@@ -29,7 +29,7 @@ def main():
     parser.add_argument("--jdk", default=JDKS[-1])
     parser.add_argument("--seconds", type=int, default=600)
     parser.add_argument("--rate", type=int, default=499)
-    parser.add_argument("--pause", type=int, default=40, help="milliseconds between classes")
+    parser.add_argument("--pause", type=int, default=5, help="milliseconds between classes")
     options = parser.parse_args()
 
     workload = java(options.jdk, f"-Dpause={options.pause}", "com.shop.Churn")

@@ -30,7 +30,7 @@ def home(jdk):
 
 def compile_java(*arguments):
     javac = [home(JDKS[0]) / "bin/javac", "-J-XX:TieredStopAtLevel=1", "-Xlint:all", "-Werror"]
-    subprocess.run([*javac, "-d", OUTPUT, *arguments], check=True)
+    subprocess.run([*javac, "-encoding", "UTF-8", "-d", OUTPUT, *arguments], check=True)
 
 
 @functools.cache

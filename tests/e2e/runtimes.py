@@ -33,6 +33,7 @@ ENVIRONMENTS = {
         ("django==5.2.7", "gunicorn==23.0.0", "numpy==2.3.4", "py-spy==0.4.1"),
     ),
     **series("openjdk", "11", "17", "21", "25"),
+    "unreadable-openjdk": Environment(("openjdk 8.*",)),
     **series("nodejs", "20", "22", "24"),
 }
 

@@ -85,6 +85,12 @@ def test_in_a_container(jdk, tmp_path):
     )
 
 
+def test_generated_classes_have_the_same_names_in_every_run(jdk):
+    proxy = "com.sun.proxy.$Proxy.run" if jdk == "openjdk-11" else "jdk.proxy.$Proxy.run"
+    chain = [*frames("names"), proxy, "com.shop.Frames$$Lambda.invoke", *frames("größe𠮷")]
+    run_frames(jdk, "names", seconds=0.5).through("com.shop.Cart.total").require(0.98, *chain)
+
+
 def test_jni_in_both_directions(jdk):
     profile = run_frames(jdk, "jni")
     into_c = ["JavaMain", "...", *frames("main", "...", "jni", "inC"), "Java_com_shop_Frames_inC"]
@@ -146,7 +152,8 @@ def test_reused_memory_never_gives_a_stale_name(jdk):
 
 def test_a_short_run_is_named_from_start_to_end(tmp_path):
     javac = programs.home(NEWEST) / "bin/javac"
-    profile = record("--", javac, "-J-XX:TieredStopAtLevel=1", "-d", tmp_path, *programs.SOURCES)
+    options = ["-J-XX:TieredStopAtLevel=1", "-encoding", "UTF-8"]
+    profile = record("--", javac, *options, "-d", tmp_path, *programs.SOURCES)
     profile.require(0.95)
     assert profile.share("com.sun.tools.javac.Main.main") > 0.2
     assert programs.named_share(profile) >= 0.95

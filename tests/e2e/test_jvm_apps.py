@@ -9,13 +9,17 @@ import pytest
 
 from e2e import runtimes
 from e2e.jvm_programs import FOLDER, OUTPUT, compile_java, home, is_java, named_share
-from e2e.rig import record, running
+from e2e.rig import RATE, Profile, record, running, wick
 from e2e.services import QUIET, free_port, wait_for_port
 
 __test__ = runtimes.ALL
-pytestmark = pytest.mark.parametrize("jdk", runtimes.names("openjdk"))
 
 SECONDS = 10
+
+
+@pytest.fixture(params=runtimes.names("openjdk"))
+def jdk(request):
+    return request.param
 
 
 def shares(counts):
@@ -119,3 +123,13 @@ def test_jetty(jdk, jetty, tmp_path, settings):
     assert profile.share("org.eclipse.jetty.server.Server.handle", "...", "Service.doGet") > 0.1
     ours = self_time(jdk, profile)
     check(f"Jetty on {jdk}", profile, ours, jfr_self_time(jdk, tmp_path / "out.jfr"))
+
+
+def test_an_unknown_version_keeps_native_frames_and_says_why(tmp_path):
+    sources = [FOLDER / "com/shop/Shop.java", FOLDER / "com/shop/Cart.java"]
+    javac = [runtimes.program("unreadable-openjdk", "javac"), "-d", tmp_path, *sources]
+    done = wick("record", "--rate", RATE, "-o", tmp_path / "out.folded", "--", *javac)
+    (warning,) = [line for line in done.stderr.splitlines() if "warning" in line]
+    assert "JDK 8 or older" in warning and "wick run" in warning
+    profile = Profile.parse((tmp_path / "out.folded").read_text())
+    assert profile.share("JavaMain") > 0.2 and profile.share("com.sun.tools.javac.Main.main") == 0

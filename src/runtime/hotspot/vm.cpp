@@ -166,7 +166,8 @@ bool find_interpreter(Lookup& at, const Memory& memory, wick_hotspot_layout& lay
 
 Failure unreadable(std::string_view release, std::string_view reason) {
   return fail(ErrorKind::Failed,
-              "HotSpot {} {}. To name its frames, start it with `wick run -- java ...`",
+              "HotSpot {} {}, so it cannot be read directly. To name its frames, start it with "
+              "`wick run -- java ...`",
               printable(release), reason);
 }
 
@@ -183,9 +184,10 @@ Result<Vm> read_vm(const Memory& memory, const TableSymbols& symbols, uint64_t b
   Lookup at(tables, memory);
   const auto release = read_c_string(memory, at.read_static("Abstract_VM_Version::_s_vm_release"));
   if (!release) return fail(ErrorKind::Gone, "its JVM has ended");
-  // JDK 8 calls itself HotSpot 25, and has one heap for code.
+  // Their version numbers mislead: JDK 8 calls itself HotSpot 25.
+  if (!at.has("CodeCache::_heaps")) return unreadable(*release, "is from JDK 8 or older");
   const auto jdk = at.read_static<int32_t>("Abstract_VM_Version::_vm_major_version");
-  if (jdk < oldest_jdk || jdk > newest_jdk || !at.has("CodeCache::_heaps")) {
+  if (jdk < oldest_jdk || jdk > newest_jdk) {
     return unreadable(*release, fmt::format("is not from JDK {} to {}", oldest_jdk, newest_jdk));
   }
 

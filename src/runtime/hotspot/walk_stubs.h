@@ -87,13 +87,8 @@ WICK_INLINE int wick_hotspot_leave_adapter(struct wick_env* env, struct wick_wal
 
 WICK_INLINE int wick_hotspot_leave_by_search(struct wick_env* env, struct wick_walk* walk,
                                              const struct wick_hotspot_layout* vm) {
-  __u64 slot = walk->sp;
-  __u64 pc = wick_read_pointer(env, slot);
-  if (walk->interrupted && wick_hotspot_holds(&vm->libjvm, pc) &&
-      wick_hotspot_is_return_slot(slot)) {
-    wick_hotspot_return(walk, pc, slot, 0);
-    return 1;
-  }
+  __u64 slot = 0;
+  __u64 pc = 0;
   __u64 callee = 0;
   for (int i = 0; i < WICK_HOTSPOT_STUB_SLOTS && callee == 0; ++i) {
     slot = walk->sp + 8ULL * i;
@@ -118,13 +113,28 @@ WICK_INLINE int wick_hotspot_leave_by_any_fp(struct wick_env* env, struct wick_w
   return wick_follow_frame_pointer(env, walk) == WICK_WALK_MORE;
 }
 
-// Interrupted in the call stub, whose caller is the JVM.
-WICK_INLINE int wick_hotspot_leave_call_stub(struct wick_env* env, struct wick_walk* walk,
-                                             const struct wick_hotspot_layout* vm) {
+// A frame pointer that leads into the JVM is either this stub's or, with Java frames in between,
+// the call stub's, which is further away.
+WICK_INLINE int wick_hotspot_leave_for_jvm(struct wick_env* env, struct wick_walk* walk,
+                                           const struct wick_hotspot_layout* vm) {
   const __u64 start = vm->call_stub_return - WICK_HOTSPOT_CALL_STUB_REACH;
-  return walk->pc - start < 2ULL * WICK_HOTSPOT_CALL_STUB_REACH &&
-         wick_hotspot_holds(&vm->libjvm, wick_read_pointer(env, walk->fp.value + 8)) &&
+  const int is_own = walk->fp.value - walk->sp < WICK_HOTSPOT_CALL_STUB_FRAME_BYTES ||
+                     walk->pc - start < 2ULL * WICK_HOTSPOT_CALL_STUB_REACH;
+  return is_own && wick_hotspot_holds(&vm->libjvm, wick_read_pointer(env, walk->fp.value + 8)) &&
          wick_follow_frame_pointer(env, walk) == WICK_WALK_MORE;
+}
+
+// With no frame, and called from native code, as JNI's field accessors are.
+WICK_INLINE int wick_hotspot_leave_for_native(struct wick_env* env, struct wick_walk* walk,
+                                              const struct wick_hotspot_layout* vm) {
+  if (!walk->interrupted || !wick_hotspot_is_return_slot(walk->sp)) return 0;
+  const __u64 pc = wick_read_pointer(env, walk->sp);
+  if (wick_hotspot_holds(&vm->code_cache, pc) ||
+      (!wick_hotspot_holds(&vm->libjvm, pc) && !wick_hotspot_callee(env, pc))) {
+    return 0;
+  }
+  wick_hotspot_return(walk, pc, walk->sp, 0);
+  return 1;
 }
 
 WICK_INLINE int wick_hotspot_leave_stub(struct wick_env* env, struct wick_walk* walk,
@@ -132,6 +142,7 @@ WICK_INLINE int wick_hotspot_leave_stub(struct wick_env* env, struct wick_walk* 
   wick_load_register(env, &walk->fp);
   return wick_hotspot_leave_by_shape(env, walk, vm, blob) ||
          wick_hotspot_leave_by_own_fp(env, walk, blob) ||
-         wick_hotspot_leave_call_stub(env, walk, vm) || wick_hotspot_leave_adapter(env, walk, vm) ||
+         wick_hotspot_leave_for_jvm(env, walk, vm) || wick_hotspot_leave_adapter(env, walk, vm) ||
+         wick_hotspot_leave_for_native(env, walk, vm) ||
          wick_hotspot_leave_by_search(env, walk, vm) || wick_hotspot_leave_by_any_fp(env, walk);
 }

@@ -27,6 +27,7 @@ struct wick_hotspot_interpreted_frame {
 
 // Where the call stub saves its caller's rbx, below its frame pointer.
 #define WICK_HOTSPOT_CALL_STUB_AUX 56
+#define WICK_HOTSPOT_CALL_STUB_FRAME_BYTES 96
 
 // All of the call stub lies within this distance of its call.
 #define WICK_HOTSPOT_CALL_STUB_REACH 512
@@ -138,8 +139,9 @@ WICK_INLINE __u64 wick_hotspot_callee(struct wick_env* env, __u64 pc) {
     return words[0] >> 40 | words[1] << 24;
   }
   if ((words[1] >> 24 & 0xff) == 0xe8) return pc + (__s32)(words[1] >> 32);
-  // call *%reg, or call *N(%reg)
-  const int is_call = (words[1] >> 48 & 0xf8ff) == 0xd0ff || (words[1] >> 40 & 0xf8ff) == 0x50ff;
+  // call *%reg, or call *N(%reg) with either size of N
+  const int is_call = (words[1] >> 48 & 0xf8ff) == 0xd0ff || (words[1] >> 40 & 0xf8ff) == 0x50ff ||
+                      (words[1] >> 16 & 0xf8ff) == 0x90ff;
   return is_call ? WICK_HOTSPOT_INDIRECT_CALL : 0;
 }
 

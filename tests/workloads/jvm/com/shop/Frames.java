@@ -1,6 +1,7 @@
 package com.shop;
 
 import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.security.MessageDigest;
 import java.util.function.IntUnaryOperator;
 
@@ -96,9 +97,12 @@ public final class Frames {
 
   // After a yield the JVM brings back only the newest frames of a deep stack.
   private static void resume(int depth) {
-    if (depth == 0) Thread.yield();
-    if (depth > 0) resume(depth - 1);
-    if (depth % 100 != 0) return;
+    if (depth == 0)
+      Thread.yield();
+    if (depth > 0)
+      resume(depth - 1);
+    if (depth % 100 != 0)
+      return;
     Cart.sink += Cart.total(100_000);
   }
 
@@ -108,6 +112,18 @@ public final class Frames {
       for (;;) resume(400);
     };
     ((Thread) start.invoke(null, task)).join();
+  }
+
+  private static Object größe𠮷(Object proxy, Method method, Object[] arguments) {
+    Cart.sink += Cart.total(100_000);
+    return null;
+  }
+
+  static void names() {
+    Class<?>[] interfaces = {Runnable.class};
+    Object proxy =
+        Proxy.newProxyInstance(Frames.class.getClassLoader(), interfaces, Frames::größe𠮷);
+    for (;;) ((Runnable) proxy).run();
   }
 
   public static void main(String[] arguments) throws Exception {
