@@ -21,6 +21,11 @@ std::vector<SourceFrame> DwarfIndex::frames_at(DwarfReader& reader, elf::Address
   return unit->second.frames_at(reader, address);
 }
 
+bool DwarfIndex::must_read_unit(elf::Address address) const {
+  const CodeRange* range = find_range(ranges_, address);
+  return range != nullptr && !units_.contains(range->owner);
+}
+
 size_t DwarfIndex::bytes() const {
   size_t total = ranges_.size() * sizeof(CodeRange);
   for (const auto& [offset, unit] : units_) total += unit.bytes();

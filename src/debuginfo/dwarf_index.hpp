@@ -16,7 +16,7 @@ class DwarfIndex {
   // As UnitTable::frames_at.
   std::vector<SourceFrame> frames_at(DwarfReader& reader, elf::Address address);
 
-  size_t unit_count() const { return units_.size(); }
+  bool must_read_unit(elf::Address address) const;
   size_t bytes() const;
   // Returns whether there were any.
   bool drop_units();

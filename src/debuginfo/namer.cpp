@@ -77,12 +77,12 @@ class Namer::Lookup {
     std::vector<Answer> answers;
     std::vector<elf::Address> native;
     for (const auto address : addresses) {
+      if (address && has_read_enough(*address)) break;
       Answer& answer = answers.emplace_back(Answer{address.value_or(0), {}});
       if (address) answer.frames = go_frames(*address);
       if (!answer.frames.empty()) continue;
       answer.frames = address ? dwarf_frames(*address) : std::vector{SourceFrame{}};
       if (address) native.push_back(*address);
-      if (has_read_enough()) break;
     }
     reader_.reset();
     std::ranges::sort(native);
@@ -145,16 +145,20 @@ class Namer::Lookup {
       state.dwarf_alt = identity_of(alt);
       index_ = &*state.dwarf;
       heap_limit_ = heap_in_use() + max_heap_growth;
-      checked_units_ = index_->unit_count();
     }
-    return index_->frames_at(*reader_, address);
+    const bool reads_unit = index_->must_read_unit(address);
+    auto frames = index_->frames_at(*reader_, address);
+    if (reads_unit) last_unit_read_ = steady_now();
+    return frames;
   }
 
-  bool has_read_enough() {
+  // Link-time optimisation can make one unit that is too large to keep, so a unit that has been
+  // read answers all that it can.
+  bool has_read_enough(elf::Address next) {
     if (index_ == nullptr) return false;
-    const size_t before = std::exchange(checked_units_, index_->unit_count());
-    const bool grew = before != checked_units_;
-    return (grew && heap_in_use() > heap_limit_) || steady_now() > deadline_;
+    const SteadyTime now = steady_now();
+    if (index_->must_read_unit(next)) return now > deadline_ || heap_in_use() > heap_limit_;
+    return now > deadline_ && now > last_unit_read_ + max_reading_time / 2;
   }
 
   NamesByAddress symbol_names(std::span<const elf::Address> sorted) {
@@ -196,7 +200,7 @@ class Namer::Lookup {
   std::optional<DwarfReader> reader_;
   DwarfIndex* index_ = nullptr;
   size_t heap_limit_ = 0;
-  size_t checked_units_ = 0;
+  SteadyTime last_unit_read_;
   SteadyTime deadline_ = steady_now() + max_reading_time;
 };
 
