@@ -17,7 +17,7 @@ static __always_inline int collect_user_frames(struct wick_env* env, struct task
   env->sample.runtime_kind = env->runtime.kind;
   if (env->runtime.kind > WICK_RUNTIME_UNREADABLE) {
     env->sample.tid = local_id((__u64)task);
-    walk_runtime_chain();
+    if (status != WICK_WALK_ROOT || env->late.walk.runtime_state[0] != 0) walk_runtime_chain();
   }
   return status;
 }

@@ -21,6 +21,7 @@ enum wick_frame_kind {
   WICK_FRAME_ANONYMOUS,  // an address in code that no file holds
   WICK_FRAME_RUNTIME,    // a language runtime's own; see runtime/layout.h
   WICK_FRAME_NAMED,      // what the agent has made of one of those
+  WICK_FRAME_HINT,       // no frame, but a runtime's note about the next one
 };
 #define WICK_FRAME_KIND_SHIFT 60
 #define WICK_FRAME_OFFSET_BITS 36

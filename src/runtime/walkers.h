@@ -24,6 +24,7 @@
 //   int wick_NAME_chain_step(struct wick_env*, struct wick_walk*, const struct wick_runtime*);
 //
 // It returns WICK_WALK_MORE until the chain ends. Only walk->thread_pointer is still the sample's.
+// A whole stack has no chain unless the frame walker has set runtime_state[0].
 #define WICK_CHAIN_WALKERS(X) X(python, PYTHON)
 
 #define WICK_MAX_CHAIN_STEPS 2048

@@ -15,12 +15,16 @@ using namespace std::chrono_literals;
 constexpr Duration attach_interval = 10ms;
 constexpr Duration longest_start = 30s;
 
+uint64_t kind_of(uint64_t word) {
+  return word >> WICK_FRAME_KIND_SHIFT;
+}
+
 // With no instance to ask, each run of the runtime's frames becomes one placeholder.
 void name_blindly(std::span<const uint64_t> words, uint64_t placeholder,
                   std::vector<uint64_t>& frames) {
   for (size_t i = 0; i < words.size(); i += wick_frame_words(words[i])) {
-    const bool is_native = words[i] >> WICK_FRAME_KIND_SHIFT != WICK_FRAME_RUNTIME;
-    if (is_native) {
+    if (kind_of(words[i]) == WICK_FRAME_HINT) continue;
+    if (kind_of(words[i]) != WICK_FRAME_RUNTIME) {
       frames.push_back(words[i]);
     } else if (frames.empty() || frames.back() != placeholder) {
       frames.push_back(placeholder);
@@ -146,15 +150,27 @@ std::vector<uint64_t> RuntimeStore::name(const wick_process_key& key, Entry& ent
   }
   std::vector<uint64_t> frames;
   frames.reserve(stack.frames.size() + stack.chain.size());
-  if (!entry.instance) {
+  if (entry.instance) {
+    entry.instance->name(stack, names_, frames, status);
+    const wick_runtime& layout = entry.instance->layout();
+    if (std::memcmp(&layout, &entry.layout, sizeof layout) != 0) publish(key, entry, layout);
+  } else {
     const std::string_view label = entry.image ? entry.image->label() : "unknown";
     name_blindly(stack.frames, names_.intern(fmt::format("[{}]", label)), frames);
-    return frames;
   }
-  entry.instance->name(stack, names_, frames, status);
-  const wick_runtime& layout = entry.instance->layout();
-  if (std::memcmp(&layout, &entry.layout, sizeof layout) != 0) publish(key, entry, layout);
+  name_from_perf_map(key, entry, frames);
   return frames;
+}
+
+void RuntimeStore::name_from_perf_map(const wick_process_key& key, Entry& entry,
+                                      std::span<uint64_t> frames) {
+  if (std::ranges::find(frames, WICK_FRAME_ANONYMOUS, kind_of) == frames.end()) return;
+  if (!entry.perf_map) {
+    const SteadyTime started(Duration(key.start_ns));
+    entry.perf_map =
+        std::make_unique<runtime::perf_map::PerfMap>(key.pid, started, perf_map_budget_);
+  }
+  entry.perf_map->name(frames, names_);
 }
 
 void RuntimeStore::forget_idle() {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/lru.hpp"
+#include "runtime/perf_map/perf_map.hpp"
 #include "sampler/file_store.hpp"
 #include "sampler/hosted_program.hpp"
 
@@ -19,6 +20,7 @@ class RuntimeStore {
     std::shared_ptr<runtime::Image> image;
     runtime::Process process;
     std::unique_ptr<runtime::Instance> instance;
+    std::unique_ptr<runtime::perf_map::PerfMap> perf_map;
     std::optional<HostedProgram> program;
     bool program_is_news = false;
   };
@@ -35,7 +37,8 @@ class RuntimeStore {
   std::optional<HostedProgram> program_of(const wick_process_key& key, const wick_task_ids& ids,
                                           const wick_file_key& executable);
 
-  // The stack with the runtime's frames replaced by words from names().
+  // The stack with the runtime's frames, and any that a perf map knows, replaced by words from
+  // names().
   std::vector<uint64_t> name(const wick_process_key& key, Entry& entry, const runtime::Stack& stack,
                              wick_walk_status& status);
 
@@ -51,11 +54,13 @@ class RuntimeStore {
   // False if the process could not be asked.
   bool find_image(Entry& entry, const wick_task_ids& ids);
   void attach(const wick_process_key& key, Entry& entry, const wick_task_ids& ids);
+  void name_from_perf_map(const wick_process_key& key, Entry& entry, std::span<uint64_t> frames);
   void publish(const wick_process_key& key, Entry& entry, const wick_runtime& layout) const;
 
   int layouts_map_;
   FileStore& files_;
   runtime::NamePool names_;
+  runtime::perf_map::Budget perf_map_budget_;
   std::unordered_map<wick_process_key, Entry, BytesHash> entries_;
   // Executables such as `java`, which load their runtime only after they start.
   Lru<Launcher, std::weak_ptr<runtime::Image>, BytesHash> launchers_{64};

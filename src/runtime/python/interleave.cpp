@@ -40,7 +40,8 @@ std::vector<NativeFrame> parse_stack(std::span<const uint64_t> words) {
   frames.reserve(words.size());
   uint64_t marker = 0;
   for (const uint64_t word : words) {
-    if (word >> WICK_FRAME_KIND_SHIFT == WICK_FRAME_RUNTIME) {
+    const uint64_t kind = word >> WICK_FRAME_KIND_SHIFT;
+    if (kind == WICK_FRAME_RUNTIME || kind == WICK_FRAME_HINT) {
       marker = word;
     } else {
       frames.push_back({word, std::exchange(marker, 0)});

@@ -61,8 +61,9 @@ enum wick_python_word {
 #define WICK_PYTHON_INSTRUCTION_MASK ((1ULL << WICK_PYTHON_INSTRUCTION_BITS) - 1)
 
 WICK_INLINE __u64 wick_python_head(__u64 more_words, __u64 word, __u64 value) {
-  return wick_runtime_frame(more_words,
-                            word << WICK_PYTHON_VALUE_BITS | (value & WICK_PYTHON_VALUE_MASK));
+  const __u64 payload = word << WICK_PYTHON_VALUE_BITS | (value & WICK_PYTHON_VALUE_MASK);
+  return word == WICK_PYTHON_ROOMY ? wick_frame(WICK_FRAME_HINT, payload)
+                                   : wick_runtime_frame(more_words, payload);
 }
 
 typedef int (*wick_python_reader)(void* source, __u64 address, void* into, __u32 size);

@@ -36,6 +36,7 @@ WICK_INLINE int wick_python_step(struct wick_env* env, struct wick_walk* walk,
   const struct wick_python_layout* layout = (const struct wick_python_layout*)runtime->layout;
   const __u64 offset = wick_walk_address(walk) - runtime->base;
   if (!wick_python_within(layout->text, offset)) return WICK_WALK_NOT_MINE;
+  walk->runtime_state[0] = 1;
 
   __u64 bytes = 0;
   const int has_cfa =
