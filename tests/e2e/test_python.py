@@ -1,0 +1,172 @@
+"""Python frames, in call order with the native ones, in every supported version."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from e2e import runtimes
+from e2e.python_programs import CART, FOLDER, PYTHONS, interpreter, python_only, record_with_lines
+from e2e.rig import NEW_NAMESPACE, RATE, record, wick
+
+
+@pytest.fixture(params=PYTHONS)
+def version(request):
+    return request.param
+
+
+def cart(*names):
+    return [name if name == "..." else f"{name} (cart.py)" for name in names]
+
+
+def run(version, mode, seconds=0.5):
+    return record("--", interpreter(version), CART, mode, seconds)
+
+
+def require_named(profile, least, *chain):
+    """Of the samples at work in cart.py, whatever else they have been called."""
+    python_only(profile.through(*cart("repeat"))).require(least, *cart(*chain))
+
+
+def test_the_chain_its_lines_and_its_split(version):
+    profile = record_with_lines("--", interpreter(version), CART, "split", 1.5)
+    profile.require(0.99, "_start")
+    profile = profile.through("split (cart.py) at split")
+    profile.require(0.99, "Py_BytesMain", "...", "<module> (cart.py) at main")
+    profile = python_only(profile)
+    for caller, line, expected in [("heavy", "first", 0.7), ("light", "second", 0.3)]:
+        chain = ["<module> (cart.py) at main", "split (cart.py) at split", "repeat (cart.py) at "]
+        chain += [f"checkout (cart.py) at {line}", f"{caller} (cart.py) at {caller}"]
+        share = sum(profile.share(*chain, f"Cart.total (cart.py) at {n}") for n in ("loop", "sum"))
+        print(f"\n{version}: {caller} has {share:.1%} of {profile.total} samples")
+        assert abs(share - expected) < 0.05, repr(profile)
+    assert profile.share("Cart.total (cart.py) at sum") > 0.5
+
+
+def test_qualified_names_between_native_frames(version):
+    profile = run(version, "names")
+    wrapper = "wrapper" if version in ("python-3.9", "python-3.10") else "logged.<locals>.wrapper"
+    chain = ["repeat", "Größe.__init__", wrapper, "Größe.合计", "𠮷", "Cart.tax", "Cart.total"]
+    require_named(profile, 0.95, "<module>", "names", *chain)
+    # sorted() calls its key from C.
+    assert profile.share(*cart("Größe.合计", "𠮷")) == 0
+    assert profile.where(lambda stack: "_PyEval_EvalFrameDefault" in str(stack)).total < 10
+
+
+def test_generators_and_coroutines(version):
+    require_named(run(version, "generators"), 0.95, "repeat", "receipt", "prices", "Cart.total")
+    tasks = python_only(run(version, "tasks", 1.5)).through(*cart("Cart.total"))
+    loop = "Handle._run (events.py)"
+    tasks.require(0.99, *cart("tasks"), "...", loop, *cart("handle", "price", "Cart.total"))
+
+
+def test_threads_with_and_without_the_gil(version):
+    profile = run(version, "threads", 1.5)
+    thread = ["Thread._bootstrap_inner (threading.py)", "Thread.run (threading.py)"]
+    python_only(profile.through("PKCS5_PBKDF2_HMAC")).require(0.99, *thread, *cart("digest"))
+    python_only(profile.through(*cart("checkout"))).require(0.99, *thread, *cart("split"))
+    profile.through("PKCS5_PBKDF2_HMAC").require(0.99, *cart("repeat", "..."), "PKCS5_PBKDF2_HMAC")
+
+
+def test_forked_workers(version):
+    require_named(run(version, "workers"), 0.95, "workers", "child", "repeat", "light")
+
+
+def test_a_subinterpreter_follows_the_frames_that_entered_it(version):
+    profile = python_only(run(version, "nested", 0.7))
+    chain = cart("<module>", "nested", "...", "split", "repeat", "checkout")
+    profile.through(*cart("checkout")).require(0.98, *chain)
+
+
+def test_a_stack_that_is_too_deep_keeps_its_leaf_and_is_marked(version):
+    profile = python_only(run(version, "deep")).through(*cart("checkout"))
+    assert profile.total > 20
+    assert profile.share("[truncated]", "...", *cart("descend", "split", "repeat")) > 0.95
+
+
+def test_code_at_a_reused_address_never_takes_another_name(version):
+    profile = python_only(run(version, "churn", 1))
+    named = 0
+    for stack, count in profile.stacks.items():
+        for caller, callee in zip(stack, stack[1:]):
+            if "_made" in callee and not callee.startswith("<module>"):
+                letter = "e" if "even" in caller else "o"
+                assert callee == f"{letter}_made (<{letter}_made>)"
+                named += count
+    assert named > 20
+
+
+def test_scripts_that_live_200_ms(version):
+    script = f"for i in 1 2 3 4 5; do {interpreter(version)} {CART} split 0.18; done"
+    profile = python_only(record("--", "sh", "-c", script))
+    profile = profile.where(lambda stack: len(stack) > 1)
+    unnamed = profile.share("[python]")
+    print(f"\n{version}: {1 - unnamed:.1%} of {profile.total} samples are wholly named")
+    assert unnamed < 0.05
+    require_named(profile, 0.98, "<module>", "split", "repeat", "checkout")
+
+
+def test_under_another_name_in_a_container(version, tmp_path):
+    home = "/usr" if version == "debian" else runtimes.home(version)
+    for name in ("usr", "runtime", "app"):
+        (tmp_path / name).mkdir()
+    for name in ("lib", "lib64"):
+        (tmp_path / name).symlink_to(f"usr/{name}")
+    shutil.copy(CART, tmp_path / "app")
+    shutil.copy(interpreter(version), tmp_path / "app/service")
+    script = (
+        f"mount --bind -o ro /usr usr && mount --bind -o ro {home} runtime && PYTHONHOME=/runtime"
+        " exec chroot --userspec=65534:65534 . /app/service /app/cart.py split 0.5"
+    )
+    tmp_path.chmod(0o755)
+    profile = record("--", *NEW_NAMESPACE, "--net", "sh", "-c", script, cwd=tmp_path)
+    profile.of("service").require(0.98, "_start")
+    require_named(profile, 0.98, "<module>", "split", "repeat", "checkout", "...", "Cart.total")
+
+
+def test_a_library_embedded_in_another_program(version, tmp_path):
+    host = tmp_path / "host"
+    subprocess.run(["gcc", "-O2", FOLDER / "host.c", "-o", host], check=True)
+    home = "/usr" if version == "debian" else runtimes.home(version)
+    library = "libpython3.11.so.1.0"
+    if version != "debian":
+        library = home / f"lib/libpython{version.partition('-')[2]}.so.1.0"
+    code = f"import sys; sys.argv = ['', '', '1']; sys.path[:0] = ['{FOLDER}']; import cart; "
+    environment = {"PYTHONHOME": str(home), "PYTHONDONTWRITEBYTECODE": "1"}
+    profile = record("--", host, library, code + "cart.threads()", env=environment)
+    require_named(profile.through("PKCS5_PBKDF2_HMAC"), 0.99, "digest", "repeat")
+    profile = record("--", host, library, code + "cart.split()", env=environment)
+    chain = ["run_plugin", "...", "<module> (<string>)", "...", *cart("split", "...", "repeat")]
+    profile.through(*cart("checkout")).require(0.99, *chain)
+
+
+@pytest.mark.parametrize(
+    "arguments, service",
+    [
+        ((CART,), "cart"),
+        (("-X", "utf8", "-Wignore", "-Bm", "cart"), "cart"),
+        (("-Bc", "import cart; cart.split()"), "python3"),
+    ],
+)
+def test_a_service_is_named_after_its_script_or_module(tmp_path, arguments, service):
+    command = ["/usr/bin/python3", *arguments, "split", 0.3]
+    agent = ["agent", "--rate", RATE, "--state-dir", tmp_path, "--", *command]
+    assert wick(*agent, cwd=FOLDER).returncode == 0
+    found = wick("get", service, "--label", "runtime=python", "--state-dir", tmp_path, "--json")
+    assert "Cart.total (cart.py)" in [
+        row["name"] for row in json.loads(found.stdout)["data"]["top"]
+    ]
+
+
+def test_an_unknown_version_keeps_its_native_frames_and_says_so_once(build, tmp_path):
+    source = tmp_path / "future.c"
+    source.write_text(
+        "const unsigned long Py_Version = 0x036300f0;"
+        "void Py_GetVersion(void) {} void PyEval_EvalFrameEx(void) {}"
+    )
+    program = build.job("future", "-rdynamic", source)
+    output = tmp_path / "out.folded"
+    done = wick("record", "-o", output, "--", "sh", "-c", f"{program} 300; {program} 300")
+    assert done.stderr.count("Python 3.99 is newer than 3.14; upgrade Wick") == 1
+    assert "main;run;future" in output.read_text() and "[python]" not in output.read_text()

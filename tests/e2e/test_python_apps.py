@@ -1,0 +1,80 @@
+"""Django and NumPy under load, beside py-spy. They run only when WICK_TEST_RUNTIMES is "all"."""
+
+import collections
+import contextlib
+import os
+import re
+import subprocess
+
+import pytest
+
+from e2e import runtimes
+from e2e.python_programs import FOLDER, is_python, python_only
+from e2e.rig import Profile, record, running
+from e2e.services import QUIET, free_port, wait_for_port
+
+__test__ = runtimes.ALL
+
+SECONDS = 10
+OPTIONS = {
+    "cwd": FOLDER,
+    "env": {**os.environ, "PYTHONDONTWRITEBYTECODE": "1", "OPENBLAS_NUM_THREADS": "1"},
+}
+
+
+def app(name):
+    return runtimes.program("apps-python", name)
+
+
+@contextlib.contextmanager
+def django():
+    port = free_port()
+    command = [app("gunicorn"), "--preload", "--workers=2", f"--bind=127.0.0.1:{port}", "shop"]
+    with running(*command, **OPTIONS, **QUIET) as server:
+        wait_for_port(port)
+        url = f"http://127.0.0.1:{port}/"
+        subprocess.run(["wrk", "-t1", "-c2", "-d3s", url], check=True, **QUIET)
+        with running("wrk", "-t1", "-c1", "-d300s", url, **QUIET):
+            yield server
+
+
+@contextlib.contextmanager
+def numpy():
+    with running(app("python"), "forecast.py", stdout=subprocess.PIPE, **OPTIONS) as job:
+        assert job.stdout.readline() == b"ready\n"
+        yield job
+
+
+def self_shares(profile):
+    """By innermost Python function, as py-spy spells it: with no class and no line."""
+    shares = collections.Counter()
+    for stack, count in profile.stacks.items():
+        if found := re.fullmatch(r"(?:\S*\.)?(\S+) \((?:.*/)?(.*?)(?::\d+)?\)", stack[-1]):
+            shares[found.groups()] += count / profile.total
+    return shares
+
+
+@pytest.mark.parametrize("program", [django, numpy])
+def test_frames_are_named_and_agree_with_py_spy(program, tmp_path):
+    with program() as process:
+        profile = record("--pid", process.pid, "--duration", f"{SECONDS}s")
+        spy = [app("py-spy"), "record", "--subprocesses", "--format=raw", "--rate=200"]
+        spy += [f"--duration={SECONDS * 2}", f"--pid={process.pid}", "-o", tmp_path / "spy"]
+        subprocess.run(spy, check=True, **QUIET)
+
+    frames = collections.Counter()
+    for stack, count in profile.stacks.items():
+        for frame in filter(is_python, stack):
+            frames[frame != "[python]"] += count
+    named = frames[True] / frames.total()
+    print(f"\n{program.__name__}: {profile.whole_share():.2%} of {profile.total} samples are whole")
+    print(f"{named:.2%} of {frames.total()} Python frames are named")
+    profile.require(0.98)
+    assert named >= 0.98
+
+    ours = self_shares(python_only(profile))
+    theirs = self_shares(Profile.parse((tmp_path / "spy").read_text()))
+    for function in dict(ours.most_common(5) + theirs.most_common(5)):
+        print(f"{function}: Wick {ours[function]:.1%}, py-spy {theirs[function]:.1%}")
+    for function in dict(ours.most_common(5) + theirs.most_common(5)):
+        assert abs(ours[function] - theirs[function]) < 0.05

@@ -1,0 +1,172 @@
+"""Known call chains: cart.py MODE [SECONDS]. The tests find lines by the comments that end them."""
+
+import functools
+import os
+import sys
+import time
+
+END = time.monotonic() + float(sys.argv[2] if len(sys.argv) > 2 else 300)
+
+
+def repeat(work, *arguments):
+    while time.monotonic() < END:
+        work(*arguments)
+
+
+class Cart:
+    def total(self, count):
+        value = 0
+        for item in range(count):  # at loop
+            value += item * item % 7  # at sum
+        return value
+
+    @property
+    def tax(self):
+        return self.total(20000)
+
+
+def heavy(cart):
+    return cart.total(7000)  # at heavy
+
+
+def light(cart):
+    return cart.total(3000)  # at light
+
+
+def checkout(cart):
+    heavy(cart)  # at first
+    # These lines make a step that is too long for the short forms of a line table,
+    # which hold at most
+    # two.
+    light(cart)  # at second
+
+
+def split():
+    repeat(checkout, Cart())  # at split
+
+
+def logged(function):
+    @functools.wraps(function)
+    def wrapper(*arguments):
+        return function(*arguments)
+
+    return wrapper
+
+
+class Größe:
+    def __init__(self):
+        self.合计()
+
+    @classmethod
+    @logged
+    def 合计(cls):
+        sorted(range(3), key=𠮷)
+
+
+def 𠮷(_):
+    return Cart().tax
+
+
+def names():
+    repeat(Größe)
+
+
+def prices():
+    while True:
+        yield Cart().total(20000)
+
+
+def receipt():
+    yield from prices()
+
+
+def generators():
+    repeat(next, receipt())
+
+
+async def price():
+    Cart().total(50000)
+
+
+async def handle(pause):
+    while time.monotonic() < END:
+        await price()
+        await pause(0)
+
+
+def tasks():
+    import asyncio
+
+    async def serve():
+        await asyncio.gather(handle(asyncio.sleep), handle(asyncio.sleep))
+
+    asyncio.run(serve())
+
+
+def digest():
+    import hashlib
+
+    repeat(hashlib.pbkdf2_hmac, "sha256", b"password", b"salt", 100000)
+
+
+def threads():
+    """Two busy threads, one without the GIL, behind hundreds that wait."""
+    import threading
+
+    busy = [threading.Thread(target=each) for each in (split, digest)]
+    never = threading.Event()
+    idle = [threading.Thread(target=never.wait, daemon=True) for _ in range(300)]
+    for each in busy + idle:
+        each.start()
+    busy[0].join()
+
+
+def child():
+    repeat(light, Cart())
+    os._exit(0)
+
+
+def workers():
+    for _ in range(2):
+        if os.fork() == 0:
+            child()
+    os.wait()
+    os.wait()
+
+
+def descend(depth):
+    return descend(depth - 1) if depth else split()
+
+
+def deep():
+    sys.setrecursionlimit(10000)
+    descend(3000)
+
+
+def nested():
+    """Runs split() in a subinterpreter."""
+    module = __import__("_interpreters" if sys.version_info >= (3, 13) else "_xxsubinterpreters")
+    script = f"import runpy, sys; sys.argv = {sys.argv}; runpy.run_path({__file__!r})['split']()"
+    module.run_string(module.create(), script)
+
+
+def churn():
+    """Each function is freed before the next is made, so they share addresses."""
+
+    def even(function):
+        function()
+
+    def odd(function):
+        function()
+
+    while time.monotonic() < END:
+        for caller in (even, odd):
+            name = caller.__name__[0] + "_made"
+            scope = {}
+            source = f"def {name}():\n for _ in range(200000): pass"
+            exec(compile(source, f"<{name}>", "exec"), scope)
+            caller(scope.pop(name))
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]]()  # at main
