@@ -69,6 +69,7 @@ class Get : public QueryCommand {
     }
     const auto timeline = ASK(query::make_timeline(gate.source(), ASK(gate.admit(request)),
                                                    request.step, flags.group_by));
+    log_warnings(timeline.metadata);
     TRY(print(json ? render::json_timeline(timeline)
                    : render::text_timeline(timeline, flags.report_options().top, terminal())));
     return 0;

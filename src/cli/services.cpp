@@ -20,6 +20,7 @@ class ServicesCommand : public QueryCommand {
 
   query::Answer<int> answer(const query::Gate& gate, const query::Request& request) override {
     const auto services = ASK(query::list_services(gate.source(), ASK(gate.admit(request))));
+    log_warnings(services.metadata);
     TRY(print(json ? render::json_services(services)
                    : render::text_services(services, terminal())));
     return 0;

@@ -72,6 +72,7 @@ Answer<Sums> HistorySource::sums(const Selector& selector, Duration step,
   if (!report) return explain_failure(report.error());
   TRY(added);
   if (sums.groups().empty() && report->damaged > 0) return lost_to_damage(*report);
+  if (report->damaged > 0) sums.warnings.push_back("samples are missing: " + damage_of(*report));
   return sums;
 }
 

@@ -6,7 +6,6 @@
 #include "pyroscope/querier.hpp"
 #include "query/absence.hpp"
 #include "query/merger.hpp"
-#include "query/period.hpp"
 
 namespace wick::query {
 namespace {
@@ -60,6 +59,12 @@ Result<> survey_kinds(Querier& querier, const Selector& held, Absence& absence) 
   if (held.confined || held.service.empty() || held.labels.empty()) return {};
   return querier.label_sets({{std::string(service_label), held.service}}, span_of(held.range), {},
                             note);
+}
+
+void warn_of_lookback(const TimeRange& range, std::vector<std::string>& warnings) {
+  if (range.from >= wall_now() - pyroscope::limits::query_lookback - 1min) return;
+  warnings.emplace_back(
+      "Pyroscope leaves out what is older than its max_query_lookback, 7 days by default");
 }
 
 // What the server cuts off becomes a leaf named "other", with no file, under each caller.
@@ -134,16 +139,7 @@ Answer<Selected> PyroscopeSource::select(const Selector& selector) const {
   }));
   if (!selected) return explain_absence(selector);
   selected->sampled.reset();
-  ValueType& measured = selected->profile.value_type;
-  if (measured.type == "cpu" || measured.type == "wall") {
-    const Periods periods = infer_periods(selected->profile);
-    measured.period = periods.shortest;
-    selected->longest_period = periods.longest;
-  }
-  if (selector.range.from < wall_now() - pyroscope::limits::query_lookback - 1min) {
-    selected->warnings.emplace_back(
-        "Pyroscope leaves out what is older than its max_query_lookback, 7 days by default");
-  }
+  warn_of_lookback(selector.range, selected->warnings);
   return std::move(*selected);
 }
 
@@ -158,6 +154,7 @@ Answer<Sums> PyroscopeSource::sums(const Selector& selector, Duration step,
     }
     return {};
   }));
+  warn_of_lookback(selector.range, sums.warnings);
   return sums;
 }
 

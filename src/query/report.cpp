@@ -1,5 +1,7 @@
 #include "query/report.hpp"
 
+#include <algorithm>
+
 #include "formats/common.hpp"
 #include "query/period.hpp"
 #include "query/timeline.hpp"
@@ -7,14 +9,25 @@
 namespace wick::query {
 namespace {
 
-int64_t sample_weight(const Selected& selected) {
-  const ValueType& measured = selected.profile.value_type;
+// Returns the weight of one sample, or 0. A period that is missing or that no sampler can have had
+// is replaced: a file saved from Pyroscope claims a second.
+int64_t settle_period(Selected& selected) {
+  constexpr int64_t shortest_real_period = 1000;
+  constexpr int64_t pyroscope_period = 1'000'000'000;
+  ValueType& measured = selected.profile.value_type;
   if (measured.unit == formats::samples_unit) return 1;
   // Other types record events of any size, so their values do not tell how many there were.
   if ((measured.type != "cpu" && measured.type != "wall") || measured.unit != "nanoseconds")
     return 0;
-  const int64_t known = std::max(selected.longest_period, measured.period);
-  return known > 0 ? known : infer_periods(selected.profile).longest;
+  const int64_t least = std::ranges::min(selected.profile.samples, {}, &Sample::value).value;
+  const bool plausible = measured.period >= shortest_real_period && measured.period / 2 <= least &&
+                         measured.period != pyroscope_period;
+  if (selected.longest_period > 0 || plausible) {
+    return std::max(selected.longest_period, measured.period);
+  }
+  const Periods periods = infer_periods(selected.profile);
+  measured.period = periods.shortest;
+  return periods.longest;
 }
 
 }  // namespace
@@ -41,6 +54,7 @@ Metadata describe_sums(const ProfileSource& source, const Selector& selector, co
   }
   metadata.unfiltered_total = metadata.total;
   metadata.plan = selector.plan;
+  metadata.warnings = sums.warnings;
   return metadata;
 }
 
@@ -69,7 +83,7 @@ Answer<Fetched> fetch(const ProfileSource& source, const Selector& selector,
   if (!selector.service.empty()) metadata.service = selector.service;
   metadata.source = source.kind();
   metadata.sampled = selected.sampled;
-  metadata.sample_weight = sample_weight(selected);
+  metadata.sample_weight = settle_period(selected);
   if (!source.is_file()) metadata.plan = selector.plan;
   metadata.warnings = std::move(selected.warnings);
   // An exported file then gives the same cores.

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "query/timeline.hpp"
+
 namespace wick::query {
 
 using namespace std::chrono_literals;
@@ -69,7 +71,12 @@ Answer<Selector> Gate::admit(Selector selector) const {
 }
 
 Answer<Selector> Gate::admit(const Request& request) const {
-  return admit(TRY(selector(request)));
+  Selector admitted = ASK(admit(TRY(selector(request))));
+  if (request.around.empty()) return admitted;
+  // A trace span is far shorter than the window that holds its samples.
+  admitted.range.from =
+      ASK(start_covering(source_, admitted, TRY(parse_time(request.around, now_))));
+  return admit(std::move(admitted));
 }
 
 // Leaving out the project must not reach what its shorter plan has put out of reach.

@@ -50,6 +50,7 @@ class Sums {
   const std::map<Labels, Points>& groups() const { return groups_; }
 
   ValueType measured;
+  std::vector<std::string> warnings;
 
  private:
   std::map<Labels, Points> groups_;

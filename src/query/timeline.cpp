@@ -9,6 +9,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int64_t usual_timeline_steps = 240;
+constexpr Duration default_window = 15s;
+constexpr Duration longest_window = 1min;
 
 Duration whole_multiple(Duration least, Duration unit) {
   return (least + unit - 1ns) / unit * unit;
@@ -69,7 +71,7 @@ Answer<Stepped> sum_by_step(const ProfileSource& source, const Selector& selecto
   recent.range.from = std::max(selector.range.from, recent.range.to - 10min);
   const Duration gap = usual_gap(ASK(source.sums(recent, 1s, instance_labels()))) * 1s;
   // A longer gap is more likely idleness than a window.
-  if (gap > 0s && gap <= 1min) result.window = gap;
+  if (gap > 0s && gap <= longest_window) result.window = gap;
   const Duration fitted = std::min<Duration>(whole_multiple(result.step, result.window), 24h);
   if (std::exchange(result.step, fitted) != fitted) {
     result.sums = ASK(source.sums(selector, fitted, group_by));
@@ -197,6 +199,24 @@ Answer<Peak> find_peak(const ProfileSource& source, const Selector& selector,
     peak.length += point.length;
   }
   return peak;
+}
+
+Answer<WallTime> start_covering(const ProfileSource& source, const Selector& selector,
+                                WallTime moment) {
+  WallTime start = selector.range.from;
+  if (source.is_file() || start <= moment - longest_window) return start;
+  const WallTime second = std::chrono::floor<std::chrono::seconds>(moment);
+  Selector near = selector;
+  near.range = {second - longest_window, second + longest_window};
+  const Sums sums = ASK(source.sums(near, 1s, instance_labels()));
+  const Duration gap = usual_gap(sums) * 1s;
+  for (const auto& [group, points] : sums.groups()) {
+    const auto later = points.upper_bound(longest_window / 1s);
+    if (later == points.begin()) continue;
+    const WallTime opened = near.range.from + std::prev(later)->first * 1s;
+    if (second - opened <= (gap > 0s ? gap : default_window)) start = std::min(start, opened);
+  }
+  return start;
 }
 
 Answer<Presence> find_presence(const ProfileSource& source, const Selector& selector) {

@@ -53,6 +53,10 @@ struct Timeline {
 [[nodiscard]] Answer<Peak> find_peak(const ProfileSource& source, const Selector& selector,
                                      std::optional<Duration> step, double percent);
 
+// The start of the range, moved back to that of any window which was open at `moment`.
+[[nodiscard]] Answer<WallTime> start_covering(const ProfileSource& source, const Selector& selector,
+                                              WallTime moment);
+
 struct Presence {
   size_t instances = 0;
   Duration time{};  // summed over them, each from its first window to its last

@@ -108,6 +108,8 @@ def test_peak_around_timeline_and_services(cli, start):
     peak = cli.data("api", "--peak", "25%")
     assert (peak["metadata"]["cores"], peak["top"][0]["name"]) == (1.8, "parse")
     assert cli.data("api", "--around", start + 90, "--window", "1m")["metadata"]["cores"] == 1.8
+    span = cli.data("api", "--around", start + 118, "--window", "6s")
+    assert span["metadata"]["samples"] == 2700 + 1500
     text = cli.run("get", "api", "--timeline", "--from", start, "--to", start + 195).stdout
     assert "▅▅▅▅████▅▅▅▅·\n" in text and "· 1 → 2\n" in text and "· 2 → 1\n" in text
     listing = cli.run("services", "--from", start, "--to", start + 60).stdout

@@ -100,3 +100,30 @@ def test_a_rolling_deploy_through_the_api(cli, pyroscope, service):
         ]
         span = {"from": first, "to": first + 600}
         assert api.get("profile", service=service, peak="5%", **span)["metadata"]["cores"] == 3.6667
+
+
+def test_a_server_that_prunes_by_default_is_asked_for_more(cli, gateway, pyroscope, service):
+    """Two services stand for the pruned and the whole answer."""
+    whole, pruned = Windows(service), Windows(service + "-pruned")
+    whole.add(minutes_ago(1), {f"app;f{i};leaf{i}": 1 for i in range(400)}).push(pyroscope)
+    pruned.add(minutes_ago(1), {f"app;f{i};other": 1 for i in range(400)}).push(pyroscope)
+
+    def prune(request):
+        asked = wire.CLASSES["SelectMergeProfileRequest"].FromString(request.body)
+        if not asked.maxNodes:
+            asked.labelSelector = asked.labelSelector.replace(service, pruned.service)
+        request.body = asked.SerializeToString()
+        return gateway.forward(request)
+
+    gateway.rule = prune
+    data = cli.data(service, "--server", gateway.url)
+    assert (data["top"][0]["name"], data["metadata"]["warnings"]) == ("leaf0", [])
+    (warning,) = cli.data(pruned.service, "--server", pyroscope.url)["metadata"]["warnings"]
+    assert '"other"' in warning
+
+
+def test_a_file_saved_from_the_server_keeps_its_sample_count(cli, gateway, pyroscope, service):
+    Windows(service).add(minutes_ago(1), {"a": 200, "b": 100}).push(pyroscope)
+    assert cli.data(service, "--server", gateway.url)["metadata"]["samples"] == 300
+    (cli.directory / "saved.pprof").write_bytes(gateway.forward(gateway.requests[0]).body)
+    assert cli.data("--file", "saved.pprof")["metadata"]["samples"] == 300
