@@ -53,6 +53,25 @@ void find_calls(std::string_view table, size_t header_bytes, const auto& add) {
   }
 }
 
+struct Loop {
+  int64_t first, last;
+};
+
+// A loop that starts and ends with points in one function is that function's, up to its edges.
+void extend_to_loops(std::vector<DeoptimizationPoint>& points, const std::vector<Loop>& loops) {
+  std::vector<DeoptimizationPoint> edges;
+  for (const Loop& loop : loops) {
+    const auto from =
+        std::ranges::lower_bound(points, loop.first, {}, &DeoptimizationPoint::offset);
+    const auto to = std::ranges::upper_bound(points, loop.last, {}, &DeoptimizationPoint::offset);
+    if (from >= to || from->position.inlining != to[-1].position.inlining) continue;
+    edges.push_back({loop.first, from->exit, from->position});
+    edges.push_back({loop.last, to[-1].exit, to[-1].position});
+  }
+  points.insert(points.end(), edges.begin(), edges.end());
+  std::ranges::stable_sort(points, {}, &DeoptimizationPoint::offset);
+}
+
 }  // namespace
 
 std::vector<DeoptimizationPoint> find_deoptimization_points(const MaglevCode& code) {
@@ -66,11 +85,14 @@ std::vector<DeoptimizationPoint> find_deoptimization_points(const MaglevCode& co
     }
   };
   find_calls(code.safepoints, code.safepoints_header, add);
+  std::vector<Loop> loops;
   const std::string_view body = code.instructions.substr(0, code.exits_start);
   for (uint32_t end = sizeof(uint64_t); end <= body.size(); ++end) {
     uint64_t last_bytes = 0;
     std::memcpy(&last_bytes, &body[end - sizeof last_bytes], sizeof last_bytes);
     if (const uint64_t target = wick_v8_branch_target(last_bytes, end)) add(end, target);
+    const uint64_t head = wick_v8_loop_head(last_bytes, end);
+    if (head > 0 && head < end) loops.push_back({static_cast<int64_t>(head), end - 1});
   }
   // A call whose code is thrown away returns to the start of its exit.
   for (uint32_t i = 0; i < positions.size(); ++i) {
@@ -78,6 +100,7 @@ std::vector<DeoptimizationPoint> find_deoptimization_points(const MaglevCode& co
     add(exit, exit);
   }
   std::ranges::sort(points, {}, &DeoptimizationPoint::offset);
+  extend_to_loops(points, loops);
   return points;
 }
 

@@ -19,7 +19,7 @@ struct MaglevCode {
 };
 
 struct DeoptimizationPoint {
-  int64_t offset;  // of the last byte of a call or a check
+  int64_t offset;  // of the last byte of a call or a check, or of a loop's edge
   uint32_t exit;
   SourcePosition position;
 };

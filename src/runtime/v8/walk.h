@@ -186,23 +186,25 @@ WICK_INLINE int wick_v8_step_in_frame(struct wick_env* env, struct wick_walk* wa
                            wick_v8_is_object(slots.function);
   struct wick_v8_function function = {0, 0, 1};
   if (has_function) function = wick_v8_identify(env, v8, slots.function);
+  const __u32 offset = function.is_builtin ? 0 : wick_v8_bytecode_offset(env, walk, v8, &slots);
   if (walk->interrupted && !is_generated && wick_v8_is_frameless(env, walk, !function.is_builtin)) {
     wick_emit(env, native);
+    // The caller may be a copy of the interpreter, whose registers only this step has.
+    walk->runtime_state[0] = fp;
+    walk->runtime_state[1] = offset;
     return wick_v8_return_from(env, walk, walk->sp);
   }
   if (function.is_builtin) {
     const int is_regexp = is_generated && slots.context_or_type == (__u64)v8->regexp_frame_type
                                                                        << 1;
     wick_emit(env, is_regexp ? wick_runtime_frame(0, WICK_V8_REGEXP) : native);
+  } else if (is_generated) {
+    const __u32 latest = walk->runtime_state[0] == fp ? walk->runtime_state[1] : offset;
+    wick_v8_emit_at_pc(env, walk, function, 0, latest);
   } else {
-    const __u32 offset = wick_v8_bytecode_offset(env, walk, v8, &slots);
-    if (is_generated) {
-      wick_v8_emit_at_pc(env, walk, function, 0, offset);
-    } else {
-      // A function's frame stands for the interpreter that called out of it.
-      if (walk->interrupted || offset == 0) wick_emit(env, native);
-      wick_v8_emit(env, walk, function, WICK_V8_NO_PC, offset, slots.bytecode);
-    }
+    // A function's frame stands for the interpreter that called out of it.
+    if (walk->interrupted || offset == 0) wick_emit(env, native);
+    wick_v8_emit(env, walk, function, WICK_V8_NO_PC, offset, slots.bytecode);
   }
   walk->fp.value = slots.caller_fp;
   wick_return_to(walk, slots.caller_pc, fp + WICK_FRAME_RECORD_BYTES);

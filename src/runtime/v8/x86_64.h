@@ -53,6 +53,14 @@ WICK_INLINE __u64 wick_v8_branch_target(__u64 last_bytes, __u64 end) {
   return (last_bytes >> 16 & 0xf0ff) == 0x800f ? end + (__s32)(last_bytes >> 32) : 0;
 }
 
+// The same for a jump back to the head of a loop, which Maglev aligns.
+WICK_INLINE __u64 wick_v8_loop_head(__u64 last_bytes, __u64 end) {
+  const __s32 distance = (__u8)(last_bytes >> 24) == 0xe9   ? (__s32)(last_bytes >> 32)
+                         : (__u8)(last_bytes >> 48) == 0xeb ? (__s8)(last_bytes >> 56)
+                                                            : 0;
+  return distance < 0 && (end + distance) % 16 == 0 ? end + distance : 0;
+}
+
 // For any of V8's code.
 WICK_INLINE int wick_v8_stage(const struct wick_v8_text* text) {
   const __u8 opcode = (__u8)text->after[0];
