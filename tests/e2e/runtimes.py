@@ -16,6 +16,7 @@ class Environment(NamedTuple):
     conda: tuple[str, ...]  # packages from conda-forge
     pip: tuple[str, ...] = ()
     in_ci: bool = False
+    npm: tuple[str, ...] = ()  # installed in lib/node_modules
 
 
 def series(package, *versions):
@@ -35,6 +36,8 @@ ENVIRONMENTS = {
     **series("openjdk", "11", "17", "21", "25"),
     "unreadable-openjdk": Environment(("openjdk 8.*",)),
     **series("nodejs", "20", "22", "24"),
+    "apps-node": Environment(("nodejs 24.*",), npm=("express@5.1.0", "typescript@5.9.3")),
+    "eslint": Environment(("nodejs 24.*",), npm=("eslint@9.38.0", "@eslint/js@9.38.0")),
 }
 
 
