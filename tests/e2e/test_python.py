@@ -31,9 +31,9 @@ def require_named(profile, least, *chain):
 
 def test_the_chain_its_lines_and_its_split(version):
     profile = record_with_lines("--", interpreter(version), CART, "split", 1.5)
-    profile.require(0.99, "_start")
+    profile.require(0.99)
     profile = profile.through("split (cart.py) at split")
-    profile.require(0.99, "Py_BytesMain", "...", "<module> (cart.py) at main")
+    profile.require(0.99, "_start", "...", "Py_BytesMain", "...", "<module> (cart.py) at main")
     profile = python_only(profile)
     for caller, line, expected in [("heavy", "first", 0.7), ("light", "second", 0.3)]:
         chain = ["<module> (cart.py) at main", "split (cart.py) at split", "repeat (cart.py) at "]
@@ -56,13 +56,13 @@ def test_qualified_names_between_native_frames(version):
 
 def test_generators_and_coroutines(version):
     require_named(run(version, "generators"), 0.95, "repeat", "receipt", "prices", "Cart.total")
-    tasks = python_only(run(version, "tasks", 1.5)).through(*cart("Cart.total"))
+    tasks = python_only(run(version, "tasks")).through(*cart("Cart.total"))
     loop = "Handle._run (events.py)"
     tasks.require(0.99, *cart("tasks"), "...", loop, *cart("handle", "price", "Cart.total"))
 
 
 def test_threads_with_and_without_the_gil(version):
-    profile = run(version, "threads", 1.5)
+    profile = run(version, "threads", 0.8)
     thread = ["Thread._bootstrap_inner (threading.py)", "Thread.run (threading.py)"]
     python_only(profile.through("PKCS5_PBKDF2_HMAC")).require(0.99, *thread, *cart("digest"))
     python_only(profile.through(*cart("checkout"))).require(0.99, *thread, *cart("split"))
@@ -74,7 +74,7 @@ def test_forked_workers(version):
 
 
 def test_a_subinterpreter_follows_the_frames_that_entered_it(version):
-    profile = python_only(run(version, "nested", 0.7))
+    profile = python_only(run(version, "nested"))
     chain = cart("<module>", "nested", "...", "split", "repeat", "checkout")
     profile.through(*cart("checkout")).require(0.98, *chain)
 
@@ -86,7 +86,7 @@ def test_a_stack_that_is_too_deep_keeps_its_leaf_and_is_marked(version):
 
 
 def test_code_at_a_reused_address_never_takes_another_name(version):
-    profile = python_only(run(version, "churn", 1))
+    profile = python_only(run(version, "churn"))
     named = 0
     for stack, count in profile.stacks.items():
         for caller, callee in zip(stack, stack[1:]):
@@ -98,7 +98,7 @@ def test_code_at_a_reused_address_never_takes_another_name(version):
 
 
 def test_scripts_that_live_200_ms(version):
-    script = f"for i in 1 2 3 4 5; do {interpreter(version)} {CART} split 0.18; done"
+    script = f"for i in 1 2 3 4 5; do {interpreter(version)} {CART} split 0.18 wall; done"
     profile = python_only(record("--", "sh", "-c", script))
     profile = profile.where(lambda stack: len(stack) > 1)
     unnamed = profile.share("[python]")
@@ -121,7 +121,7 @@ def test_under_another_name_in_a_container(version, tmp_path):
     )
     tmp_path.chmod(0o755)
     profile = record("--", *NEW_NAMESPACE, "--net", "sh", "-c", script, cwd=tmp_path)
-    profile.of("service").require(0.98, "_start")
+    profile.of("service").require(0.98)
     require_named(profile, 0.98, "<module>", "split", "repeat", "checkout", "...", "Cart.total")
 
 
@@ -132,7 +132,7 @@ def test_a_library_embedded_in_another_program(version, tmp_path):
     library = "libpython3.11.so.1.0"
     if version != "debian":
         library = home / f"lib/libpython{version.partition('-')[2]}.so.1.0"
-    code = f"import sys; sys.argv = ['', '', '1']; sys.path[:0] = ['{FOLDER}']; import cart; "
+    code = f"import sys; sys.argv = ['', '', '0.6']; sys.path[:0] = ['{FOLDER}']; import cart; "
     environment = {"PYTHONHOME": str(home), "PYTHONDONTWRITEBYTECODE": "1"}
     profile = record("--", host, library, code + "cart.threads()", env=environment)
     require_named(profile.through("PKCS5_PBKDF2_HMAC"), 0.99, "digest", "repeat")

@@ -54,13 +54,15 @@ def self_shares(profile):
     return shares
 
 
-@pytest.mark.parametrize("program", [django, numpy])
-def test_frames_are_named_and_agree_with_py_spy(program, tmp_path):
+# py-spy takes a thread that waits for a CPU to be running, which on a busy machine puts a server's
+# system calls first. So for Django it counts only the holder of the GIL, and Wick only user time.
+@pytest.mark.parametrize("program, only_gil", [(django, True), (numpy, False)])
+def test_frames_are_named_and_agree_with_py_spy(program, only_gil, tmp_path):
     with program() as process:
         profile = record("--pid", process.pid, "--duration", f"{SECONDS}s")
         spy = [app("py-spy"), "record", "--subprocesses", "--format=raw", "--rate=200"]
-        spy += [f"--duration={SECONDS * 2}", f"--pid={process.pid}", "-o", tmp_path / "spy"]
-        subprocess.run(spy, check=True, **QUIET)
+        spy += [f"--duration={SECONDS}", f"--pid={process.pid}", "-o", tmp_path / "spy"]
+        subprocess.run(spy + ["--gil"] * only_gil, check=True, **QUIET)
 
     frames = collections.Counter()
     for stack, count in profile.stacks.items():
@@ -72,6 +74,7 @@ def test_frames_are_named_and_agree_with_py_spy(program, tmp_path):
     profile.require(0.98)
     assert named >= 0.98
 
+    profile = profile.where(lambda stack: not (only_gil and stack[-1].endswith("[k]")))
     ours = self_shares(python_only(profile))
     theirs = self_shares(Profile.parse((tmp_path / "spy").read_text()))
     for function in dict(ours.most_common(5) + theirs.most_common(5)):

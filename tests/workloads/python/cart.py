@@ -1,15 +1,17 @@
-"""Known call chains: cart.py MODE [SECONDS]. The tests find lines by the comments that end them."""
+"""Known call chains: cart.py MODE [SECONDS [wall]]. Tests find lines by their closing comments."""
 
 import functools
 import os
 import sys
 import time
 
-END = time.monotonic() + float(sys.argv[2] if len(sys.argv) > 2 else 300)
+# CPU time gives as many samples on a busy machine as on an idle one.
+clock = time.monotonic if "wall" in sys.argv else time.process_time
+END = clock() + float(sys.argv[2] if len(sys.argv) > 2 else 300)
 
 
 def repeat(work, *arguments):
-    while time.monotonic() < END:
+    while clock() < END:
         work(*arguments)
 
 
@@ -25,20 +27,24 @@ class Cart:
         return self.total(20000)
 
 
-def heavy(cart):
-    return cart.total(7000)  # at heavy
+def heavy(cart, count):
+    for _ in range(7):
+        cart.total(count)  # at heavy
 
 
-def light(cart):
-    return cart.total(3000)  # at light
+def light(cart, count=1000):
+    for _ in range(3):
+        cart.total(count)  # at light
 
 
 def checkout(cart):
-    heavy(cart)  # at first
+    # Rounds of uneven length do not fall in step with the sampler.
+    count = 900 + hash(clock()) % 199
+    heavy(cart, count)  # at first
     # These lines make a step that is too long for the short forms of a line table,
     # which hold at most
     # two.
-    light(cart)  # at second
+    light(cart, count)  # at second
 
 
 def split():
@@ -89,7 +95,7 @@ async def price():
 
 
 async def handle(pause):
-    while time.monotonic() < END:
+    while clock() < END:
         await price()
         await pause(0)
 
@@ -159,7 +165,7 @@ def churn():
     def odd(function):
         function()
 
-    while time.monotonic() < END:
+    while clock() < END:
         for caller in (even, odd):
             name = caller.__name__[0] + "_made"
             scope = {}
