@@ -16,6 +16,8 @@ wick_module(cli
 )
 # Optimising the argument parser would double its compile time and save microseconds.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# It declares functions that the other files define, which in one unit would be redundant.
+set_source_files_properties(commands.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # main.cpp belongs to the program alone, so that tests can link the rest.
 get_target_property(sources wick_cli SOURCES)

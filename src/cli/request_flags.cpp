@@ -26,8 +26,8 @@ Origin strongest_time_origin(const Settings& settings) {
 Setting& declare_percent(Settings& settings, std::string name, double& target, double least,
                          double most, std::string help) {
   const auto store = [=, &target](std::string_view text) -> Result<> {
-    std::string_view digits = trim(text);
-    if (digits.ends_with('%')) digits = trim(digits.substr(0, digits.size() - 1));
+    std::string digits(trim(text));
+    if (digits.ends_with('%')) digits.pop_back();
     const char* end = digits.data() + digits.size();
     const auto parsed = std::from_chars(digits.data(), end, target, std::chars_format::fixed);
     if (parsed.ec == std::errc() && parsed.ptr == end && target >= least && target <= most)

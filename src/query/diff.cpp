@@ -69,9 +69,10 @@ std::vector<Change> list_changes(const Sides& sides, const Diff& diff, Detail de
                        scale.shift(row.first.total, row.second.total)});
   }
   // Rounded, so that of two equal changes the growth comes first.
-  std::ranges::stable_sort(changes, std::greater(), [](const Change& change) {
-    return std::tuple(std::round(std::abs(change.self.points) * 1e6), change.self.points > 0,
-                      std::abs(change.total.points));
+  std::ranges::sort(changes, {}, [](const Change& change) {
+    return std::make_tuple(-std::round(std::abs(change.self.points) * 1e6), change.self.points <= 0,
+                           -std::abs(change.total.points), std::cref(change.site.name),
+                           std::cref(change.site.file), change.site.line);
   });
   return changes;
 }

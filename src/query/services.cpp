@@ -33,7 +33,9 @@ Answer<Services> list_services(const ProfileSource& source, const Selector& sele
     tally.row.instances = tally.instances.size();
     services.rows.push_back(std::move(tally.row));
   }
-  std::ranges::stable_sort(services.rows, std::greater(), &ServiceRow::total);
+  std::ranges::sort(services.rows, [](const ServiceRow& a, const ServiceRow& b) {
+    return std::tie(b.total, a.name, a.project) < std::tie(a.total, b.name, b.project);
+  });
   return services;
 }
 

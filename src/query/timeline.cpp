@@ -131,7 +131,9 @@ Answer<Timeline> make_timeline(const ProfileSource& source, const Selector& sele
     timeline.series.push_back(series_of(points, stepped, selector.range));
     timeline.series.back().name = label_value(group, group_by);
   }
-  std::ranges::stable_sort(timeline.series, std::greater(), &TimelineSeries::total);
+  std::ranges::sort(timeline.series, [](const TimelineSeries& a, const TimelineSeries& b) {
+    return std::tie(b.total, a.name) < std::tie(a.total, b.name);
+  });
   if (timeline.series.size() > max_timeline_series) {
     Sums::Points rest;
     for (const TimelineSeries& series : std::span(timeline.series).subspan(max_timeline_series)) {
@@ -155,7 +157,9 @@ Answer<std::vector<Deploy>> find_deploys(const ProfileSource& source, const Sele
     if (version.first.empty()) continue;
     for (const auto& [second, value] : version.second) sightings.emplace_back(second, &version);
   }
-  std::ranges::stable_sort(sightings, {}, [](const auto& sighting) { return sighting.first; });
+  std::ranges::sort(sightings, [](const auto& a, const auto& b) {
+    return std::tie(a.first, a.second->first) < std::tie(b.first, b.second->first);
+  });
 
   std::vector<Deploy> deploys;
   const Version* current = nullptr;
@@ -183,8 +187,9 @@ Answer<Peak> find_peak(const ProfileSource& source, const Selector& selector,
   const Stepped stepped = ASK(sum_by_step(source, selector, step, {}));
   if (stepped.sums.groups().empty()) return source.explain_absence(selector);
   auto points = series_of(stepped.sums.groups().begin()->second, stepped, selector.range).points;
-  std::ranges::stable_sort(points, std::greater(), [](const TimelinePoint& point) {
-    return static_cast<double>(point.value) / static_cast<double>(point.length.count());
+  std::ranges::sort(points, {}, [](const TimelinePoint& point) {
+    return std::pair(-static_cast<double>(point.value) / static_cast<double>(point.length.count()),
+                     point.start);
   });
   const double count = std::ceil(static_cast<double>(points.size()) * percent / 100 - 1e-9);
   points.resize(std::max<size_t>(static_cast<size_t>(count), 1));
