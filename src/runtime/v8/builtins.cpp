@@ -19,7 +19,7 @@ constexpr int most_pages_per_gap = 64;
 // .eh_frame_hdr as every linker writes it: 32-bit offsets from the section's start.
 constexpr uint32_t usual_encodings = 0x3b031b01;
 constexpr uint64_t header_bytes = 12;
-constexpr uint64_t entry_bytes = 8;
+constexpr uint64_t row_bytes = 8;
 
 template <typename T>
 T value_at(const std::vector<uint8_t>& bytes, size_t offset) {
@@ -55,9 +55,9 @@ std::optional<FileRange> find_builtins(const elf::ElfFile& file) {
 
   const auto start_at = [&](size_t at) { return header->address + value_at<int32_t>(*table, at); };
   int gaps = 0;
-  for (size_t at = header_bytes; at + 2 * entry_bytes <= table->size(); at += entry_bytes) {
+  for (size_t at = header_bytes; at + 2 * row_bytes <= table->size(); at += row_bytes) {
     const elf::Address from = start_at(at);
-    const elf::Address to = start_at(at + entry_bytes);
+    const elf::Address to = start_at(at + row_bytes);
     if (to - from < least_bytes || to - from > most_bytes) continue;
     if (const auto found = in_gap(file, from, to)) return found;
     if (++gaps == most_gaps) break;

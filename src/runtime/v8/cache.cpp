@@ -8,17 +8,17 @@ using namespace std::chrono_literals;
 constexpr size_t full_bytes = 16 << 20;
 constexpr Duration sweep_interval = 30s;
 constexpr size_t most_code_per_function = 4;
-constexpr size_t entry_bytes = 128;
+constexpr size_t node_bytes = 128;
 
 // A long script takes milliseconds to read, so it is worth more than its functions.
 constexpr size_t long_script_bytes = 64 << 10;
 
 size_t bytes_of(const Cache::SharedScript& script) {
-  return entry_bytes + sizeof(Script) + script->bytes();
+  return node_bytes + sizeof(Script) + script->bytes();
 }
 
 size_t bytes_of(const Cache::Words& words) {
-  return entry_bytes + words.capacity() * sizeof(uint64_t);
+  return node_bytes + words.capacity() * sizeof(uint64_t);
 }
 
 size_t bytes_of(const Code& code) {
@@ -31,7 +31,7 @@ size_t bytes_of(const Code& code) {
 
 size_t bytes_of(const Function& function) {
   size_t bytes =
-      entry_bytes + sizeof function + function.label.name.size() + function.places.bytes();
+      node_bytes + sizeof function + function.label.name.size() + function.places.bytes();
   for (const Code& code : function.code) bytes += bytes_of(code);
   return bytes;
 }

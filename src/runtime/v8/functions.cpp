@@ -34,7 +34,7 @@ std::optional<std::string> Functions::name_of(Value shared) const {
   const Value scope = heap_.field(shared, v8_.shared_name);
   if (heap_.type_of(scope) != v8_.scope_type) {
     // Its bytecode has been flushed, and any inferred name with it.
-    auto name = heap_.text(scope);
+    auto name = heap_.text(shared, v8_.shared_name);
     return name && !name->empty() ? name : std::nullopt;
   }
   const bool is_top_level = heap_.field<uint32_t>(shared, v8_.walker.shared_literal_id) == 0;
@@ -43,19 +43,18 @@ std::optional<std::string> Functions::name_of(Value shared) const {
   // After the locals' names and details come the name, its slot, and the inferred name.
   const uint64_t locals = static_cast<uint32_t>(smi(heap_.field(scope, v8_.scope_local_count)));
   const uint64_t slots = locals + (locals < locals_for_table ? locals : 1);
-  for (const uint64_t slot : {slots, slots + 2}) {
-    const Value name = heap_.field(scope, v8_.scope_locals + slot * sizeof(Value));
-    if (wick_v8_is_object(name) && !heap_.type_of(name)) return std::nullopt;
-    if (heap_.is_string(name) && heap_.string_length(name) > 0) return heap_.text(name);
-  }
-  return "";
+  const uint64_t offset = v8_.scope_locals + slots * sizeof(Value);
+  auto name = heap_.text(scope, offset);
+  return name && name->empty() ? heap_.text(scope, offset + 2 * sizeof(Value)) : name;
 }
 
-Cache::SharedScript Functions::script_of(Value shared) {
-  Value script = heap_.field(shared, v8_.walker.shared_script);
-  if (heap_.type_of(script) == v8_.debug_info_type) {
-    script = heap_.field(script, v8_.debug_info_script);
-  }
+Value Functions::script_object(Value shared) const {
+  const Value script = heap_.field(shared, v8_.walker.shared_script);
+  const bool is_debugged = heap_.type_of(script) == v8_.debug_info_type;
+  return is_debugged ? heap_.field(script, v8_.debug_info_script) : script;
+}
+
+Cache::SharedScript Functions::read_script(Value script) {
   if (heap_.type_of(script) != v8_.script_type) return nullptr;
   auto file = Script::read_file(heap_, script);
   if (!file) return nullptr;
@@ -94,7 +93,8 @@ Function* Functions::find(Value shared, uint32_t check) {
   if (Function* known = cache_.function(key)) return known;
   if (cache_.is_overfull() || check_of(shared) != check) return nullptr;
   const auto name = name_of(shared);
-  const Cache::SharedScript script = name ? script_of(shared) : nullptr;
+  const Value source = script_object(shared);
+  const Cache::SharedScript script = name ? read_script(source) : nullptr;
   if (!script) return nullptr;
 
   Function function;
@@ -105,7 +105,8 @@ Function* Functions::find(Value shared, uint32_t check) {
     function.places.add(row.offset, {script->line_of(row.position.character)});
   }
   // The collector may have run meanwhile.
-  if (check_of(shared) != check || name_of(shared) != name) return nullptr;
+  if (name_of(shared) != name || script_object(shared) != source || check_of(shared) != check)
+    return nullptr;
   return &cache_.add(key, std::move(function));
 }
 

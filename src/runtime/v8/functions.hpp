@@ -27,7 +27,8 @@ class Functions {
   Value data_of(Value shared) const;
   std::optional<uint32_t> check_of(Value shared) const;
   std::optional<std::string> name_of(Value shared) const;
-  Cache::SharedScript script_of(Value shared);
+  Value script_object(Value shared) const;
+  Cache::SharedScript read_script(Value script);
 
   const Heap& heap_;
   const Metadata& v8_;

@@ -18,6 +18,7 @@ constexpr uint32_t string_length_field = 12;
 constexpr uint32_t string_first = 16;   // characters, resource, first half, parent or actual string
 constexpr uint32_t string_second = 24;  // a resource's characters, second half or offset in parent
 constexpr uint32_t first_non_string_type = 128;
+constexpr uint32_t oddball_type = 131;
 constexpr uint32_t one_byte_bit = 8;
 constexpr uint32_t uncached_bit = 16;
 constexpr uint32_t shape_mask = 7;
@@ -48,10 +49,6 @@ std::optional<uint32_t> Heap::type_of(Value object) const {
   const Value map = field(object, 0);
   if (!wick_v8_is_object(map)) return std::nullopt;
   return memory_.read<uint16_t>(map - 1 + metadata_.walker.map_type);
-}
-
-bool Heap::is_string(Value object) const {
-  return type_of(object).value_or(first_non_string_type) < first_non_string_type;
 }
 
 uint32_t Heap::string_length(Value string) const {
@@ -145,11 +142,14 @@ bool Heap::read_text(Value string, uint32_t limit, const TextSink& sink) const {
   return true;
 }
 
-std::optional<std::string> Heap::text(Value string) const {
+std::optional<std::string> Heap::text(Value object, uint64_t offset) const {
+  const auto string = memory_.read<Value>(object - 1 + offset);
+  if (!string) return std::nullopt;
   std::u16string units;
-  if (!read_text(string, most_name_characters, [&](std::u16string_view more) { units += more; })) {
-    return std::nullopt;
-  }
+  const auto append = [&](std::u16string_view more) { units += more; };
+  const bool is_read = !wick_v8_is_object(*string) || type_of(*string) == oddball_type ||
+                       read_text(*string, most_name_characters, append);
+  if (!is_read || memory_.read<Value>(object - 1 + offset) != string) return std::nullopt;
   return to_utf8(units);
 }
 

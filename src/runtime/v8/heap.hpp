@@ -40,7 +40,6 @@ class Heap {
   }
 
   std::optional<uint32_t> type_of(Value object) const;
-  bool is_string(Value object) const;
   uint32_t string_length(Value string) const;
 
   // The contents of a BytecodeArray, or of a byte array of any kind.
@@ -53,8 +52,9 @@ class Heap {
   // Gives the first `limit` characters to `sink`, piece by piece. False if any could not be read.
   bool read_text(Value string, uint32_t limit, const TextSink& sink) const;
 
-  // The first 512 characters, as UTF-8.
-  std::optional<std::string> text(Value string) const;
+  // The first 512 characters of the string in a field, as UTF-8. Empty if the field holds a number
+  // or undefined, and nothing if the string moved while it was read.
+  std::optional<std::string> text(Value object, uint64_t offset) const;
 
  private:
   bool read_characters(uint64_t address, uint32_t count, bool is_wide, const TextSink& sink) const;

@@ -44,12 +44,12 @@ void find_calls(std::string_view table, size_t header_bytes, const auto& add) {
   const size_t registers = sizes >> 1 & 7;
   const size_t pc = sizes >> 4 & 7;
   const size_t number = sizes >> 7 & 7;
-  const size_t entry_bytes = pc + number + pc + 1 + registers;
+  const size_t stride = pc + number + pc + 1 + registers;
   size_t at = header_bytes;
   for (uint32_t left = little_endian(table, 0, 4); left > 0 && at < table.size(); --left) {
     // The exit is stored plus 1.
     add(little_endian(table, at, pc), little_endian(table, at + pc + number, pc) - 1);
-    at += entry_bytes;
+    at += stride;
   }
 }
 

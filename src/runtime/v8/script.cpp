@@ -25,13 +25,8 @@ std::string path_of_url(std::string_view url) {
 }  // namespace
 
 std::optional<std::string> Script::read_file(const Heap& heap, Value script) {
-  Value name = heap.field(script, heap.metadata().script_name);
-  if (!heap.type_of(name) && wick_v8_is_object(name)) return std::nullopt;
-  if (!heap.is_string(name) || heap.string_length(name) == 0) {
-    name = heap.field(script, heap.metadata().script_url);
-  }
-  if (!heap.is_string(name)) return "[eval]";
-  auto text = heap.text(name);
+  auto text = heap.text(script, heap.metadata().script_name);
+  if (text && text->empty()) text = heap.text(script, heap.metadata().script_url);
   if (!text) return std::nullopt;
   constexpr std::string_view scheme = "file://";
   if (text->starts_with(scheme)) return path_of_url(std::string_view(*text).substr(scheme.size()));
