@@ -14,7 +14,7 @@ from e2e.services import QUIET, free_port, wait_for_port
 
 __test__ = runtimes.ALL
 
-SECONDS = 10
+SECONDS = 30  # JFR takes some 30 samples of Jetty a second
 
 
 @pytest.fixture(params=runtimes.names("openjdk"))

@@ -20,7 +20,7 @@ WICK_INLINE __u64 wick_hotspot_find_blob(struct wick_env* env, const struct wick
                                          __u64 address) {
   __u64 begin = 0;
   __u64 map = 0;
-  for (int i = 0; i < WICK_HOTSPOT_HEAPS; ++i) {
+  for (int i = 0; i < WICK_HOTSPOT_HEAPS; ++i) {  // NOLINT(modernize-loop-convert): also C
     if (!wick_hotspot_holds(&vm->heaps[i].memory, address)) continue;
     begin = vm->heaps[i].memory.begin;
     map = vm->heaps[i].segment_map;

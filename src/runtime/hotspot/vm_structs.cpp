@@ -1,7 +1,6 @@
 #include "runtime/hotspot/vm_structs.hpp"
 
 #include <array>
-#include <cstring>
 
 #include "base/lru.hpp"
 #include "elf/exports.hpp"
@@ -38,7 +37,7 @@ class TablePages {
   T number(uint64_t address) {
     T value{};
     const std::string_view bytes = from(address);
-    if (bytes.size() >= sizeof value) std::memcpy(&value, bytes.data(), sizeof value);
+    if (bytes.size() >= sizeof value) bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
 

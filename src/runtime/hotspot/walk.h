@@ -39,7 +39,7 @@ WICK_INLINE void wick_hotspot_emit_method(struct wick_env* env,
 WICK_INLINE int wick_hotspot_is_entering(const struct wick_hotspot_layout* vm, __u64 pc) {
   const __u64 offset = pc - vm->interpreter.begin;
   if (offset < vm->entries.begin || offset >= vm->entries.end) return 0;
-  for (int i = 0; i < WICK_HOTSPOT_FRAMED_ENTRIES; ++i) {
+  for (int i = 0; i < WICK_HOTSPOT_FRAMED_ENTRIES; ++i) {  // NOLINT(modernize-loop-convert): also C
     if (offset >= vm->framed[i].begin && offset < vm->framed[i].end) return 0;
   }
   return 1;

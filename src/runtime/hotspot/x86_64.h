@@ -97,7 +97,7 @@ WICK_INLINE int wick_hotspot_shape_in_prologue(struct wick_env* env, __u64 pc, _
   __u8 bytes[40];
   if (!wick_read_heap(env, pc - sizeof bytes, bytes, sizeof bytes)) return WICK_HOTSPOT_BARE;
   __u32 window = 0;
-  for (__u32 i = 0; i < sizeof bytes; ++i) {
+  for (__u32 i = 0; i < sizeof bytes; ++i) {  // NOLINT(modernize-loop-convert): also C
     window = window >> 8 | (__u32)bytes[i] << 16;
     if (wick_hotspot_is_allocation(window)) return WICK_HOTSPOT_WHOLE;
   }
