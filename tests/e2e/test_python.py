@@ -97,10 +97,12 @@ def test_code_at_a_reused_address_never_takes_another_name(version):
     assert named > 20
 
 
-def test_scripts_that_live_200_ms(version):
-    script = f"for i in 1 2 3 4 5; do {interpreter(version)} {CART} split 0.18 wall; done"
-    profile = python_only(record("--", "sh", "-c", script))
-    profile = profile.where(lambda stack: len(stack) > 1)
+def test_scripts_that_live_200_ms(version, tmp_path):
+    # The first run shows the interpreter to the agent, which a resident one has long since seen.
+    (tmp_path / "first").symlink_to(interpreter(version))
+    script = f"for i in 1 2 3 4; do {interpreter(version)} {CART} split 0.18 wall; done"
+    profile = python_only(record("--", "sh", "-c", f"{tmp_path}/first {CART} split 0.3; {script}"))
+    profile = profile.where(lambda stack: len(stack) > 1 and stack[0] != "first")
     unnamed = profile.share("[python]")
     print(f"\n{version}: {1 - unnamed:.1%} of {profile.total} samples are wholly named")
     assert unnamed < 0.05

@@ -16,9 +16,10 @@ void CodeIndex::add(uint64_t start, const Entry& entry) {
 }
 
 CodeIndex::Entry* CodeIndex::find(uint64_t address) {
-  auto found = entries_.upper_bound(address);
-  if (found == entries_.begin() || address >= (--found)->second.end) return nullptr;
-  return &found->second;
+  const auto after = entries_.upper_bound(address);
+  if (after == entries_.begin()) return nullptr;
+  Entry& entry = std::prev(after)->second;
+  return address < entry.end ? &entry : nullptr;
 }
 
 void CodeIndex::drop_older_half() {

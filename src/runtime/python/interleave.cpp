@@ -121,7 +121,8 @@ void place_by_anchor(const std::vector<NativeFrame>& native, Chain& chain) {
       callee.host = std::min(callee.host, chain.runs[i].host);
     }
   }
-  if (chain.threads > 1) std::ranges::stable_sort(chain.runs, {}, &Run::host);
+  const auto place = [](const Run& run) { return std::pair(run.host, run.begin); };
+  if (chain.threads > 1) std::ranges::sort(chain.runs, {}, place);
 }
 
 }  // namespace

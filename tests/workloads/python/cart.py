@@ -32,14 +32,14 @@ def heavy(cart, count):
         cart.total(count)  # at heavy
 
 
-def light(cart, count=1000):
+def light(cart, count=10000):
     for _ in range(3):
         cart.total(count)  # at light
 
 
 def checkout(cart):
     # Rounds of uneven length do not fall in step with the sampler.
-    count = 900 + hash(clock()) % 199
+    count = 9000 + hash(clock()) % 1999
     heavy(cart, count)  # at first
     # These lines make a step that is too long for the short forms of a line table,
     # which hold at most
