@@ -31,9 +31,8 @@ std::string_view base_name(std::string_view path);
 template <typename T>
 std::optional<T> parse_integer(std::string_view text, int base = 10) {
   T value{};
-  const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, value, base);
-  if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
+  const auto parsed = std::from_chars(text.begin(), text.end(), value, base);
+  if (parsed.ec != std::errc() || parsed.ptr != text.end()) return std::nullopt;
   return value;
 }
 
