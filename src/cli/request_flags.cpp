@@ -28,9 +28,10 @@ Setting& declare_percent(Settings& settings, std::string name, double& target, d
   const auto store = [=, &target](std::string_view text) -> Result<> {
     std::string digits(trim(text));
     if (digits.ends_with('%')) digits.pop_back();
-    const auto parsed =
-        std::from_chars(digits.begin(), digits.end(), target, std::chars_format::fixed);
-    if (parsed.ec == std::errc() && parsed.ptr == digits.end() && target >= least && target <= most)
+    const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), target,
+                                        std::chars_format::fixed);
+    if (parsed.ec == std::errc() && parsed.ptr == digits.data() + digits.size() &&
+        target >= least && target <= most)
       return {};
     return fail(ErrorKind::Invalid, "\"{}\" is not a percentage from {}% to {}%", text, least,
                 most);

@@ -142,12 +142,7 @@ std::optional<HostedProgram> RuntimeStore::program_of(const wick_process_key& ke
 
 std::vector<uint64_t> RuntimeStore::name(const wick_process_key& key, Entry& entry,
                                          const runtime::Stack& stack, wick_walk_status& status) {
-  if (names_.is_full()) {
-    names_.clear();
-    for (auto& [other_key, other] : entries_) {
-      if (other.instance) other.instance->forget_names();
-    }
-  }
+  if (names_.is_full()) forget_names();
   std::vector<uint64_t> frames;
   frames.reserve(stack.frames.size() + stack.chain.size());
   if (entry.instance) {
@@ -173,8 +168,18 @@ void RuntimeStore::name_from_perf_map(const wick_process_key& key, Entry& entry,
   entry.perf_map->name(frames, names_);
 }
 
+void RuntimeStore::forget_names() {
+  names_.clear();
+  for (auto& [other_key, other] : entries_) {
+    if (other.instance) other.instance->forget_names();
+  }
+  names_since_ = steady_now();
+}
+
 void RuntimeStore::forget_idle() {
   const SteadyTime oldest_kept = steady_now() - idle_lifetime;
+  // Names still in use are soon read again, so memory follows the code that runs now.
+  if (names_since_ < oldest_kept) forget_names();
   std::erase_if(entries_, [&](const auto& entry) {
     const bool is_idle = entry.second.last_used < oldest_kept;
     if (is_idle) bpf_map_delete_elem(layouts_map_, &entry.first);

@@ -50,6 +50,7 @@ class RuntimeStore {
   // Size and time, which are the same to the kernel and to stat.
   using Launcher = std::array<uint64_t, 2>;
 
+  void forget_names();
   Entry& use(const wick_process_key& key);
   // False if the process could not be asked.
   bool find_image(Entry& entry, const wick_task_ids& ids);
@@ -60,6 +61,7 @@ class RuntimeStore {
   int layouts_map_;
   FileStore& files_;
   runtime::NamePool names_;
+  SteadyTime names_since_ = steady_now();
   runtime::perf_map::Budget perf_map_budget_;
   std::unordered_map<wick_process_key, Entry, BytesHash> entries_;
   // Executables such as `java`, which load their runtime only after they start.
