@@ -87,7 +87,14 @@ __noinline int send_goroutine_stack(void) {
   const __u64 from = is_on_it ? sp : wick_read_pointer(env, g + WICK_GO_G_SCHED_SP);
   send_memory(g, g + WICK_GO_G_BYTES);
   if (from >= bounds[0]) send_memory(from - WICK_RED_ZONE_BYTES, bounds[1]);
-  return is_on_it;
+  if (!is_on_it) return 0;
+
+  // If C has called back into Go, the walk goes on through its frames on the system stack.
+  const __u64 m = wick_read_pointer(env, g + WICK_GO_G_M);
+  const __u64 g0 = wick_read_pointer(env, m + WICK_GO_M_G0);
+  send_memory(wick_read_pointer(env, g0 + WICK_GO_G_SCHED_SP),
+              wick_read_pointer(env, g0 + WICK_GO_G_STACK_HIGH));
+  return 1;
 }
 
 __noinline int send_thread_stack(void) {
