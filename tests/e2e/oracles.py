@@ -124,7 +124,8 @@ def function_symbols(path):
     files = filter(os.path.exists, [path, *debug])
     table = subprocess.run(["readelf", "-sW", *files], capture_output=True, text=True).stdout
     rows = re.findall(r"^ *\d+: (\w+) +(\w+) I?FUNC +\w+ +\w+ +\d+ ([^@\s]+)", table, re.M)
-    return [(int(start, 16), int(size, 0), name) for start, size, name in rows]
+    # The signal trampoline has no size, and two instructions.
+    return [(int(start, 16), int(size, 0) or 9, name) for start, size, name in rows]
 
 
 def symbols_at(path, address):

@@ -106,7 +106,10 @@ def test_scripts_that_live_200_ms(version, tmp_path):
     unnamed = profile.share("[python]")
     print(f"\n{version}: {1 - unnamed:.1%} of {profile.total} samples are wholly named")
     assert unnamed < 0.05
-    require_named(profile, 0.98, "<module>", "split", "repeat", "checkout")
+    require_named(profile, 0.98, "<module>", "split", "repeat")
+    require_named(
+        profile.through(*cart("checkout")), 0.98, "<module>", "split", "repeat", "checkout"
+    )
 
 
 def test_under_another_name_in_a_container(version, tmp_path):
@@ -124,7 +127,9 @@ def test_under_another_name_in_a_container(version, tmp_path):
     tmp_path.chmod(0o755)
     profile = record("--", *NEW_NAMESPACE, "--net", "sh", "-c", script, cwd=tmp_path)
     profile.of("service").require(0.98)
-    require_named(profile, 0.98, "<module>", "split", "repeat", "checkout", "...", "Cart.total")
+    # Some of the time is the callers' own.
+    require_named(profile, 0.98, "<module>", "split", "repeat")
+    require_named(profile.through(*cart("Cart.total")), 0.98, "checkout", "...", "Cart.total")
 
 
 def test_a_library_embedded_in_another_program(version, tmp_path):

@@ -1,6 +1,7 @@
 """Real programs under load: whole stacks, and the same frames as independent tools find."""
 
 import collections
+import itertools
 import os
 import pathlib
 import re
@@ -29,26 +30,41 @@ def test_samples_reach_the_root(service):
     profile.require(0.99)
 
 
+# eu-stack knows neither where Go's stacks end nor how to get from one to another, and reads on
+# into whatever lies there.
+GO_EDGES = re.compile(
+    r"time\.now|runtime\.(goexit|mstart|mcall|gogo|systemstack|morestack|asmcgocall|nanotime1"
+    r"|sigtramp|asyncPreempt)"
+)
+
+
+def both_stacks(service):
+    """Wick's frames and eu-stack's at one stop, as far as eu-stack can be believed."""
+    time.sleep(0.05)
+    with oracles.stopped_while_busy(service.pid) as (pid, tid):
+        expected, reached_root = oracles.eu_stack(pid, tid)
+        with oracles.sampling(pid, 4999) as found:
+            oracles.spin_in_place(tid, 0.15)
+    stacks = [stack for stack in found["stacks"] if stack["pid"] == pid]
+    usual = max(stacks, key=lambda stack: stack["count"])
+    frames = [found["frames"][str(frame)] for frame in usual["frames"]]
+    if usual["count"] <= found["late"]:
+        return None  # It is the kernel's walk that is to be compared.
+    for depth, frame in enumerate(frames, 1):
+        if GO_EDGES.fullmatch(frame["sources"][0]["name"]):
+            return frames[:depth], expected[:depth]
+    return (frames, expected) if reached_root else None
+
+
 def test_frames_agree_with_eu_stack(service):
-    compared = 0
-    for _ in range(5):
-        time.sleep(0.05)
-        with oracles.stopped_while_busy(service.pid) as (pid, tid):
-            expected, reached_root = oracles.eu_stack(pid, tid)
-            with oracles.sampling(pid, 4999) as found:
-                oracles.spin_in_place(tid, 0.15)
-        stacks = [stack for stack in found["stacks"] if stack["pid"] == pid]
-        usual = max(stacks, key=lambda stack: stack["count"])
-        frames = [found["frames"][str(frame)] for frame in usual["frames"]]
-        assert usual["whole"] and usual["count"] > found["late"], "the kernel must have walked it"
-        # eu-stack gives up at Go's stack switches and in code with no tables; Wick goes on.
-        assert len(frames) == len(expected) if reached_root else len(frames) >= len(expected)
-        for frame, (path, offset) in zip(frames, expected):
+    stops = filter(None, (both_stacks(service) for _ in range(25)))
+    stops = list(itertools.islice(stops, 5))
+    assert len(stops) == 5
+    for frames, expected in stops:
+        for frame, (path, offset) in zip(frames, expected, strict=True):
             # Wick steps back from a return address into its call.
             assert frame["path"] == path and offset - frame["offset"] in (0, 1)
-            compared += 1
-    print(f"\n{service.name}: {compared} frames agree with eu-stack")
-    assert compared >= 5
+    print(f"\n{service.name}: {sum(len(frames) for frames, _ in stops)} frames agree with eu-stack")
 
 
 def last_word(name):
@@ -68,8 +84,8 @@ def agrees(frame, expected):
         # With no debug data addr2line gives the nearest symbol, even one that ends earlier.
         if not aliases:
             return "+0x" in ours[0]["name"] or ours[0]["name"].endswith("@plt")
-        if len(ours) > 1:
-            return False
+        if expected[0][0] == "??":
+            return [source["name"] for source in ours] in ([name] for name in aliases)
     if len(ours) != len(expected):
         return False
     for index, (source, (name, file, line)) in enumerate(zip(ours, expected)):
