@@ -81,6 +81,7 @@ WICK_INLINE __u64 wick_python_check(wick_python_reader read, void* source,
   __u64 words[4] = {0, 0, 0, 0};
   if (!read(source, code + layout->code_first_line, words, 28)) return 0;
   __u64 check = 0;
+  // NOLINTNEXTLINE(modernize-loop-convert): this is C too.
   for (int i = 0; i < 4; ++i) check = wick_python_mix(check, words[i]);
 
   // The file, the name, and the qualified name or, up to 3.10, the line table.
