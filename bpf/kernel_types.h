@@ -197,6 +197,8 @@ struct task_struct {
   char comm[16];
   struct fs_struct* fs;
   struct css_set* cgroups;
+  unsigned long sas_ss_sp;
+  unsigned long sas_ss_size;
   struct thread_struct thread;
 };
 

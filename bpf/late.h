@@ -7,6 +7,7 @@
 #include "walker.h"
 
 #define LATE_STACK_PAGES 32
+#define LATE_INTERRUPTED_STACK_BYTES (4 * WICK_PAGE_BYTES)
 #define LATE_MAX_AREAS 256
 
 // Each CPU copies at most 100 stacks a second, after a burst of 200.
@@ -106,6 +107,17 @@ __noinline int send_thread_stack(void) {
   struct mm_struct* mm = env->mm;
   const __u64 first_frame = BPF_CORE_READ(mm, start_stack);
   if (first_frame >= sp && first_frame < end) end = first_frame;
+
+  struct task_struct* task = current_task();
+  const __u64 signal_stack = BPF_CORE_READ(task, sas_ss_sp);
+  const __u64 signal_stack_size = BPF_CORE_READ(task, sas_ss_size);
+  if (sp - signal_stack < signal_stack_size) {
+    // Only the walk will tell where the interrupted stack ends, so its top has to do. The C
+    // libraries put that of any other thread just below the thread pointer.
+    const __u64 top = env->ids.tid == env->ids.pid ? first_frame : env->late.walk.thread_pointer;
+    send_memory(top - LATE_INTERRUPTED_STACK_BYTES, top);
+    end = signal_stack + signal_stack_size;
+  }
   return send_memory(sp - WICK_RED_ZONE_BYTES, end);
 }
 
