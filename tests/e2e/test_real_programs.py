@@ -45,6 +45,8 @@ def both_stacks(service):
         expected, reached_root = oracles.eu_stack(pid, tid)
         with oracles.sampling(pid, 4999) as found:
             oracles.spin_in_place(tid, 0.15)
+        if oracles.eu_stack(pid, tid)[0] != expected:
+            return None  # The thread moved between two attachments.
     stacks = [stack for stack in found["stacks"] if stack["pid"] == pid]
     usual = max(stacks, key=lambda stack: stack["count"])
     frames = [found["frames"][str(frame)] for frame in usual["frames"]]
@@ -63,7 +65,7 @@ def test_frames_agree_with_eu_stack(service):
     for frames, expected in stops:
         for frame, (path, offset) in zip(frames, expected, strict=True):
             # Wick steps back from a return address into its call.
-            assert frame["path"] == path and offset - frame["offset"] in (0, 1)
+            assert frame["path"] == path and offset - frame["offset"] in (0, 1), (frames, expected)
     print(f"\n{service.name}: {sum(len(frames) for frames, _ in stops)} frames agree with eu-stack")
 
 
