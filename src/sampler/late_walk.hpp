@@ -1,6 +1,6 @@
 // A walk that the kernel handed over, with the mappings and stack pages that came after it.
 // It is finished once and thrown away, so no copy of a stack outlives its sample.
-// The kernel bounds its size: 256 mappings and 66 pages. The collector's thread.
+// The kernel bounds its size: 256 mappings and 71 pages. The collector's thread.
 #pragma once
 
 #include <map>
