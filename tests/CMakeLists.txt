@@ -27,7 +27,7 @@ function(wick_test_tool name)
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 endfunction()
 
-file(GLOB suites CONFIGURE_DEPENDS unit/*/CMakeLists.txt tools/CMakeLists.txt)
+file(GLOB suites CONFIGURE_DEPENDS unit/*/CMakeLists.txt tools/CMakeLists.txt fuzz/CMakeLists.txt)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)
   add_subdirectory(${folder})
