@@ -1,6 +1,7 @@
 #include "formats/gzip.hpp"
 
 #define ZLIB_CONST
+#include <libdeflate.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -15,16 +16,15 @@ constexpr int gzip_window_bits = 16 + MAX_WBITS;
 
 using StreamOwner = std::unique_ptr<z_stream, int (*)(z_stream*)>;
 
-// One call of deflate or inflate: consumes some of `input` and appends to `output`.
-int pump(int (*step)(z_stream*, int), z_stream& stream, int last_flush, std::string_view& input,
-         std::string& output) {
+// One call of inflate: consumes some of `input` and appends to `output`.
+int pump(z_stream& stream, std::string_view& input, std::string& output) {
   std::array<char, 65536> block;
   const size_t offered = std::min<size_t>(input.size(), 1 << 30);  // zlib counts in 32 bits
   stream.next_in = reinterpret_cast<const Bytef*>(input.data());
   stream.avail_in = static_cast<uInt>(offered);
   stream.next_out = reinterpret_cast<Bytef*>(block.data());
   stream.avail_out = block.size();
-  const int status = step(&stream, offered == input.size() ? last_flush : Z_NO_FLUSH);
+  const int status = inflate(&stream, Z_NO_FLUSH);
   input.remove_prefix(offered - stream.avail_in);
   output.append(block.data(), block.size() - stream.avail_out);
   return status;
@@ -37,7 +37,7 @@ Result<size_t> unpack(std::string_view bytes, size_t limit, size_t keep, std::st
   const StreamOwner owner(&stream, inflateEnd);
   size_t dropped = 0;
   while (true) {
-    const int status = pump(inflate, stream, Z_NO_FLUSH, bytes, contents);
+    const int status = pump(stream, bytes, contents);
     if (dropped + contents.size() > keep) {
       dropped += contents.size();
       contents.clear();
@@ -65,16 +65,14 @@ bool is_gzip(std::string_view bytes) {
   return bytes.starts_with("\x1f\x8b");
 }
 
+// The agent does this for every profile, and zlib takes several times as long.
 std::string gzip(std::string_view bytes) {
-  z_stream stream{};
-  if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, gzip_window_bits, 8,
-                   Z_DEFAULT_STRATEGY) != Z_OK) {
-    throw std::bad_alloc();
-  }
-  const StreamOwner owner(&stream, deflateEnd);
-  std::string packed;
-  while (pump(deflate, stream, Z_FINISH, bytes, packed) == Z_OK) {
-  }
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
+      libdeflate_alloc_compressor(1), libdeflate_free_compressor);
+  if (!compressor) throw std::bad_alloc();
+  std::string packed(libdeflate_gzip_compress_bound(compressor.get(), bytes.size()), '\0');
+  packed.resize(libdeflate_gzip_compress(compressor.get(), bytes.data(), bytes.size(),
+                                         packed.data(), packed.size()));
   return packed;
 }
 
