@@ -3,6 +3,8 @@ project(wick VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WICK_TESTS "Build the tests and their tools" OFF)
 option(WICK_WERROR "Treat compiler warnings as errors" OFF)
+option(CMAKE_UNITY_BUILD "Compile each module as one unit, which halves a clean build" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -18,6 +20,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     -fstack-protector-strong -ffunction-sections -fdata-sections)
 add_compile_definitions(_GLIBCXX_ASSERTIONS WICK_VERSION="${PROJECT_VERSION}")
 add_link_options(-Wl,--gc-sections,--as-needed,-z,relro,-z,now)
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC takes each source of a unit for a header.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
+endif()
 if(WICK_WERROR)
   add_compile_options(-Werror)
 endif()
