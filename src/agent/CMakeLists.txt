@@ -1,1 +1,2 @@
-wick_module(agent PUBLIC wick_sampler wick_symbolize PRIVATE wick_profile)
+find_package(tsl-robin-map REQUIRED GLOBAL)
+wick_module(agent PUBLIC wick_sampler wick_symbolize wick_profile tsl::robin_map)

@@ -5,6 +5,7 @@ namespace {
 
 constexpr size_t full_window_bytes = 8 << 20;
 constexpr size_t series_bytes = 512;
+constexpr size_t named_frame_bytes = 128;
 
 }  // namespace
 
@@ -75,9 +76,9 @@ void Collector::hold_sources(std::span<const uint64_t> frames) {
   uint32_t previous = 0;
   for (const uint64_t frame : frames) {
     if (kind_of(frame) == WICK_FRAME_NAMED && !window_.named.contains(frame)) {
-      if (const runtime::NamedFrame* named = sampler_.names().find(frame)) {
-        window_.named.emplace(frame, *named);
-        window_bytes_ += sizeof *named + named->name.size() + named->file.size();
+      if (const auto named = sampler_.names().find(frame)) {
+        window_.named.emplace(frame, window_.frames.frame(named->name, named->file, named->line));
+        window_bytes_ += named_frame_bytes + named->name.size() + named->file.size();
       }
     }
     if (kind_of(frame) != WICK_FRAME_FILE || file_id_of(frame) == previous) continue;

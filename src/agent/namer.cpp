@@ -1,7 +1,6 @@
 #include "agent/namer.hpp"
 
 #include "base/text.hpp"
-#include "profile/builder.hpp"
 
 namespace wick::agent {
 namespace {
@@ -48,12 +47,65 @@ void fit_depth(std::vector<FrameId>& stack, ProfileBuilder& builder) {
 
 }  // namespace
 
-Window Namer::name(const RawWindow& raw) {
-  const Names names = look_up(raw);
+// The frames for each frame word or kernel address. The two cannot collide, since kernel addresses
+// have every bit of a frame's kind set.
+class Namer::Names {
+ public:
+  explicit Names(ProfileBuilder& builder) : builder_(builder) {}
+
+  // Whether the key is new.
+  bool expect(uint64_t key) { return runs_.try_emplace(key).second; }
+
+  void set(uint64_t key, FrameId frame) {
+    runs_[key] = {static_cast<uint32_t>(ids_.size()), 1};
+    ids_.push_back(frame);
+  }
+  void set(uint64_t key, std::string_view name) { set(key, builder_.frame(name)); }
+  void set(uint64_t key, std::span<const FrameText> frames) {
+    runs_[key] = {static_cast<uint32_t>(ids_.size()), static_cast<uint32_t>(frames.size())};
+    for (const auto& [name, file, line] : frames) ids_.push_back(builder_.frame(name, file, line));
+  }
+
+  void append(uint64_t key, std::vector<FrameId>& stack) const {
+    const auto [first, count] = runs_.at(key);
+    for (uint32_t index = first; index < first + count; ++index) stack.push_back(ids_[index]);
+  }
+
+ private:
+  struct Run {
+    uint32_t first = 0;
+    uint32_t count = 0;
+  };
+  // This is asked twice for every frame of every stack.
+  struct WordHash {
+    size_t operator()(uint64_t word) const {
+      return (word ^ word >> 32) * 0x9e3779b97f4a7c15 >> 32;
+    }
+  };
+
+  ProfileBuilder& builder_;
+  tsl::robin_map<uint64_t, Run, WordHash> runs_;
+  std::vector<FrameId> ids_;
+};
+
+Window Namer::name(RawWindow raw) {
+  ProfileBuilder& builder = raw.frames;
+  Names names(builder);
+  look_up(raw, names);
   native_->end_window();
+
   Window window{raw.start, raw.duration};
+  std::vector<FrameId> frames;
   for (const auto& [labels, counts] : raw.series) {
-    Profile& profile = window.profiles.emplace_back(build(counts, names));
+    for (const auto& [stack, count] : counts) {
+      frames = {builder.frame(trim(stack.process_name).empty() ? "[unnamed]" : stack.process_name)};
+      const std::string_view marker = marker_for(stack.status);
+      if (!marker.empty()) frames.push_back(builder.frame(marker));
+      for (size_t i = stack.words.size(); i-- > 0;) names.append(key_at(stack, i), frames);
+      fit_depth(frames, builder);
+      builder.add(frames, count * period_ns_);
+    }
+    Profile& profile = window.profiles.emplace_back(builder.take_samples());
     profile.labels = labels;
     profile.value_type.period = period_ns_;
     profile.start = raw.start;
@@ -62,78 +114,48 @@ Window Namer::name(const RawWindow& raw) {
   return window;
 }
 
-Namer::Names Namer::look_up(const RawWindow& raw) {
-  Names names;
+void Namer::look_up(const RawWindow& raw, Names& names) {
   std::vector<uint64_t> in_kernel;
   std::map<uint32_t, std::vector<uint64_t>> by_file;
   for (const auto& [labels, counts] : raw.series) {
     for (const auto& [stack, count] : counts) {
       for (size_t i = 0; i < stack.words.size(); ++i) {
         const uint64_t key = key_at(stack, i);
-        const auto [entry, added] = names.try_emplace(key);
-        if (!added) continue;
+        if (!names.expect(key)) continue;
         if (i < stack.kernel_frames) {
           in_kernel.push_back(key);
         } else if (kind_of(key) == WICK_FRAME_FILE) {
           by_file[file_id_of(key)].push_back(key);
         } else if (const auto named = raw.named.find(key); named != raw.named.end()) {
-          entry->second = {{named->second.name, named->second.file, named->second.line}};
+          names.set(key, named->second);
         } else {
-          entry->second = {{"[anonymous]"}};
+          names.set(key, "[anonymous]");
         }
       }
     }
   }
-  std::vector<std::string> kernel_names = kernel_.symbolize(in_kernel);
-  for (size_t i = 0; i < in_kernel.size(); ++i) {
-    names[in_kernel[i]] = {{std::move(kernel_names[i])}};
-  }
-  for (const auto& [id, frames] : by_file) look_up_in_file(raw.files.at(id).get(), frames, names);
-  return names;
+  const std::vector<std::string> kernel_names = kernel_.symbolize(in_kernel);
+  for (size_t i = 0; i < in_kernel.size(); ++i) names.set(in_kernel[i], kernel_names[i]);
+  for (const auto& [id, words] : by_file) look_up_in_file(raw.files.at(id).get(), words, names);
 }
 
-void Namer::look_up_in_file(const sampler::MappedFile* file, std::span<const uint64_t> frames,
+void Namer::look_up_in_file(const sampler::MappedFile* file, std::span<const uint64_t> words,
                             Names& names) {
   if (file == nullptr || !file->fd) {
     const std::string_view name = file != nullptr ? base_name(file->path) : "";
-    for (const uint64_t frame : frames) {
-      names[frame] = {{name.empty()
-                           ? "[unknown]"
-                           : fmt::format("{}+{:#x}", name, frame & WICK_FRAME_OFFSET_MASK)}};
+    for (const uint64_t word : words) {
+      names.set(word, name.empty() ? "[unknown]"
+                                   : fmt::format("{}+{:#x}", name, word & WICK_FRAME_OFFSET_MASK));
     }
     return;
   }
   std::vector<elf::FileOffset> offsets;
-  offsets.reserve(frames.size());
-  for (const uint64_t frame : frames) {
-    offsets.push_back(elf::FileOffset{frame & WICK_FRAME_OFFSET_MASK});
-  }
-  auto found = native_->symbolize(
-      {file->fd.get(), file->identity, file->path, file->root ? file->root->get() : -1}, offsets);
-  for (size_t i = 0; i < frames.size(); ++i) names[frames[i]] = std::move(found[i]);
-}
-
-Profile Namer::build(const StackCounts& counts, const Names& names) const {
-  ProfileBuilder builder;
-  std::unordered_map<uint64_t, std::vector<FrameId>> ids;
-  std::vector<FrameId> frames;
-  for (const auto& [stack, count] : counts) {
-    frames = {builder.frame(trim(stack.process_name).empty() ? "[unnamed]" : stack.process_name)};
-    const std::string_view marker = marker_for(stack.status);
-    if (!marker.empty()) frames.push_back(builder.frame(marker));
-    for (size_t i = stack.words.size(); i-- > 0;) {
-      const auto [entry, added] = ids.try_emplace(key_at(stack, i));
-      if (added) {
-        for (const auto& source : names.at(entry->first)) {
-          entry->second.push_back(builder.frame(source.name, source.file, source.line));
-        }
-      }
-      frames.insert(frames.end(), entry->second.begin(), entry->second.end());
-    }
-    fit_depth(frames, builder);
-    builder.add(frames, count * period_ns_);
-  }
-  return std::move(builder).finish();
+  offsets.reserve(words.size());
+  for (const uint64_t word : words)
+    offsets.push_back(elf::FileOffset{word & WICK_FRAME_OFFSET_MASK});
+  native_->symbolize(
+      {file->fd.get(), file->identity, file->path, file->root ? file->root->get() : -1}, offsets,
+      [&](size_t index, std::span<const FrameText> frames) { names.set(words[index], frames); });
 }
 
 }  // namespace wick::agent

@@ -12,17 +12,14 @@ class Namer {
   Namer(std::unique_ptr<symbolize::NativeSymbolizer> native, int64_t period_ns)
       : native_(std::move(native)), period_ns_(period_ns) {}
 
-  Window name(const RawWindow& raw);
+  Window name(RawWindow raw);
 
  private:
-  // By frame word or kernel address; the two cannot collide, since kernel addresses have every
-  // bit of a frame's kind set.
-  using Names = std::unordered_map<uint64_t, std::vector<symbolize::SourceFrame>>;
+  class Names;
 
-  Names look_up(const RawWindow& raw);
-  void look_up_in_file(const sampler::MappedFile* file, std::span<const uint64_t> frames,
+  void look_up(const RawWindow& raw, Names& names);
+  void look_up_in_file(const sampler::MappedFile* file, std::span<const uint64_t> words,
                        Names& names);
-  Profile build(const StackCounts& counts, const Names& names) const;
 
   std::unique_ptr<symbolize::NativeSymbolizer> native_;
   symbolize::KernelSymbolizer kernel_;

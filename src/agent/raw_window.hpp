@@ -2,6 +2,8 @@
 // reporter.
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <map>
 #include <memory>
 #include <string>
@@ -10,7 +12,7 @@
 
 #include "base/hash.hpp"
 #include "base/time.hpp"
-#include "runtime/name_pool.hpp"
+#include "profile/builder.hpp"
 #include "sampler/mapped_file.hpp"
 #include "wick/profile.hpp"
 #include "wick/walk_state.h"
@@ -40,7 +42,9 @@ struct RawWindow {
   Duration duration{};
   std::map<Labels, StackCounts> series;
   std::unordered_map<uint32_t, std::shared_ptr<const sampler::MappedFile>> files;  // by id
-  std::unordered_map<uint64_t, runtime::NamedFrame> named;                         // by word
+  // The frames that runtimes have named, and their ids by word. The reporter adds the rest.
+  ProfileBuilder frames;
+  tsl::robin_map<uint64_t, FrameId, BytesHash> named;
 };
 
 inline wick_frame_kind kind_of(uint64_t frame) {

@@ -39,13 +39,14 @@ void Reporter::run() {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return closing_ || !waiting_.empty(); });
     if (waiting_.empty()) return;
-    const RawWindow raw = std::move(waiting_.front());
+    RawWindow raw = std::move(waiting_.front());
+    const WallTime start = raw.start;
     waiting_.pop_front();
     lock.unlock();
     try {
-      sink_(namer_.name(raw));
+      sink_(namer_.name(std::move(raw)));
     } catch (const std::exception& error) {
-      log::error("the window of {} was lost: {}", format_utc(raw.start), error.what());
+      log::error("the window of {} was lost: {}", format_utc(start), error.what());
     }
   }
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -61,7 +62,8 @@ std::string clean(std::string_view text, bool escape_controls) {
 }  // namespace
 
 std::string repair_utf8(std::string_view text) {
-  return clean(text, false);
+  const bool is_ascii = std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; });
+  return is_ascii ? std::string(text) : clean(text, false);
 }
 
 std::string printable(std::string_view text) {

@@ -1,17 +1,16 @@
 #include "debuginfo/namer.hpp"
 
-#include <malloc.h>
 #include <zlib.h>
 
 #include <array>
 
 #include "base/time.hpp"
 #include "debuginfo/demangle.hpp"
-#include "debuginfo/dwarf_index.hpp"
+#include "debuginfo/dwarf/frames.hpp"
 #include "debuginfo/links.hpp"
 #include "debuginfo/mini_debuginfo.hpp"
 #include "debuginfo/stubs.hpp"
-#include "debuginfo/symbol_search.hpp"
+#include "debuginfo/symbol_index.hpp"
 #include "elf/eh_frame.hpp"
 #include "elf/go_table.hpp"
 
@@ -19,10 +18,8 @@ namespace wick::debuginfo {
 namespace {
 
 constexpr size_t max_kept_bytes = 4 << 20;
-constexpr size_t max_kept_files = 64;
+constexpr size_t unit_index_bytes = 256;
 constexpr uint64_t max_checksummed_bytes = 1 << 30;
-// libdw frees nothing until it is closed, so a request ends once it has grown this much.
-constexpr size_t max_heap_growth = 16 << 20;
 constexpr Duration max_reading_time = std::chrono::milliseconds(700);
 
 std::optional<uint32_t> checksum(const elf::ElfFile& file) {
@@ -35,86 +32,86 @@ std::optional<uint32_t> checksum(const elf::ElfFile& file) {
   return crc;
 }
 
-FileIdentity identity_of(const elf::ElfFile* file) {
-  return file == nullptr ? FileIdentity() : identify(file->fd()).value_or(FileIdentity());
-}
-
-size_t heap_in_use() {
-  const auto heap = mallinfo2();
-  return heap.uordblks + heap.hblkhd;
-}
-
 }  // namespace
 
-// The results of work on one file that would be costly to repeat.
+// The results of work on one file that would be costly to repeat. Each part is made on first use.
 struct Namer::Kept {
+  Kept(const FileIdentity& known_as, elf::ElfFile opened)
+      : identity(known_as),
+        file(std::move(opened)),
+        build_id(file.build_id()),
+        link(debug_link(file)),
+        alt(alt_link(file)),
+        describes_source(has_dwarf(file)) {}
+
+  FileIdentity identity;
+  elf::ElfFile file;
+  std::string build_id;
+  std::optional<DebugLink> link;
+  std::optional<AltLink> alt;
+  bool describes_source;
+  elf::EhFrame eh_frame{file};
+  std::optional<std::optional<elf::GoTable>> go;
   std::optional<std::optional<uint32_t>> crc;
   std::optional<Fd> mini_debuginfo;
-  std::optional<DwarfIndex> dwarf;
-  FileIdentity dwarf_alt;
-
-  size_t bytes() const {
-    const auto mini = identify(mini_debuginfo ? mini_debuginfo->get() : -1);
-    return (mini ? mini->size : 0) + (dwarf ? dwarf->bytes() : 0);
-  }
+  std::optional<dwarf::Index> dwarf;
+  std::optional<SymbolIndex> symbols;
+  FileIdentity symbols_debug_file;
 };
 
 class Namer::Lookup {
  public:
-  Lookup(Namer& namer, const Question& question, const elf::ElfFile& file)
-      : namer_(namer), file_(file), eh_frame_(file), go_(elf::GoTable::open(file)) {
+  Lookup(Namer& namer, const Question& question, Kept& binary) : namer_(namer), binary_(binary) {
+    if (!binary.go) binary.go = elf::GoTable::open(binary.file);
     for (const int fd : question.companions) {
-      if (auto companion = elf::ElfFile::open(fd)) companions_.push_back(std::move(*companion));
+      if (Kept* companion = namer.keep(fd)) companions_.push_back(companion);
     }
     debug_file_ = find_debug_file();
-    const elf::ElfFile* source = has_dwarf(file) ? &file : debug_file_;
-    if (question.use_dwarf && source != nullptr && has_dwarf(*source)) dwarf_file_ = source;
-    if (question.is_vdso) jump_targets_ = vdso_jump_targets(file);
+    Kept* source = binary.describes_source ? &binary : debug_file_;
+    if (question.use_dwarf && source != nullptr && source->describes_source) source_ = source;
+    if (question.is_vdso) jump_targets_ = vdso_jump_targets(binary.file);
   }
 
-  // One for each of the first `addresses`, as Namer::answer describes.
-  std::vector<Answer> answer(std::span<const std::optional<elf::Address>> addresses) {
+  // One for each of the first `offsets`, as Namer::answer describes.
+  std::vector<Answer> answer(std::span<const elf::FileOffset> offsets) {
     std::vector<Answer> answers;
     std::vector<elf::Address> native;
-    for (const auto address : addresses) {
-      if (address && has_read_enough(*address)) break;
-      Answer& answer = answers.emplace_back(Answer{address.value_or(0), {}});
-      if (address) answer.frames = go_frames(*address);
-      if (!answer.frames.empty()) continue;
-      answer.frames = address ? dwarf_frames(*address) : std::vector{SourceFrame{}};
-      if (address) native.push_back(*address);
+    for (const auto offset : offsets) {
+      const auto address = binary_.file.address_of(offset);
+      answers.push_back({address.value_or(static_cast<uint64_t>(offset)),
+                         address ? go_frames(*address) : std::vector{SourceFrame{}}});
+      if (answers.back().frames.empty()) native.push_back(*address);
     }
-    reader_.reset();
     std::ranges::sort(native);
     const NamesByAddress names = symbol_names(native);
-    for (Answer& answer : answers) {
-      std::string& name = answer.frames.front().name;
-      // The symbol wins: it is the public name, and it is the same with or without DWARF.
-      if (const auto found = names.find(answer.address); found != names.end()) name = found->second;
-      if (!name.empty()) continue;
-      answer.address = eh_frame_.function_start(answer.address).value_or(answer.address);
-      if (jump_targets_.contains(answer.address)) name = jump_targets_[answer.address];
+    const SteadyTime deadline = steady_now() + max_reading_time;
+    for (size_t index = 0; index < answers.size(); ++index) {
+      if (answers[index].frames.empty()) name_native(answers[index], names);
+      if (finder_ && steady_now() > deadline) answers.resize(index + 1);
     }
+    if (finder_) namer_.kept_bytes_ += (indexed_units() - units_before_) * unit_index_bytes;
     return answers;
   }
 
  private:
-  Kept& kept(const elf::ElfFile& file) {
-    auto& entry = namer_.kept_[identity_of(&file)];
-    if (!entry) entry = std::make_unique<Kept>();
-    return *entry;
+  void name_native(Answer& answer, const NamesByAddress& names) {
+    const auto symbol = names.find(answer.address);
+    answer.frames = dwarf_frames(answer.address, symbol == names.end());
+    std::string& name = answer.frames.front().name;
+    // The symbol wins: it is the public name, and it is the same with or without DWARF.
+    if (symbol != names.end()) name = symbol->second;
+    if (!name.empty()) return;
+    answer.address = binary_.eh_frame.function_start(answer.address).value_or(answer.address);
+    if (jump_targets_.contains(answer.address)) name = jump_targets_[answer.address];
   }
 
-  const elf::ElfFile* find_debug_file() {
-    const std::string id = file_.build_id();
-    const auto link = debug_link(file_);
-    for (const elf::ElfFile& candidate : companions_) {
-      if (const std::string other = candidate.build_id(); !id.empty() && !other.empty()) {
-        if (id == other) return &candidate;
-      } else if (link) {
-        auto& crc = kept(candidate).crc;
-        if (!crc) crc = checksum(candidate);
-        if (*crc == link->crc) return &candidate;
+  Kept* find_debug_file() {
+    for (Kept* candidate : companions_) {
+      if (!binary_.build_id.empty() && !candidate->build_id.empty()) {
+        if (binary_.build_id == candidate->build_id) return candidate;
+      } else if (binary_.link) {
+        if (!candidate->crc) candidate->crc = checksum(candidate->file);
+        if (*candidate->crc == binary_.link->crc) return candidate;
       }
     }
     return nullptr;
@@ -122,8 +119,8 @@ class Namer::Lookup {
 
   std::vector<SourceFrame> go_frames(elf::Address address) {
     std::vector<SourceFrame> frames;
-    if (!go_) return frames;
-    for (const elf::GoFrame& frame : go_->frames_at(address)) {
+    if (!*binary_.go) return frames;
+    for (const elf::GoFrame& frame : (*binary_.go)->frames_at(address)) {
       if (frame.name.empty()) return {};
       frames.push_back({bounded_name(frame.name), bounded_name(frame.file), frame.line});
     }
@@ -131,56 +128,64 @@ class Namer::Lookup {
     return frames;
   }
 
-  std::vector<SourceFrame> dwarf_frames(elf::Address address) {
-    if (dwarf_file_ == nullptr) return {SourceFrame{}};
-    if (!reader_) {
-      const auto link = alt_link(*dwarf_file_);
-      const auto found = std::ranges::find_if(companions_, [&](const auto& other) {
-        return link && other.build_id() == link->build_id;
-      });
-      const elf::ElfFile* alt = found == companions_.end() ? nullptr : &*found;
-      reader_.emplace(*dwarf_file_, alt);
-      Kept& state = kept(*dwarf_file_);
-      if (!state.dwarf || state.dwarf_alt != identity_of(alt)) state.dwarf.emplace(*reader_);
-      state.dwarf_alt = identity_of(alt);
-      index_ = &*state.dwarf;
-      heap_limit_ = heap_in_use() + max_heap_growth;
-    }
-    const bool reads_unit = index_->must_read_unit(address);
-    auto frames = index_->frames_at(*reader_, address);
-    if (reads_unit) last_unit_read_ = steady_now();
-    return frames;
+  dwarf::Index& dwarf_index(Kept& kept) {
+    if (!kept.dwarf) kept.dwarf = {dwarf::Sections(kept.file, namer_.scratch_)};
+    return *kept.dwarf;
   }
 
-  // Link-time optimisation can make one unit that is too large to keep, so a unit that has been
-  // read answers all that it can.
-  bool has_read_enough(elf::Address next) {
-    if (index_ == nullptr) return false;
-    const SteadyTime now = steady_now();
-    if (index_->must_read_unit(next)) return now > deadline_ || heap_in_use() > heap_limit_;
-    return now > deadline_ && now > last_unit_read_ + max_reading_time / 2;
+  size_t indexed_units() const {
+    return source_->dwarf->units.size() + (alt_ != nullptr ? alt_->dwarf->units.size() : 0);
+  }
+
+  std::vector<SourceFrame> dwarf_frames(elf::Address address, bool name_outermost) {
+    if (source_ == nullptr) return {SourceFrame{}};
+    if (!finder_) {
+      for (Kept* other : companions_) {
+        if (source_->alt && other->build_id == source_->alt->build_id) alt_ = other;
+      }
+      Scratch& scratch = namer_.scratch_;
+      if (alt_ != nullptr) alt_file_.emplace(alt_->file.fd(), dwarf_index(*alt_), scratch, nullptr);
+      file_.emplace(source_->file.fd(), dwarf_index(*source_), scratch,
+                    alt_file_ ? &*alt_file_ : nullptr);
+      finder_.emplace(*file_);
+      units_before_ = indexed_units();
+    }
+    return finder_->frames_at(address, name_outermost);
+  }
+
+  std::optional<SymbolTable> full_table() {
+    if (debug_file_ != nullptr) {
+      if (auto table = SymbolTable::full(debug_file_->file)) return table;
+    }
+    if (auto table = SymbolTable::full(binary_.file)) return table;
+    if (binary_.file.section(".gnu_debugdata") == nullptr) return std::nullopt;
+    auto& fd = binary_.mini_debuginfo;
+    if (!fd) {
+      fd = extract_mini_debuginfo(binary_.file);
+      namer_.kept_bytes_ += identify(fd->get()).value_or(FileIdentity()).size;
+    }
+    if (auto opened = elf::ElfFile::open(fd->get())) mini_ = std::move(*opened);
+    return mini_ ? SymbolTable::full(*mini_) : std::nullopt;
   }
 
   NamesByAddress symbol_names(std::span<const elf::Address> sorted) {
     if (sorted.empty()) return {};
-    std::optional<elf::ElfFile> mini;
-    auto full = SymbolTable::full(file_);
-    if (debug_file_ != nullptr) {
-      if (auto better = SymbolTable::full(*debug_file_)) full = better;
-    }
-    if (!full && file_.section(".gnu_debugdata") != nullptr) {
-      auto& fd = kept(file_).mini_debuginfo;
-      if (!fd) fd = extract_mini_debuginfo(file_);
-      if (auto opened = elf::ElfFile::open(fd->get())) mini = std::move(*opened);
-      if (mini) full = SymbolTable::full(*mini);
-    }
     std::vector<SymbolTable> tables;
-    for (const auto& table : {full, SymbolTable::dynamic(file_)}) {
+    for (const auto& table : {full_table(), SymbolTable::dynamic(binary_.file)}) {
       if (table) tables.push_back(*table);
     }
-    NamesByAddress names = plt_names(file_, tables, sorted);
-    const auto symbols = find_symbols(
-        tables, sorted, [this](elf::Address address) { return eh_frame_.function_start(address); });
+    const FileIdentity debug_file = debug_file_ != nullptr ? debug_file_->identity : FileIdentity();
+    if (std::exchange(binary_.symbols_debug_file, debug_file) != debug_file || !binary_.symbols) {
+      binary_.symbols.emplace(tables, namer_.scratch_);
+    }
+    const auto find = [&](std::span<const elf::Address> addresses) {
+      return binary_.symbols->find(tables, addresses, [this](elf::Address address) {
+        return binary_.eh_frame.function_start(address);
+      });
+    };
+    NamesByAddress names = plt_names(
+        binary_.file, [&](elf::Address address) { return find({&address, 1}).front(); }, sorted);
+    const auto symbols = find(sorted);
     std::string name;
     for (size_t index = 0; index < sorted.size(); ++index) {
       if (index == 0 || symbols[index] != symbols[index - 1]) name = display_name(symbols[index]);
@@ -190,55 +195,63 @@ class Namer::Lookup {
   }
 
   Namer& namer_;
-  const elf::ElfFile& file_;
-  elf::EhFrame eh_frame_;
-  std::optional<elf::GoTable> go_;
-  std::vector<elf::ElfFile> companions_;
-  const elf::ElfFile* debug_file_ = nullptr;
-  const elf::ElfFile* dwarf_file_ = nullptr;
+  Kept& binary_;
+  std::vector<Kept*> companions_;
+  Kept* debug_file_ = nullptr;
+  Kept* source_ = nullptr;  // of DWARF
+  Kept* alt_ = nullptr;
   NamesByAddress jump_targets_;
-  std::optional<DwarfReader> reader_;
-  DwarfIndex* index_ = nullptr;
-  size_t heap_limit_ = 0;
-  SteadyTime last_unit_read_;
-  SteadyTime deadline_ = steady_now() + max_reading_time;
+  std::optional<elf::ElfFile> mini_;
+  std::optional<dwarf::File> alt_file_;
+  std::optional<dwarf::File> file_;
+  std::optional<dwarf::FrameFinder> finder_;
+  size_t units_before_ = 0;
 };
 
-Namer::Namer() = default;
+Namer::Namer(Fd scratch_file) : scratch_(std::move(scratch_file)) {}
 Namer::~Namer() = default;
 
-std::vector<Answer> Namer::answer(const Question& question) {
-  const auto file = elf::ElfFile::open(question.fd);
-  std::vector<std::optional<elf::Address>> addresses;
-  addresses.reserve(question.offsets.size());
+Namer::Kept* Namer::keep(int fd) {
+  const auto identity = identify(fd);
+  if (!identity) return nullptr;
+  if (const auto known = kept_.find(*identity); known != kept_.end()) {
+    known->second->file.use(fd);
+    return known->second.get();
+  }
+  auto file = elf::ElfFile::open(fd);
+  if (!file) return nullptr;
+  kept_bytes_ += sizeof(Kept) + file->sections().size_bytes() + file->segments().size_bytes();
+  return (kept_[*identity] = std::make_unique<Kept>(*identity, std::move(*file))).get();
+}
+
+std::vector<Answer> Namer::try_to_answer(const Question& question) {
+  if (Kept* binary = keep(question.fd))
+    return Lookup(*this, question, *binary).answer(question.offsets);
+  std::vector<Answer> answers;
+  answers.reserve(question.offsets.size());
   for (const auto offset : question.offsets) {
-    addresses.push_back(file ? file->address_of(offset) : std::nullopt);
+    answers.push_back({static_cast<uint64_t>(offset), {SourceFrame{}}});
   }
-  auto answers = file ? Lookup(*this, question, *file).answer(addresses)
-                      : std::vector<Answer>(addresses.size());
-  for (size_t index = 0; index < answers.size(); ++index) {
-    if (addresses[index]) continue;
-    answers[index] = {static_cast<uint64_t>(question.offsets[index]), {SourceFrame{}}};
-  }
-  shrink();
   return answers;
 }
 
-// The largest goes first, so that one big file does not push out many small ones.
-void Namer::shrink() {
-  while (!kept_.empty()) {
-    size_t total = 0;
-    for (const auto& [identity, file] : kept_) total += file->bytes();
-    if (total <= max_kept_bytes && kept_.size() <= max_kept_files) return;
-    const auto size = [](const auto& entry) { return entry.second->bytes(); };
-    if (total <= max_kept_bytes) {
-      kept_.erase(std::ranges::min_element(kept_, {}, size));
-      continue;
-    }
-    const auto largest = std::ranges::max_element(kept_, {}, size);
-    auto& dwarf = largest->second->dwarf;
-    if (!dwarf || !dwarf->drop_units()) kept_.erase(largest);
+Result<std::vector<Answer>> Namer::answer(const Question& question) {
+  auto answers = try_to_answer(question);
+  if (scratch_.failed()) {
+    forget();
+    answers = try_to_answer(question);
   }
+  const bool failed = scratch_.failed();
+  if (failed || kept_bytes_ > max_kept_bytes) forget();
+  if (failed) return fail(ErrorKind::Invalid, "its indexes are too large");
+  return answers;
+}
+
+// Whatever is still sampled is indexed again, so the cost follows what runs now.
+void Namer::forget() {
+  kept_.clear();
+  kept_bytes_ = 0;
+  scratch_.restart();
 }
 
 }  // namespace wick::debuginfo

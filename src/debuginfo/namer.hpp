@@ -1,6 +1,6 @@
 // Names addresses from everything that a file and its debug files hold. Hostile input can crash
-// it, so only the worker process uses it. It keeps at most 4 MiB between requests, and no
-// descriptor or mapping of a target's file, so it never holds a mount busy.
+// it, so only the worker process uses it. Between requests it keeps indexes in the scratch file and
+// at most 4 MiB in memory, and no descriptor of a target's file, so it never holds a mount busy.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/files.hpp"
+#include "debuginfo/scratch.hpp"
 #include "debuginfo/source_frame.hpp"
 #include "elf/elf_file.hpp"
 
@@ -33,20 +34,25 @@ struct Question {
 
 class Namer {
  public:
-  Namer();
+  explicit Namer(Fd scratch_file);
   ~Namer();
 
-  // Answers for the first offsets: at least one, and all unless reading DWARF has taken too much
-  // time or memory. Asking again for the rest starts afresh.
-  std::vector<Answer> answer(const Question& question);
+  // Answers for the first offsets: at least one, and all unless reading DWARF has taken too long.
+  // It fails for a file whose indexes alone overfill the scratch file.
+  [[nodiscard]] Result<std::vector<Answer>> answer(const Question& question);
 
  private:
   struct Kept;
   class Lookup;
 
-  void shrink();
+  // Null if it is no ELF file.
+  Kept* keep(int fd);
+  std::vector<Answer> try_to_answer(const Question& question);
+  void forget();
 
+  Scratch scratch_;
   std::map<FileIdentity, std::unique_ptr<Kept>> kept_;
+  size_t kept_bytes_ = 0;
 };
 
 }  // namespace wick::debuginfo

@@ -5,7 +5,6 @@
 
 #include "base/byte_reader.hpp"
 #include "debuginfo/demangle.hpp"
-#include "debuginfo/symbol_search.hpp"
 
 namespace wick::debuginfo {
 namespace {
@@ -61,11 +60,10 @@ std::optional<elf::Address> slot_of_stub(const elf::ElfFile& file, const elf::Se
   return slot ? slot : StubCode(file, address - inside % 16).jump_slot();
 }
 
-std::string relocation_target(const elf::ElfFile& file, std::span<const SymbolTable> tables,
+std::string relocation_target(const elf::ElfFile& file, const SymbolAt& symbol_at,
                               const Elf64_Rela& relocation) {
   if (ELF64_R_TYPE(relocation.r_info) == R_X86_64_IRELATIVE) {
-    const std::array resolver = {static_cast<elf::Address>(relocation.r_addend)};
-    return find_symbols(tables, resolver, [](elf::Address) { return std::nullopt; }).front();
+    return symbol_at(static_cast<elf::Address>(relocation.r_addend));
   }
   const auto table = SymbolTable::dynamic(file);
   const auto symbol = table ? table->at(ELF64_R_SYM(relocation.r_info)) : std::nullopt;
@@ -74,7 +72,7 @@ std::string relocation_target(const elf::ElfFile& file, std::span<const SymbolTa
 
 }  // namespace
 
-NamesByAddress plt_names(const elf::ElfFile& file, std::span<const SymbolTable> tables,
+NamesByAddress plt_names(const elf::ElfFile& file, const SymbolAt& symbol_at,
                          std::span<const elf::Address> addresses) {
   std::map<elf::Address, std::vector<elf::Address>> by_slot;
   for (const auto name : {".plt"sv, ".plt.sec"sv, ".plt.got"sv, ".iplt"sv}) {
@@ -91,7 +89,7 @@ NamesByAddress plt_names(const elf::ElfFile& file, std::span<const SymbolTable> 
     if (section == nullptr || by_slot.empty()) continue;
     for_each_record<Elf64_Rela>(file.fd(), section->offset, section->size, [&](const auto& entry) {
       const auto stub = by_slot.extract(entry.r_offset);
-      const std::string target = stub ? relocation_target(file, tables, entry) : std::string();
+      const std::string target = stub ? relocation_target(file, symbol_at, entry) : std::string();
       if (target.empty()) return;
       for (const elf::Address address : stub.mapped()) {
         names[address] = bounded_name(display_name(target) + "@plt");

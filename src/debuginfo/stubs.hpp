@@ -1,6 +1,7 @@
 // Names for code that is known only by what jumps to it or where it jumps. x86-64 only so far.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -11,8 +12,11 @@ namespace wick::debuginfo {
 
 using NamesByAddress = std::map<elf::Address, std::string>;
 
+// The linker symbol at an address, or empty.
+using SymbolAt = std::function<std::string(elf::Address)>;
+
 // "memcpy@plt" for those of `addresses` that are in a stub of the procedure linkage table.
-NamesByAddress plt_names(const elf::ElfFile& file, std::span<const SymbolTable> tables,
+NamesByAddress plt_names(const elf::ElfFile& file, const SymbolAt& symbol_at,
                          std::span<const elf::Address> addresses);
 
 // A vDSO entry point is often one jump to a function with no symbol. This names such functions,

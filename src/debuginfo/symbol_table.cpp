@@ -77,7 +77,7 @@ std::optional<SymbolTable> SymbolTable::dynamic(const elf::ElfFile& file) {
 }
 
 std::optional<Elf64_Sym> SymbolTable::at(uint64_t index) const {
-  if (index >= symbols_.size / sizeof(Elf64_Sym)) return std::nullopt;
+  if (index >= size()) return std::nullopt;
   return record_at<Elf64_Sym>(file_->fd(), symbols_.offset + index * sizeof(Elf64_Sym));
 }
 
@@ -87,9 +87,9 @@ std::string SymbolTable::name(const Elf64_Sym& symbol) const {
   // The first read is enough for nearly every name.
   for (const uint64_t limit : {size_t{512}, max_symbol_bytes}) {
     text.resize(std::min(limit, names_.size - symbol.st_name));
-    const size_t size = read_at(file_->fd(), names_.offset + symbol.st_name,
-                                {reinterpret_cast<uint8_t*>(text.data()), text.size()});
-    text.resize(strnlen(text.data(), size));
+    const size_t got = read_at(file_->fd(), names_.offset + symbol.st_name,
+                               {reinterpret_cast<uint8_t*>(text.data()), text.size()});
+    text.resize(strnlen(text.data(), got));
     if (text.size() < limit) break;
   }
   return text;

@@ -38,6 +38,7 @@ class SymbolTable {
   static std::optional<SymbolTable> dynamic(const elf::ElfFile& file);
 
   const elf::ElfFile& file() const { return *file_; }
+  uint64_t size() const { return symbols_.size / sizeof(Elf64_Sym); }
 
   template <typename Visit>
   void for_each(Visit visit) const {

@@ -45,6 +45,9 @@ class ElfFile {
   // damaged still runs, so it opens, with no sections.
   [[nodiscard]] static Result<ElfFile> open(int fd);
 
+  // Goes on with another descriptor of the same, unchanged file.
+  void use(int fd) { fd_ = fd; }
+
   int fd() const { return fd_; }
   uint64_t size() const { return size_; }
   uint16_t machine() const { return machine_; }

@@ -1,35 +1,28 @@
 #include "profile/builder.hpp"
 
-#include <tsl/robin_map.h>
-
 #include <algorithm>
+#include <cstring>
 #include <limits>
+#include <utility>
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "profile/position_index.hpp"
 
 namespace wick {
 namespace {
 
-// Finds the position of a value that lives in the profile, without holding a second copy of it.
-class PositionIndex {
- public:
-  // The position for which `matches` holds; else `next`, which is remembered.
-  template <typename Matches>
-  uint32_t find_or_add(size_t hash, size_t next, Matches matches) {
-    // Two values with one hash are told apart by moving the second to the following key.
-    for (;; ++hash) {
-      const auto [entry, added] = positions_.try_emplace(hash, static_cast<uint32_t>(next));
-      if (added || matches(entry->second)) return entry->second;
-    }
-  }
-
- private:
-  tsl::robin_map<size_t, uint32_t> positions_;
-};
+constexpr uint32_t not_copied = std::numeric_limits<uint32_t>::max();
 
 bool is_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; });
+  uint64_t all = 0;
+  for (; text.size() >= sizeof all; text.remove_prefix(sizeof all)) {
+    uint64_t word = 0;
+    std::memcpy(&word, text.data(), sizeof word);
+    all |= word;
+  }
+  for (const char byte : text) all |= static_cast<uint8_t>(byte);
+  return (all & 0x8080808080808080) == 0;
 }
 
 }  // namespace
@@ -38,6 +31,9 @@ struct ProfileBuilder::Indexes {
   PositionIndex strings;
   PositionIndex frames;
   PositionIndex samples;
+  // For take_samples, and all not_copied between calls.
+  std::vector<uint32_t> copied_strings;
+  std::vector<uint32_t> copied_frames;
 };
 
 ProfileBuilder::ProfileBuilder() : indexes_(std::make_unique<Indexes>()) {}
@@ -83,19 +79,49 @@ void ProfileBuilder::add(std::span<const FrameId> stack, int64_t value) {
 }
 
 void ProfileBuilder::add(const Profile& other, std::span<const Sample> samples) {
-  constexpr FrameId unseen = std::numeric_limits<FrameId>::max();
-  std::vector<FrameId> ours(other.frames.size(), unseen);
+  std::vector<FrameId> ours(other.frames.size(), not_copied);
   std::vector<FrameId> stack;
   for (const Sample& sample : samples) {
     stack.clear();
     for (const FrameId theirs : other.stack(sample)) {
-      if (ours[theirs] == unseen) {
+      if (ours[theirs] == not_copied) {
         ours[theirs] = frame(other.name(theirs), other.file(theirs), other.frames[theirs].line);
       }
       stack.push_back(ours[theirs]);
     }
     add(stack, sample.value);
   }
+}
+
+Profile ProfileBuilder::take_samples() {
+  Profile taken{.stack_frames = std::exchange(profile_.stack_frames, {}),
+                .samples = std::exchange(profile_.samples, {})};
+  indexes_->samples = {};
+  auto& strings = indexes_->copied_strings;
+  auto& frames = indexes_->copied_frames;
+  strings.resize(profile_.strings.size(), not_copied);
+  frames.resize(profile_.frames.size(), not_copied);
+  const auto copy_string = [&](StringId id) -> StringId {
+    if (id != 0 && strings[id] == not_copied) {
+      strings[id] = static_cast<StringId>(taken.strings.size());
+      taken.strings.push_back(profile_.strings[id]);
+    }
+    return id == 0 ? 0 : strings[id];
+  };
+  std::vector<FrameId> used;
+  for (FrameId& id : taken.stack_frames) {
+    if (frames[id] == not_copied) {
+      const auto [name, file, line] = profile_.frames[id];
+      frames[id] = static_cast<FrameId>(used.size());
+      used.push_back(id);
+      taken.frames.push_back({copy_string(name), copy_string(file), line});
+    }
+    id = frames[id];
+  }
+  for (const FrameId id : used) {
+    frames[id] = strings[profile_.frames[id].name] = strings[profile_.frames[id].file] = not_copied;
+  }
+  return taken;
 }
 
 Profile ProfileBuilder::finish() && {

@@ -30,6 +30,10 @@ class ProfileBuilder {
 
   const Profile& profile() const { return profile_; }
 
+  // A profile of the samples so far, with only the frames that they use. The builder keeps its
+  // frames and their ids, and goes on with no samples.
+  Profile take_samples();
+
   // The caller fills in the labels, value type and times.
   Profile finish() &&;
 

@@ -3,10 +3,11 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "profile/frame_pool.hpp"
 
 namespace wick::runtime {
 
@@ -14,8 +15,6 @@ struct NamedFrame {
   std::string name;
   std::string file;
   uint32_t line = 0;
-
-  auto operator<=>(const NamedFrame&) const = default;
 };
 
 class NamePool {
@@ -23,17 +22,15 @@ class NamePool {
   // A word of the kind WICK_FRAME_NAMED, good until clear(). No word is ever given two meanings.
   uint64_t intern(std::string_view name, std::string_view file = {}, uint32_t line = 0);
 
-  // Null for a word from before the last clear().
-  const NamedFrame* find(uint64_t word) const;
+  // Nothing for a word from before the last clear(). Good until the next intern().
+  std::optional<FrameText> find(uint64_t word) const;
 
   bool is_full() const;
   void clear();
 
  private:
-  std::map<NamedFrame, uint64_t> words_;
-  std::vector<const NamedFrame*> frames_;
+  FramePool frames_;
   uint64_t first_id_ = 0;
-  size_t bytes_ = 0;
 };
 
 }  // namespace wick::runtime

@@ -2,103 +2,91 @@
 
 #include <tsl/robin_map.h>
 
-#include <deque>
+#include <optional>
 
 #include "base/hash.hpp"
 
 namespace wick::symbolize {
+namespace {
+
+constexpr unsigned cached_offset_bits = 36;
+
+std::optional<uint64_t> packed_key(const AnswerCache::Key& key) {
+  const auto offset = static_cast<uint64_t>(key.offset);
+  if (offset >> cached_offset_bits != 0) return std::nullopt;
+  return uint64_t{key.file} << cached_offset_bits | offset;
+}
+
+}  // namespace
 
 class AnswerCache::Generation {
  public:
-  std::optional<debuginfo::Answer> find(const Key& key) const {
-    const auto found = entries_.find(key);
-    if (found == entries_.end()) return std::nullopt;
-    const Entry& entry = found->second;
-    debuginfo::Answer answer{entry.address, {}};
-    for (uint32_t index = entry.first; index < entry.first + entry.count; ++index) {
-      const Frame& frame = frames_[index];
-      answer.frames.push_back({texts_[frame.name], texts_[frame.file], frame.line});
+  Generation() { places_.max_load_factor(0.85F); }
+
+  bool find(uint64_t key, std::vector<FrameText>& frames) const {
+    const auto found = places_.find(split(key));
+    if (found == places_.end()) return false;
+    for (const uint32_t id : std::span(lists_).subspan(found->second + 1, lists_[found->second])) {
+      frames.push_back(pool_[id]);
     }
-    return answer;
+    return true;
   }
 
-  void insert(const Key& key, const debuginfo::Answer& answer) {
-    entries_[key] = {answer.address, static_cast<uint32_t>(frames_.size()),
-                     static_cast<uint32_t>(answer.frames.size())};
-    for (const auto& [name, file, line] : answer.frames) {
-      frames_.push_back({intern(name), intern(file), line});
-    }
+  void insert(uint64_t key, std::span<const FrameText> frames) {
+    places_[split(key)] = static_cast<uint32_t>(lists_.size());
+    lists_.push_back(static_cast<uint32_t>(frames.size()));
+    for (const FrameText& frame : frames) lists_.push_back(pool_.intern(frame));
   }
 
   size_t bytes() const {
-    return table_bytes(entries_) + table_bytes(text_indexes_) + frames_.size() * sizeof(Frame) +
-           text_bytes_;
+    return (places_.bucket_count() * 4 + lists_.size()) * sizeof(uint32_t) + pool_.bytes();
   }
 
  private:
-  struct Entry {
-    elf::Address address;
-    uint32_t first;
-    uint32_t count;
-  };
-  struct Frame {
-    uint32_t name;
-    uint32_t file;
-    uint32_t line;
-  };
-
-  template <typename Map>
-  static size_t table_bytes(const Map& map) {
-    return map.bucket_count() * (sizeof(typename Map::value_type) + sizeof(uint64_t));
+  // In halves, a bucket takes 16 bytes instead of 24.
+  using Halves = std::array<uint32_t, 2>;
+  static Halves split(uint64_t key) {
+    return {static_cast<uint32_t>(key), static_cast<uint32_t>(key >> 32)};
   }
 
-  uint32_t intern(const std::string& text) {
-    if (const auto found = text_indexes_.find(text); found != text_indexes_.end()) {
-      return found->second;
-    }
-    const auto index = static_cast<uint32_t>(texts_.size());
-    text_indexes_.emplace(texts_.emplace_back(text), index);
-    text_bytes_ += sizeof(std::string) + text.size();
-    return index;
-  }
-
-  template <typename Map>
-  static Map dense() {
-    Map map;
-    map.max_load_factor(0.85F);
-    return map;
-  }
-
-  using Entries = tsl::robin_map<Key, Entry, BytesHash>;
-  using TextIndexes = tsl::robin_map<std::string_view, uint32_t>;
-
-  Entries entries_ = dense<Entries>();
-  TextIndexes text_indexes_ = dense<TextIndexes>();
-  std::deque<Frame> frames_;
-  std::deque<std::string> texts_;
-  size_t text_bytes_ = 0;
+  tsl::robin_map<Halves, uint32_t, BytesHash> places_;  // in lists_
+  std::vector<uint32_t> lists_;                         // each a count, then ids in pool_
+  FramePool pool_;
 };
 
-AnswerCache::AnswerCache(size_t max_bytes)
-    : max_bytes_(max_bytes),
-      young_(std::make_unique<Generation>()),
-      old_(std::make_unique<Generation>()) {}
+AnswerCache::AnswerCache(size_t max_bytes) : max_bytes_(max_bytes) {
+  clear();
+}
 
 AnswerCache::~AnswerCache() = default;
 
-std::optional<debuginfo::Answer> AnswerCache::find(const Key& key) {
-  if (auto answer = young_->find(key)) return answer;
-  auto answer = old_->find(key);
-  if (answer) insert(key, *answer);
-  return answer;
+std::span<const FrameText> AnswerCache::find(const Key& key) {
+  texts_.clear();
+  const auto packed = packed_key(key);
+  if (!packed || young_->find(*packed, texts_)) return texts_;
+  age_if_full();
+  if (old_->find(*packed, texts_)) young_->insert(*packed, texts_);
+  return texts_;
 }
 
-void AnswerCache::insert(const Key& key, const debuginfo::Answer& answer) {
-  young_->insert(key, answer);
-  // A hash table doubles when it grows, so a third is the most that is safe to reach.
-  if (young_->bytes() <= max_bytes_ / 3) return;
-  old_ = std::exchange(young_, std::make_unique<Generation>());
-  ++generations_dropped_;
+void AnswerCache::insert(const Key& key, std::span<const debuginfo::SourceFrame> frames) {
+  const auto packed = packed_key(key);
+  if (!packed) return;
+  texts_.clear();
+  for (const auto& [name, file, line] : frames) texts_.push_back({name, file, line});
+  young_->insert(*packed, texts_);
+  age_if_full();
+}
+
+// A hash table doubles when it grows, so a third is the most that is safe to reach.
+void AnswerCache::age_if_full() {
+  if (young_->bytes() > max_bytes_ / 3)
+    old_ = std::exchange(young_, std::make_unique<Generation>());
+}
+
+void AnswerCache::clear() {
+  young_ = std::make_unique<Generation>();
+  old_ = std::make_unique<Generation>();
 }
 
 size_t AnswerCache::bytes() const {

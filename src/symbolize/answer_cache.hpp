@@ -1,40 +1,47 @@
-// The answer for each (file, offset) that was named lately. One thread.
+// The frames at each (file, offset) that was named lately. One thread.
 // Two generations share the byte limit. When the young one is full the old one
 // is dropped, and whatever is asked for again moves to the young one.
 #pragma once
 
 #include <cstdint>
 #include <memory>
-#include <optional>
+#include <span>
+#include <vector>
 
-#include "debuginfo/namer.hpp"
+#include "debuginfo/source_frame.hpp"
+#include "elf/elf_file.hpp"
+#include "profile/frame_pool.hpp"
 
 namespace wick::symbolize {
 
 class AnswerCache {
  public:
+  // Files number below 2^28. An offset of 2^36 or more is never cached.
   struct Key {
-    uint64_t file;
+    uint32_t file;
     elf::FileOffset offset;
-    bool operator==(const Key&) const = default;
   };
+  static constexpr uint32_t max_files = 1 << 28;
 
   explicit AnswerCache(size_t max_bytes);
   ~AnswerCache();
 
-  std::optional<debuginfo::Answer> find(const Key& key);
-  void insert(const Key& key, const debuginfo::Answer& answer);
+  // Empty if it is not there. Good until the next call.
+  std::span<const FrameText> find(const Key& key);
+  void insert(const Key& key, std::span<const debuginfo::SourceFrame> frames);
+  void clear();
 
   size_t bytes() const;
-  uint64_t generations_dropped() const { return generations_dropped_; }
 
  private:
   class Generation;
 
+  void age_if_full();
+
   size_t max_bytes_;
-  uint64_t generations_dropped_ = 0;
   std::unique_ptr<Generation> young_;
   std::unique_ptr<Generation> old_;
+  std::vector<FrameText> texts_;
 };
 
 }  // namespace wick::symbolize

@@ -9,6 +9,7 @@
 #include <array>
 #include <csignal>
 
+#include "base/byte_reader.hpp"
 #include "symbolize/protocol.hpp"
 #include "symbolize/sandbox.hpp"
 
@@ -18,25 +19,41 @@ namespace {
 constexpr std::string_view child_name = "wick-names";
 constexpr std::string_view launcher_flag = "--launcher";
 constexpr time_t max_cpu_seconds_per_question = 2;
+constexpr Duration cpu_between_trims = std::chrono::milliseconds(5);
+
+Duration own_cpu_time() {
+  timespec used{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return std::chrono::seconds(used.tv_sec) + Duration(used.tv_nsec);
+}
 
 Result<> answer_next(debuginfo::Namer& namer, int socket) {
   Message message = TRY(receive_message(socket, no_deadline));
   // Left to its default, SIGPROF ends the process.
   const itimerval limit{.it_value = {.tv_sec = max_cpu_seconds_per_question}};
   setitimer(ITIMER_PROF, &limit, nullptr);
-  const std::string reply = encode_answers(namer.answer(decode_question(message)));
+  const std::string reply = encode_answers(TRY(namer.answer(decode_question(message))));
   message.fds.clear();
   return send_message(socket, reply, {}, no_deadline);
 }
 
-void run_worker(int socket, pid_t launcher) {
+void run_worker(Message order, pid_t launcher) {
+  const int socket = order.fds.front().get();
+  const uint64_t allowance = ByteReader(order.bytes).read<uint64_t>();
   close(kept_descriptor);
   // The launcher has one thread, so this follows the whole process.
   if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != launcher) return;
-  confine();
-  debuginfo::Namer namer;
+  confine(allowance);
+  debuginfo::Namer namer(order.fds.size() > 1 ? std::move(order.fds[1]) : Fd());
   if (!send_message(socket, {}, {}, no_deadline)) return;
-  while (answer_next(namer, socket)) malloc_trim(0);
+  // Trimming costs more than most questions, and only the slow ones use much memory.
+  Duration trimmed_at{};
+  while (answer_next(namer, socket)) {
+    const Duration used = own_cpu_time();
+    if (used - trimmed_at < cpu_between_trims) continue;
+    malloc_trim(0);
+    trimmed_at = used;
+  }
 }
 
 void run_launcher(int socket) {
@@ -46,7 +63,7 @@ void run_launcher(int socket) {
   const pid_t launcher = getpid();
   pid_t worker = 0;
   while (true) {
-    const auto order = receive_message(kept_descriptor, no_deadline);
+    auto order = receive_message(kept_descriptor, no_deadline);
     if (worker > 0) {
       kill(worker, SIGKILL);
       waitpid(std::exchange(worker, 0), nullptr, 0);
@@ -54,7 +71,7 @@ void run_launcher(int socket) {
     if (!order) return;
     if (order->fds.empty()) continue;
     worker = fork();
-    if (worker == 0) return run_worker(order->fds.front().get(), launcher);
+    if (worker == 0) return run_worker(std::move(*order), launcher);
   }
 }
 

@@ -9,7 +9,8 @@
 namespace wick::symbolize {
 
 // Each message to the launcher ends the current worker. If the message carries a socket, a new
-// worker serves it. Both kinds of child send an empty message once they are ready.
+// worker serves it: a second descriptor is its scratch file, and the bytes say how much memory it
+// may use. Both kinds of child send an empty message once they are ready.
 // The launcher exits, with its worker, when the other end of `socket` closes.
 [[nodiscard]] Result<pid_t> fork_launcher(int socket);
 

@@ -14,6 +14,7 @@ namespace {
 constexpr unsigned max_idle_windows = 20;
 // A slow disk or a busy host can cause a timeout, so one proves nothing about the file.
 constexpr unsigned max_timeouts = 3;
+constexpr Duration debug_search_interval = std::chrono::minutes(1);
 
 bool is_vdso(const Binary& binary) {
   return binary.path == "[vdso]";
@@ -31,6 +32,13 @@ std::string_view live_path(std::string_view path) {
   return path.ends_with(mark) ? path.substr(0, path.size() - mark.size()) : path;
 }
 
+void name_by_address(const Binary& binary, debuginfo::Answer& answer) {
+  std::string& name = answer.frames.front().name;
+  if (!name.empty()) return;
+  name = debuginfo::bounded_name(
+      fmt::format("{}+{:#x}", base_name(live_path(binary.path)), answer.address));
+}
+
 }  // namespace
 
 Result<std::unique_ptr<NativeSymbolizer>> NativeSymbolizer::create(Duration window_budget) {
@@ -41,54 +49,84 @@ Result<std::unique_ptr<NativeSymbolizer>> NativeSymbolizer::create(Duration wind
   return symbolizer;
 }
 
-std::vector<std::vector<SourceFrame>> NativeSymbolizer::symbolize(
-    const Binary& binary, std::span<const elf::FileOffset> offsets) {
-  FileState* state = files_.find(binary.identity);
-  if (state == nullptr) state = &files_.insert(binary.identity, {.serial = next_serial_++});
-
-  Answers answers;
-  std::vector<elf::FileOffset> missing;
-  for (const auto offset : offsets) answers.try_emplace(offset);
-  for (auto& [offset, answer] : answers) {
-    if (auto cached = cache_.find({state->serial, offset})) {
-      answer = std::move(*cached);
-    } else {
-      missing.push_back(offset);
-    }
+NativeSymbolizer::FileState& NativeSymbolizer::state_of(const Binary& binary) {
+  if (FileState* known = files_.find(binary.identity)) return *known;
+  if (next_serial_ == AnswerCache::max_files) {
+    cache_.clear();
+    files_ = decltype(files_)(max_files);
+    next_serial_ = 0;
   }
-  if (!missing.empty()) {
-    counters_.asked += missing.size();
-    const auto file = elf::ElfFile::open(binary.fd);
-    for (const auto offset : missing) {
-      const auto address = file ? file->address_of(offset) : std::nullopt;
-      answers[offset] = {address.value_or(static_cast<uint64_t>(offset)), {SourceFrame{}}};
-    }
-    if (file) ask_worker(binary, *file, *state, missing, answers);
-  }
-
-  const std::string_view file_name = base_name(live_path(binary.path));
-  std::vector<std::vector<SourceFrame>> frames;
-  frames.reserve(offsets.size());
-  for (const auto offset : offsets) {
-    const debuginfo::Answer& answer = answers[offset];
-    std::string& name = frames.emplace_back(answer.frames).front().name;
-    if (name.empty())
-      name = debuginfo::bounded_name(fmt::format("{}+{:#x}", file_name, answer.address));
-  }
-  return frames;
+  return files_.insert(binary.identity, {.serial = next_serial_++});
 }
 
-void NativeSymbolizer::ask_worker(const Binary& binary, const elf::ElfFile& file, FileState& state,
-                                  std::span<const elf::FileOffset> missing, Answers& answers) {
+void NativeSymbolizer::symbolize(const Binary& binary, std::span<const elf::FileOffset> offsets,
+                                 const Visitor& visit) {
+  FileState& state = state_of(binary);
+  std::vector<size_t> waiting;
+  std::vector<elf::FileOffset> missing;
+  for (size_t index = 0; index < offsets.size(); ++index) {
+    if (const auto cached = cache_.find({state.serial, offsets[index]}); !cached.empty()) {
+      visit(index, cached);
+    } else {
+      waiting.push_back(index);
+      missing.push_back(offsets[index]);
+    }
+  }
+  if (missing.empty()) return;
+  std::ranges::sort(missing);
+  missing.erase(std::ranges::unique(missing).begin(), missing.end());
+  counters_.asked += missing.size();
+
+  auto answers = ask_worker(binary, state, missing);
+  if (answers.size() < missing.size()) {
+    const auto file = elf::ElfFile::open(binary.fd);
+    for (const auto offset : std::span(missing).subspan(answers.size())) {
+      const auto address = file ? file->address_of(offset) : std::nullopt;
+      answers.push_back({address.value_or(static_cast<uint64_t>(offset)), {SourceFrame{}}});
+      name_by_address(binary, answers.back());
+    }
+  }
+  std::vector<FrameText> frames;
+  for (const size_t index : waiting) {
+    const auto& answer =
+        answers[std::ranges::lower_bound(missing, offsets[index]) - missing.begin()];
+    frames.clear();
+    for (const auto& [name, file, line] : answer.frames) frames.push_back({name, file, line});
+    visit(index, frames);
+  }
+}
+
+std::vector<std::vector<SourceFrame>> NativeSymbolizer::symbolize(
+    const Binary& binary, std::span<const elf::FileOffset> offsets) {
+  std::vector<std::vector<SourceFrame>> copies(offsets.size());
+  symbolize(binary, offsets, [&](size_t index, std::span<const FrameText> frames) {
+    for (const auto& [name, file, line] : frames) {
+      copies[index].push_back({std::string(name), std::string(file), line});
+    }
+  });
+  return copies;
+}
+
+std::vector<Fd> NativeSymbolizer::companions_of(const Binary& binary, FileState& state) {
+  if (steady_now() < state.next_search) return {};
+  const auto file = elf::ElfFile::open(binary.fd);
+  auto found = file ? open_debug_files(*file, binary.path, binary.root_fd) : std::vector<Fd>();
+  if (found.empty()) state.next_search = steady_now() + debug_search_interval;
+  return found;
+}
+
+std::vector<debuginfo::Answer> NativeSymbolizer::ask_worker(
+    const Binary& binary, FileState& state, std::span<const elf::FileOffset> missing) {
   // The window's time, as if its earlier calls had run back to back with this one.
   const SteadyTime origin = steady_now() - spent_;
   counters_.degraded += missing.size();
-  if (state.depth == Depth::Nothing || spent_ >= window_budget_ || was_rewritten(binary)) return;
+  if (state.depth == Depth::Nothing || spent_ >= window_budget_ || was_rewritten(binary)) return {};
   idle_windows_ = 0;
   debuginfo::Question question{.fd = binary.fd, .is_vdso = is_vdso(binary)};
-  const auto companions = open_debug_files(file, binary.path, binary.root_fd);
+  const auto companions = companions_of(binary, state);
   for (const Fd& fd : companions) question.companions.push_back(fd.get());
 
+  std::vector<debuginfo::Answer> answers;
   Depth depth = state.depth;
   while (!missing.empty() && depth != Depth::Nothing && steady_now() < origin + window_budget_) {
     if (const auto started = worker_.start(origin + window_budget_); !started) {
@@ -122,12 +160,14 @@ void NativeSymbolizer::ask_worker(const Binary& binary, const elf::ElfFile& file
     if (depth == state.depth) state.timeouts = 0;
     if (depth == Depth::Dwarf) counters_.degraded -= replies->size();
     for (debuginfo::Answer& reply : *replies) {
-      if (depth == state.depth) cache_.insert({state.serial, missing.front()}, reply);
-      answers[missing.front()] = std::move(reply);
+      name_by_address(binary, reply);
+      if (depth == state.depth) cache_.insert({state.serial, missing.front()}, reply.frames);
+      answers.push_back(std::move(reply));
       missing = missing.subspan(1);
     }
   }
   spent_ = steady_now() - origin;
+  return answers;
 }
 
 void NativeSymbolizer::blame(const Binary& binary, FileState& state, Depth tried,
@@ -139,6 +179,11 @@ void NativeSymbolizer::blame(const Binary& binary, FileState& state, Depth tried
   const auto level = counters_.failures <= 20 ? log::Level::Warning : log::Level::Debug;
   log::write(level, fmt::format("{} will have no {}: reading it failed ({})", binary.path,
                                 tried == Depth::Dwarf ? "source lines" : "names", error.message));
+}
+
+void NativeSymbolizer::release_memory() {
+  cache_.clear();
+  worker_.stop();
 }
 
 void NativeSymbolizer::end_window() {

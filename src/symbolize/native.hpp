@@ -3,7 +3,7 @@
 // names. Limits: 6 MiB of cached answers, 4,096 remembered files, and a time budget per window.
 #pragma once
 
-#include <map>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -44,11 +44,22 @@ class NativeSymbolizer {
   [[nodiscard]] static Result<std::unique_ptr<NativeSymbolizer>> create(
       Duration window_budget = std::chrono::seconds(5));
 
-  // One entry per offset, never empty: the outermost function, then those inlined into it.
-  // A return address must already have had 1 subtracted. The worst answer is "libfoo.so+0x1a20".
-  // Pass all of a window's offsets in a file at once, since each call may read its symbol tables.
+  // Visits the frames at each offset, with its index: the outermost function, then those inlined
+  // into it. There is always one, at worst "libfoo.so+0x1a20". A return address must already have
+  // had 1 subtracted. Pass all of a window's offsets in a file at once.
+  using Visitor = std::function<void(size_t index, std::span<const FrameText> frames)>;
+  void symbolize(const Binary& binary, std::span<const elf::FileOffset> offsets,
+                 const Visitor& visit);
+
+  // The same frames, as copies.
   std::vector<std::vector<SourceFrame>> symbolize(const Binary& binary,
                                                   std::span<const elf::FileOffset> offsets);
+
+  // Bounds the worker's memory. Past it, a file loses its lines and then its names.
+  void allow_worker(uint64_t bytes) { worker_.allow(bytes); }
+
+  // Gives back the cache and the worker's memory.
+  void release_memory();
 
   // Renews the time budget, and ends a worker that has long been idle.
   void end_window();
@@ -56,29 +67,33 @@ class NativeSymbolizer {
   const NativeCounters& counters() const { return counters_; }
 
  private:
+  static constexpr size_t max_files = 4096;
+
   // How far a file can be trusted, from best to worst.
   enum class Depth : uint8_t { Dwarf, Symbols, Nothing };
 
   struct FileState {
-    uint64_t serial = 0;
+    uint32_t serial = 0;
     Depth depth = Depth::Dwarf;
     uint8_t timeouts = 0;
+    SteadyTime next_search;  // for debug files, when the last found none
   };
-  using Answers = std::map<elf::FileOffset, debuginfo::Answer>;
 
   explicit NativeSymbolizer(Duration window_budget) : window_budget_(window_budget) {}
 
-  // Adds as many of `missing` to `answers` as the file and the budget allow.
-  void ask_worker(const Binary& binary, const elf::ElfFile& file, FileState& state,
-                  std::span<const elf::FileOffset> missing, Answers& answers);
+  FileState& state_of(const Binary& binary);
+  std::vector<Fd> companions_of(const Binary& binary, FileState& state);
+  // Answers for the first of `missing`, as many as the file and the budget allow.
+  std::vector<debuginfo::Answer> ask_worker(const Binary& binary, FileState& state,
+                                            std::span<const elf::FileOffset> missing);
   void blame(const Binary& binary, FileState& state, Depth tried, const Error& error);
 
   Duration window_budget_;
   Duration spent_{};
   Worker worker_;
   AnswerCache cache_{6 << 20};
-  Lru<FileIdentity, FileState, BytesHash> files_{4096};
-  uint64_t next_serial_ = 0;
+  Lru<FileIdentity, FileState, BytesHash> files_{max_files};
+  uint32_t next_serial_ = 0;
   unsigned idle_windows_ = 0;
   bool warned_of_start_ = false;
   NativeCounters counters_;

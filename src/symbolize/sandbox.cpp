@@ -23,7 +23,7 @@ namespace wick::symbolize {
 namespace {
 
 constexpr uid_t nobody = 65534;
-constexpr rlim_t max_data_bytes = 256 << 20;
+constexpr rlim_t max_file_bytes = 1 << 30;
 constexpr rlim_t max_stack_bytes = 8 << 20;
 
 #if defined(__x86_64__)
@@ -42,11 +42,11 @@ constexpr bool sanitized = false;
 #endif
 
 constexpr std::array allowed_calls = {
-    SYS_pread64,      SYS_read,   SYS_write,         SYS_recvmsg,    SYS_sendmsg,
-    SYS_ppoll,        SYS_close,  SYS_fstat,         SYS_newfstatat, SYS_mmap,
-    SYS_munmap,       SYS_mremap, SYS_mprotect,      SYS_madvise,    SYS_brk,
-    SYS_memfd_create, SYS_futex,  SYS_clock_gettime, SYS_setitimer,  SYS_restart_syscall,
-    SYS_exit_group,
+    SYS_pread64,      SYS_read,     SYS_write,         SYS_recvmsg,    SYS_sendmsg,
+    SYS_ppoll,        SYS_close,    SYS_fstat,         SYS_newfstatat, SYS_mmap,
+    SYS_munmap,       SYS_mremap,   SYS_mprotect,      SYS_madvise,    SYS_brk,
+    SYS_memfd_create, SYS_futex,    SYS_clock_gettime, SYS_setitimer,  SYS_restart_syscall,
+    SYS_exit_group,   SYS_pwrite64, SYS_ftruncate,
 #ifdef SYS_poll
     SYS_poll,
 #endif
@@ -79,7 +79,7 @@ void filter_system_calls() {
 bool leave_parent(int socket) {
   setsid();
   for (int number = 1; number < NSIG; ++number) signal(number, SIG_DFL);
-  for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGUSR1, SIGUSR2}) {
+  for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXFSZ, SIGUSR1, SIGUSR2}) {
     signal(number, SIG_IGN);
   }
   sigset_t no_signals;
@@ -120,10 +120,10 @@ bool drop_privileges() {
          prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_DUMPABLE, 0) == 0;
 }
 
-void confine() {
+void confine(uint64_t data_bytes) {
   if (sanitized) return;
-  lower_limit(RLIMIT_DATA, max_data_bytes);
-  lower_limit(RLIMIT_FSIZE, max_data_bytes);
+  lower_limit(RLIMIT_DATA, data_bytes);
+  lower_limit(RLIMIT_FSIZE, max_file_bytes);
   lower_limit(RLIMIT_STACK, max_stack_bytes);
   filter_system_calls();
 }

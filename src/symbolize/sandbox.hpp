@@ -1,6 +1,8 @@
 // What a child process gives up before it reads other people's files. Single-threaded callers only.
 #pragma once
 
+#include <cstdint>
+
 namespace wick::symbolize {
 
 // The one descriptor that leave_parent keeps.
@@ -14,7 +16,7 @@ constexpr int kept_descriptor = 3;
 // Drops every capability for good, and becomes the user nobody where that is allowed.
 [[nodiscard]] bool drop_privileges();
 
-// Allows 256 MiB of data, and only the system calls that work on memory and open descriptors.
-void confine();
+// Allows that much data, and only the system calls that work on memory and open descriptors.
+void confine(uint64_t data_bytes);
 
 }  // namespace wick::symbolize

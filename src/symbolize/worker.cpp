@@ -45,7 +45,10 @@ Result<> Worker::start(SteadyTime deadline) {
   if (!is_quiet(launcher_.get())) TRY(start_launcher(spawn_launcher, deadline));
   if (is_quiet(worker_.get())) return {};
   auto [ours, theirs] = TRY(make_channel());
-  TRY(send_message(launcher_.get(), {}, std::array{theirs.get()}, deadline));
+  const Fd scratch = debuginfo::open_scratch_file();
+  const std::array fds = {theirs.get(), scratch.get()};
+  const std::string_view order(reinterpret_cast<const char*>(&allowance_), sizeof allowance_);
+  TRY(send_message(launcher_.get(), order, std::span(fds).first(scratch ? 2 : 1), deadline));
   theirs.reset();
   TRY(receive_message(ours.get(), deadline));
   worker_ = std::move(ours);
@@ -63,6 +66,12 @@ Result<std::vector<debuginfo::Answer>> Worker::ask(const debuginfo::Question& qu
                      });
   if (!answers) stop();
   return answers;
+}
+
+void Worker::allow(uint64_t bytes) {
+  bytes = std::min(bytes, max_allowance);
+  if (bytes < allowance_) stop();
+  allowance_ = bytes;
 }
 
 void Worker::stop() {

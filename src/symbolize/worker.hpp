@@ -12,6 +12,8 @@ namespace wick::symbolize {
 
 class Worker {
  public:
+  static constexpr uint64_t max_allowance = 256 << 20;
+
   Worker() = default;
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
@@ -27,6 +29,9 @@ class Worker {
   [[nodiscard]] Result<std::vector<debuginfo::Answer>> ask(const debuginfo::Question& question,
                                                            SteadyTime deadline);
 
+  // How much data a worker may have. A running one that may have more is ended.
+  void allow(uint64_t bytes);
+
   // Ends the worker process, which gives all its memory back.
   void stop();
 
@@ -37,6 +42,7 @@ class Worker {
   pid_t launcher_pid_ = 0;
   Fd launcher_;
   Fd worker_;
+  uint64_t allowance_ = max_allowance;
 };
 
 }  // namespace wick::symbolize

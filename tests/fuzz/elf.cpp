@@ -1,5 +1,5 @@
 // ELF headers, call frame information, Go's tables, the rules built from them, symbols, and the
-// recognition of runtimes. DWARF is left out.
+// recognition of runtimes, and DWARF.
 #include <elf.h>
 #include <sys/auxv.h>
 
@@ -170,9 +170,10 @@ void run_input(std::string_view input) {
   const debuginfo::Question question{.fd = fd.get(),
                                      .companions = {fd.get()},
                                      .offsets = offsets,
-                                     .use_dwarf = false,
                                      .is_vdso = input.find("__vdso_") != std::string_view::npos};
-  for (const debuginfo::Answer& answer : debuginfo::Namer().answer(question)) {
+  const auto answers = debuginfo::Namer(Fd()).answer(question);
+  if (!answers) return;
+  for (const debuginfo::Answer& answer : *answers) {
     require(!answer.frames.empty());
     for (const auto& frame : answer.frames) require_valid_text(frame.name);
   }

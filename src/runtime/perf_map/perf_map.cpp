@@ -185,7 +185,7 @@ std::string PerfMap::read_text(uint64_t position, size_t size) const {
 }
 
 std::optional<uint64_t> PerfMap::word_of(CodeIndex::Entry& entry, NamePool& names) const {
-  if (entry.word != 0 && names.find(entry.word) != nullptr) return entry.word;
+  if (entry.word != 0 && names.find(entry.word)) return entry.word;
   std::string line = read_text(entry.position, max_line_bytes);
   line.resize(std::min(line.find('\n'), line.size()));
   const auto code = digest_of(line) == entry.digest ? parse_line(line) : std::nullopt;

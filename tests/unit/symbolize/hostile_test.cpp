@@ -241,16 +241,16 @@ TEST_CASE("the cache stays within its bytes and keeps what is in use") {
   constexpr size_t limit = 256 << 10;
   symbolize::AnswerCache cache(limit);
   const symbolize::AnswerCache::Key hot{1, elf::FileOffset{0}};
-  cache.insert(hot, {0, {{"hot", "a.c", 1}}});
+  cache.insert(hot, Frames{{"hot", "a.c", 1}});
   size_t peak = 0;
   for (uint64_t offset = 0; offset < 20000; ++offset) {
-    cache.insert({2, elf::FileOffset{offset}}, {offset, {{fmt::format("function{}", offset)}}});
-    if (offset % 100 == 0) REQUIRE(cache.find(hot));
+    cache.insert({2, elf::FileOffset{offset}}, Frames{{fmt::format("function{}", offset)}});
+    if (offset % 100 == 0) REQUIRE_FALSE(cache.find(hot).empty());
     peak = std::max(peak, cache.bytes());
   }
   CHECK(peak <= limit);
-  CHECK_FALSE(cache.find({2, elf::FileOffset{0}}));
-  CHECK(cache.find(hot)->frames[0].name == "hot");
+  CHECK(cache.find({2, elf::FileOffset{0}}).empty());
+  CHECK(cache.find(hot)[0].name == "hot");
 }
 
 }  // namespace wick::test

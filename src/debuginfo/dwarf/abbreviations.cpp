@@ -1,0 +1,46 @@
+#include "debuginfo/dwarf/abbreviations.hpp"
+
+#include <dwarf.h>
+
+namespace wick::debuginfo::dwarf {
+namespace {
+
+constexpr size_t max_shapes = 65536;
+constexpr size_t max_fields_per_shape = 256;
+
+}  // namespace
+
+const Shape* Abbreviations::search(uint64_t code) {
+  if (const auto found = out_of_order_.find(code); found != out_of_order_.end()) {
+    return &shapes_[found->second];
+  }
+  while (read_shape()) {
+    if (shapes_.back().code == code) return &shapes_.back();
+  }
+  next_ = section_->size();
+  return nullptr;
+}
+
+bool Abbreviations::read_shape() {
+  Cursor& in = section_->seek(next_);
+  Shape shape{.code = in.uleb(), .size = 0, .first_field = static_cast<uint32_t>(fields_.size())};
+  if (shape.code == 0 || shapes_.size() == max_shapes) return false;
+  shape.tag = static_cast<uint32_t>(in.uleb());
+  shape.has_children = in.byte() != 0;
+  while (true) {
+    Field field{static_cast<uint32_t>(in.uleb()), static_cast<uint32_t>(in.uleb())};
+    if (!in.ok() || fields_.size() - shape.first_field > max_fields_per_shape) return false;
+    if (field.attribute == 0 && field.form == 0) break;
+    if (field.form == DW_FORM_implicit_const) field.constant = in.sleb();
+    const auto size = fixed_size(field.form, encoding_);
+    shape.size = size && shape.size ? std::optional(*shape.size + *size) : std::nullopt;
+    fields_.push_back(field);
+  }
+  shape.end_field = static_cast<uint32_t>(fields_.size());
+  shapes_.push_back(shape);
+  if (shape.code != shapes_.size()) out_of_order_.emplace(shape.code, shapes_.size() - 1);
+  next_ = in.position();
+  return true;
+}
+
+}  // namespace wick::debuginfo::dwarf

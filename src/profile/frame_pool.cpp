@@ -1,0 +1,60 @@
+#include "profile/frame_pool.hpp"
+
+#include "base/hash.hpp"
+#include "profile/position_index.hpp"
+#include "wick/profile.hpp"
+
+namespace wick {
+
+struct FramePool::Tables {
+  std::string characters;
+  std::vector<uint32_t> bounds = {0, 0};  // text N is characters[bounds[N], bounds[N + 1])
+  std::vector<Frame> frames;
+  PositionIndex text_index;
+  PositionIndex frame_index;
+
+  std::string_view text(StringId id) const {
+    return std::string_view(characters).substr(bounds[id], bounds[id + 1] - bounds[id]);
+  }
+
+  StringId intern(std::string_view wanted) {
+    if (wanted.empty()) return 0;
+    const size_t next = bounds.size() - 1;
+    const StringId id =
+        text_index.find_or_add(std::hash<std::string_view>()(wanted), next,
+                               [&](uint32_t known) { return text(known) == wanted; });
+    if (id == next) bounds.push_back(static_cast<uint32_t>(characters.append(wanted).size()));
+    return id;
+  }
+};
+
+FramePool::FramePool() : tables_(std::make_unique<Tables>()) {}
+FramePool::FramePool(FramePool&&) noexcept = default;
+FramePool& FramePool::operator=(FramePool&&) noexcept = default;
+FramePool::~FramePool() = default;
+
+uint32_t FramePool::intern(const FrameText& frame) {
+  const Frame wanted{tables_->intern(frame.name), tables_->intern(frame.file), frame.line};
+  auto& frames = tables_->frames;
+  const uint32_t id = tables_->frame_index.find_or_add(
+      BytesHash()(wanted), frames.size(), [&](uint32_t known) { return frames[known] == wanted; });
+  if (id == frames.size()) frames.push_back(wanted);
+  return id;
+}
+
+FrameText FramePool::operator[](uint32_t id) const {
+  const Frame& frame = tables_->frames[id];
+  return {tables_->text(frame.name), tables_->text(frame.file), frame.line};
+}
+
+uint32_t FramePool::size() const {
+  return static_cast<uint32_t>(tables_->frames.size());
+}
+
+size_t FramePool::bytes() const {
+  return tables_->characters.size() + tables_->bounds.size() * sizeof(uint32_t) +
+         tables_->frames.size() * sizeof(Frame) + tables_->text_index.bytes() +
+         tables_->frame_index.bytes();
+}
+
+}  // namespace wick
