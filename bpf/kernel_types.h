@@ -145,14 +145,23 @@ typedef struct {
   void* vdso;
 } mm_context_t;
 
+typedef struct seqcount {
+  unsigned int sequence;
+} seqcount_t;
+
 struct mm_struct {
   struct maple_tree mm_mt;
+  seqcount_t mm_lock_seq;
   int map_count;
   unsigned long end_code;
   unsigned long start_stack;
   unsigned long saved_auxv[1];
   mm_context_t context;
   struct file* exe_file;
+};
+
+struct mm_struct___before_6_14 {
+  int mm_lock_seq;
 };
 
 struct vm_area_struct {

@@ -12,7 +12,11 @@
 #include "wick/table.h"
 
 #define MAPLE_RANGE_PIVOTS 15
-#define RECENT_MAPPINGS 4
+#define RECENT_MAPPINGS 8
+#define REMEMBERED_PROCESSES 256
+#define REMEMBERED_RULES 8192
+#define STACK_COPY_BYTES 512
+#define HEAP_COPY_BYTES 128
 #define ANNOUNCED_SLOTS 4096
 #define MENTIONED_SLOTS 16384
 #define SAMPLE_WORDS 3584  // a per-CPU value can have 32 KiB
@@ -37,6 +41,23 @@ struct known_mapping {
   struct wick_file file;  // id 0: anonymous
 };
 
+struct remembered_mappings {
+  __u64 digest;
+  __u64 next;  // the one to replace
+  struct known_mapping each[RECENT_MAPPINGS];
+};
+
+struct remembered_rule {
+  struct wick_rule rule;
+  __u64 digest;
+};
+
+// The part of the process's memory that is in wick_env::copied.
+struct copy {
+  __u64 start;
+  __u64 size;
+};
+
 struct path_cursor {
   struct dentry* dentry;
   struct mount* mount;
@@ -48,13 +69,19 @@ struct wick_env {
   struct wick_task_ids ids;
   __u32 wake_agent;
   __u64 late_budget_ns;  // see may_copy_stack
+  __u64 process_digest;  // see announce_process
+  __u32 mapping_changes;
+  __u32 has_new_mappings;
+
+  struct copy stack_copy;
+  struct copy heap_copy;
+  __u8 copied[STACK_COPY_BYTES + HEAP_COPY_BYTES];
 
   struct area area;
   __u64 tree_node;
   __u64 tree_last;
   __u64 tree_pivots[MAPLE_RANGE_PIVOTS];
-  struct known_mapping recent[RECENT_MAPPINGS];
-  __u32 recent_next;
+  struct remembered_mappings recent;
   struct wick_chunk_key chunk_key;
   struct wick_chunk chunk;
   struct wick_code code;
@@ -127,6 +154,20 @@ struct {
   __type(key, __u32);
   __type(value, __u64);
 } mentioned SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(max_entries, REMEMBERED_RULES);
+  __type(key, __u32);
+  __type(value, struct remembered_rule);
+} remembered_rules SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(max_entries, REMEMBERED_PROCESSES);
+  __type(key, __u32);
+  __type(value, struct remembered_mappings);
+} remembered_mappings SEC(".maps");
 
 struct {
   __uint(type, BPF_MAP_TYPE_LRU_HASH);

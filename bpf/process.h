@@ -73,5 +73,6 @@ static __always_inline void announce_process(struct wick_env* env, struct task_s
   digest = mix(digest, (__u64)key->pid << 32 | key->exec_count);
   digest = mix(digest, (__u64)BPF_CORE_READ(task, cgroups) | (env->mm != 0));
   digest = mix(digest, bpf_ktime_get_ns() >> WICK_ANNOUNCE_PERIOD_BITS);
+  env->process_digest = digest;
   if (last && *last != digest && send_process_record()) *last = digest;
 }

@@ -4,15 +4,9 @@
 
 #include "areas.h"
 #include "files.h"
+#include "recall.h"
 #include "runtimes.h"
-
-WICK_INLINE int wick_read(struct wick_env* env, __u64 address, void* into, __u32 size) {
-  return bpf_probe_read_user(into, size, (void*)address) == 0;
-}
-
-WICK_INLINE int wick_read_heap(struct wick_env* env, __u64 address, void* into, __u32 size) {
-  return wick_read(env, address, into, size);
-}
+#include "user_memory.h"
 
 WICK_INLINE void wick_emit(struct wick_env* env, __u64 word) {
   const __u64 used = words_used(env);
@@ -26,7 +20,7 @@ __noinline int find_mapping(__u64 address) {
   struct wick_env* env = get_env();
   if (!env) return -WICK_WALK_NEEDS_TABLE;
   for (int i = 0; i < RECENT_MAPPINGS; ++i) {
-    if (address >= env->recent[i].start && address < env->recent[i].end) return i;
+    if (address >= env->recent.each[i].start && address < env->recent.each[i].end) return i;
   }
   const int result = look_up_area(address);
   if (result == AREA_UNKNOWN) return -WICK_WALK_NEEDS_TABLE;
@@ -43,8 +37,9 @@ __noinline int find_mapping(__u64 address) {
     // Generated code: the agent must first see whose it is.
     return -WICK_WALK_NEEDS_TABLE;
   }
-  const __u32 index = env->recent_next++ % RECENT_MAPPINGS;
-  env->recent[index] =
+  const __u32 index = env->recent.next++ % RECENT_MAPPINGS;
+  env->has_new_mappings = 1;
+  env->recent.each[index] =
       (struct known_mapping){env->area.start, env->area.end, env->area.file_offset, file};
   return index;
 }
@@ -53,6 +48,7 @@ __noinline int find_mapping(__u64 address) {
 __noinline int find_rule(__u32 file_id, __u64 offset) {
   struct wick_env* env = get_env();
   if (!env) return WICK_WALK_NEEDS_TABLE;
+  if (recall_rule(&env->code)) return WICK_WALK_MORE;
   const struct wick_chunk_key key = {file_id, offset >> WICK_CHUNK_BITS};
   if (key.file_id != env->chunk_key.file_id || key.index != env->chunk_key.index) {
     const struct wick_chunk* chunk = bpf_map_lookup_elem(&chunks, &key);
@@ -65,6 +61,7 @@ __noinline int find_rule(__u32 file_id, __u64 offset) {
   const union wick_segment* segment = map ? bpf_map_lookup_elem(map, &only) : 0;
   if (!segment) return WICK_WALK_NEEDS_TABLE;
   env->code.rule = *wick_chunk_rule(segment, &env->chunk, offset);
+  remember_rule(&env->code);
   return WICK_WALK_MORE;
 }
 
@@ -73,7 +70,7 @@ __noinline int find_code(__u64 address) {
   struct wick_env* env = get_env();
   const int index = find_mapping(address);
   if (!env || index < 0) return -index;
-  const struct known_mapping* mapping = &env->recent[(__u32)index % RECENT_MAPPINGS];
+  const struct known_mapping* mapping = &env->recent.each[(__u32)index % RECENT_MAPPINGS];
   const __u64 offset = address - mapping->start + mapping->file_offset;
   env->code.frame = mapping->file.id != 0 ? wick_file_frame(mapping->file.id, offset)
                                           : wick_frame(WICK_FRAME_ANONYMOUS, address);
@@ -96,9 +93,9 @@ __noinline int walk_one_frame(void) {
 __noinline int walk_user_stack(void) {
   struct wick_env* env = get_env();
   if (!env) return WICK_WALK_UNREADABLE_STACK;
-  for (int i = 0; i < RECENT_MAPPINGS; ++i) env->recent[i].end = 0;
   env->chunk_key.file_id = 0;
   recall_runtime(env);
+  recall_mappings();
   for (int i = 0; i < WICK_MAX_FRAMES; ++i) {
     const int status = walk_one_frame();
     if (status != WICK_WALK_MORE) return status;

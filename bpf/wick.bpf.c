@@ -10,9 +10,11 @@ char program_license[] SEC("license") = "GPL";
 static __always_inline int collect_user_frames(struct wick_env* env, struct task_struct* task) {
   // With no program, and in a worker that the kernel lends to one, the kernel's frames are all.
   if (!env->mm || (BPF_CORE_READ(task, flags) & PF_IO_WORKER)) return WICK_WALK_ROOT;
+  drop_copies(env);
   int status = begin_user_walk();
   if (status != WICK_WALK_MORE) return status;
   status = walk_user_stack();
+  remember_mappings();
   if (status == WICK_WALK_NEEDS_TABLE) hand_over_walk();
   env->sample.runtime_kind = env->runtime.kind;
   if (env->runtime.kind > WICK_RUNTIME_UNREADABLE) {

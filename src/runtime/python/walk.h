@@ -154,14 +154,16 @@ WICK_INLINE void wick_python_emit_frame(struct wick_env* env,
                                         const struct wick_python_layout* layout, __u64 frame) {
   // 3.14 tags its references.
   const __u64 code = wick_read_pointer(env, frame + layout->frame_code) & ~WICK_PYTHON_FLAGS;
-  const __u64 check = wick_python_check(wick_python_read, env, layout, code);
   __u64 instruction = wick_python_instruction(env, layout, frame, code);
   if (instruction > WICK_PYTHON_INSTRUCTION_MASK) instruction = WICK_PYTHON_INSTRUCTION_MASK;
-
   const int with_globals = layout->anchor == WICK_PYTHON_BY_COUNT;
+  const __u64 globals = with_globals ? wick_read_pointer(env, frame + layout->frame_globals) : 0;
+  // Last, because the kernel reads neighbouring fields from one copy.
+  const __u64 check = wick_python_check(wick_python_read, env, layout, code);
+
   wick_emit(env, wick_python_head(with_globals ? 2 : 1, WICK_PYTHON_FRAME, code));
   wick_emit(env, check << WICK_PYTHON_INSTRUCTION_BITS | instruction);
-  if (with_globals) wick_emit(env, wick_read_pointer(env, frame + layout->frame_globals));
+  if (with_globals) wick_emit(env, globals);
   if (check != 0) wick_mention(env, check);
 }
 
