@@ -4,7 +4,6 @@
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include <algorithm>
 #include <bit>
@@ -75,6 +74,7 @@ Failure load_failure(int code) {
 }  // namespace
 
 Result<Program> Program::load(const Options& options) {
+  TimerOpener timer_opener = TRY(TimerOpener::create());
   libbpf_set_print(log_libbpf);
   bpf_object_open_opts open_options{.sz = sizeof open_options};
   if (!options.btf_path.empty()) open_options.btf_custom_path = options.btf_path.c_str();
@@ -94,7 +94,8 @@ Result<Program> Program::load(const Options& options) {
     skeleton->links.wick_fork = bpf_program__attach(skeleton->progs.wick_fork);
     if (skeleton->links.wick_fork == nullptr) return fail_errno("cannot follow forks");
   }
-  return Program(std::move(skeleton));
+  TRY(TimerOpener::shed_admin());
+  return Program(std::move(skeleton), std::move(timer_opener));
 }
 
 Maps Program::maps() const {
@@ -106,17 +107,9 @@ Maps Program::maps() const {
 }
 
 Result<> Program::start_timers(int64_t period_ns) {
-  perf_event_attr timer{};
-  timer.type = PERF_TYPE_SOFTWARE;
-  timer.size = sizeof timer;
-  timer.config = PERF_COUNT_SW_CPU_CLOCK;
-  timer.sample_period = static_cast<uint64_t>(period_ns);
-  timer.disabled = 1;
-  timer.exclude_idle = 1;
   const int program = bpf_program__fd(skeleton_->progs.wick_sample);
   for (int cpu = 0; cpu < libbpf_num_possible_cpus(); ++cpu) {
-    Fd event(
-        static_cast<int>(syscall(SYS_perf_event_open, &timer, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC)));
+    Fd event = timer_opener_.open(cpu, period_ns);
     if (!event && errno == ENODEV) continue;  // offline
     if (!event && (errno == EPERM || errno == EACCES)) return refused_by_kernel("open a CPU timer");
     if (!event || ioctl(event.get(), PERF_EVENT_IOC_SET_BPF, program) != 0 ||

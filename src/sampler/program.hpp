@@ -8,6 +8,7 @@
 #include "base/fd.hpp"
 #include "base/result.hpp"
 #include "sampler/options.hpp"
+#include "sampler/timer_opener.hpp"
 
 struct wick_bpf;
 
@@ -41,9 +42,11 @@ class Program {
  private:
   using Skeleton = std::unique_ptr<wick_bpf, void (*)(wick_bpf*)>;
 
-  explicit Program(Skeleton skeleton) : skeleton_(std::move(skeleton)) {}
+  Program(Skeleton skeleton, TimerOpener timer_opener)
+      : skeleton_(std::move(skeleton)), timer_opener_(std::move(timer_opener)) {}
 
   Skeleton skeleton_;
+  TimerOpener timer_opener_;
   std::vector<Fd> timers_;
 };
 

@@ -1,0 +1,39 @@
+// Opens CPU timers, so that the agent need not keep CAP_SYS_ADMIN. Debian's and Ubuntu's kernels
+// demand it of perf_event_open, also for a CPU that comes online later. There a child process keeps
+// that capability and does nothing else. One thread.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <utility>
+
+#include "base/fd.hpp"
+#include "base/result.hpp"
+
+namespace wick::sampler {
+
+class TimerOpener {
+ public:
+  [[nodiscard]] static Result<TimerOpener> create();
+
+  TimerOpener(TimerOpener&& other) noexcept
+      : child_(std::exchange(other.child_, 0)), socket_(std::move(other.socket_)) {}
+  TimerOpener& operator=(TimerOpener&&) = delete;
+  ~TimerOpener();
+
+  // Gives up CAP_SYS_ADMIN for good, unless it stands in for a narrower capability or the process
+  // is unconfined root. Capabilities belong to a thread, so call this before starting any.
+  [[nodiscard]] static Result<> shed_admin();
+
+  // A disabled timer. On failure the descriptor is invalid and errno says why.
+  Fd open(int cpu, int64_t period_ns);
+
+ private:
+  TimerOpener(pid_t child, Fd socket) : child_(child), socket_(std::move(socket)) {}
+
+  pid_t child_;  // 0 where this process may open timers itself
+  Fd socket_;
+};
+
+}  // namespace wick::sampler
