@@ -7,6 +7,7 @@
 #include "cli/command_line.hpp"
 #include "cli/config_file.hpp"
 #include "cli/help.hpp"
+#include "cli/invocation.hpp"
 #include "cli/output.hpp"
 #include "query/nearest.hpp"
 
@@ -14,29 +15,6 @@ namespace wick::cli {
 namespace {
 
 using Arguments = std::vector<std::string>;
-
-// A command with its own settings and those that every command has.
-struct Invocation {
-  explicit Invocation(const CommandEntry& entry) : command(entry.make()) {
-    command->declare(settings);
-    using enum log::Level;
-    settings.text("config", config, "The configuration file").shown_as("FILE");
-    settings
-        .choice("log-level", log_level,
-                {{"debug", Debug},
-                 {"info", Info},
-                 {"warn", Warning},
-                 {"warning", Warning},
-                 {"error", Error}},
-                "The least that is logged: debug, info, warning or error")
-        .shown_as("LEVEL");
-  }
-
-  std::unique_ptr<Command> command;
-  Settings settings;
-  std::string config = "/etc/wick/wick.toml";
-  log::Level log_level = log::Level::Info;
-};
 
 // What follows "--" belongs to another program.
 bool mentions(const Arguments& arguments, std::string_view flag) {
