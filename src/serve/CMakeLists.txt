@@ -1,6 +1,7 @@
 # Only the header: microhttpd_api.cpp loads the library when a server starts.
 pkg_check_modules(microhttpd REQUIRED libmicrohttpd>=0.9.75)
-wick_module(serve PUBLIC wick_query PRIVATE wick_render ${CMAKE_DL_LIBS})
+add_subdirectory(web)
+wick_module(serve PUBLIC wick_query PRIVATE wick_page wick_render ${CMAKE_DL_LIBS})
 target_include_directories(wick_serve SYSTEM PRIVATE ${microhttpd_INCLUDE_DIRS})
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS openapi.json)

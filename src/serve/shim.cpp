@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "render/json.hpp"
 #include "serve/listener.hpp"
+#include "serve/page.hpp"
 
 namespace wick::serve {
 namespace {
@@ -47,10 +48,11 @@ HttpResponse Shim::answer(const HttpRequest& request) {
   auto answered = dispatch(request);
   HttpResponse response = answered ? std::move(*answered) : problem_response(answered.error());
   log::debug("{} {} {}", request.method, cut_utf8(request.path, 200), response.status);
-  response.headers.insert(response.headers.end(), {{"Cache-Control", "no-store"},
-                                                   {"X-Content-Type-Options", "nosniff"},
-                                                   {"Content-Security-Policy",
-                                                    "default-src 'none'; frame-ancestors 'none'"}});
+  const std::string policy(request.path == "/" ? page_policy() : "default-src 'none'");
+  response.headers.insert(response.headers.end(),
+                          {{"Cache-Control", "no-store"},
+                           {"X-Content-Type-Options", "nosniff"},
+                           {"Content-Security-Policy", policy + "; frame-ancestors 'none'"}});
   return response;
 }
 
@@ -66,6 +68,9 @@ Answer<HttpResponse> Shim::dispatch(const HttpRequest& request) {
     return invalid_with_status(405, "only GET and HEAD are allowed");
   }
   if (request.has_body) return invalid_with_status(413, "a request may not have a body");
+  if (request.path == "/") {
+    return HttpResponse{200, std::string(page_html()), "text/html; charset=utf-8"};
+  }
   if (request.path == "/healthz") return HttpResponse{200, "{\"status\":\"ok\"}\n"};
   if (request.path == "/api/v1/openapi.json") return HttpResponse{200, std::string(openapi_text)};
   const auto route = routes_.find(request.path);

@@ -32,7 +32,7 @@ using Routes = std::map<std::string, Route>;  // by path
 
 class Shim {
  public:
-  // Adds /healthz and /api/v1/openapi.json, which need no token and never wait.
+  // Adds the page, /healthz and /api/v1/openapi.json, which need no token and never wait.
   Shim(ShimOptions options, Routes routes)
       : options_(std::move(options)), routes_(std::move(routes)) {}
 

@@ -1,0 +1,5 @@
+import { render } from "preact";
+
+import "./base.css";
+
+render(<a href="api/v1/openapi.json">The HTTP API</a>, document.body);
