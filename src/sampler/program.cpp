@@ -74,10 +74,12 @@ Failure load_failure(int code) {
 }  // namespace
 
 Result<Program> Program::load(const Options& options) {
-  TimerOpener timer_opener = TRY(TimerOpener::create());
+  auto timer_opener = TRY(TimerOpener::share());
   libbpf_set_print(log_libbpf);
   bpf_object_open_opts open_options{.sz = sizeof open_options};
-  if (!options.btf_path.empty()) open_options.btf_custom_path = options.btf_path.c_str();
+  // Given a path, libbpf never searches the modules' BTF, which would need CAP_SYS_ADMIN.
+  open_options.btf_custom_path =
+      options.btf_path.empty() ? "/sys/kernel/btf/vmlinux" : options.btf_path.c_str();
   Skeleton skeleton(wick_bpf__open_opts(&open_options), wick_bpf__destroy);
   if (!skeleton) return load_failure(errno);
 
@@ -109,7 +111,7 @@ Maps Program::maps() const {
 Result<> Program::start_timers(int64_t period_ns) {
   const int program = bpf_program__fd(skeleton_->progs.wick_sample);
   for (int cpu = 0; cpu < libbpf_num_possible_cpus(); ++cpu) {
-    Fd event = timer_opener_.open(cpu, period_ns);
+    Fd event = timer_opener_->open(cpu, period_ns);
     if (!event && errno == ENODEV) continue;  // offline
     if (!event && (errno == EPERM || errno == EACCES)) return refused_by_kernel("open a CPU timer");
     if (!event || ioctl(event.get(), PERF_EVENT_IOC_SET_BPF, program) != 0 ||

@@ -42,11 +42,11 @@ class Program {
  private:
   using Skeleton = std::unique_ptr<wick_bpf, void (*)(wick_bpf*)>;
 
-  Program(Skeleton skeleton, TimerOpener timer_opener)
+  Program(Skeleton skeleton, std::shared_ptr<TimerOpener> timer_opener)
       : skeleton_(std::move(skeleton)), timer_opener_(std::move(timer_opener)) {}
 
   Skeleton skeleton_;
-  TimerOpener timer_opener_;
+  std::shared_ptr<TimerOpener> timer_opener_;
   std::vector<Fd> timers_;
 };
 

@@ -119,20 +119,29 @@ Fd open_cpu_clock(const TimerRequest& request) {
 
 }  // namespace
 
-Result<TimerOpener> TimerOpener::create() {
-  if (!OwnCapabilities().admin_is_spare() || !timers_need_admin()) return TimerOpener(0, Fd());
+Result<std::shared_ptr<TimerOpener>> TimerOpener::share() {
+  static std::weak_ptr<TimerOpener> existing;
+  if (auto opener = existing.lock()) return opener;
+  auto opener = std::make_shared<TimerOpener>();
+  if (OwnCapabilities().admin_is_spare() && timers_need_admin()) TRY(opener->start_child());
+  existing = opener;
+  return opener;
+}
+
+Result<> TimerOpener::start_child() {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     return fail_errno("cannot make a socket pair");
   }
-  Fd ours(ends[0]);
+  socket_.reset(ends[0]);
   const Fd theirs(ends[1]);
   const timeval patience{.tv_sec = 10};
-  setsockopt(ours.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
   const pid_t child = fork();
   if (child < 0) return fail_errno("cannot fork");
   if (child == 0) serve_timers(theirs.get());
-  return TimerOpener(child, std::move(ours));
+  child_ = child;
+  return {};
 }
 
 TimerOpener::~TimerOpener() {

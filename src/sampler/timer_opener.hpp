@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
-#include <utility>
+#include <memory>
 
 #include "base/fd.hpp"
 #include "base/result.hpp"
@@ -15,11 +15,12 @@ namespace wick::sampler {
 
 class TimerOpener {
  public:
-  [[nodiscard]] static Result<TimerOpener> create();
+  // The one that exists, if any: a reload loads its program after the capability is gone.
+  [[nodiscard]] static Result<std::shared_ptr<TimerOpener>> share();
 
-  TimerOpener(TimerOpener&& other) noexcept
-      : child_(std::exchange(other.child_, 0)), socket_(std::move(other.socket_)) {}
-  TimerOpener& operator=(TimerOpener&&) = delete;
+  TimerOpener() = default;
+  TimerOpener(const TimerOpener&) = delete;
+  TimerOpener& operator=(const TimerOpener&) = delete;
   ~TimerOpener();
 
   // Gives up CAP_SYS_ADMIN for good, unless it stands in for a narrower capability or the process
@@ -30,9 +31,9 @@ class TimerOpener {
   Fd open(int cpu, int64_t period_ns);
 
  private:
-  TimerOpener(pid_t child, Fd socket) : child_(child), socket_(std::move(socket)) {}
+  [[nodiscard]] Result<> start_child();
 
-  pid_t child_;  // 0 where this process may open timers itself
+  pid_t child_ = 0;  // 0 where this process may open timers itself
   Fd socket_;
 };
 

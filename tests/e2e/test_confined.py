@@ -38,4 +38,4 @@ def test_only_the_timer_opener_keeps_admin(build, tmp_path, paranoid, keepers):
             assert held == keepers
             recorder.send_signal(signal.SIGTERM)
             assert recorder.wait(60) == 0
-    Profile.parse(output.read_text()).require(0.9, "main", "churn")
+    Profile.parse(output.read_text()).require(0.9, "main", "run", "churn")
