@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <filesystem>
@@ -35,46 +36,118 @@ bool has_capability(int capability) {
   return (parse_integer<uint64_t>(mask, 16).value_or(0) >> capability & 1) != 0;
 }
 
-Result<> check_proc() {
+Finding examine_proc() {
   std::error_code error;
   const std::string self = std::filesystem::read_symlink("/proc/self", error);
   const std::string ids = process::status_field("self", "NSpid").value_or(self);
-  if (ids == std::to_string(getpid())) return {};
-  return fail(ErrorKind::Failed,
-              "/proc does not belong to this PID namespace. Mount it with "
-              "`mount -t proc proc /proc`, or give `unshare` the flag --mount-proc.");
+  if (ids == std::to_string(getpid())) {
+    return {Severity::Ok, "proc", "/proc belongs to this PID namespace"};
+  }
+  return {Severity::Problem, "proc", "/proc does not belong to this PID namespace",
+          "Mount it with `mount -t proc proc /proc`, or give `unshare` the flag --mount-proc."};
 }
 
-Result<> check_capabilities() {
+struct Capability {
+  int number = 0;
+  const char* name = "";
+};
+
+struct Need {
+  Capability capability;
+  Capability stand_in;  // a broader one that the kernel takes in its place
+  const char* check;
+  Severity severity;
+  const char* loss;
+};
+
+constexpr Capability sys_admin{CAP_SYS_ADMIN, "CAP_SYS_ADMIN"};
+constexpr Capability no_stand_in{-1};
+constexpr std::array<Need, 6> needs = {{
+    {{CAP_BPF, "CAP_BPF"}, sys_admin, "cap_bpf", Severity::Problem, "the sampler cannot be loaded"},
+    {{CAP_PERFMON, "CAP_PERFMON"},
+     sys_admin,
+     "cap_perfmon",
+     Severity::Problem,
+     "no sample can be taken"},
+    {{CAP_SYS_PTRACE, "CAP_SYS_PTRACE"},
+     no_stand_in,
+     "cap_sys_ptrace",
+     Severity::Warning,
+     "processes of other users and containers lack names and whole stacks"},
+    {{CAP_DAC_READ_SEARCH, "CAP_DAC_READ_SEARCH"},
+     {CAP_DAC_OVERRIDE, "CAP_DAC_OVERRIDE"},
+     "cap_dac_read_search",
+     Severity::Warning,
+     "private files and the runtimes of other users cannot be read"},
+    {{CAP_CHECKPOINT_RESTORE, "CAP_CHECKPOINT_RESTORE"},
+     sys_admin,
+     "cap_checkpoint_restore",
+     Severity::Warning,
+     "libraries that were deleted or replaced lack names and whole stacks"},
+    {{CAP_SYSLOG, "CAP_SYSLOG"},
+     no_stand_in,
+     "cap_syslog",
+     Severity::Warning,
+     "most hosts hide the names of kernel frames"},
+}};
+
+Finding examine_capability(const Need& need) {
+  const char* name = need.capability.name;
+  if (has_capability(need.capability.number)) {
+    return {Severity::Ok, need.check, fmt::format("{} is granted", name)};
+  }
+  if (need.stand_in.number >= 0 && has_capability(need.stand_in.number)) {
+    return {Severity::Ok, need.check,
+            fmt::format("{} is missing, but {} stands in for it", name, need.stand_in.name)};
+  }
+  return {need.severity, need.check, fmt::format("without {}, {}", name, need.loss),
+          fmt::format("Run as root with sudo, or grant it: AmbientCapabilities={} in a unit, "
+                      "--cap-add {} for a container.",
+                      name, std::string_view(name).substr(4))};
+}
+
+// One message for the commonest mistake, which is to forget sudo.
+Result<> check_privileges() {
   std::vector<std::string_view> missing;
-  if (!has_capability(CAP_BPF)) missing.emplace_back("CAP_BPF");
-  if (!has_capability(CAP_PERFMON)) missing.emplace_back("CAP_PERFMON");
-  if (missing.empty() || has_capability(CAP_SYS_ADMIN)) return {};
+  std::vector<std::string_view> all;
+  for (const Need& need : needs) {
+    all.emplace_back(need.capability.name);
+    if (examine_capability(need).severity == Severity::Problem) missing.push_back(all.back());
+  }
+  if (missing.empty()) return {};
   return fail(ErrorKind::Failed,
               "sampling needs privileges that this process lacks: {}. Run it as root with sudo, or "
-              "grant it CAP_BPF, CAP_PERFMON, CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH, "
-              "CAP_CHECKPOINT_RESTORE and CAP_SYSLOG.",
-              fmt::join(missing, " and "));
+              "grant it {}.",
+              fmt::join(missing, " and "), fmt::join(all, ", "));
 }
 
-Result<> check_btf(const std::string& path) {
-  if (access(path.empty() ? kernel_btf_path : path.c_str(), R_OK) == 0) return {};
-  if (!path.empty()) return fail(ErrorKind::Invalid, "--btf: cannot read {}", path);
-  return fail(ErrorKind::Failed,
-              "the kernel's BTF type information is missing: there is no {}. Boot a kernel built "
-              "with CONFIG_DEBUG_INFO_BTF=y, mount /sys/kernel/btf into this container, or pass "
-              "this kernel's BTF with --btf FILE.",
-              kernel_btf_path);
+Finding examine_btf(const std::string& given) {
+  const std::string path = given.empty() ? kernel_btf_path : given;
+  if (access(path.c_str(), R_OK) == 0) {
+    return {Severity::Ok, "btf", "the kernel's type information is in " + path};
+  }
+  if (!given.empty()) {
+    return {Severity::Problem, "btf", "--btf: cannot read " + path, "Correct the path."};
+  }
+  return {Severity::Problem, "btf",
+          "the kernel's BTF type information is missing: there is no " + path,
+          "Boot a kernel built with CONFIG_DEBUG_INFO_BTF=y, mount /sys/kernel/btf into this "
+          "container, or pass this kernel's BTF with --btf FILE."};
 }
 
-Result<> check_kernel() {
+Finding examine_kernel(bool allow_unsafe) {
   utsname kernel{};
   uname(&kernel);
-  if (!may_freeze_on_user_reads(kernel.release, kernel.version)) return {};
-  return fail(ErrorKind::Failed,
-              "Linux {} has a bug through which a profiler can freeze the host. Upgrade to 6.1.36, "
-              "6.3.10, 6.4 or later; if your vendor has fixed it, pass --allow-unsafe-kernel.",
-              kernel.release);
+  if (!may_freeze_on_user_reads(kernel.release, kernel.version)) {
+    return {Severity::Ok, "kernel",
+            fmt::format("Linux {} is not among those that sampling can freeze", kernel.release)};
+  }
+  return {allow_unsafe ? Severity::Warning : Severity::Problem, "kernel",
+          fmt::format("Linux {} has a bug through which a profiler can freeze the host",
+                      kernel.release),
+          fmt::format("Upgrade to 6.1.36, 6.3.10, 6.4 or later; {}.",
+                      allow_unsafe ? "Wick runs only because of --allow-unsafe-kernel"
+                                   : "if your vendor has fixed it, pass --allow-unsafe-kernel")};
 }
 
 }  // namespace
@@ -83,21 +156,35 @@ bool may_freeze_on_user_reads(std::string_view release, std::string_view version
   // Debian's release holds an ABI number where the patch level would be.
   constexpr std::string_view debian = " Debian ";
   const size_t package = version.find(debian);
-  const KernelVersion running = leading_version(
-      package == std::string_view::npos ? release : version.substr(package + debian.size()));
+  if (package != std::string_view::npos) {
+    release = split(version.substr(package + debian.size()), ' ').front();
+    release.remove_prefix(release.find(':') + 1);  // Raspberry Pi OS has an epoch: "1:6.1.21-1"
+  }
+  const KernelVersion running = leading_version(release);
   const auto within = [&](KernelVersion first, KernelVersion fixed) {
     return running >= first && running < fixed;
   };
   return within({5, 19, 0}, {6, 1, 36}) || within({6, 2, 0}, {6, 3, 10});
 }
 
+std::vector<Finding> examine_host(const Options& options) {
+  std::vector<Finding> findings = {examine_kernel(options.allow_unsafe_kernel),
+                                   examine_btf(options.btf_path), examine_proc()};
+  for (const Need& need : needs) findings.push_back(examine_capability(need));
+  return findings;
+}
+
 Result<> check_host(const Options& options) {
-  TRY(check_proc());
-  TRY(check_capabilities());
-  TRY(check_btf(options.btf_path));
-  if (!options.allow_unsafe_kernel) TRY(check_kernel());
-  if (!has_capability(CAP_SYS_PTRACE)) {
-    log::warning("without CAP_SYS_PTRACE, processes of other users and containers may lack names");
+  TRY(check_privileges());
+  const std::vector<Finding> findings = examine_host(options);
+  const auto problem = std::ranges::find(findings, Severity::Problem, &Finding::severity);
+  if (problem != findings.end()) {
+    const bool is_bad_flag = problem->check == "btf" && !options.btf_path.empty();
+    return fail(is_bad_flag ? ErrorKind::Invalid : ErrorKind::Failed, "{}. {}", problem->message,
+                problem->fix);
+  }
+  for (const Finding& finding : findings) {
+    if (finding.severity == Severity::Warning) log::warning("{}", finding.message);
   }
   return {};
 }

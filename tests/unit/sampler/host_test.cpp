@@ -34,6 +34,7 @@ TEST_CASE("kernels that can freeze are told from those that cannot") {
   CHECK(may_freeze_on_user_reads("6.1.0-9-amd64", "#1 SMP Debian 6.1.27-1 (2023-05-08)"));
   CHECK_FALSE(may_freeze_on_user_reads("6.1.0-18-amd64", "#1 SMP Debian 6.1.76-1 (2024-02-01)"));
   CHECK(may_freeze_on_user_reads("5.19.0-46-generic", "#47-Ubuntu SMP"));
+  CHECK(may_freeze_on_user_reads("6.1.0-rpi3-rpi-v8", "#1 SMP Debian 1:6.1.21-1 (2023-04-03)"));
   CHECK(may_freeze_on_user_reads("6.3.9", ""));
   for (const char* safe : {"5.15.0-91-generic", "6.1.36", "6.3.10", "6.4.0", "7.0"}) {
     CHECK_FALSE(may_freeze_on_user_reads(safe, ""));
