@@ -4,35 +4,71 @@
 #include "delivery/uploader.hpp"
 
 namespace wick::delivery {
+namespace {
+
+Result<Delivery::Change> with_connection(DeliveryOptions options) {
+  Delivery::Change change{std::move(options)};
+  if (change.options.server) {
+    change.connection = TRY(pyroscope::Connection::open(*change.options.server));
+  }
+  return change;
+}
+
+// Unlike a full disk, a lack of permission will not pass, and the profiles would go nowhere.
+Result<> check_has_outlet(const DeliveryOptions& options, const history::Store& store) {
+  const std::optional<Error> disk_error = store.stats().disk_error;
+  if (options.server || !disk_error || disk_error->system_code != EACCES) return {};
+  return fail(
+      ErrorKind::Invalid,
+      "nowhere to keep profiles: {} is not writable; give another --state-dir, or a --server",
+      options.state_dir);
+}
+
+}  // namespace
 
 Delivery::Delivery() = default;
 Delivery::~Delivery() = default;
 
 Result<std::unique_ptr<Delivery>> Delivery::start(DeliveryOptions options) {
-  std::optional<pyroscope::Connection> connection;
-  if (options.server) connection = TRY(pyroscope::Connection::open(std::move(*options.server)));
+  Change change = TRY(with_connection(std::move(options)));
   std::unique_ptr<Delivery> delivery(new Delivery());
-  delivery->store_ = TRY(history::Store::open(options.state_dir, options.history));
-
-  const std::optional<Error> disk_error = delivery->store_->stats().disk_error;
-  if (connection) {
-    delivery->uploader_ = TRY(Uploader::start(*delivery->store_, std::move(*connection),
-                                              options.protocol, options.backoff));
-  } else if (disk_error && disk_error->system_code == EACCES) {
-    // Unlike a full disk, this will not pass, and the profiles would go nowhere.
-    return fail(
-        ErrorKind::Invalid,
-        "nowhere to keep profiles: {} is not writable; give another --state-dir, or a --server",
-        options.state_dir);
-  }
+  delivery->state_dir_ = change.options.state_dir;
+  delivery->store_ = TRY(history::Store::open(delivery->state_dir_, change.options.history));
+  TRY(check_has_outlet(change.options, *delivery->store_));
+  TRY(delivery->apply(std::move(change)));
   return delivery;
+}
+
+Result<Delivery::Change> Delivery::check(DeliveryOptions options) const {
+  if (options.state_dir != state_dir_) {
+    return fail(ErrorKind::Invalid, "state-dir changes only with a restart");
+  }
+  TRY(check_has_outlet(options, *store_));
+  return with_connection(std::move(options));
+}
+
+Result<> Delivery::apply(Change change) {
+  store_->set_limits(change.options.history);
+  if (!change.connection) {
+    uploader_.reset();
+    health_.set_server({});
+    return {};
+  }
+  Destination destination{std::move(*change.connection), change.options.protocol,
+                          change.options.backoff};
+  if (uploader_) {
+    uploader_->redirect(std::move(destination));
+  } else {
+    uploader_ = TRY(Uploader::start(*store_, health_, std::move(destination)));
+  }
+  return {};
 }
 
 void Delivery::submit(const Window& window) {
   const auto id = store_->append(window, uploader_ != nullptr);
   if (!id) {
     if (oversized_windows_++ == 0) log::error("{}; shorten --interval", id.error().message);
-  } else if (uploader_) {
+  } else if (uploader_ && !window.profiles.empty()) {
     uploader_->offer(*id);
   }
 }
@@ -49,7 +85,11 @@ void Delivery::finish(Duration grace) {
 }
 
 DeliveryStats Delivery::stats() const {
-  return {store_->stats(), uploader_ ? uploader_->stats() : UploadStats(), oversized_windows_};
+  return {store_->stats(), health_.stats(), oversized_windows_};
+}
+
+std::optional<WallTime> Delivery::last_accepted(const std::string& service) const {
+  return health_.last_accepted(service);
 }
 
 }  // namespace wick::delivery

@@ -7,10 +7,10 @@
 #include <optional>
 #include <string>
 
+#include "delivery/health.hpp"
 #include "delivery/retry.hpp"
-#include "delivery/stats.hpp"
 #include "history/store.hpp"
-#include "pyroscope/server.hpp"
+#include "pyroscope/connection.hpp"
 
 namespace wick::delivery {
 
@@ -34,10 +34,21 @@ struct DeliveryStats {
 
 class Delivery {
  public:
+  // Options that are known to work.
+  struct Change {
+    DeliveryOptions options;
+    std::optional<pyroscope::Connection> connection;
+  };
+
   // Fails for bad options or a directory in use, never for a server that is down. The uploader
   // takes no signals.
   [[nodiscard]] static Result<std::unique_ptr<Delivery>> start(DeliveryOptions options);
   ~Delivery();
+
+  // New options in two steps, the second never during a submit(). Windows that wait, also in
+  // memory, go on waiting. The state directory cannot change.
+  [[nodiscard]] Result<Change> check(DeliveryOptions options) const;
+  [[nodiscard]] Result<> apply(Change change);
 
   // Waits for the disk, never for the network. Submit empty windows too: they tell queries that the
   // host was idle, and history is pruned here.
@@ -47,12 +58,15 @@ class Delivery {
   // waits in history for the next run.
   void finish(Duration grace);
 
-  // Any thread.
+  // These are for any thread, and wait for neither the disk nor the network.
   DeliveryStats stats() const;
+  std::optional<WallTime> last_accepted(const std::string& service) const;
 
  private:
   Delivery();
 
+  std::string state_dir_;
+  Health health_;
   std::unique_ptr<history::Store> store_;
   std::unique_ptr<Uploader> uploader_;
   std::atomic<uint64_t> oversized_windows_ = 0;

@@ -17,11 +17,26 @@ bool line_is_due(SteadyTime& next, SteadyTime now) {
 
 }  // namespace
 
-void Health::accepted(size_t bytes) {
+void Health::set_server(const std::string& url) {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(stats_.server, url) == url) return;
+  stats_.last_accepted = stats_.outage_since = std::nullopt;
+  stats_.refused_at.reset();
+  stats_.refuses_newest = false;
+  accepted_at_ = Lru<std::string, WallTime>(max_services);
+  outage_.reset();
+  next_outage_line_ = next_refusal_line_ = {};
+}
+
+void Health::accepted(uint64_t window, const std::string& service, size_t bytes) {
   const std::lock_guard lock(mutex_);
   ++stats_.accepted_requests;
   stats_.accepted_bytes += bytes;
   stats_.last_accepted = wall_now();
+  accepted_at_.insert(service, *stats_.last_accepted);
+  if (window < newest_answered_) return;
+  newest_answered_ = window;
+  stats_.refuses_newest = false;
 }
 
 void Health::failed(const pyroscope::Reply& reply) {
@@ -30,13 +45,19 @@ void Health::failed(const pyroscope::Reply& reply) {
   stats_.last_problem = reply.problem;
 }
 
-void Health::refused(std::string_view service, std::string_view problem, SteadyTime now) {
+void Health::refused(uint64_t window, std::string_view service, std::string_view problem,
+                     SteadyTime now) {
   const std::lock_guard lock(mutex_);
   ++stats_.refused_requests;
-  stats_.last_problem = problem;
+  stats_.last_problem = stats_.last_refusal = problem;
+  stats_.refused_at = now;
+  if (window > newest_answered_) {
+    newest_answered_ = window;
+    stats_.refuses_newest = true;
+  }
   if (!line_is_due(next_refusal_line_, now)) return;
-  log::warning("{} refused a profile of {}, which stays in local history ({} so far): {}", url_,
-               service, stats_.refused_requests, problem);
+  log::warning("{} refused a profile of {}, which stays in local history ({} so far): {}",
+               stats_.server, service, stats_.refused_requests, problem);
 }
 
 void Health::unreadable(const Error& error, SteadyTime now) {
@@ -47,6 +68,7 @@ void Health::unreadable(const Error& error, SteadyTime now) {
 
 void Health::down(const pyroscope::Reply& reply, SteadyTime now) {
   const std::lock_guard lock(mutex_);
+  stats_.last_problem = reply.problem;
   if (!outage_) {
     outage_ = Outage{now};
     stats_.outage_since = wall_now();
@@ -55,7 +77,8 @@ void Health::down(const pyroscope::Reply& reply, SteadyTime now) {
   const bool settings = reply.verdict == pyroscope::Verdict::Misconfigured;
   if (outage_->announced ? settings && !outage_->blamed_on_settings
                          : line_is_due(next_outage_line_, now)) {
-    log::warning("cannot push to {}, so profiles wait in history: {}", url_, reply.problem);
+    log::warning("cannot push to {}, so profiles wait in history: {}", stats_.server,
+                 reply.problem);
     outage_->announced = true;
     outage_->blamed_on_settings = settings;
   }
@@ -70,7 +93,8 @@ void Health::down(const pyroscope::Reply& reply, SteadyTime now) {
 void Health::up(SteadyTime now) {
   const std::lock_guard lock(mutex_);
   if (outage_ && outage_->announced) {
-    log::info("pushing to {} again, after {}", url_, format_duration(now - outage_->since));
+    log::info("pushing to {} again, after {}", stats_.server,
+              format_duration(now - outage_->since));
   }
   outage_.reset();
   stats_.outage_since.reset();
@@ -79,6 +103,12 @@ void Health::up(SteadyTime now) {
 UploadStats Health::stats() const {
   const std::lock_guard lock(mutex_);
   return stats_;
+}
+
+std::optional<WallTime> Health::last_accepted(const std::string& service) const {
+  const std::lock_guard lock(mutex_);
+  const WallTime* found = accepted_at_.find(service);
+  return found == nullptr ? std::nullopt : std::optional(*found);
 }
 
 }  // namespace wick::delivery

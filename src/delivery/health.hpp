@@ -1,4 +1,5 @@
 // Counts what the server answers, and logs the little of it that an operator needs. Any thread.
+// Remembers 1,024 services.
 #pragma once
 
 #include <mutex>
@@ -6,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/lru.hpp"
 #include "delivery/stats.hpp"
 #include "pyroscope/reply.hpp"
 
@@ -13,11 +15,15 @@ namespace wick::delivery {
 
 class Health {
  public:
-  explicit Health(std::string url) : url_(std::move(url)) {}
+  explicit Health(std::string url = {}) : stats_{.server = std::move(url)} {}
 
-  void accepted(size_t bytes);
+  // What was known of another server is forgotten. The counts go on.
+  void set_server(const std::string& url);
+
+  // `window` grows with the order of writing.
+  void accepted(uint64_t window, const std::string& service, size_t bytes);
   void failed(const pyroscope::Reply& reply);
-  void refused(std::string_view service, std::string_view problem, SteadyTime now);
+  void refused(uint64_t window, std::string_view service, std::string_view problem, SteadyTime now);
   void unreadable(const Error& error, SteadyTime now);
 
   // Called after each round; only a change is logged.
@@ -25,8 +31,11 @@ class Health {
   void up(SteadyTime now);
 
   UploadStats stats() const;
+  std::optional<WallTime> last_accepted(const std::string& service) const;
 
  private:
+  static constexpr size_t max_services = 1024;
+
   struct Outage {
     SteadyTime since;
     bool announced = false;
@@ -34,9 +43,10 @@ class Health {
     bool warned_of_age = false;
   };
 
-  const std::string url_;
   mutable std::mutex mutex_;
   UploadStats stats_;
+  mutable Lru<std::string, WallTime> accepted_at_{max_services};
+  uint64_t newest_answered_ = 0;
   std::optional<Outage> outage_;
   // A server that flaps, or refuses a whole backlog, must not flood the log.
   SteadyTime next_outage_line_;

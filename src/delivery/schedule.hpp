@@ -68,7 +68,7 @@ class Schedule {
     SteadyTime not_before;
   };
 
-  const Backoff backoff_;
+  Backoff backoff_;
   std::minstd_rand random_;
   std::map<history::WindowId, Trouble> troubles_;
   uint64_t answered_ = 0;

@@ -10,6 +10,7 @@
 namespace wick::delivery {
 
 struct UploadStats {
+  std::string server;  // without credentials; empty if there is none
   uint64_t accepted_requests = 0;
   uint64_t accepted_bytes = 0;
   uint64_t failed_requests = 0;   // to be sent again
@@ -17,7 +18,10 @@ struct UploadStats {
   uint64_t unreadable_windows = 0;
   std::optional<WallTime> last_accepted;
   std::optional<WallTime> outage_since;
-  std::string last_problem;  // free of secrets
+  std::optional<SteadyTime> refused_at;
+  bool refuses_newest = false;  // no request of the newest window that was answered was accepted
+  std::string last_problem;     // free of secrets
+  std::string last_refusal;     // likewise
 };
 
 }  // namespace wick::delivery

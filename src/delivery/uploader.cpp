@@ -25,22 +25,23 @@ bool is_shortage(const Error& error) {
 
 }  // namespace
 
-Uploader::Uploader(history::Store& store, pyroscope::Connection connection,
-                   pyroscope::Protocol protocol, Backoff backoff)
+Uploader::Uploader(history::Store& store, Health& health, Destination destination)
     : store_(store),
-      connection_(std::move(connection)),
-      protocol_(protocol),
-      schedule_(backoff, std::random_device()()),
-      health_(connection_.url()) {}
+      health_(health),
+      destination_(std::move(destination)),
+      schedule_(destination_.backoff, std::random_device()()) {
+  health_.set_server(destination_.connection.url());
+  // After a restart too, the newest window goes first.
+  if (const auto left = store.pending(); !left.empty()) fresh_ = left.back();
+}
 
 Uploader::~Uploader() {
   finish(Duration::zero());
 }
 
-Result<std::unique_ptr<Uploader>> Uploader::start(history::Store& store,
-                                                  pyroscope::Connection connection,
-                                                  pyroscope::Protocol protocol, Backoff backoff) {
-  std::unique_ptr<Uploader> uploader(new Uploader(store, std::move(connection), protocol, backoff));
+Result<std::unique_ptr<Uploader>> Uploader::start(history::Store& store, Health& health,
+                                                  Destination destination) {
+  std::unique_ptr<Uploader> uploader(new Uploader(store, health, std::move(destination)));
   // The thread inherits this mask, so neither SIGTERM nor a socket's SIGPIPE can land on it.
   sigset_t all;
   sigset_t before;
@@ -63,6 +64,21 @@ void Uploader::offer(history::WindowId fresh) {
   changed_.notify_all();
 }
 
+void Uploader::redirect(Destination destination) {
+  const std::lock_guard lock(mutex_);
+  redirected_ = std::move(destination);
+  changed_.notify_all();
+}
+
+// The old waits go too: whoever reloads may have just fixed their cause.
+void Uploader::follow_redirect() {
+  if (!redirected_) return;
+  destination_ = *std::exchange(redirected_, std::nullopt);
+  schedule_ = Schedule(destination_.backoff, std::random_device()());
+  max_request_bytes_ = pyroscope::limits::request_bytes;
+  health_.set_server(destination_.connection.url());
+}
+
 void Uploader::finish(Duration grace) {
   if (!thread_.joinable()) return;
   {
@@ -71,8 +87,9 @@ void Uploader::finish(Duration grace) {
     ending_ = {now + grace / 2, now + grace};
     changed_.notify_all();
     changed_.wait_until(lock, ending_->deadline, [this] { return ended_; });
+    redirected_.reset();
+    destination_.connection.cancel();
   }
-  connection_.cancel();
   thread_.join();
 }
 
@@ -97,6 +114,7 @@ void Uploader::run() {
 std::optional<history::WindowId> Uploader::wait_for_turn(bool& last_attempt) {
   std::unique_lock lock(mutex_);
   while (true) {
+    follow_redirect();
     last_attempt = ending_.has_value();
     const SteadyTime now = steady_now();
     const auto turn = schedule_.next(store_.pending(), fresh_, now, last_attempt);
@@ -124,7 +142,7 @@ bool Uploader::send_round(history::WindowId window) {
     return true;
   }
   if (batch) {
-    connection_.post(batch->calls, [&](size_t i, pyroscope::Reply reply) {
+    destination_.connection.post(batch->calls, [&](size_t i, pyroscope::Reply reply) {
       take_reply(batch->shipments[i], batch->calls[i].body.size(), std::move(reply), round);
     });
   } else {
@@ -136,7 +154,7 @@ bool Uploader::send_round(history::WindowId window) {
   for (const Round::Setback* setback : outcome.hopeless) {
     if (!batch) break;
     const auto shipment = std::ranges::find(batch->shipments, setback->profile, &Shipment::profile);
-    health_.refused(shipment->service, setback->reply.problem, now);
+    health_.refused(window, shipment->service, setback->reply.problem, now);
     settle(window, *shipment);
   }
   if (outcome.outage != nullptr) {
@@ -144,7 +162,7 @@ bool Uploader::send_round(history::WindowId window) {
   } else if (round.answered > 0) {
     health_.up(now);
   }
-  store_.commit(window);
+  if (batch) store_.commit(window);
   return round.setbacks.empty();
 }
 
@@ -157,7 +175,7 @@ Result<Uploader::Batch> Uploader::prepare(history::WindowId window) {
     if (bytes >= pyroscope::limits::request_bytes) break;
     const Profile profile = TRY(pending.file.profile(index));
     history::Progress progress = pending.progress[index];
-    auto piece = pyroscope::cut_piece(profile, protocol_,
+    auto piece = pyroscope::cut_piece(profile, destination_.protocol,
                                       {progress.samples, progress.requests, max_request_bytes_});
     const bool last = !piece || piece->end_sample == profile.samples.size();
     progress.samples = last ? history::Progress::all : static_cast<uint32_t>(piece->end_sample);
@@ -180,7 +198,7 @@ void Uploader::take_reply(const Shipment& shipment, size_t sent, pyroscope::Repl
   if (reply.status != 0) round.bytes += shipment.bytes;
   if (verdict == Verdict::Accepted) {
     settle(round.window, shipment);
-    health_.accepted(sent);
+    health_.accepted(round.window, shipment.service, sent);
     ++round.answered;
   } else if (verdict == Verdict::TooLarge && shipment.stacks > 1 &&
              shipment.bytes > min_request_bytes) {
@@ -189,7 +207,7 @@ void Uploader::take_reply(const Shipment& shipment, size_t sent, pyroscope::Repl
     log::debug("{}; requests are now at most {} bytes", reply.problem, max_request_bytes_);
   } else if (verdict == Verdict::TooLarge || verdict == Verdict::Refused) {
     settle(round.window, shipment);
-    health_.refused(shipment.service, reply.problem, steady_now());
+    health_.refused(round.window, shipment.service, reply.problem, steady_now());
     ++round.answered;
   } else {
     health_.failed(reply);

@@ -13,17 +13,24 @@
 
 namespace wick::delivery {
 
+struct Destination {
+  pyroscope::Connection connection;
+  pyroscope::Protocol protocol = pyroscope::Protocol::Push;
+  Backoff backoff;
+};
+
 class Uploader {
  public:
   [[nodiscard]] static Result<std::unique_ptr<Uploader>> start(history::Store& store,
-                                                               pyroscope::Connection connection,
-                                                               pyroscope::Protocol protocol,
-                                                               Backoff backoff);
+                                                               Health& health,
+                                                               Destination destination);
   ~Uploader();
 
   void offer(history::WindowId fresh);
   void finish(Duration grace);
-  UploadStats stats() const { return health_.stats(); }
+
+  // Takes effect once the requests in flight have ended, so that none is sent twice.
+  void redirect(Destination destination);
 
  private:
   // One request of a round.
@@ -43,10 +50,10 @@ class Uploader {
     SteadyTime deadline;
   };
 
-  Uploader(history::Store& store, pyroscope::Connection connection, pyroscope::Protocol protocol,
-           Backoff backoff);
+  Uploader(history::Store& store, Health& health, Destination destination);
 
   void run();
+  void follow_redirect();
   std::optional<history::WindowId> wait_for_turn(bool& last_attempt);
   bool send_round(history::WindowId window);
   Result<Batch> prepare(history::WindowId window);
@@ -54,15 +61,15 @@ class Uploader {
   void settle(history::WindowId window, const Shipment& shipment);
 
   history::Store& store_;
-  pyroscope::Connection connection_;
-  const pyroscope::Protocol protocol_;
+  Health& health_;
+  Destination destination_;  // replaced only under the mutex
   Schedule schedule_;
-  Health health_;
   size_t max_request_bytes_ = pyroscope::limits::request_bytes;
 
   std::mutex mutex_;
   std::condition_variable changed_;
   history::WindowId fresh_ = 0;
+  std::optional<Destination> redirected_;
   std::optional<Ending> ending_;
   bool ended_ = false;
   std::thread thread_;

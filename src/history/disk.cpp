@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/statvfs.h>
 
 #include <algorithm>
 
@@ -84,9 +85,19 @@ void Disk::sync_progress(const WindowName& name) const {
   if (const auto fd = outbox_.file(name.text(), O_WRONLY)) fdatasync(fd->get());
 }
 
-void Disk::remove_progress(const WindowName& name) const {
-  outbox_.remove(name.text());
+bool Disk::remove_progress(const WindowName& name) const {
+  if (!outbox_.remove(name.text())) return false;
   outbox_.sync();
+  return true;
+}
+
+bool Disk::is_short_of(uint64_t bytes) const {
+  struct statvfs disk{};
+  if (fstatvfs(lock_.get(), &disk) != 0 || (disk.f_flag & ST_RDONLY) != 0) return false;
+  // A file system that has no limit, or tells none, gives zeros.
+  if (disk.f_files != 0 && disk.f_favail < 16) return true;
+  const uint64_t reserve = std::min<uint64_t>(disk.f_blocks * disk.f_frsize, 1 << 30) / 20;
+  return disk.f_blocks != 0 && disk.f_bavail * disk.f_frsize < reserve + bytes;
 }
 
 }  // namespace wick::history

@@ -53,7 +53,11 @@ class Disk {
   [[nodiscard]] Result<> write_progress(const WindowName& name, size_t profile,
                                         Progress progress) const;
   void sync_progress(const WindowName& name) const;
-  void remove_progress(const WindowName& name) const;
+  // False if the window would still look pending to the next run.
+  bool remove_progress(const WindowName& name) const;
+
+  // Whether writing this much would leave others less than 5% of the disk, or of 1 GiB.
+  bool is_short_of(uint64_t bytes) const;
 
  private:
   Folder windows_;

@@ -132,8 +132,8 @@ Result<> Folder::write(const std::string& name, std::string_view bytes) const {
   return {};
 }
 
-void Folder::remove(const std::string& name) const {
-  unlinkat(fd_.get(), name.c_str(), 0);
+bool Folder::remove(const std::string& name) const {
+  return unlinkat(fd_.get(), name.c_str(), 0) == 0 || errno == ENOENT;
 }
 
 void Folder::sync() const {

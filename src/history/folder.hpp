@@ -45,7 +45,8 @@ class Folder {
   // After a crash the file is whole or absent. One writer at a time.
   [[nodiscard]] Result<> write(const std::string& name, std::string_view bytes) const;
 
-  void remove(const std::string& name) const;
+  // Whether it is gone.
+  bool remove(const std::string& name) const;
   void sync() const;
 
  private:

@@ -37,6 +37,7 @@ Result<std::unique_ptr<Store>> Store::open(std::string state_dir, Limits limits)
   if (!attached && !takes_no_writes(attached.error())) return Failure(attached.error());
   if (!attached) store->stats_.disk_error = attached.error();
   store->prune();
+  store->publish_stats();
   return store;
 }
 
@@ -46,7 +47,7 @@ Result<> Store::attach() {
     // A window from the future means that the clock went back. It counts as new.
     const Duration age = std::max(Duration::zero(), wall_now() - found.name.end());
     const WindowId id = next_found_id_++;
-    entries_[id] = {found.name, in_blocks(found.size), steady_now() + limits_.max_age - age};
+    entries_[id] = {found.name, in_blocks(found.size), steady_now() - age};
     stats_.disk_bytes += entries_[id].size;
     if (found.pending) pending_.insert(id);
   }
@@ -56,15 +57,21 @@ Result<> Store::attach() {
 
 void Store::detach() {
   disk_.reset();
+  ceiling_.reset();
   stats_.disk_bytes = 0;
   std::erase_if(entries_, [&](const auto& entry) { return !in_memory_.contains(entry.first); });
   std::erase_if(pending_, [&](WindowId id) { return !in_memory_.contains(id); });
 }
 
+void Store::set_limits(Limits limits) {
+  const std::lock_guard lock(mutex_);
+  limits_ = limits;
+}
+
 Result<WindowId> Store::append(const Window& window, bool for_delivery) {
   Entry entry{
       .name = {0, std::max(window.start, WallTime()), std::max(window.duration, Duration())},
-      .expires = steady_now() + limits_.max_age,
+      .ended = steady_now(),
       .unwritten = TRY(encode_window(window))};
   entry.size = in_blocks(entry.unwritten.size());
   if (for_delivery) entry.progress.resize(window.profiles.size());
@@ -84,6 +91,7 @@ Result<WindowId> Store::append(const Window& window, bool for_delivery) {
   }
   note_disk_state(written);
   prune();
+  publish_stats();
   return id;
 }
 
@@ -91,13 +99,33 @@ Result<> Store::write_out() {
   if (!disk_) TRY(attach());
   while (!in_memory_.empty()) {
     Entry& entry = entries_.at(*in_memory_.begin());
-    TRY(disk_->write(entry.name, entry.unwritten, entry.progress));
+    make_room(entry.size);
+    const Result<> written = disk_->write(entry.name, entry.unwritten, entry.progress);
+    // The room was not enough, or someone else took it.
+    if (!written && ceiling_ && written.error().system_code == ENOSPC) ceiling_ = stats_.disk_bytes;
+    TRY(written);
     std::string().swap(entry.unwritten);
     stats_.memory_bytes -= entry.size;
     stats_.disk_bytes += entry.size;
     in_memory_.erase(in_memory_.begin());
   }
+  std::erase_if(unrecorded_, [this](WindowId id) {
+    const auto entry = entries_.find(id);
+    return entry == entries_.end() || disk_->remove_progress(entry->second.name);
+  });
   return {};
+}
+
+// On a disk that is nearly full, history trades its oldest windows for the new one. It then takes
+// no more space from the host's programs, and queries still see the present.
+void Store::make_room(uint64_t bytes) {
+  if (!disk_->is_short_of(bytes)) return ceiling_.reset();
+  if (!ceiling_) ceiling_ = stats_.disk_bytes;
+  const auto fits = [&] { return stats_.disk_bytes + bytes <= *ceiling_; };
+  for (auto next = entries_.begin(); next != entries_.end() && !fits();) {
+    const auto oldest = next++;
+    if (!pending_.contains(oldest->first) && !in_memory_.contains(oldest->first)) drop(oldest);
+  }
 }
 
 void Store::note_disk_state(const Result<>& state) {
@@ -121,7 +149,7 @@ void Store::prune() {
     const auto entry = next++;
     const bool full = stats_.disk_bytes > limits_.max_bytes || entries_.size() > max_windows;
     const bool crowded = full && next != entries_.end() && !in_memory_.contains(entry->first);
-    if (crowded || entry->second.expires < now) drop(entry);
+    if (crowded || now - entry->second.ended > limits_.max_age) drop(entry);
   }
   if (stats_.dropped_windows > dropped_before && !std::exchange(dropping_, true)) {
     log::warning("history is at its limit: dropping the oldest windows, which were not delivered");
@@ -136,6 +164,7 @@ void Store::drop(Entries::iterator entry) {
     stats_.disk_bytes -= entry->second.size;
   }
   stats_.dropped_windows += pending_.erase(entry->first);
+  unrecorded_.erase(entry->first);
   entries_.erase(entry);
 }
 
@@ -177,23 +206,30 @@ void Store::commit(WindowId id) {
     if (on_disk) disk_->sync_progress(entry.name);
     return;
   }
-  if (on_disk) disk_->remove_progress(entry.name);
+  if (on_disk && !disk_->remove_progress(entry.name)) unrecorded_.insert(id);
   entry.progress = std::vector<Progress>();
   pending_.erase(id);
   if (pending_.empty()) dropping_ = false;
+  publish_stats();
 }
 
 void Store::set_aside(WindowId id) {
   const std::lock_guard lock(mutex_);
   pending_.erase(id);
+  publish_stats();
+}
+
+void Store::publish_stats() {
+  stats_.windows = entries_.size();
+  stats_.short_of_space = ceiling_.has_value();
+  stats_.pending_windows = pending_.size();
+  const std::lock_guard lock(published_mutex_);
+  published_ = stats_;
 }
 
 StoreStats Store::stats() const {
-  const std::lock_guard lock(mutex_);
-  StoreStats stats = stats_;
-  stats.windows = entries_.size();
-  stats.pending_windows = pending_.size();
-  return stats;
+  const std::lock_guard lock(published_mutex_);
+  return published_;
 }
 
 }  // namespace wick::history

@@ -27,6 +27,7 @@ struct StoreStats {
   uint64_t memory_bytes = 0;
   uint64_t pending_windows = 0;
   uint64_t dropped_windows = 0;     // pruned before they were delivered
+  bool short_of_space = false;      // so history has stopped growing
   std::optional<Error> disk_error;  // why windows are in memory
 };
 
@@ -42,6 +43,9 @@ class Store {
  public:
   // A disk that takes no writes is not a failure: windows wait in memory until it does.
   [[nodiscard]] static Result<std::unique_ptr<Store>> open(std::string state_dir, Limits limits);
+
+  // They apply from the next append.
+  void set_limits(Limits limits);
 
   // Also prunes. Fails only for a window over max_window_bytes.
   [[nodiscard]] Result<WindowId> append(const Window& window, bool for_delivery);
@@ -60,13 +64,14 @@ class Store {
   // Stops offering a window that cannot be read. Its files stay, for a later run to try.
   void set_aside(WindowId id);
 
+  // As of the last change. Never waits for the disk.
   StoreStats stats() const;
 
  private:
   struct Entry {
     WindowName name;
     uint64_t size = 0;
-    SteadyTime expires;              // steady, so that a clock step prunes nothing
+    SteadyTime ended;                // steady, so that a clock step prunes nothing
     std::string unwritten;           // the window, until it is on disk
     std::vector<Progress> progress;  // while it is pending, once known
   };
@@ -77,24 +82,31 @@ class Store {
   Result<> attach();
   void detach();
   Result<> write_out();
+  void make_room(uint64_t bytes);
   void note_disk_state(const Result<>& state);
   void prune();
   void drop(Entries::iterator entry);
+  void publish_stats();
 
   const std::string state_dir_;
-  const Limits limits_;
 
   mutable std::mutex mutex_;
+  Limits limits_;
   std::optional<Disk> disk_;
   Entries entries_;
   std::set<WindowId> pending_;
   std::set<WindowId> in_memory_;
+  std::set<WindowId> unrecorded_;  // delivered while the disk could not say so
   // What is found on disk is older than what this run made, even if the disk appears late.
   WindowId next_found_id_ = 1;
   WindowId next_id_ = WindowId{1} << 40;
+  std::optional<uint64_t> ceiling_;  // of disk_bytes, while the disk is nearly full
   StoreStats stats_;
   bool warned_of_disk_ = false;
   bool dropping_ = false;
+
+  mutable std::mutex published_mutex_;
+  StoreStats published_;
 };
 
 }  // namespace wick::history
