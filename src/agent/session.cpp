@@ -37,7 +37,7 @@ Result<Session> Session::prepare(SessionOptions options) {
     child = TRY(process::Child::fork_held(options.command));
     options.sampler.pids = {static_cast<uint32_t>(child->pid())};
   }
-  StopSignals signals = TRY(StopSignals::block());
+  StopSignals signals = TRY(StopSignals::block(options.reloads && !child));
   auto sampler = TRY(sampler::Sampler::create(options.sampler));
   // Loading parsed the kernel's BTF, which is several times the agent's own heap.
   malloc_trim(0);
@@ -45,11 +45,18 @@ Result<Session> Session::prepare(SessionOptions options) {
                  std::move(sampler));
 }
 
-Result<> Session::run(WindowSink sink) {
-  Reporter reporter(Namer(std::move(symbolizer_), options_.sampler.period_ns()), std::move(sink));
-  Collector collector(*sampler_, options_.labels);
+Result<> Session::start() {
+  collector_ = std::make_unique<Collector>(*sampler_, options_.labels);
   TRY(sampler_->start());
   if (child_) TRY(child_->release());
+  return {};
+}
+
+Result<> Session::run(WindowSink sink, Supervisor* supervisor) {
+  supervisor_ = supervisor;
+  Reporter reporter(Namer(std::move(symbolizer_), options_.sampler.period_ns()), std::move(sink));
+  if (!collector_) TRY(start());
+  Collector& collector = *collector_;
   collect(collector, reporter);
   sampler_->stop();
   while (!sampler_->drain(collector)) continue;
@@ -65,7 +72,8 @@ void Session::collect(Collector& collector, Reporter& reporter) {
   SteadyTime next_cleanup = steady_now() + longest_wait;
   while (!scope_has_ended()) {
     const SteadyTime next_drain = sampler_->has_runtimes() ? steady_now() + 1s : next_cleanup;
-    wait_until(std::min({end, window_end, next_cleanup, next_drain}));
+    const SteadyTime next_check = supervisor_ != nullptr ? supervisor_->on_wake() : end;
+    wait_until(std::min({end, window_end, next_cleanup, next_drain, next_check}));
     sampler_->drain(collector);
     const SteadyTime now = steady_now();
     const bool signalled = take_signal();
@@ -103,6 +111,7 @@ bool Session::scope_has_ended() {
 
 bool Session::take_signal() {
   const auto signal = signals_.take();
+  if (signal && signal->asks_reload) return supervisor_ != nullptr && supervisor_->on_reload();
   // Whoever stops Wick means the command that it runs for them.
   if (signal && child_ && !signal->from_terminal) kill(child_->pid(), signal->number);
   return signal.has_value();
@@ -111,6 +120,7 @@ bool Session::take_signal() {
 void Session::report_losses() {
   const uint64_t lost = sampler_->lost_samples();
   if (lost == reported_losses_) return;
+  if (supervisor_ != nullptr) supervisor_->on_lost_samples(lost - reported_losses_);
   log::warning(
       "{} samples were lost because Wick could not keep up; give it more CPU or lower --rate",
       lost - std::exchange(reported_losses_, lost));

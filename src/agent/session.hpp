@@ -16,17 +16,33 @@ struct SessionOptions {
   Duration interval = std::chrono::seconds(15);
   std::optional<Duration> duration;
   Duration naming_budget = std::chrono::seconds(5);  // for each window
+  bool reloads = false;  // on SIGHUP, unless there is a command to pass it to
+};
+
+// What looks after a long run. Called on the collector's thread.
+class Supervisor {
+ public:
+  virtual ~Supervisor() = default;
+
+  // At each wake-up. Returns the latest time for the next.
+  virtual SteadyTime on_wake() = 0;
+  virtual void on_lost_samples(uint64_t count) = 0;
+  // Whether to end the run, because another has started with new settings.
+  virtual bool on_reload() = 0;
 };
 
 class Session {
  public:
-  // Does all that is likely to fail, and does not start the command. Call it before any thread
-  // exists.
+  // Does all that is likely to fail, and does not start the command. Prepare the first session
+  // before any thread exists. During a reload, two exist for a moment.
   [[nodiscard]] static Result<Session> prepare(SessionOptions options);
+
+  // Starts the timers and the command, which run() otherwise does. Samples wait in the kernel.
+  [[nodiscard]] Result<> start();
 
   // Samples until the duration is over, the command or the whole scope has ended, or a signal says
   // stop. `sink` runs on another thread and has had the last window when this returns. Call once.
-  [[nodiscard]] Result<> run(WindowSink sink);
+  [[nodiscard]] Result<> run(WindowSink sink, Supervisor* supervisor = nullptr);
 
   // The command's exit status, once it has one; 0 without a command.
   int wait_for_command();
@@ -47,6 +63,8 @@ class Session {
   std::optional<process::Child> child_;
   StopSignals signals_;
   std::unique_ptr<sampler::Sampler> sampler_;
+  std::unique_ptr<Collector> collector_;
+  Supervisor* supervisor_ = nullptr;
   uint64_t reported_losses_ = 0;
 };
 

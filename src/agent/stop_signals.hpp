@@ -11,11 +11,13 @@ namespace wick::agent {
 struct StopSignal {
   int number = 0;
   bool from_terminal = false;  // then the whole foreground group has had it
+  bool asks_reload = false;
 };
 
 class StopSignals {
  public:
-  [[nodiscard]] static Result<StopSignals> block();
+  // With `reloads`, a SIGHUP that is not a terminal's hang-up asks for a reload.
+  [[nodiscard]] static Result<StopSignals> block(bool reloads = false);
 
   int fd() const { return fd_.get(); }
 
@@ -23,9 +25,12 @@ class StopSignals {
   std::optional<StopSignal> take() const;
 
  private:
-  explicit StopSignals(Fd fd) : fd_(std::move(fd)) {}
+  StopSignals() = default;
 
   Fd fd_;
+  bool reloads_ = false;
+  bool under_nohup_ = false;
+  bool had_terminal_ = false;
 };
 
 }  // namespace wick::agent

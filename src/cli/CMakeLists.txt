@@ -13,6 +13,7 @@ wick_module(cli
     wick_profile
     wick_render
     wick_serve
+    wick_status
 )
 # Optimising the argument parser would double its compile time and save microseconds.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,6 +1,7 @@
 // What a command is. Each has a file of its own and a line in commands.cpp.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -24,6 +25,14 @@ class Command {
 
   // Lines for the end of --help.
   virtual std::string_view examples() const { return {}; }
+
+  // Another command's table in the file, which this one reads after its own.
+  virtual std::string_view borrowed_table() const { return {}; }
+
+  // Set by the caller, for a reload. Fills a new instance of this command from the same arguments
+  // and the file as it is now, and passes it to `adopt`. The log level changes if that succeeds.
+  using Adopt = std::function<Result<>(Command& fresh, const Settings& settings)>;
+  std::function<Result<>(const Adopt& adopt)> read_again;
 
   // Whether errors are written as JSON. A command that offers --json binds it to this.
   bool json = false;

@@ -13,6 +13,7 @@ std::unique_ptr<Command> make_record();
 std::unique_ptr<Command> make_run();
 std::unique_ptr<Command> make_serve();
 std::unique_ptr<Command> make_services();
+std::unique_ptr<Command> make_status();
 
 std::span<const CommandEntry> commands() {
   static constexpr std::array entries = {
@@ -24,6 +25,7 @@ std::span<const CommandEntry> commands() {
       CommandEntry{"check", "Fail if a function grew by too much, for CI", make_check},
       CommandEntry{"services", "List the services that have samples", make_services},
       CommandEntry{"serve", "Answer queries over HTTP", make_serve},
+      CommandEntry{"status", "Show what the running agent samples and delivers", make_status},
   };
   return entries;
 }

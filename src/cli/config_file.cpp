@@ -149,7 +149,7 @@ std::vector<std::string> config_keys(const Settings& settings) {
 }
 
 Result<> apply_config(Settings& settings, std::string_view command, const KnownKeys& known,
-                      std::string_view text, std::string_view path) {
+                      std::string_view text, std::string_view path, std::string_view borrowed) {
   const toml::table top = TRY(parse_toml(text, path));
   const ConfigReader reader(path);
   std::vector<std::string> top_keys;
@@ -160,7 +160,9 @@ Result<> apply_config(Settings& settings, std::string_view command, const KnownK
     if (own != nullptr || !top.contains(name)) top_keys.push_back(name);
   }
   TRY(reader.check_keys(top, top_keys));
-  if (const toml::table* own = top[command].as_table()) TRY(reader.apply(*own, settings, false));
+  for (const std::string_view name : {command, borrowed}) {
+    if (const toml::table* table = top[name].as_table()) TRY(reader.apply(*table, settings, false));
+  }
   return reader.apply(top, settings, true);
 }
 

@@ -18,10 +18,10 @@ using KnownKeys = std::map<std::string, std::vector<std::string>, std::less<>>;
 
 std::vector<std::string> config_keys(const Settings& settings);
 
-// A key in the table [COMMAND] outranks the same key at the top. Keys of other commands are
-// checked for their spelling only. `path` names the file in errors.
+// A key in the table [COMMAND] outranks the same key in [BORROWED], and that the key at the top.
+// Keys of other commands are checked for their spelling only. `path` names the file in errors.
 [[nodiscard]] Result<> apply_config(Settings& settings, std::string_view command,
                                     const KnownKeys& known, std::string_view text,
-                                    std::string_view path);
+                                    std::string_view path, std::string_view borrowed = {});
 
 }  // namespace wick::cli

@@ -21,6 +21,7 @@ struct Invocation {
   Settings settings;
   std::string config{default_config_file};
   log::Level log_level = log::Level::Info;
+  bool has_config = false;  // the file was read
 };
 
 }  // namespace wick::cli

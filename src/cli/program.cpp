@@ -57,7 +57,7 @@ Result<> load_config(Invocation& invocation, std::string_view command) {
   const std::string& path = invocation.config;
   if (path.empty()) return {};
   const auto text = read_file(path, max_config_bytes);
-  if (!text && !invocation.settings.given("config")) {
+  if (!text && !invocation.settings.given("config") && !invocation.has_config) {
     if (text.error().kind == ErrorKind::Gone) return {};
     // It may hold the agent's secrets, and queries need no privileges.
     if (text.error().system_code == EACCES) {
@@ -70,15 +70,34 @@ Result<> load_config(Invocation& invocation, std::string_view command) {
   for (const CommandEntry& entry : commands()) {
     known.emplace(entry.name, config_keys(Invocation(entry).settings));
   }
-  return apply_config(invocation.settings, command, known, *text, path);
+  invocation.has_config = true;
+  return apply_config(invocation.settings, command, known, *text, path,
+                      invocation.command->borrowed_table());
 }
 
-Result<int> configure_and_run(Invocation& invocation, std::string_view name,
+Result<> configure_again(Invocation& running, const CommandEntry& entry, const Arguments& arguments,
+                         const Command::Adopt& adopt) {
+  Invocation fresh(entry);
+  // A file that has gone missing is a mistake, not a wish for the defaults.
+  fresh.has_config = running.has_config;
+  TRY(apply_command_line(fresh.settings, arguments));
+  TRY(apply_environment(fresh.settings));
+  TRY(load_config(fresh, entry.name));
+  TRY(adopt(*fresh.command, fresh.settings));
+  running.has_config = fresh.has_config;
+  log::set_level(fresh.log_level);
+  return {};
+}
+
+Result<int> configure_and_run(Invocation& invocation, const CommandEntry& entry,
                               const Arguments& arguments) {
+  invocation.command->read_again = [&](const Command::Adopt& adopt) {
+    return configure_again(invocation, entry, arguments, adopt);
+  };
   TRY(apply_command_line(invocation.settings, arguments));
   TRY(apply_environment(invocation.settings));
   log::set_level(invocation.log_level);
-  TRY(load_config(invocation, name));
+  TRY(load_config(invocation, entry.name));
   log::set_level(invocation.log_level);
   return invocation.command->run(invocation.settings);
 }
@@ -103,7 +122,7 @@ Result<int> dispatch(Arguments arguments, bool& json) {
   if (wants_help) {
     return print_and_succeed(command_help(entry, *invocation.command, invocation.settings));
   }
-  auto status = configure_and_run(invocation, name, arguments);
+  auto status = configure_and_run(invocation, entry, arguments);
   json |= invocation.command->json;
   return status;
 }

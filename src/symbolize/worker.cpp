@@ -1,5 +1,6 @@
 #include "symbolize/worker.hpp"
 
+#include <sys/single_threaded.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -14,7 +15,9 @@ namespace wick::symbolize {
 using namespace std::chrono_literals;
 
 Result<> Worker::prepare() {
-  return start_launcher(fork_launcher, steady_now() + 10s);
+  // A fork of a running agent would hold on to all its memory.
+  return start_launcher(__libc_single_threaded != 0 ? fork_launcher : spawn_launcher,
+                        steady_now() + 10s);
 }
 
 Result<> Worker::start_launcher(Result<pid_t> (*launch)(int), SteadyTime deadline) {

@@ -9,10 +9,11 @@ import uuid
 
 import pytest
 
-pytest.register_assert_rewrite("e2e.rig")
+pytest.register_assert_rewrite("e2e.rig", "e2e.agents")
 
+from e2e.agents import Agent  # noqa: E402
 from e2e.builds import Builds  # noqa: E402
-from e2e.rig import wait_for  # noqa: E402
+from e2e.rig import running, wait_for  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -28,6 +29,13 @@ def public_folder():
 @pytest.fixture(scope="session")
 def build(public_folder):
     return Builds(public_folder)
+
+
+@pytest.fixture
+def agent(build, tmp_path):
+    """Not yet running. Its scope is a process that uses a tenth of a core."""
+    with running(build.native("pulse.c"), 1000) as workload:
+        yield Agent(tmp_path, pid=workload.pid)
 
 
 @pytest.fixture

@@ -1,0 +1,31 @@
+#include "cli/agent_flags.hpp"
+
+namespace wick::cli {
+
+void AgentFlags::declare(Settings& settings) {
+  using namespace std::chrono_literals;
+  sampling_.declare(settings);
+  settings.duration("interval", interval_, 100ms, 10min, "The length of a window");
+  delivery_.declare(settings);
+  const auto set_metrics = [this](std::string_view text) -> Result<> {
+    if (text.empty()) return {};
+    const auto address = serve::Address::parse(text);
+    if (!address) {
+      return fail(ErrorKind::Invalid, "\"{}\" is not an address such as 127.0.0.1:9464", text);
+    }
+    metrics_ = *address;
+    return {};
+  };
+  settings.custom("metrics-listen", set_metrics, "Serve /metrics, /healthz and /livez here")
+      .shown_as("ADDRESS:PORT");
+}
+
+Result<AgentOptions> AgentFlags::options(const Settings& settings) const {
+  AgentOptions options{TRY(sampling_.options(settings)), delivery_.options(), metrics_};
+  options.session.interval = interval_;
+  options.session.reloads = true;
+  if (options.delivery.server) TRY(pyroscope::validate(*options.delivery.server));
+  return options;
+}
+
+}  // namespace wick::cli

@@ -1,0 +1,144 @@
+#include "cli/running_agent.hpp"
+
+#include <malloc.h>
+
+#include "base/log.hpp"
+#include "sampler/preflight.hpp"
+#include "status/endpoint.hpp"
+#include "status/json.hpp"
+
+namespace wick::cli {
+namespace {
+
+// Well inside the 10 s that container runtimes allow between SIGTERM and SIGKILL.
+constexpr Duration last_push_grace = std::chrono::seconds(5);
+
+std::string metrics_address_of(const AgentOptions& options) {
+  return options.metrics ? options.metrics->text() : "";
+}
+
+Result<std::unique_ptr<agent::Session>> prepare_session(const AgentOptions& options) {
+  return std::make_unique<agent::Session>(TRY(agent::Session::prepare(options.session)));
+}
+
+}  // namespace
+
+Result<int> RunningAgent::run(const AgentOptions& options) {
+  TRY(start(options));
+  while (true) {
+    TRY(session_->run([this](const Window& window) { take_window(window); }, this));
+    if (!successor_) break;
+    hand_over();
+  }
+  manager_.stopping();
+  delivery_->finish(last_push_grace);
+  return session_->wait_for_command();
+}
+
+Result<> RunningAgent::start(const AgentOptions& options) {
+  session_ = TRY(prepare_session(options));
+  state_dir_ = options.delivery.state_dir;
+  delivery_ = TRY(delivery::Delivery::start(options.delivery));
+  monitor_.emplace(*delivery_);
+  endpoint_ = TRY(open_endpoint(options));
+  TRY(session_->start());
+  keep_socket_in_place();
+  announce(options);
+  return {};
+}
+
+bool RunningAgent::on_reload() {
+  manager_.reloading();
+  const auto started = reread_([this](const AgentOptions& next) { return start_successor(next); });
+  if (started) return true;
+  log::error("the reload failed, so the old settings stay: {}", started.error().message);
+  monitor_->set_finding({Severity::Warning, "reload",
+                         "the last reload failed: " + started.error().message,
+                         "The agent runs with its old settings. Correct this and reload again."});
+  next_description_ = {};
+  manager_.ready();
+  return false;
+}
+
+Result<> RunningAgent::start_successor(const AgentOptions& options) {
+  Successor next{.options = options};
+  next.delivery = TRY(delivery_->check(options.delivery));
+  next.endpoint = TRY(open_endpoint(options));
+  next.session = TRY(prepare_session(options));
+  // Last, because both sessions sample from here until on_reload has returned.
+  TRY(next.session->start());
+  successor_ = std::move(next);
+  return {};
+}
+
+void RunningAgent::hand_over() {
+  Successor next = *std::exchange(successor_, std::nullopt);
+  session_ = std::move(next.session);
+  if (metrics_address_of(next.options) != metrics_address_) endpoint_ = std::move(next.endpoint);
+  monitor_->set_finding({Severity::Ok, "reload"});
+  if (const auto applied = delivery_->apply(std::move(next.delivery)); !applied) {
+    log::error("{}", applied.error().message);
+    monitor_->set_finding({Severity::Problem, "reload", applied.error().message, "Reload again."});
+  }
+  malloc_trim(0);
+  log::info("reloaded");
+  announce(next.options);
+}
+
+void RunningAgent::announce(const AgentOptions& options) {
+  const agent::SessionOptions& session = options.session;
+  metrics_address_ = metrics_address_of(options);
+  monitor_->set_pace(session.sampler.rate, session.interval);
+  for (Finding& finding : sampler::examine_host(session.sampler)) {
+    monitor_->set_finding(std::move(finding));
+  }
+  log::info("sampling at {} Hz in windows of {}, with history in {}{}", session.sampler.rate,
+            format_duration(session.interval), state_dir_,
+            options.delivery.server ? "" : " and no server");
+  next_description_ = {};
+  manager_.ready();
+}
+
+// Null if there is to be none, or the one that is open will do.
+Result<std::unique_ptr<serve::HttpServer>> RunningAgent::open_endpoint(
+    const AgentOptions& options) const {
+  if (!options.metrics || metrics_address_of(options) == metrics_address_) return nullptr;
+  serve::Address address = *options.metrics;
+  Fd listener = TRY(address.listen());
+  auto server = TRY(status::start_endpoint(std::move(listener), *monitor_));
+  log::info("serving metrics on http://{}/metrics", address.text());
+  return std::make_unique<serve::HttpServer>(std::move(server));
+}
+
+SteadyTime RunningAgent::on_wake() {
+  if (!manager_.is_listening()) return SteadyTime::max();
+  const SteadyTime now = steady_now();
+  if (now >= next_description_) {
+    const status::Verdict verdict = monitor_->verdict();
+    const bool warns = verdict.state != status::State::Unhealthy && !verdict.findings.empty();
+    manager_.describe(fmt::format("{}: {}{}", name_of(verdict.state), verdict.summary,
+                                  warns ? "; " + verdict.findings.front().message : ""));
+    next_description_ = now + std::chrono::seconds(1);
+  }
+  return manager_.feed_watchdog(now, monitor_->is_alive());
+}
+
+void RunningAgent::take_window(const Window& window) {
+  monitor_->add(window);
+  delivery_->submit(window);
+  keep_socket_in_place();
+}
+
+void RunningAgent::keep_socket_in_place() {
+  if (socket_ && socket_->is_in_place()) return;
+  socket_.reset();
+  auto opened = status::StatusSocket::open(
+      state_dir_, [this] { return status::report_json(monitor_->report()); });
+  if (opened) {
+    socket_ = std::move(*opened);
+  } else {
+    log::debug("`wick status` will not find this agent: {}", opened.error().message);
+  }
+}
+
+}  // namespace wick::cli

@@ -1,0 +1,59 @@
+// Gathers what the collector, the reporter and the uploader know into a report. Any thread. It
+// works once a window and when asked, and never waits for the disk or the network.
+#pragma once
+
+#include <mutex>
+
+#include "status/ledger.hpp"
+#include "status/verdict.hpp"
+
+namespace wick::status {
+
+class Monitor {
+ public:
+  explicit Monitor(const delivery::Delivery& delivery) : delivery_(delivery) {}
+
+  void set_pace(uint32_t rate, Duration interval);
+
+  // Before the window is submitted for delivery.
+  void add(const Window& window);
+  void add_lost_samples(uint64_t count);
+
+  // Replaces any finding of the same check. One that is Ok only removes it.
+  void set_finding(Finding finding);
+
+  // Whether windows are still being completed.
+  bool is_alive() const;
+  Verdict verdict() const;
+  Report report() const;
+
+ private:
+  // A count, and when it last grew.
+  struct Watched {
+    uint64_t count = 0;
+    std::optional<SteadyTime> grew_at;
+
+    void set(uint64_t now_count, SteadyTime now);
+  };
+
+  Vitals vitals() const;
+
+  const delivery::Delivery& delivery_;
+  const WallTime started_ = wall_now();
+
+  mutable std::mutex mutex_;
+  uint32_t rate_ = 0;
+  Duration interval_{};
+  Ledger ledger_;
+  uint64_t windows_ = 0;
+  SteadyTime window_at_ = steady_now();
+  std::optional<WallTime> last_sampled_;
+  Watched samples_;
+  Watched lost_samples_;
+  Watched dropped_windows_;
+  std::optional<SteadyTime> waiting_since_;
+  uint64_t answered_then_ = 0;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace wick::status

@@ -1,0 +1,108 @@
+#include "status/text.hpp"
+
+#include <ranges>
+
+#include "base/text.hpp"
+#include "render/width.hpp"
+
+namespace wick::status {
+namespace {
+
+using render::paint;
+using render::Terminal;
+namespace ink = render::ink;
+
+constexpr std::string_view green = "32";
+constexpr size_t severity_columns = 9;
+
+std::string wrapped(std::string_view message, size_t indent, const Terminal& terminal) {
+  const std::string safe = printable(message);
+  std::string text;
+  size_t column = indent;
+  for (const std::string_view word : split(safe, ' ')) {
+    const size_t width = render::display_width(word);
+    if (!text.empty()) {
+      const bool fits = column + 1 + width <= terminal.columns.value_or(SIZE_MAX);
+      text += fits ? " " : "\n" + std::string(indent, ' ');
+      column = fits ? column + 1 : indent;
+    }
+    text += word;
+    column += width;
+  }
+  return text + "\n";
+}
+
+std::string time_ago(const std::optional<WallTime>& then, WallTime now) {
+  using namespace std::chrono;
+  if (!then) return "never";
+  const Duration ago = std::max(now - *then, Duration::zero());
+  if (ago < minutes(2)) return fmt::format("{}s ago", ago / seconds(1));
+  return format_duration(floor<minutes>(ago)) + " ago";
+}
+
+std::string service_table(const Report& report, size_t top, const Terminal& terminal) {
+  std::string text =
+      paint(terminal, ink::dim, " CORES   WHOLE   NAMED  ACCEPTED   RUNTIME  SERVICE") + "\n";
+  for (const Service& service : report.services | std::views::take(top)) {
+    const std::string figures =
+        fmt::format("{:6.2f}  {:5.1f}%  {:5.1f}%  {:9}  {:7}  ", service.cores,
+                    service.quality.whole_percent(), service.quality.named_percent(),
+                    report.server.empty() ? "-" : time_ago(service.last_accepted, report.now),
+                    service.runtime.empty() ? "native" : printable(service.runtime));
+    text += figures + render::fit(terminal, service.name, figures.size()) + "\n";
+  }
+  if (report.services.size() > top) {
+    text += fmt::format("and {} more; --top shows them\n", report.services.size() - top);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string report_text(const Report& report, size_t top, const Terminal& terminal) {
+  const std::string state = fmt::format("{}: ", name_of(report.state));
+  const bool unhealthy = report.state == State::Unhealthy;
+  const std::string_view colour = report.state == State::Healthy ? green : ink::warm;
+  std::string text = paint(terminal, unhealthy ? ink::hot : colour, state) +
+                     wrapped(report.summary, state.size(), terminal) + "\n";
+  const auto row = [&](std::string_view title, const std::string& content) {
+    text += fmt::format("{:{}}", title, severity_columns) +
+            wrapped(content, severity_columns, terminal);
+  };
+  const Counters& counters = report.counters;
+  row("Agent", fmt::format("wick {} · pid {} · started {}", report.version, report.pid,
+                           time_ago(report.started, report.now)));
+  row("Samples",
+      fmt::format("{} at {} Hz · {} lost · last {} · windows of {}", counters.samples, report.rate,
+                  counters.lost_samples, time_ago(report.last_sampled, report.now),
+                  format_duration(report.interval)));
+  if (!report.server.empty()) {
+    row("Server", fmt::format("{} · last accepted {}", report.server,
+                              time_ago(report.last_accepted, report.now)));
+    row("Pushes", fmt::format("{} accepted · {} failed · {} refused", counters.accepted_requests,
+                              counters.failed_requests, counters.refused_requests));
+  }
+  row("History", fmt::format("{:.1f} MiB · windows waiting: {}, dropped: {}",
+                             static_cast<double>(counters.history_bytes) / (1 << 20),
+                             counters.pending_windows, counters.dropped_windows));
+  if (!report.findings.empty()) text += "\n" + findings_text(report.findings, terminal);
+  if (!report.services.empty()) text += "\n" + service_table(report, top, terminal);
+  return text;
+}
+
+std::string findings_text(std::span<const Finding> findings, const Terminal& terminal) {
+  constexpr std::array<std::pair<const char*, std::string_view>, 3> titles = {
+      {{"ok", green}, {"warning", ink::warm}, {"PROBLEM", ink::hot}}};
+  std::string text;
+  for (const Finding& finding : findings) {
+    const auto& [title, colour] = titles.at(static_cast<size_t>(finding.severity));
+    text += paint(terminal, colour, fmt::format("{:{}}", title, severity_columns));
+    text += wrapped(finding.message, severity_columns, terminal);
+    if (finding.fix.empty()) continue;
+    text += std::string(severity_columns, ' ') + "→ ";
+    text += wrapped(finding.fix, severity_columns + 2, terminal);
+  }
+  return text;
+}
+
+}  // namespace wick::status

@@ -1,0 +1,99 @@
+"""A running agent as its operator sees it: a configuration file, a log and `wick status`."""
+
+import contextlib
+import http.client
+import json
+import re
+import signal
+
+from e2e.rig import WICK, running, wait_for, wick
+
+
+class Agent:
+    def __init__(self, folder, **settings):
+        self.folder = folder
+        self.state = folder / "state"
+        self.config = folder / "wick.toml"
+        self.settings = {"state_dir": self.state, "interval": "200ms", "rate": 199}
+        self.configure(**settings)
+
+    def configure(self, **changes):
+        """A setting of None is removed."""
+        self.settings.update(changes)
+        lines = [
+            f"{key} = {json.dumps(value, default=str)}\n"
+            for key, value in self.settings.items()
+            if value is not None
+        ]
+        self.config.write_text("[agent]\n" + "".join(lines))
+
+    @contextlib.contextmanager
+    def running(self, prefix=(), **options):
+        """It is killed afterwards, unless stop() was called."""
+        assert self.settings.get("pid") or self.settings.get("cgroup"), "give it a scope"
+        with open(self.folder / "log", "a") as log:
+            starts = self.log.count("sampling at")
+            command = [*prefix, WICK, "agent", "--config", self.config]
+            with running(*command, stderr=log, **options) as self.process:
+                self.wait_for(lambda: self.log.count("sampling at") > starts, "the start")
+                yield self
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    def wait_for(self, condition, what):
+        def checked():
+            assert self.process.poll() is None, self.log
+            return condition()
+
+        return wait_for(checked, what)
+
+    def stop(self):
+        self.process.terminate()
+        assert self.process.wait(60) == 0, self.log
+
+    def reload(self, **changes):
+        """Returns whether the agent took the new settings."""
+
+        def outcomes():
+            return re.findall("sampling at|the reload failed", self.log)
+
+        if changes:
+            self.configure(**changes)
+        before = len(outcomes())
+        self.process.send_signal(signal.SIGHUP)
+        return self.wait_for(lambda: outcomes()[before:], "the reload") == ["sampling at"]
+
+    def status(self):
+        done = wick("status", "--state-dir", self.state, "--json")
+        answer = json.loads(done.stdout)
+        assert "data" in answer, (answer, self.log)
+        return answer["data"]
+
+    def status_when(self, wanted, what):
+        return self.wait_for(lambda: wanted(status := self.status()) and status, what)
+
+    def reaches(self, state):
+        return self.status_when(lambda status: status["state"] == state, state)
+
+    def counts(self, counter, more):
+        """Waits for the counter to be this much higher than it is now."""
+        target = self.status()["counters"][counter] + more
+        return self.status_when(lambda status: status["counters"][counter] >= target, counter)
+
+    def get(self, path):
+        address = re.findall("serving metrics on http://(.*)/metrics", self.log)[-1]
+        with contextlib.closing(http.client.HTTPConnection(address, timeout=30)) as connection:
+            connection.request("GET", path)
+            reply = connection.getresponse()
+            return reply.status, reply.read().decode()
+
+    def windows(self):
+        """The start and end of each stored window in nanoseconds, in the order of writing."""
+        names = sorted(path.stem.split("_") for path in self.state.glob("history/*.window"))
+        return [(int(start), int(start) + int(length)) for _, start, length in names]
+
+
+def findings(report):
+    return {each["check"]: each for each in report["findings"]}
