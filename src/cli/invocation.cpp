@@ -13,8 +13,8 @@ Invocation::Invocation(const CommandEntry& entry) : command(entry.make()) {
                {"warn", Warning},
                {"warning", Warning},
                {"error", Error}},
-              "The least that is logged: debug, info, warning or error")
-      .shown_as("LEVEL");
+              "The least that is logged")
+      .shown_as("debug|info|warning|error");
 }
 
 }  // namespace wick::cli
