@@ -32,24 +32,24 @@ _MESSAGES = {
 }
 
 
-def _classes(*names: str) -> list[Any]:
+def declare(messages: dict[str, str]) -> dict[str, Any]:
     field_proto = descriptor_pb2.FieldDescriptorProto
     file = descriptor_pb2.FileDescriptorProto(name="wire.proto", package="wire", syntax="proto3")
-    for message_name, fields in _MESSAGES.items():
+    for message_name, fields in messages.items():
         message = file.message_type.add(name=message_name)
         for number, name, kind in (each.split() for each in fields.split(",")):
             field = message.field.add(name=name, number=int(number))
             field.label = field_proto.LABEL_REPEATED if "*" in kind else field_proto.LABEL_OPTIONAL
             kind = kind.lstrip("*")
-            if kind in _MESSAGES:
+            if kind in messages:
                 field.type, field.type_name = field_proto.TYPE_MESSAGE, f".wire.{kind}"
             else:
                 field.type = getattr(field_proto, f"TYPE_{kind.upper()}")
     pool = descriptor_pool.DescriptorPool()
     pool.Add(file)
     factory = message_factory.MessageFactory(pool)
-    return [factory.GetPrototype(pool.FindMessageTypeByName(f"wire.{name}")) for name in names]
+    return {n: factory.GetPrototype(pool.FindMessageTypeByName(f"wire.{n}")) for n in messages}
 
 
-CLASSES = dict(zip(_MESSAGES, _classes(*_MESSAGES)))
+CLASSES = declare(_MESSAGES)
 PushRequest, Profile = CLASSES["PushRequest"], CLASSES["Profile"]
