@@ -3,7 +3,6 @@
 namespace wick::agent {
 namespace {
 
-constexpr size_t full_window_bytes = 8 << 20;
 constexpr size_t series_bytes = 512;
 constexpr size_t named_frame_bytes = 128;
 
@@ -34,8 +33,14 @@ void Collector::on_sample(const sampler::RawSample& sample) {
   stack_.words.assign(sample.kernel.begin(), sample.kernel.end());
   stack_.words.insert(stack_.words.end(), sample.user.begin(), sample.user.end());
 
+  if (const size_t depth = window_.detail.max_depth; stack_.words.size() > depth) {
+    stack_.status = WICK_WALK_TRUNCATED;
+    stack_.kernel_frames = std::min(stack_.kernel_frames, depth);
+    stack_.words.resize(depth);
+  }
+
   StackCounts& counts = series_of(sample);
-  if (window_bytes_ > 2 * full_window_bytes && !counts.contains(stack_)) {
+  if (window_bytes_ > 2 * window_.detail.window_bytes && !counts.contains(stack_)) {
     stack_ = {stack_.process_name, WICK_WALK_TRUNCATED};
   }
   if (++counts[stack_] > 1) return;
@@ -44,12 +49,12 @@ void Collector::on_sample(const sampler::RawSample& sample) {
 }
 
 bool Collector::is_full() const {
-  return window_bytes_ > full_window_bytes;
+  return window_bytes_ > window_.detail.window_bytes;
 }
 
 RawWindow Collector::close_window() {
   const SteadyTime now = steady_now();
-  RawWindow closed = std::exchange(window_, {.start = wall_now()});
+  RawWindow closed = std::exchange(window_, {.start = wall_now(), .detail = window_.detail});
   closed.duration = now - std::exchange(opened_at_, now);
   window_bytes_ = 0;
   ++window_number_;

@@ -1,5 +1,6 @@
-// Counts equal stacks per label set. The collector's thread. A window asks to be closed at 8 MiB
-// of stacks, and at twice that counts new ones without their frames. Remembers 16,384 processes.
+// Counts equal stacks per label set. The collector's thread. A window asks to be closed at the
+// size that its Detail gives, and at twice that counts new stacks without their frames. Remembers
+// 16,384 processes.
 #pragma once
 
 #include "agent/labeller.hpp"
@@ -14,6 +15,9 @@ class Collector : public sampler::Sink {
   void on_process(const sampler::ProcessInfo& process) override;
   void on_runtime(const wick_process_key& key, const sampler::HostedProgram& hosted) override;
   void on_sample(const sampler::RawSample& sample) override;
+
+  // From now on. Set it before the first sample.
+  void set_detail(const Detail& detail) { window_.detail = detail; }
 
   bool is_full() const;
 

@@ -91,6 +91,7 @@ class Namer::Names {
 Window Namer::name(RawWindow raw) {
   ProfileBuilder& builder = raw.frames;
   Names names(builder);
+  native_->restrict_to(raw.detail.source_lines, raw.detail.worker_bytes);
   look_up(raw, names);
   native_->end_window();
 

@@ -10,6 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "agent/memory_ceiling.hpp"
 #include "base/hash.hpp"
 #include "base/time.hpp"
 #include "profile/builder.hpp"
@@ -40,6 +41,7 @@ using StackCounts = std::unordered_map<RawStack, int64_t, RawStackHash>;
 struct RawWindow {
   WallTime start;
   Duration duration{};
+  Detail detail;
   std::map<Labels, StackCounts> series;
   std::unordered_map<uint32_t, std::shared_ptr<const sampler::MappedFile>> files;  // by id
   // The frames that runtimes have named, and their ids by word. The reporter adds the rest.

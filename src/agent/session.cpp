@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "base/log.hpp"
+#include "base/text.hpp"
 #include "process/family.hpp"
 #include "sampler/preflight.hpp"
 
@@ -17,6 +18,9 @@ using namespace std::chrono_literals;
 
 // Idle files are let go at least this often, however long a window is.
 constexpr Duration longest_wait = 30s;
+// Memory grows only with samples, so nothing wakes just to weigh it.
+constexpr Duration between_weighings = 3s;
+constexpr Duration crowded_lifetime = 10s;
 
 }  // namespace
 
@@ -27,7 +31,8 @@ Session::Session(SessionOptions options, std::unique_ptr<symbolize::NativeSymbol
       symbolizer_(std::move(symbolizer)),
       child_(std::move(child)),
       signals_(std::move(signals)),
-      sampler_(std::move(sampler)) {}
+      sampler_(std::move(sampler)),
+      ceiling_(options_.sampler.memory_limit) {}
 
 Result<Session> Session::prepare(SessionOptions options) {
   TRY(sampler::check_host(options.sampler));
@@ -47,6 +52,7 @@ Result<Session> Session::prepare(SessionOptions options) {
 
 Result<> Session::start() {
   collector_ = std::make_unique<Collector>(*sampler_, options_.labels);
+  collector_->set_detail(ceiling_.detail());
   TRY(sampler_->start());
   if (child_) TRY(child_->release());
   return {};
@@ -70,6 +76,7 @@ void Session::collect(Collector& collector, Reporter& reporter) {
   const SteadyTime end = options_.duration ? steady_now() + *options_.duration : SteadyTime::max();
   SteadyTime window_end = steady_now() + options_.interval;
   SteadyTime next_cleanup = steady_now() + longest_wait;
+  SteadyTime next_weighing;
   while (!scope_has_ended()) {
     const SteadyTime next_drain = sampler_->has_runtimes() ? steady_now() + 1s : next_cleanup;
     const SteadyTime next_check = supervisor_ != nullptr ? supervisor_->on_wake() : end;
@@ -81,16 +88,37 @@ void Session::collect(Collector& collector, Reporter& reporter) {
 
     // After a signal the command decides when to end, and may be killed along with Wick first.
     const bool closes = now >= window_end || signalled || collector.is_full();
+    if (closes || now >= next_weighing) {
+      watch_memory(collector);
+      next_weighing = now + between_weighings;
+    }
     if (closes && reporter.has_room()) {
       reporter.submit(collector.close_window());
       report_losses();
     }
+    if (now >= window_end || now >= next_cleanup) sampler_->follow_cpus();
     while (window_end <= now) window_end += options_.interval;
     if (now >= next_cleanup) {
       sampler_->forget_idle();
       next_cleanup = now + longest_wait;
     }
   }
+}
+
+void Session::watch_memory(Collector& collector) {
+  const auto weigh = [this] { return own_heap_bytes() + sampler_->map_bytes(); };
+  uint64_t used = weigh();
+  if (ceiling_.is_near(used)) {
+    sampler_->forget_idle(crowded_lifetime);
+    malloc_trim(0);
+    used = weigh();
+  }
+  const auto news = ceiling_.review(used, steady_now());
+  if (supervisor_ != nullptr) supervisor_->on_memory(used, news);
+  if (!news) return;
+  log::write(news->severity == Severity::Ok ? log::Level::Info : log::Level::Warning,
+             trim(fmt::format("{}. {}", news->message, news->fix)));
+  collector.set_detail(ceiling_.detail());
 }
 
 void Session::wait_until(SteadyTime deadline) {

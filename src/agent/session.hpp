@@ -27,6 +27,8 @@ class Supervisor {
   // At each wake-up. Returns the latest time for the next.
   virtual SteadyTime on_wake() = 0;
   virtual void on_lost_samples(uint64_t count) = 0;
+  // With news if detail has just been shed or restored.
+  virtual void on_memory(uint64_t used_bytes, const std::optional<Finding>& news) = 0;
   // Whether to end the run, because another has started with new settings.
   virtual bool on_reload() = 0;
 };
@@ -53,6 +55,7 @@ class Session {
           std::unique_ptr<sampler::Sampler> sampler);
 
   void collect(Collector& collector, Reporter& reporter);
+  void watch_memory(Collector& collector);
   void wait_until(SteadyTime deadline);
   bool scope_has_ended();
   bool take_signal();
@@ -63,6 +66,7 @@ class Session {
   std::optional<process::Child> child_;
   StopSignals signals_;
   std::unique_ptr<sampler::Sampler> sampler_;
+  MemoryCeiling ceiling_;
   std::unique_ptr<Collector> collector_;
   Supervisor* supervisor_ = nullptr;
   uint64_t reported_losses_ = 0;

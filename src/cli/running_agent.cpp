@@ -76,6 +76,7 @@ void RunningAgent::hand_over() {
   session_ = std::move(next.session);
   if (metrics_address_of(next.options) != metrics_address_) endpoint_ = std::move(next.endpoint);
   monitor_->set_finding({Severity::Ok, "reload"});
+  monitor_->set_finding({Severity::Ok, "memory"});
   if (const auto applied = delivery_->apply(std::move(next.delivery)); !applied) {
     log::error("{}", applied.error().message);
     monitor_->set_finding({Severity::Problem, "reload", applied.error().message, "Reload again."});
@@ -121,6 +122,11 @@ SteadyTime RunningAgent::on_wake() {
     next_description_ = now + std::chrono::seconds(1);
   }
   return manager_.feed_watchdog(now, monitor_->is_alive());
+}
+
+void RunningAgent::on_memory(uint64_t used_bytes, const std::optional<Finding>& news) {
+  monitor_->set_memory(used_bytes);
+  if (news) monitor_->set_finding(*news);
 }
 
 void RunningAgent::take_window(const Window& window) {

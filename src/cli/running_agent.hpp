@@ -36,6 +36,7 @@ class RunningAgent : private agent::Supervisor {
 
   SteadyTime on_wake() override;
   void on_lost_samples(uint64_t count) override { monitor_->add_lost_samples(count); }
+  void on_memory(uint64_t used_bytes, const std::optional<Finding>& news) override;
   bool on_reload() override;
 
   Result<> start(const AgentOptions& options);

@@ -60,6 +60,8 @@ void SamplingFlags::declare(Settings& settings) {
   settings.text("service", service_, "Give every process this service name").shown_as("NAME");
   settings.text("project", project_, "Set the label project").shown_as("NAME");
   settings.labels("label", options_.labels, "Add this label to every profile");
+  settings.bytes("memory-limit", options_.sampler.memory_limit, agent::MemoryCeiling::least_limit,
+                 uint64_t{64} << 30, "Shed detail to stay within this, BPF maps included");
   settings.text("btf", options_.sampler.btf_path, "The kernel's BTF, if it has none built in")
       .shown_as("FILE");
   settings.boolean("allow-unsafe-kernel", options_.sampler.allow_unsafe_kernel,

@@ -79,8 +79,7 @@ std::shared_ptr<const MappedFile> FileStore::file(uint32_t id) {
   return found->second->file;
 }
 
-void FileStore::forget_idle() {
-  const SteadyTime oldest_kept = steady_now() - idle_lifetime;
+void FileStore::forget_idle(SteadyTime oldest_kept) {
   for (auto entry = entries_.begin(); entry != entries_.end();) {
     const Entry& candidate = (entry++)->second;
     if (candidate.last_used < oldest_kept) forget(candidate);

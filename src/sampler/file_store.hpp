@@ -15,7 +15,8 @@
 
 namespace wick::sampler {
 
-inline constexpr Duration idle_lifetime = std::chrono::minutes(2);
+// The kernel goes on using a file's id for a while without looking it up again.
+inline constexpr Duration least_file_lifetime{2ULL << WICK_ANNOUNCE_PERIOD_BITS};
 
 // What a process's main executable says about it.
 struct Executable {
@@ -41,7 +42,7 @@ class FileStore {
   // Null for an id that has been forgotten.
   std::shared_ptr<const MappedFile> file(uint32_t id);
 
-  void forget_idle();
+  void forget_idle(SteadyTime oldest_kept);
 
  private:
   struct Entry {

@@ -15,7 +15,8 @@ struct Options {
   std::vector<uint32_t> pids;  // with their descendants
   std::optional<process::Cgroup> cgroup;
   uint32_t rate = 19;
-  std::string btf_path;  // empty: the kernel's own
+  uint64_t memory_limit = 256 << 20;  // all of Wick's; the ring and the tables get an eighth each
+  std::string btf_path;               // empty: the kernel's own
   bool allow_unsafe_kernel = false;
 
   // Integer division, as Pyroscope does for folded stacks, so that both protocols give one total.

@@ -1,9 +1,9 @@
 #include "sampler/program.hpp"
 
 #include <bpf/libbpf.h>
-#include <linux/perf_event.h>
-#include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 
 #include <algorithm>
 #include <bit>
@@ -37,11 +37,40 @@ int log_libbpf(libbpf_print_level level, const char* format, va_list arguments) 
 }
 
 // Room for two seconds of typical samples, and never too little for a few late ones.
-uint32_t ring_bytes(uint32_t rate) {
+uint32_t ring_bytes(const Options& options) {
   constexpr uint64_t typical_sample_bytes = 512;
   const auto cpus = static_cast<uint64_t>(sysconf(_SC_NPROCESSORS_ONLN));
-  const uint64_t wanted = std::bit_ceil(2 * cpus * rate * typical_sample_bytes);
-  return static_cast<uint32_t>(std::clamp<uint64_t>(wanted, 1 << 20, 64 << 20));
+  const uint64_t wanted = std::bit_ceil(2 * cpus * options.rate * typical_sample_bytes);
+  const uint64_t most = std::bit_floor(std::min<uint64_t>(options.memory_limit / 8, 64 << 20));
+  return static_cast<uint32_t>(std::max<uint64_t>(1 << 20, std::min(wanted, most)));
+}
+
+// Old kernels' own figure leaves out a ring buffer's pages and a hash table's overhead.
+uint64_t bytes_of(const bpf_map* map) {
+  constexpr uint64_t hash_entry_bytes = 64;
+  const uint64_t entries = bpf_map__max_entries(map);
+  const uint64_t value = bpf_map__value_size(map);
+  switch (bpf_map__type(map)) {
+    case BPF_MAP_TYPE_RINGBUF:
+      return entries;
+    case BPF_MAP_TYPE_PERCPU_ARRAY:
+      return entries * value * libbpf_num_possible_cpus();
+    case BPF_MAP_TYPE_HASH:
+    case BPF_MAP_TYPE_LRU_HASH:
+      return entries * (hash_entry_bytes + bpf_map__key_size(map) + value);
+    default:
+      return entries * value;
+  }
+}
+
+// Wick holds a descriptor per CPU and per sampled file. Linux 5.10 counts maps as locked memory.
+void raise_limits() {
+  for (const auto resource : {RLIMIT_NOFILE, RLIMIT_MEMLOCK}) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) != 0) continue;
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(resource, &limit);
+  }
 }
 
 Result<wick_settings> settings_for(const Options& options) {
@@ -53,7 +82,7 @@ Result<wick_settings> settings_for(const Options& options) {
       .systemd_hierarchy = process::hierarchy_with("name=systemd"),
       .scope_kind = options.pids.empty() ? WICK_SCOPE_NAMESPACE : WICK_SCOPE_PROCESSES,
       .pid_namespace = static_cast<uint32_t>(pid_namespace.st_ino),
-      .ring_bytes = ring_bytes(options.rate),
+      .ring_bytes = ring_bytes(options),
   };
   if (options.cgroup) {
     settings.scope_kind = WICK_SCOPE_CGROUP;
@@ -63,7 +92,21 @@ Result<wick_settings> settings_for(const Options& options) {
   return settings;
 }
 
+bool counts_maps_as_locked() {
+  utsname system{};
+  return uname(&system) == 0 && std::string_view(system.release).starts_with("5.10.");
+}
+
 Failure load_failure(int code) {
+  rlimit locked{};
+  getrlimit(RLIMIT_MEMLOCK, &locked);
+  if (code == EPERM && counts_maps_as_locked() && locked.rlim_cur != RLIM_INFINITY) {
+    return fail(ErrorKind::Failed,
+                "the kernel refused to load a BPF program. Linux 5.10 counts its maps as locked "
+                "memory, which is limited to {} KiB here: raise the limit (LimitMEMLOCK=, ulimit "
+                "-l) or grant CAP_SYS_RESOURCE.",
+                locked.rlim_cur >> 10);
+  }
   if (code == EPERM) return refused_by_kernel("load a BPF program");
   return fail(ErrorKind::Failed,
               "{}. Wick needs Linux 5.10 or later with matching BTF; --log-level debug shows the "
@@ -73,7 +116,15 @@ Failure load_failure(int code) {
 
 }  // namespace
 
+Program::Program(Skeleton skeleton, std::shared_ptr<TimerOpener> timer_opener)
+    : skeleton_(std::move(skeleton)),
+      timers_(std::move(timer_opener), bpf_program__fd(skeleton_->progs.wick_sample)) {
+  const bpf_map* map = nullptr;
+  while ((map = bpf_object__next_map(skeleton_->obj, map)) != nullptr) map_bytes_ += bytes_of(map);
+}
+
 Result<Program> Program::load(const Options& options) {
+  raise_limits();
   auto timer_opener = TRY(TimerOpener::share());
   libbpf_set_print(log_libbpf);
   bpf_object_open_opts open_options{.sz = sizeof open_options};
@@ -106,22 +157,6 @@ Maps Program::maps() const {
           bpf_map__fd(maps.chunks),           bpf_map__fd(maps.segments),
           bpf_map__fd(maps.seeded),           bpf_map__fd(maps.descendants),
           bpf_map__fd(maps.process_runtimes), bpf_map__fd(maps.file_runtimes)};
-}
-
-Result<> Program::start_timers(int64_t period_ns) {
-  const int program = bpf_program__fd(skeleton_->progs.wick_sample);
-  for (int cpu = 0; cpu < libbpf_num_possible_cpus(); ++cpu) {
-    Fd event = timer_opener_->open(cpu, period_ns);
-    if (!event && errno == ENODEV) continue;  // offline
-    if (!event && (errno == EPERM || errno == EACCES)) return refused_by_kernel("open a CPU timer");
-    if (!event || ioctl(event.get(), PERF_EVENT_IOC_SET_BPF, program) != 0 ||
-        ioctl(event.get(), PERF_EVENT_IOC_ENABLE, 0) != 0) {
-      return fail_errno("cannot start the timer of CPU {}", cpu);
-    }
-    timers_.push_back(std::move(event));
-  }
-  if (timers_.empty()) return fail(ErrorKind::Failed, "cannot start a timer on any CPU");
-  return {};
 }
 
 uint64_t Program::lost_samples() const {

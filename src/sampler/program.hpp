@@ -3,12 +3,11 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
 #include "base/fd.hpp"
 #include "base/result.hpp"
 #include "sampler/options.hpp"
-#include "sampler/timer_opener.hpp"
+#include "sampler/timers.hpp"
 
 struct wick_bpf;
 
@@ -33,8 +32,10 @@ class Program {
 
   Maps maps() const;
 
-  [[nodiscard]] Result<> start_timers(int64_t period_ns);
-  void stop_timers() { timers_.clear(); }
+  Timers& timers() { return timers_; }
+
+  // What the kernel holds for the maps, apart from the tables' segments.
+  uint64_t map_bytes() const { return map_bytes_; }
 
   // Samples that found the ring buffer full.
   uint64_t lost_samples() const;
@@ -42,12 +43,11 @@ class Program {
  private:
   using Skeleton = std::unique_ptr<wick_bpf, void (*)(wick_bpf*)>;
 
-  Program(Skeleton skeleton, std::shared_ptr<TimerOpener> timer_opener)
-      : skeleton_(std::move(skeleton)), timer_opener_(std::move(timer_opener)) {}
+  Program(Skeleton skeleton, std::shared_ptr<TimerOpener> timer_opener);
 
   Skeleton skeleton_;
-  std::shared_ptr<TimerOpener> timer_opener_;
-  std::vector<Fd> timers_;
+  Timers timers_;
+  uint64_t map_bytes_ = 0;
 };
 
 }  // namespace wick::sampler

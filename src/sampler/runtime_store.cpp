@@ -176,8 +176,7 @@ void RuntimeStore::forget_names() {
   names_since_ = steady_now();
 }
 
-void RuntimeStore::forget_idle() {
-  const SteadyTime oldest_kept = steady_now() - idle_lifetime;
+void RuntimeStore::forget_idle(SteadyTime oldest_kept) {
   // Names still in use are soon read again, so memory follows the code that runs now.
   if (names_since_ < oldest_kept) forget_names();
   std::erase_if(entries_, [&](const auto& entry) {

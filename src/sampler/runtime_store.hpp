@@ -44,7 +44,7 @@ class RuntimeStore {
 
   const runtime::NamePool& names() const { return names_; }
   bool empty() const { return entries_.empty(); }
-  void forget_idle();
+  void forget_idle(SteadyTime oldest_kept);
 
  private:
   // Size and time, which are the same to the kernel and to stat.

@@ -1,7 +1,6 @@
 #include "sampler/sampler.hpp"
 
 #include <bpf/libbpf.h>
-#include <sys/resource.h>
 
 #include <cstring>
 #include <ranges>
@@ -31,29 +30,20 @@ std::string spell(const wick_path& path) {
   return text;
 }
 
-// One descriptor per CPU and per sampled file.
-void raise_descriptor_limit() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 }  // namespace
 
-Sampler::Sampler(Program program, int64_t period_ns)
+Sampler::Sampler(Program program, const Options& options)
     : program_(std::move(program)),
-      period_ns_(period_ns),
-      tables_(program_.maps()),
+      period_ns_(options.period_ns()),
+      tables_(program_.maps(), options.memory_limit / 8),
       files_(program_.maps(), tables_),
       runtimes_(program_.maps().process_runtimes, files_),
       ring_(nullptr, ring_buffer__free) {}
 
 Result<std::unique_ptr<Sampler>> Sampler::create(const Options& options) {
-  raise_descriptor_limit();
   Program program = TRY(Program::load(options));
   const Maps maps = program.maps();
-  std::unique_ptr<Sampler> sampler(new Sampler(std::move(program), options.period_ns()));
+  std::unique_ptr<Sampler> sampler(new Sampler(std::move(program), options));
   sampler->ring_.reset(ring_buffer__new(maps.records, on_record, sampler.get(), nullptr));
   if (!sampler->ring_) return fail_errno("cannot open the ring buffer");
   TRY(sampler->tables_.add_segment());

@@ -49,8 +49,9 @@ class Sampler {
   // Loads everything, but takes no sample until start().
   [[nodiscard]] static Result<std::unique_ptr<Sampler>> create(const Options& options);
 
-  [[nodiscard]] Result<> start() { return program_.start_timers(period_ns_); }
-  void stop() { program_.stop_timers(); }
+  [[nodiscard]] Result<> start() { return program_.timers().start(period_ns_); }
+  void stop() { program_.timers().stop(); }
+  void follow_cpus() { program_.timers().follow_cpus(); }
 
   // Readable when drain() is urgent. Ordinary samples wait without waking anyone.
   int wake_fd() const { return program_.maps().records; }
@@ -66,9 +67,14 @@ class Sampler {
   // For the words of the kind WICK_FRAME_NAMED in the sample being delivered.
   const runtime::NamePool& names() const { return runtimes_.names(); }
 
-  void forget_idle() {
-    runtimes_.forget_idle();
-    files_.forget_idle();
+  // Drops what no sample has needed for that long.
+  void forget_idle(Duration lifetime = std::chrono::minutes(2)) {
+    runtimes_.forget_idle(steady_now() - lifetime);
+    files_.forget_idle(steady_now() - std::max(lifetime, least_file_lifetime));
+  }
+
+  uint64_t map_bytes() const {
+    return program_.map_bytes() + tables_.segment_count() * sizeof(wick_segment);
   }
 
   // Null unless the scope is made of processes.
@@ -78,7 +84,7 @@ class Sampler {
   uint64_t late_samples() const { return late_samples_; }
 
  private:
-  Sampler(Program program, int64_t period_ns);
+  Sampler(Program program, const Options& options);
 
   static int on_record(void* sampler, void* record, size_t size) noexcept;
   void handle(const void* record);

@@ -15,17 +15,29 @@ uint32_t words_for(size_t rules, size_t rows) {
                                WICK_RULE_WORDS);
 }
 
+Fd create_segment() {
+  const bpf_map_create_opts options{.sz = sizeof options, .map_flags = BPF_F_MMAPABLE};
+  return Fd(bpf_map_create(BPF_MAP_TYPE_ARRAY, "wick_segment", sizeof(uint32_t),
+                           sizeof(wick_segment), 1, &options));
+}
+
 }  // namespace
 
+TableStore::TableStore(const Maps& maps, uint64_t max_bytes)
+    : maps_(maps),
+      max_segments_(std::clamp<uint64_t>(max_bytes / sizeof(wick_segment), 1, WICK_MAX_SEGMENTS)) {}
+
 Result<> TableStore::add_segment() {
-  if (segments_.size() == WICK_MAX_SEGMENTS) remove_segment(segments_.front().slot);
+  if (segments_.size() == max_segments_) remove_segment(segments_.front().slot);
+  const Fd map = create_segment();
+  if (!map) {
+    const Failure failure = fail_errno("cannot create an unwind table");
+    // The kernel frees this a moment later, in time for the next late walk.
+    if (segments_.size() > 1) remove_segment(segments_.front().slot);
+    return failure;
+  }
   uint32_t slot = 0;
   while (std::ranges::count(segments_, slot, &Segment::slot) != 0) ++slot;
-
-  const bpf_map_create_opts options{.sz = sizeof options, .map_flags = BPF_F_MMAPABLE};
-  const Fd map(bpf_map_create(BPF_MAP_TYPE_ARRAY, "wick_segment", sizeof(uint32_t),
-                              sizeof(wick_segment), 1, &options));
-  if (!map) return fail_errno("cannot create an unwind table");
   auto memory = TRY(share_map<wick_segment>(map.get()));
   const int fd = map.get();
   if (bpf_map_update_elem(maps_.segments, &slot, &fd, BPF_ANY) != 0) {

@@ -1,6 +1,7 @@
 // The unwind tables that the kernel reads, in segments of 1 MiB that are added as they fill.
-// At WICK_MAX_SEGMENTS or WICK_MAX_CHUNKS the oldest segment goes, and whatever in it is still
-// needed is built again. The collector's thread.
+// At its own limit, WICK_MAX_SEGMENTS or WICK_MAX_CHUNKS, or when the kernel gives no more memory,
+// the oldest segment goes, and whatever in it is still needed is built again. The collector's
+// thread.
 #pragma once
 
 #include <deque>
@@ -15,7 +16,7 @@ namespace wick::sampler {
 
 class TableStore {
  public:
-  explicit TableStore(const Maps& maps) : maps_(maps) {}
+  TableStore(const Maps& maps, uint64_t max_bytes);
 
   // Adding a segment waits for the kernel, so the first is best added before sampling starts.
   [[nodiscard]] Result<> add_segment();
@@ -45,6 +46,7 @@ class TableStore {
   void remove_segment(uint32_t slot);
 
   Maps maps_;
+  size_t max_segments_;
   std::deque<Segment> segments_;  // oldest first
   Chunks chunks_;
   uint64_t evicted_chunks_ = 0;

@@ -108,7 +108,8 @@ Report Monitor::report() const {
                              .refused_requests = stats.upload.refused_requests,
                              .pending_windows = stats.history.pending_windows,
                              .history_bytes = stats.history.disk_bytes,
-                             .unwritten_bytes = stats.history.memory_bytes},
+                             .unwritten_bytes = stats.history.memory_bytes,
+                             .memory_bytes = memory_bytes_},
                 .findings = std::move(verdict.findings),
                 .services = ledger_.services()};
   for (Service& service : report.services) {

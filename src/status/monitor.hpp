@@ -2,6 +2,7 @@
 // works once a window and when asked, and never waits for the disk or the network.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "status/ledger.hpp"
@@ -18,6 +19,7 @@ class Monitor {
   // Before the window is submitted for delivery.
   void add(const Window& window);
   void add_lost_samples(uint64_t count);
+  void set_memory(uint64_t bytes) { memory_bytes_ = bytes; }
 
   // Replaces any finding of the same check. One that is Ok only removes it.
   void set_finding(Finding finding);
@@ -40,6 +42,7 @@ class Monitor {
 
   const delivery::Delivery& delivery_;
   const WallTime started_ = wall_now();
+  std::atomic<uint64_t> memory_bytes_ = 0;
 
   mutable std::mutex mutex_;
   uint32_t rate_ = 0;

@@ -55,6 +55,7 @@ struct Counters {
   uint64_t pending_windows = 0;
   uint64_t history_bytes = 0;
   uint64_t unwritten_bytes = 0;
+  uint64_t memory_bytes = 0;
 };
 
 // One of Counters, for JSON and for Prometheus.
@@ -65,7 +66,7 @@ struct CounterInfo {
   const char* help;
 };
 
-inline constexpr std::array<CounterInfo, 11> counter_table = {{
+inline constexpr std::array<CounterInfo, 12> counter_table = {{
     {"windows", &Counters::windows, true, "Windows completed"},
     {"samples", &Counters::samples, true, "CPU samples taken"},
     {"lost_samples", &Counters::lost_samples, true, "Samples that found the ring buffer full"},
@@ -78,6 +79,7 @@ inline constexpr std::array<CounterInfo, 11> counter_table = {{
     {"pending_windows", &Counters::pending_windows, false, "Windows that wait for the server"},
     {"history_bytes", &Counters::history_bytes, false, "History on disk"},
     {"unwritten_bytes", &Counters::unwritten_bytes, false, "History that waits for the disk"},
+    {"memory_bytes", &Counters::memory_bytes, false, "The agent's heap and BPF maps"},
 }};
 
 struct Report {

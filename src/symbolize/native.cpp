@@ -139,7 +139,7 @@ std::vector<debuginfo::Answer> NativeSymbolizer::ask_worker(
     // Late in a window each file gets a short turn, so that slow ones leave time for the rest.
     const SteadyTime now = steady_now();
     const bool hurried = now - origin >= window_budget_ / 2;
-    if (hurried) depth = Depth::Symbols;
+    if (hurried || !source_lines_) depth = Depth::Symbols;
     const SteadyTime deadline =
         hurried ? std::min(now + window_budget_ / 50, origin + window_budget_)
                 : std::min(now + window_budget_ / 2, origin + window_budget_ * 3 / 4);
@@ -181,9 +181,10 @@ void NativeSymbolizer::blame(const Binary& binary, FileState& state, Depth tried
                                 tried == Depth::Dwarf ? "source lines" : "names", error.message));
 }
 
-void NativeSymbolizer::release_memory() {
-  cache_.clear();
-  worker_.stop();
+void NativeSymbolizer::restrict_to(bool source_lines, uint64_t worker_bytes) {
+  source_lines_ = source_lines;
+  if (!source_lines) cache_.clear();
+  worker_.allow(worker_bytes);
 }
 
 void NativeSymbolizer::end_window() {

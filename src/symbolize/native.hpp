@@ -55,11 +55,9 @@ class NativeSymbolizer {
   std::vector<std::vector<SourceFrame>> symbolize(const Binary& binary,
                                                   std::span<const elf::FileOffset> offsets);
 
-  // Bounds the worker's memory. Past it, a file loses its lines and then its names.
-  void allow_worker(uint64_t bytes) { worker_.allow(bytes); }
-
-  // Gives back the cache and the worker's memory.
-  void release_memory();
+  // Past `worker_bytes` a file loses its lines and then its names. Without `source_lines`, only
+  // symbol tables are read, and nothing is kept from one window to the next.
+  void restrict_to(bool source_lines, uint64_t worker_bytes);
 
   // Renews the time budget, and ends a worker that has long been idle.
   void end_window();
@@ -95,6 +93,7 @@ class NativeSymbolizer {
   Lru<FileIdentity, FileState, BytesHash> files_{max_files};
   uint32_t next_serial_ = 0;
   unsigned idle_windows_ = 0;
+  bool source_lines_ = true;
   bool warned_of_start_ = false;
   NativeCounters counters_;
 };
