@@ -39,10 +39,11 @@ class Builds:
         return self.native("job.c", f"-DWORK={function}", *flags, name=function)
 
     @functools.cache
-    def go(self, go, package, *flags):
+    def go(self, go, package, *flags, processor="amd64", cc="gcc"):
         output = self.output(package)
         environment = {k: v for k, v in os.environ.items() if k not in ("GOROOT", "GOFLAGS")}
         environment["CGO_ENABLED"] = "1" if "cgo" in package else "0"
+        environment.update(GOARCH=processor, CC=cc)
         environment["GOCACHE"] = str(BUILD / "go-cache")
         command = [go, "build", "-buildvcs=false", "-o", output, *flags]
         subprocess.run(command, cwd=WORKLOADS / package, env=environment, check=True)

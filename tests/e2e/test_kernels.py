@@ -1,77 +1,96 @@
-"""Other kernels, under QEMU: Debian 12's own, and any images listed in WICK_TEST_KERNELS."""
+"""Real stacks on other kernels and on arm64, under QEMU. Each machine boots once."""
 
+import dataclasses
 import os
 import pathlib
 import re
-import shutil
-import subprocess
 
 import pytest
 
-from e2e.builds import toolchains
-from e2e.rig import WICK, Profile
+from e2e.rig import BUILD, WICK, Profile
 from e2e.services import UNPACKED
+from guests.boot import FileSystem, boot
+from guests.machines import SYSROOT, Machine, chosen
+from guests.workloads import Programs, workloads_of
 
-KERNELS = [*UNPACKED.glob("boot/vmlinuz-*"), *os.environ.get("WICK_TEST_KERNELS", "").split()]
-
-# The emulator is some 30 times slower than the machine, so the rate is that much lower.
-INIT = """#!/busybox sh
-/busybox mkdir -p /proc /sys /dev /tmp
-/busybox mount -t proc proc /proc; /busybox mount -t sysfs sys /sys
-/busybox mount -t devtmpfs dev /dev
-/wick record --rate 39 --log-level debug -o /tmp/out.folded -- /busybox sh -c '
-  for each in "/frames signal" "/frames syscall" "/go allocate"; do /busybox timeout 4 $each; done'
-echo BEGIN; /busybox cat /tmp/out.folded; echo END
-/busybox reboot -f
+MACHINES = chosen() + [
+    Machine("amd64", pathlib.Path(image).name, image=image)
+    for image in os.environ.get("WICK_TEST_KERNELS", "").split()
+]
+TOOLS = {
+    "amd64": (WICK, UNPACKED / "bin/busybox"),
+    "arm64": (BUILD / "arm64/wick", SYSROOT / "bin/busybox"),
+}
+SCRIPT = """
+cat > /workloads <<'EOF'
+{commands}
+EOF
+echo "LINUX $(uname -rm) $(grep -om1 paca /proc/cpuinfo)"
+/wick record --rate 499 --log-level debug -o /tmp/out.folded -- sh /workloads
+echo BEGIN; cat /tmp/out.folded; echo END
 """
 
 
-def initramfs(folder, programs):
-    root = folder / "root"
-    root.mkdir()
-    for program in programs:
-        shutil.copy(program, root)
-        needed = subprocess.run(["ldd", program], capture_output=True, text=True).stdout
-        for library in re.findall(r"(/\S+) \(0x", needed):
-            (root / library[1:]).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(library, root / library[1:])
-    (root / "init").write_text(INIT)
-    (root / "init").chmod(0o755)
-    pack = "find . | cpio --quiet -o -H newc > ../initrd"
-    subprocess.run(pack, shell=True, cwd=root, check=True)
-    return folder / "initrd"
+@dataclasses.dataclass
+class Recording:
+    console: str
+    profile: Profile
 
 
-def test_there_is_a_kernel_to_boot():
-    assert KERNELS, "run packaging/install-deps test"
-
-
-@pytest.mark.parametrize("kernel", KERNELS, ids=lambda path: pathlib.Path(path).name)
-def test_whole_stacks(build, tmp_path, kernel):
-    programs = [WICK, build.native("frames.c"), build.go(toolchains("go")[0], "go")]
-    machine = "-accel tcg -cpu max -m 512 -nic none -nographic -no-reboot".split()
-    boot = [
-        "-kernel",
-        kernel,
-        "-initrd",
-        initramfs(tmp_path, [*programs, UNPACKED / "bin/busybox"]),
-    ]
-    console = subprocess.run(
-        ["qemu-system-x86_64", *machine, *boot, "-append", "console=ttyS0 loglevel=1 panic=-1"],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        errors="replace",
-        timeout=600,
-    ).stdout
+def record_in(machine, build, folder):
+    files = FileSystem(folder, machine.processor)
+    for tool, path in zip(TOOLS[machine.processor], ("wick", "bin/busybox")):
+        assert os.path.exists(tool), f"there is no {tool}: run tests/run-kernels"
+        files.add_program(tool, path)
+    programs, commands = Programs(build, files, machine.processor), []
+    allot = programs.c("allot.c")
+    (files.root / "named").mkdir()
+    for each in workloads_of(machine):
+        (files.root / "named" / each.name).symlink_to(each.program(programs))
+        commands.append(f"{allot} {each.milliseconds} /named/{each.name} {each.arguments}")
+    initrd = files.pack(SCRIPT.format(commands="\n".join(commands)))
+    console = boot(machine, initrd)
+    initrd.unlink()
+    (folder / "console").write_text(console)
     folded = re.search(r"BEGIN\n(.+ \d+)\nEND", console, re.DOTALL)
-    assert folded, console[-4000:]
-    profile = Profile.parse(folded[1])
-    late = int(re.search(r"(\d+) samples were finished late", console)[1])
-    print(f"\n{profile.whole_share():.1%} of {profile.total} samples whole, {late} finished late")
-    assert late < profile.total / 2, "the kernel must walk most stacks itself"
-    profile.through("interrupted").require(0.97, "main", "take_signals", "interrupted")
-    assert profile.share("main", "take_signals", "...", "on_signal") > 0
-    profile.through("vfs_read [k]").of("frames").require(0.97, "main", "read_zeros", "read")
-    assert profile.share("runtime.goexit", "...", "runtime.systemstack") > 0
-    profile.require(0.95)
+    return Recording(console, Profile.parse(folded[1] if folded else ""))
+
+
+@pytest.fixture(scope="module")
+def recording_of(build, tmp_path_factory):
+    made = {}
+
+    def get(machine):
+        if machine not in made:
+            made[machine] = record_in(machine, build, tmp_path_factory.mktemp(machine.name))
+        assert made[machine].profile.total > 0, made[machine].console[-4000:]
+        return made[machine]
+
+    return get
+
+
+def cases():
+    for machine in MACHINES:
+        yield pytest.param(machine, None, id=f"{machine.name}-all")
+        for each in workloads_of(machine):
+            yield pytest.param(machine, each, id=f"{machine.name}-{each.name}")
+
+
+def check_the_whole_run(machine, recording):
+    linux = re.search(r"LINUX (.*)", recording.console)[1].strip()
+    assert machine.image or linux.startswith(machine.linux.split("-")[0] + ".")
+    assert machine.processor != "arm64" or linux.endswith("aarch64 paca"), "pointers are not signed"
+    marked = {each.name for each in workloads_of(machine) if each.is_marked}
+    profile = recording.profile.where(lambda stack: stack[0] not in marked)
+    late = int(re.search(r"(\d+) samples were finished late", recording.console)[1])
+    print(f"\n{linux}: {profile.whole_share():.2%} of {profile.total} samples whole, {late} late")
+    assert late < profile.total / 4, "the kernel must walk most stacks itself"
+    profile.require(0.99)
+
+
+@pytest.mark.parametrize("machine, workload", cases())
+def test_stacks(recording_of, machine, workload):
+    if workload is None:
+        check_the_whole_run(machine, recording_of(machine))
+    else:
+        workload.check(recording_of(machine).profile.of(workload.name))
