@@ -3,6 +3,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <bit>
 #include <limits>
 #include <memory>
@@ -90,7 +91,12 @@ void store_summary(const Profile& profile, stored::Index::Entry& entry) {
   entry.set_total(profile.total());
 }
 
-Summary load_summary(const stored::Index::Entry& entry) {
+Result<Summary> load_summary(const stored::Index::Entry& entry) {
+  // Queries add, subtract and divide by these.
+  if (std::min({entry.start_ns(), entry.duration_ns(), entry.period()}) < 0 ||
+      entry.duration_ns() > std::numeric_limits<int64_t>::max() - entry.start_ns()) {
+    return damaged("a profile has an impossible time");
+  }
   Summary summary{
       .value_type = {repair_utf8(entry.type()), repair_utf8(entry.unit()), entry.period()},
       .start = WallTime(Duration(entry.start_ns())),
@@ -193,7 +199,7 @@ Result<WindowFile> WindowFile::parse(std::string bytes) {
     reader.skip(entry.stacks_size());
     if (!reader.ok() || entry.stacks_size() == 0) return damaged("a profile is cut short");
     file.offsets_.push_back(reader.position());
-    file.summaries_.push_back(load_summary(entry));
+    file.summaries_.push_back(TRY(load_summary(entry)));
   }
   file.bytes_ = std::move(bytes);
   return file;

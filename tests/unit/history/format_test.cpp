@@ -43,6 +43,20 @@ TEST_CASE("a window comes back as it was, whatever it measures") {
   }
 }
 
+TEST_CASE("a profile whose time runs backwards or overflows is damage") {
+  const auto opens = [](WallTime start, Duration duration, int64_t period) {
+    Window window = window_at(start);
+    window.profiles[1].duration = duration;
+    window.profiles[1].value_type.period = period;
+    return WindowFile::parse(must(history::encode_window(window))).has_value();
+  };
+  CHECK(opens(wall_now(), Duration(0), 0));
+  CHECK_FALSE(opens(wall_now(), Duration(-1), 1));
+  CHECK_FALSE(opens(wall_now(), Duration::max(), 1));
+  CHECK_FALSE(opens(wall_now(), Duration(1), -1));
+  CHECK_FALSE(opens(WallTime::min(), Duration(1), 1));
+}
+
 TEST_CASE("every cut and every changed byte is noticed") {
   const std::string whole = must(history::encode_window(window_at(WallTime())));
   for (size_t at = 0; at < whole.size(); ++at) {
