@@ -1,5 +1,5 @@
-// ELF headers, call frame information, Go's tables, the rules built from them, symbols, and the
-// recognition of runtimes, and DWARF.
+// ELF headers, call frame information, Go's tables, the rules built from them, symbols, DWARF
+// and the recognition of runtimes.
 #include <elf.h>
 #include <sys/auxv.h>
 
@@ -158,7 +158,6 @@ void run_input(std::string_view input) {
   if (const auto link = debuginfo::debug_link(*file)) {
     require(link->name.find('/') == std::string::npos);
   }
-  debuginfo::alt_link(*file);
   if (const auto image = runtime::recognise(*file)) image->common_layout();
 
   const std::vector<elf::FileOffset> offsets = probe_offsets(*file);
@@ -167,8 +166,10 @@ void run_input(std::string_view input) {
   const uint64_t chunk = (code->offset & WICK_FRAME_OFFSET_MASK) >> WICK_CHUNK_BITS;
   require_well_formed(unwind::TableBuilder(*file).build(chunk));
 
+  // The copy serves as the dwz file of an input that asks for one.
+  const Fd copy = file_holding(debuginfo::alt_link(*file) ? input : "");
   const debuginfo::Question question{.fd = fd.get(),
-                                     .companions = {fd.get()},
+                                     .companions = {copy.get(), fd.get()},
                                      .offsets = offsets,
                                      .is_vdso = input.find("__vdso_") != std::string_view::npos};
   const auto answers = debuginfo::Namer(Fd()).answer(question);

@@ -120,7 +120,8 @@ void run_input(std::string_view input) {
   const std::vector<uint64_t> frames = walk_and_name(snapshot.start, instance, names);
   for (const uint64_t frame : frames) {
     const uint64_t kind = frame >> WICK_FRAME_KIND_SHIFT;
-    require(kind == WICK_FRAME_NAMED ? names.find(frame) != nullptr : kind <= WICK_FRAME_ANONYMOUS);
+    require(kind == WICK_FRAME_NAMED ? names.find(frame).has_value()
+                                     : kind <= WICK_FRAME_ANONYMOUS);
   }
 }
 

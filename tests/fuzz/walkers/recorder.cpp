@@ -54,8 +54,8 @@ class Recorder {
     snapshot_.at_attach = take_scraps();
     runtime::NamePool names;
     for (const uint64_t frame : walk_and_name(snapshot_.start, instance->get(), names)) {
-      const runtime::NamedFrame* name = names.find(frame);
-      if (!image || (name != nullptr && name->line != 0)) ++named;
+      const auto name = names.find(frame);
+      if (!image || (name && name->line != 0)) ++named;
     }
     snapshot_.at_sample = take_scraps();
     return snapshot_;
