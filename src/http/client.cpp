@@ -4,6 +4,7 @@
 #include <array>
 #include <list>
 
+#include "base/files.hpp"
 #include "http/curl_api.hpp"
 
 namespace wick::http {
@@ -47,8 +48,14 @@ class Transfer {
     add_header("Expect:");
     for (const std::string& header : request_.headers) add_header(header.c_str());
     set(CURLOPT_HTTPHEADER, headers_);
-    set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
-    set(CURLOPT_POSTFIELDS, request_.body.empty() ? "" : request_.body.data());
+    if (request_.download_to < 0) {
+      set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
+      set(CURLOPT_POSTFIELDS, request_.body.empty() ? "" : request_.body.data());
+    } else {
+      set(CURLOPT_CONNECTTIMEOUT, 15L);
+      set(CURLOPT_LOW_SPEED_LIMIT, 1024L);
+      set(CURLOPT_LOW_SPEED_TIME, 60L);
+    }
     set(CURLOPT_WRITEFUNCTION, &Transfer::receive);
     set(CURLOPT_WRITEDATA, this);
     if (!configured_ || curl_.multi_add_handle(multi_, easy_) != CURLM_OK) {
@@ -78,8 +85,13 @@ class Transfer {
  private:
   static size_t receive(char* bytes, size_t /*one*/, size_t size, void* context) {
     auto& self = *static_cast<Transfer*>(context);
-    const size_t taken = std::min(size, self.request_.max_reply_bytes - self.body_.size());
-    self.body_.append(bytes, taken);
+    const size_t taken = std::min(size, self.request_.max_reply_bytes - self.received_);
+    self.received_ += taken;
+    if (self.request_.download_to < 0) {
+      self.body_.append(bytes, taken);
+    } else if (!write_all(self.request_.download_to, {bytes, taken})) {
+      return 0;
+    }
     self.cut_ = taken < size;
     return taken;
   }
@@ -116,6 +128,7 @@ class Transfer {
   curl_slist* headers_ = nullptr;
   bool configured_ = true;
   std::string body_;
+  size_t received_ = 0;
   bool cut_ = false;
   std::array<char, CURL_ERROR_SIZE> error_{};
 };

@@ -1,5 +1,5 @@
-// HTTP and HTTPS POSTs on kept-alive connections, with no redirects. One thread, except cancel().
-// Each transfer is bounded in time and in the size of its reply.
+// HTTP and HTTPS requests on kept-alive connections, with no redirects. One thread, except
+// cancel(). Each transfer is bounded in time and in the size of its reply.
 #pragma once
 
 #include <atomic>
@@ -31,6 +31,7 @@ struct Request {
   std::vector<std::string> headers;  // "Name: value", checked by the caller
   std::string_view body;
   size_t max_reply_bytes = 0;
+  int download_to = -1;  // makes it a GET, whose reply is written here and may stall for a minute
 };
 
 struct Response {

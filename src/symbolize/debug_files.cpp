@@ -22,13 +22,16 @@ struct DebugFile {
   elf::ElfFile file;
 };
 
+std::optional<DebugFile> as_debug_file(Fd fd) {
+  if (!fd) return std::nullopt;
+  auto file = elf::ElfFile::open(fd.get());
+  if (!file) return std::nullopt;
+  return DebugFile{std::move(fd), std::move(*file)};
+}
+
 std::optional<DebugFile> open_place(const Place& place) {
   if (place.root < 0 || place.path.empty()) return std::nullopt;
-  auto fd = open_regular_in_root(place.root, place.path);
-  if (!fd) return std::nullopt;
-  auto file = elf::ElfFile::open(fd->get());
-  if (!file) return std::nullopt;
-  return DebugFile{std::move(*fd), std::move(*file)};
+  return as_debug_file(open_regular_in_root(place.root, place.path).value_or(Fd()));
 }
 
 std::string build_id_path(const std::string& id) {
@@ -38,7 +41,8 @@ std::string build_id_path(const std::string& id) {
 
 class DebugFileSearch {
  public:
-  explicit DebugFileSearch(int root) : root_(root) {}
+  DebugFileSearch(int root, const LastResort& last_resort)
+      : root_(root), last_resort_(last_resort) {}
 
   std::vector<Fd> take() { return std::move(found_); }
 
@@ -65,6 +69,10 @@ class DebugFileSearch {
       found_.push_back(std::move(candidate->fd));
       if (by_id) return;
     }
+    if (auto fetched = fetch(id)) {
+      add_alt_file(fetched->file, {-1, ""});
+      found_.push_back(std::move(fetched->fd));
+    }
   }
 
   void add_alt_file(const elf::ElfFile& file, const Place& home) {
@@ -79,18 +87,25 @@ class DebugFileSearch {
         return found_.push_back(std::move(candidate->fd));
       }
     }
+    if (auto fetched = fetch(link->build_id)) found_.push_back(std::move(fetched->fd));
   }
 
  private:
+  std::optional<DebugFile> fetch(const std::string& id) const {
+    return last_resort_ && !id.empty() ? as_debug_file(last_resort_(id)) : std::nullopt;
+  }
+
   int root_;
+  const LastResort& last_resort_;
   Fd host_{open("/", O_PATH | O_CLOEXEC)};
   std::vector<Fd> found_;
 };
 
 }  // namespace
 
-std::vector<Fd> open_debug_files(const elf::ElfFile& binary, const std::string& path, int root) {
-  DebugFileSearch search(root);
+std::vector<Fd> open_debug_files(const elf::ElfFile& binary, const std::string& path, int root,
+                                 const LastResort& last_resort) {
+  DebugFileSearch search(root, last_resort);
   if (debuginfo::has_dwarf(binary)) {
     search.add_alt_file(binary, {root, path});
   } else {

@@ -59,9 +59,21 @@ NativeSymbolizer::FileState& NativeSymbolizer::state_of(const Binary& binary) {
   return files_.insert(binary.identity, {.serial = next_serial_++});
 }
 
+NativeSymbolizer::FileState& NativeSymbolizer::state_after_downloads(const Binary& binary) {
+  // A debug file, and then the dwz file that it names.
+  for (int round = 0; round < 2; ++round) {
+    const bool is_new = files_.find(binary.identity) == nullptr;
+    FileState& state = state_of(binary);
+    if (is_new) companions_of(binary, state);
+    if (state.awaited.empty() || !fetcher_->wait_for(state.awaited)) break;
+    files_.erase(binary.identity);
+  }
+  return state_of(binary);
+}
+
 void NativeSymbolizer::symbolize(const Binary& binary, std::span<const elf::FileOffset> offsets,
                                  const Visitor& visit) {
-  FileState& state = state_of(binary);
+  FileState& state = fetcher_ ? state_after_downloads(binary) : state_of(binary);
   std::vector<size_t> waiting;
   std::vector<elf::FileOffset> missing;
   for (size_t index = 0; index < offsets.size(); ++index) {
@@ -110,7 +122,14 @@ std::vector<std::vector<SourceFrame>> NativeSymbolizer::symbolize(
 std::vector<Fd> NativeSymbolizer::companions_of(const Binary& binary, FileState& state) {
   if (steady_now() < state.next_search) return {};
   const auto file = elf::ElfFile::open(binary.fd);
-  auto found = file ? open_debug_files(*file, binary.path, binary.root_fd) : std::vector<Fd>();
+  const auto fetch = [&](const std::string& build_id) {
+    if (!fetcher_ || is_vdso(binary)) return Fd();
+    Fd fetched = fetcher_->find(build_id);
+    if (!fetched) state.awaited = build_id;
+    return fetched;
+  };
+  auto found =
+      file ? open_debug_files(*file, binary.path, binary.root_fd, fetch) : std::vector<Fd>();
   if (found.empty()) state.next_search = steady_now() + debug_search_interval;
   return found;
 }

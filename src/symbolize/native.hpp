@@ -15,6 +15,7 @@
 #include "base/result.hpp"
 #include "base/time.hpp"
 #include "debuginfo/source_frame.hpp"
+#include "debuginfod/fetcher.hpp"
 #include "elf/elf_file.hpp"
 #include "symbolize/answer_cache.hpp"
 #include "symbolize/worker.hpp"
@@ -59,6 +60,9 @@ class NativeSymbolizer {
   // symbol tables are read, and nothing is kept from one window to the next.
   void restrict_to(bool source_lines, uint64_t worker_bytes);
 
+  // Asks for the debug files that are not on this host. A file is named anew when its own arrives.
+  void fetch_with(std::unique_ptr<debuginfod::Fetcher> fetcher) { fetcher_ = std::move(fetcher); }
+
   // Renews the time budget, and ends a worker that has long been idle.
   void end_window();
 
@@ -75,11 +79,13 @@ class NativeSymbolizer {
     Depth depth = Depth::Dwarf;
     uint8_t timeouts = 0;
     SteadyTime next_search;  // for debug files, when the last found none
+    std::string awaited;     // the build id that debuginfod has been asked for
   };
 
   explicit NativeSymbolizer(Duration window_budget) : window_budget_(window_budget) {}
 
   FileState& state_of(const Binary& binary);
+  FileState& state_after_downloads(const Binary& binary);
   std::vector<Fd> companions_of(const Binary& binary, FileState& state);
   // Answers for the first of `missing`, as many as the file and the budget allow.
   std::vector<debuginfo::Answer> ask_worker(const Binary& binary, FileState& state,
@@ -89,6 +95,7 @@ class NativeSymbolizer {
   Duration window_budget_;
   Duration spent_{};
   Worker worker_;
+  std::unique_ptr<debuginfod::Fetcher> fetcher_;
   AnswerCache cache_{6 << 20};
   Lru<FileIdentity, FileState, BytesHash> files_{max_files};
   uint32_t next_serial_ = 0;
