@@ -18,6 +18,7 @@
 #define STACK_COPY_BYTES 512
 #define HEAP_COPY_BYTES 128
 #define ANNOUNCED_SLOTS 4096
+#define CGROUP_SLOTS 1024
 #define MENTIONED_SLOTS 16384
 #define SAMPLE_WORDS 3584  // a per-CPU value can have 32 KiB
 
@@ -146,6 +147,14 @@ struct {
   __type(key, __u32);
   __type(value, __u64);
 } announced SEC(".maps");
+
+// Likewise for cgroups.
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(max_entries, CGROUP_SLOTS);
+  __type(key, __u32);
+  __type(value, __u64);
+} seen_cgroups SEC(".maps");
 
 // Likewise for wick_mention.
 struct {

@@ -28,6 +28,21 @@ static __always_inline const char* execve_path(struct mm_struct* mm) {
   return 0;
 }
 
+// A brief container's files would be gone by the end of the window.
+static __always_inline void wake_for_new_cgroup(struct wick_env* env) {
+  find_cgroup(0);
+  struct cgroup* cgroup = env->cursor.cgroup;
+  __u64 digest = mix(0, BPF_CORE_READ(cgroup, kn, id));
+  find_cgroup(settings.systemd_hierarchy);
+  cgroup = env->cursor.cgroup;
+  digest = mix(digest, BPF_CORE_READ(cgroup, kn, id));
+  const __u32 slot = digest % CGROUP_SLOTS;
+  __u64* last = bpf_map_lookup_elem(&seen_cgroups, &slot);
+  if (!last || *last == digest) return;
+  *last = digest;
+  env->wake_agent = 1;
+}
+
 __noinline int send_process_record(void) {
   struct wick_env* env = get_env();
   if (!env) return 0;
@@ -62,6 +77,7 @@ __noinline int send_process_record(void) {
     copy_path(&record->systemd_cgroup, env);
   }
   bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
+  wake_for_new_cgroup(env);
   return 1;
 }
 

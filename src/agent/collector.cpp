@@ -8,8 +8,8 @@ constexpr size_t named_frame_bytes = 128;
 
 }  // namespace
 
-Collector::Collector(sampler::Sampler& sampler, Labels fixed_labels)
-    : sampler_(sampler), labeller_(std::move(fixed_labels)), opened_at_(steady_now()) {
+Collector::Collector(sampler::Sampler& sampler, Labeller labeller)
+    : sampler_(sampler), labeller_(std::move(labeller)), opened_at_(steady_now()) {
   window_.start = wall_now();
 }
 
@@ -22,11 +22,13 @@ void Collector::on_process(const sampler::ProcessInfo& process) {
 void Collector::on_runtime(const wick_process_key& key, const sampler::HostedProgram& hosted) {
   Process* process = processes_.find(key);
   if (process == nullptr) return;
-  labeller_.add_runtime(process->labels, hosted);
+  process->identity = labeller_.with_runtime(process->identity, hosted);
   process->window = 0;
 }
 
 void Collector::on_sample(const sampler::RawSample& sample) {
+  Process& process = process_of(sample);
+  if (process.identity->is_excluded) return;
   stack_.process_name = sample.process_name;
   stack_.status = sample.status;
   stack_.kernel_frames = sample.kernel.size();
@@ -39,7 +41,7 @@ void Collector::on_sample(const sampler::RawSample& sample) {
     stack_.words.resize(depth);
   }
 
-  StackCounts& counts = series_of(sample);
+  StackCounts& counts = series_of(process);
   if (window_bytes_ > 2 * window_.detail.window_bytes && !counts.contains(stack_)) {
     stack_ = {stack_.process_name, WICK_WALK_TRUNCATED};
   }
@@ -56,25 +58,27 @@ RawWindow Collector::close_window() {
   const SteadyTime now = steady_now();
   RawWindow closed = std::exchange(window_, {.start = wall_now(), .detail = window_.detail});
   closed.duration = now - std::exchange(opened_at_, now);
+  labeller_.limit_series(closed);
   window_bytes_ = 0;
   ++window_number_;
   return closed;
 }
 
-StackCounts& Collector::series_of(const sampler::RawSample& sample) {
-  Process* process = processes_.find(sample.process);
-  if (process == nullptr) {
-    // Its description found the ring buffer full, and will come again.
-    on_process({.key = sample.process, .name = std::string(sample.process_name)});
-    process = processes_.find(sample.process);
-  }
-  if (process->window != window_number_) {
-    const auto [series, added] = window_.series.try_emplace(process->labels);
+Collector::Process& Collector::process_of(const sampler::RawSample& sample) {
+  if (Process* known = processes_.find(sample.process)) return *known;
+  // Its description found the ring buffer full, and will come again.
+  on_process({.key = sample.process, .name = std::string(sample.process_name)});
+  return *processes_.find(sample.process);
+}
+
+StackCounts& Collector::series_of(Process& process) {
+  if (process.window != window_number_) {
+    const auto [series, added] = window_.series.try_emplace(process.identity->labels);
     window_bytes_ += added ? series_bytes : 0;
-    process->counts = &series->second;
-    process->window = window_number_;
+    process.counts = &series->second;
+    process.window = window_number_;
   }
-  return *process->counts;
+  return *process.counts;
 }
 
 void Collector::hold_sources(std::span<const uint64_t> frames) {

@@ -10,7 +10,7 @@ namespace wick::agent {
 
 class Collector : public sampler::Sink {
  public:
-  Collector(sampler::Sampler& sampler, Labels fixed_labels);
+  Collector(sampler::Sampler& sampler, Labeller labeller);
 
   void on_process(const sampler::ProcessInfo& process) override;
   void on_runtime(const wick_process_key& key, const sampler::HostedProgram& hosted) override;
@@ -26,12 +26,13 @@ class Collector : public sampler::Sink {
 
  private:
   struct Process {
-    Labels labels;
+    Identity identity;
     StackCounts* counts = nullptr;  // its series in window number `window`
     uint64_t window = 0;
   };
 
-  StackCounts& series_of(const sampler::RawSample& sample);
+  Process& process_of(const sampler::RawSample& sample);
+  StackCounts& series_of(Process& process);
   void hold_sources(std::span<const uint64_t> frames);
 
   sampler::Sampler& sampler_;

@@ -1,9 +1,10 @@
 #include "agent/labeller.hpp"
 
-#include <sys/utsname.h>
+#include <fmt/format.h>
+
+#include <algorithm>
 
 #include "base/text.hpp"
-#include "process/cgroups.hpp"
 
 namespace wick::agent {
 namespace {
@@ -17,52 +18,89 @@ std::string_view program_name(const sampler::ProcessInfo& process) {
   if (process.executable && !base_name(process.executable->path).empty()) {
     return base_name(process.executable->path);
   }
-  return process.name.empty() ? std::string_view("unnamed") : process.name;
+  return process.name;
 }
 
-Labels discover(const sampler::ProcessInfo& process) {
-  if (process.is_kernel_thread) return {{"service_name", "kernel"}};
-  Labels labels = {{"service_name", repair_utf8(program_name(process))}};
-  auto unit = process::service_unit(process.unified_cgroup);
-  if (!unit) unit = process::service_unit(process.systemd_cgroup);
-  if (unit) {
-    labels["unit"] = repair_utf8(*unit);
-    labels["service_name"] = repair_utf8(unit->substr(0, unit->rfind('.')));
-  }
+void add_hosted(discovery::Program& program, const sampler::HostedProgram& hosted) {
+  if (!hosted.runtime.empty()) program.runtime = hosted.runtime;
+  if (!hosted.version.empty()) program.version = hosted.version;
+  if (!hosted.name.empty()) program.name = hosted.name;
+}
+
+discovery::Program program_of(const sampler::ProcessInfo& process) {
+  discovery::Program program{std::string(program_name(process)), process.name};
   if (process.executable) {
-    if (!process.executable->version.empty()) labels["version"] = process.executable->version;
-    if (process.executable->is_go) labels["runtime"] = "go";
+    program.executable = process.executable->path;
+    program.version = process.executable->version;
+    if (process.executable->is_go) program.runtime = "go";
   }
-  return labels;
+  if (process.hosted) add_hosted(program, *process.hosted);
+  return program;
+}
+
+discovery::Options with_instance(discovery::Options options, const discovery::Places& places) {
+  options.labels.try_emplace("instance", places.instance());
+  return options;
 }
 
 }  // namespace
 
-Labeller::Labeller(Labels fixed) : fixed_(std::move(fixed)) {
-  utsname host{};
-  uname(&host);
-  fixed_.try_emplace("instance", repair_utf8(host.nodename));
-}
+Labeller::Labeller(discovery::Options options, int64_t period_ns)
+    : places_(options),
+      options_(with_instance(std::move(options), places_)),
+      series_(options_.max_series, options_.labels),
+      period_(period_ns) {}
 
-Labels Labeller::label(const sampler::ProcessInfo& process) {
-  const std::string likeness =
-      fmt::format("{}\n{}\n{}", process.name, process.unified_cgroup, process.systemd_cgroup);
-  const Labels* twin = process.executable ? nullptr : last_seen_.find(likeness);
+Identity Labeller::label(const sampler::ProcessInfo& process) {
+  if (process.is_kernel_thread) {
+    static const auto nowhere = std::make_shared<const discovery::Place>();
+    return identify(nowhere, {"kernel", process.name});
+  }
+  auto place =
+      places_.find(process.unified_cgroup, process.systemd_cgroup, process.key.pid, steady_now());
+  // An identity holds its place, so no other can have that address while the entry lasts.
+  const std::string likeness = fmt::format("{} {}", fmt::ptr(place.get()), process.name);
+  const Identity* twin = process.executable ? nullptr : last_seen_.find(likeness);
   if (twin != nullptr) return *twin;
-  Labels labels = fixed_;
-  labels.merge(discover(process));
-  if (process.hosted) add_runtime(labels, *process.hosted);
-  if (process.executable) last_seen_.insert(likeness, labels);
-  return labels;
+  Identity identity = identify(std::move(place), program_of(process));
+  if (process.executable) last_seen_.insert(likeness, identity);
+  return identity;
 }
 
-void Labeller::add_runtime(Labels& labels, const sampler::HostedProgram& hosted) const {
-  const auto set = [&](const char* key, const std::string& value) {
-    if (!value.empty() && !fixed_.contains(key)) labels[key] = value;
-  };
-  set("runtime", hosted.runtime);
-  set("version", hosted.version);
-  if (!labels.contains("unit")) set("service_name", hosted.name);
+Identity Labeller::with_runtime(const Identity& before, const sampler::HostedProgram& hosted) {
+  discovery::Program program = before->program;
+  add_hosted(program, hosted);
+  return identify(before->place, std::move(program));
+}
+
+Identity Labeller::identify(std::shared_ptr<const discovery::Place> place,
+                            discovery::Program program) {
+  const std::string key =
+      fmt::format("{1}{0}{2}{0}{3}{0}{4}{0}{5}{0}{6}", '\0', fmt::ptr(place.get()), program.name,
+                  program.process, program.executable, program.version, program.runtime);
+  if (const Identity* known = identities_.find(key)) return *known;
+  return identities_.insert(key, std::make_shared<const discovery::Identity>(discovery::identify(
+                                     std::move(place), std::move(program), options_)));
+}
+
+void Labeller::limit_series(RawWindow& window) {
+  if (options_.max_series == 0) return;
+  auto found = std::exchange(window.series, {});
+  std::vector<std::pair<int64_t, decltype(found)::value_type*>> busiest;
+  for (auto& series : found) {
+    int64_t samples = 0;
+    for (const auto& [stack, count] : series.second) samples += count;
+    busiest.emplace_back(samples, &series);
+  }
+  std::ranges::sort(busiest, std::greater());
+  series_.begin_window(steady_now());
+  for (const auto& [samples, series] : busiest) {
+    StackCounts& counts = series->second;
+    const auto [placed, is_first] =
+        window.series.try_emplace(series_.place(series->first, samples * period_));
+    if (is_first) std::swap(placed->second, counts);
+    for (const auto& [stack, count] : counts) placed->second[stack] += count;
+  }
 }
 
 }  // namespace wick::agent

@@ -1,28 +1,43 @@
-// Decides the labels of a process. The collector's thread; remembers 1,024 programs.
+// Decides the labels of a process, and keeps the number of series in bounds. The collector's
+// thread. Remembers 1,024 programs, so that one more process of a known program reads no file and
+// tries no rule.
 #pragma once
 
+#include <memory>
 #include <string>
 
+#include "agent/raw_window.hpp"
 #include "base/lru.hpp"
+#include "discovery/identity.hpp"
+#include "discovery/series_limit.hpp"
 #include "sampler/sampler.hpp"
-#include "wick/profile.hpp"
 
 namespace wick::agent {
 
+using Identity = std::shared_ptr<const discovery::Identity>;
+
 class Labeller {
  public:
-  // `fixed` goes on every profile, and wins over whatever is discovered.
-  explicit Labeller(Labels fixed);
+  Labeller(discovery::Options options, int64_t period_ns);
 
-  Labels label(const sampler::ProcessInfo& process);
+  Identity label(const sampler::ProcessInfo& process);
 
-  // Amends the labels of a process that has turned out to be an interpreter.
-  void add_runtime(Labels& labels, const sampler::HostedProgram& hosted) const;
+  // For a process that has turned out to be an interpreter.
+  Identity with_runtime(const Identity& before, const sampler::HostedProgram& hosted);
+
+  // Merges the series that are over the limit into others.
+  void limit_series(RawWindow& window);
 
  private:
-  Labels fixed_;
-  // For a process seen only while it is loaded or torn down, by its name and cgroup.
-  Lru<std::string, Labels> last_seen_{1024};
+  Identity identify(std::shared_ptr<const discovery::Place> place, discovery::Program program);
+
+  discovery::Places places_;
+  discovery::Options options_;
+  discovery::SeriesLimit series_;
+  Duration period_;
+  Lru<std::string, Identity> identities_{1024};
+  // For a process seen only while it is loaded or torn down, by its name and place.
+  Lru<std::string, Identity> last_seen_{1024};
 };
 
 }  // namespace wick::agent

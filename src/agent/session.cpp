@@ -37,6 +37,9 @@ Session::Session(SessionOptions options, std::unique_ptr<symbolize::NativeSymbol
 Result<Session> Session::prepare(SessionOptions options) {
   TRY(sampler::check_host(options.sampler));
   auto symbolizer = TRY(symbolize::NativeSymbolizer::create(options.naming_budget));
+  if (!options.debuginfod.urls.empty()) {
+    symbolizer->fetch_with(TRY(debuginfod::Fetcher::create(options.debuginfod)));
+  }
   std::optional<process::Child> child;
   if (!options.command.empty()) {
     child = TRY(process::Child::fork_held(options.command));
@@ -51,7 +54,8 @@ Result<Session> Session::prepare(SessionOptions options) {
 }
 
 Result<> Session::start() {
-  collector_ = std::make_unique<Collector>(*sampler_, options_.labels);
+  collector_ = std::make_unique<Collector>(
+      *sampler_, Labeller(options_.discovery, options_.sampler.period_ns()));
   collector_->set_detail(ceiling_.detail());
   TRY(sampler_->start());
   if (child_) TRY(child_->release());

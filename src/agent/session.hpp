@@ -12,7 +12,8 @@ namespace wick::agent {
 struct SessionOptions {
   sampler::Options sampler;
   std::vector<std::string> command;  // if not empty, it is started and is the scope
-  Labels labels;
+  discovery::Options discovery;
+  debuginfod::Options debuginfod;
   Duration interval = std::chrono::seconds(15);
   std::optional<Duration> duration;
   Duration naming_budget = std::chrono::seconds(5);  // for each window

@@ -6,6 +6,8 @@ void AgentFlags::declare(Settings& settings) {
   using namespace std::chrono_literals;
   sampling_.declare(settings);
   settings.duration("interval", interval_, 100ms, 10min, "The length of a window");
+  settings.integer("max-series", max_series_, 8, 1'000'000,
+                   "How many label sets may be in use within an hour");
   delivery_.declare(settings);
   const auto set_metrics = [this](std::string_view text) -> Result<> {
     if (text.empty()) return {};
@@ -23,6 +25,8 @@ void AgentFlags::declare(Settings& settings) {
 Result<AgentOptions> AgentFlags::options(const Settings& settings) const {
   AgentOptions options{TRY(sampling_.options(settings)), delivery_.options(), metrics_};
   options.session.interval = interval_;
+  options.session.discovery.max_series = max_series_;
+  options.session.debuginfod.cache_dir = options.delivery.state_dir + "/debuginfo";
   options.session.reloads = true;
   if (options.delivery.server) TRY(pyroscope::validate(*options.delivery.server));
   return options;

@@ -25,6 +25,7 @@ class AgentFlags {
   DeliveryFlags delivery_;
   std::optional<serve::Address> metrics_;
   Duration interval_ = std::chrono::seconds(15);
+  size_t max_series_ = 1000;
 };
 
 }  // namespace wick::cli

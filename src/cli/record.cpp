@@ -77,6 +77,7 @@ class Record : public Command {
     if (settings.given("duration")) options.duration = duration_;
     // No later window makes up for names that this one had no time for.
     options.naming_budget = 60s;
+    options.debuginfod.patience = 60s;
     std::optional<OutputFile> file;
     if (settings.given("output")) file = TRY(OutputFile::prepare(output_));
 

@@ -9,32 +9,10 @@ namespace wick::cli {
 namespace {
 
 constexpr int64_t max_rate = 10'000;
-// The server takes 30 labels of 2,048 bytes, and Wick adds its own.
-constexpr size_t max_fixed_labels = 18;
-constexpr size_t max_label_bytes = 1024;
 
 Result<> check_type(std::string_view type) {
   if (type == "cpu") return {};
   return fail(ErrorKind::Invalid, "\"{}\" cannot be collected; this version has only cpu", type);
-}
-
-Result<> check_labels(const Labels& labels) {
-  if (labels.size() > max_fixed_labels) {
-    return fail(ErrorKind::Invalid, "--label: at most {} labels can be added", max_fixed_labels);
-  }
-  for (const auto& [key, value] : labels) {
-    if (key.starts_with("__") || key.find('.') != std::string::npos) {
-      return fail(ErrorKind::Invalid,
-                  "--label: Pyroscope would drop or rename \"{}\"; use a key without dots or a "
-                  "leading __",
-                  key);
-    }
-    if (key.size() > max_label_bytes || value.size() > max_label_bytes) {
-      return fail(ErrorKind::Invalid, "the label {} is longer than {} bytes", cut_utf8(key, 40),
-                  max_label_bytes);
-    }
-  }
-  return {};
 }
 
 }  // namespace
@@ -57,9 +35,14 @@ void SamplingFlags::declare(Settings& settings) {
   settings.custom_list("type", check_type, "What to collect: cpu")
       .shown_as("NAME")
       .own_table_only();
-  settings.text("service", service_, "Give every process this service name").shown_as("NAME");
-  settings.text("project", project_, "Set the label project").shown_as("NAME");
-  settings.labels("label", options_.labels, "Add this label to every profile");
+  discovery_.declare(settings);
+  settings
+      .list("debuginfod", options_.debuginfod.urls,
+            "Fetch missing debug files from this server, which learns their build ids")
+      .shown_as("URL")
+      .secret();
+  settings.bytes("debuginfod-cache-size", options_.debuginfod.cache_bytes, 64 << 10,
+                 uint64_t{1} << 40, "The most disk that fetched debug files take");
   settings.bytes("memory-limit", options_.sampler.memory_limit, agent::MemoryCeiling::least_limit,
                  uint64_t{64} << 30, "Shed detail to stay within this, BPF maps included");
   settings.text("btf", options_.sampler.btf_path, "The kernel's BTF, if it has none built in")
@@ -71,9 +54,7 @@ void SamplingFlags::declare(Settings& settings) {
 Result<agent::SessionOptions> SamplingFlags::options(const Settings& settings) const {
   agent::SessionOptions options = options_;
   TRY(choose_scope(settings, options.sampler));
-  if (!trim(service_).empty()) options.labels["service_name"] = repair_utf8(trim(service_));
-  if (!trim(project_).empty()) options.labels["project"] = repair_utf8(trim(project_));
-  TRY(check_labels(options.labels));
+  options.discovery = TRY(discovery_.options());
   return options;
 }
 

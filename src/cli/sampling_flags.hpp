@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/session.hpp"
+#include "cli/discovery_flags.hpp"
 #include "cli/settings.hpp"
 
 namespace wick::cli {
@@ -20,8 +21,7 @@ class SamplingFlags {
   agent::SessionOptions options_;
   std::vector<uint32_t> pids_;
   std::string cgroup_;
-  std::string service_;
-  std::string project_;
+  DiscoveryFlags discovery_;
 };
 
 }  // namespace wick::cli

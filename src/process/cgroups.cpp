@@ -16,6 +16,19 @@ namespace {
 
 constexpr size_t max_table_bytes = 32 << 20;
 
+// The version 1 hierarchy that has one of these comma-separated controllers, or 0.
+uint32_t hierarchy_with(std::string_view controllers) {
+  const auto wanted = split(controllers, ',');
+  const std::string table = read_file("/proc/self/cgroup", max_table_bytes).value_or("");
+  for (const std::string_view line : split(table, '\n')) {
+    const auto fields = split(line, ':');
+    if (fields.size() >= 3 && std::ranges::count(wanted, split(fields[1], ',').front()) > 0) {
+      return parse_integer<uint32_t>(fields[0]).value_or(0);
+    }
+  }
+  return 0;
+}
+
 uint32_t hierarchy_mounted_from(dev_t device) {
   const std::string wanted = fmt::format("{}:{}", major(device), minor(device));
   const std::string mounts = read_file("/proc/self/mountinfo", max_table_bytes).value_or("");
@@ -54,16 +67,10 @@ Result<Cgroup> find_cgroup(const std::string& path) {
               path);
 }
 
-uint32_t hierarchy_with(std::string_view controllers) {
-  const auto wanted = split(controllers, ',');
-  const std::string table = read_file("/proc/self/cgroup", max_table_bytes).value_or("");
-  for (const std::string_view line : split(table, '\n')) {
-    const auto fields = split(line, ':');
-    if (fields.size() >= 3 && std::ranges::count(wanted, split(fields[1], ',').front()) > 0) {
-      return parse_integer<uint32_t>(fields[0]).value_or(0);
-    }
-  }
-  return 0;
+uint32_t naming_hierarchy() {
+  // A host without systemd may lack the first, but runtimes use every controller.
+  const uint32_t systemd = hierarchy_with("name=systemd");
+  return systemd != 0 ? systemd : hierarchy_with("cpu,memory,pids");
 }
 
 std::optional<std::string> service_unit(std::string_view cgroup_path) {

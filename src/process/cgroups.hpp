@@ -18,8 +18,8 @@ struct Cgroup {
 // `path` is a directory of a cgroup file system, or a path as /proc/PID/cgroup shows it.
 [[nodiscard]] Result<Cgroup> find_cgroup(const std::string& path);
 
-// The version 1 hierarchy that has one of these comma-separated controllers, or 0.
-uint32_t hierarchy_with(std::string_view controllers);
+// The version 1 hierarchy whose paths name units and containers, or 0.
+uint32_t naming_hierarchy();
 
 // "nginx.service", if the innermost systemd unit in a cgroup path is a service.
 std::optional<std::string> service_unit(std::string_view cgroup_path);

@@ -79,7 +79,7 @@ Result<wick_settings> settings_for(const Options& options) {
     return fail_errno("cannot identify this PID namespace");
   }
   wick_settings settings{
-      .systemd_hierarchy = process::hierarchy_with("name=systemd"),
+      .systemd_hierarchy = process::naming_hierarchy(),
       .scope_kind = options.pids.empty() ? WICK_SCOPE_NAMESPACE : WICK_SCOPE_PROCESSES,
       .pid_namespace = static_cast<uint32_t>(pid_namespace.st_ino),
       .ring_bytes = ring_bytes(options),

@@ -14,5 +14,7 @@ endfunction()
 
 wick_fuzzer(elf wick_debuginfo wick_runtime wick_unwind)
 wick_fuzzer(history wick_history wick_profile wick_window_proto PkgConfig::zstd ZLIB::ZLIB)
+wick_fuzzer(perf_map wick_discovery wick_runtime
+            -Wl,--wrap=_ZNSt6chrono3_V212steady_clock3nowEv)
 wick_fuzzer(profiles wick_formats wick_pprof_proto wick_profile)
 wick_fuzzer(walkers wick_runtime wick_unwind -Wl,--wrap=pread)

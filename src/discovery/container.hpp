@@ -1,0 +1,41 @@
+// A container, as each runtime and the kubelet write it down. Any thread. Every text that comes out
+// is valid UTF-8 of at most 255 bytes.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace wick::discovery {
+
+struct Container {
+  std::string name;  // empty for a pod's sandbox
+  std::string image;
+  std::string pod;
+  std::string pod_namespace;
+  std::string pod_uid;
+
+  bool operator==(const Container&) const = default;
+};
+
+// Docker's config.v2.json.
+std::optional<Container> from_docker_config(std::string_view json);
+
+// An OCI bundle's config.json, by the annotations of containerd, CRI-O or nerdctl.
+std::optional<Container> from_oci_config(std::string_view json);
+
+// Podman's containers.json.
+std::optional<Container> from_storage_list(std::string_view json, std::string_view id);
+
+// The name of one of the kubelet's links in /var/log/containers.
+std::optional<Container> from_log_link(std::string_view name, std::string_view id);
+
+// The /proc/PID/mountinfo of a process in a pod. Gives only `name` and `pod_uid`.
+std::optional<Container> from_mounts(std::string_view mountinfo);
+
+// Empty if there is none, and for "latest", which stays the same across deploys.
+std::string_view image_tag(std::string_view image);
+
+std::string label_value(std::string_view text);
+
+}  // namespace wick::discovery

@@ -1,0 +1,168 @@
+#include "discovery/node_files.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <memory>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "discovery/cgroup_path.hpp"
+#include "discovery/json_fields.hpp"
+
+namespace wick::discovery {
+namespace {
+
+constexpr size_t max_node_file_bytes = 8 << 20;
+constexpr size_t max_directory_names = 16384;
+
+constexpr std::array usual_state_dirs = {
+    "/var/lib/docker",
+    "/run/containerd",
+    "/run/containers/storage",
+    "/var/lib/containers/storage",
+    "/run/k3s/containerd",
+    "/run/k0s/containerd",
+    "/var/snap/docker/common/var-lib-docker",
+    "/var/snap/microk8s/common/run/containerd",
+};
+
+// A directory out of which no symbolic link leads. One that is missing has nothing in it.
+class Tree {
+ public:
+  explicit Tree(Fd fd) : fd_(std::move(fd)) {}
+
+  Tree below(const std::string& path) const { return Tree(open_directory(path, O_PATH)); }
+
+  std::string read(const std::string& path) const {
+    const auto file = open_regular_in_root(fd_.get(), path);
+    return file ? read_all(file->get(), max_node_file_bytes).value_or("") : "";
+  }
+
+  std::vector<std::string> list(const std::string& path) const {
+    std::vector<std::string> names;
+    const Fd opened = open_directory(path, O_RDONLY);
+    const int copy = opened ? fcntl(opened.get(), F_DUPFD_CLOEXEC, 0) : -1;
+    const std::unique_ptr<DIR, int (*)(DIR*)> directory(copy < 0 ? nullptr : fdopendir(copy),
+                                                        closedir);
+    while (directory && names.size() < max_directory_names) {
+      const dirent* entry = readdir(directory.get());
+      if (entry == nullptr) break;
+      if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
+    }
+    return names;
+  }
+
+ private:
+  Fd open_directory(const std::string& path, uint64_t flags) const {
+    if (!fd_) return {};
+    open_how how{.flags = flags | O_DIRECTORY | O_CLOEXEC,
+                 .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+    return Fd(static_cast<int>(syscall(SYS_openat2, fd_.get(), path.c_str(), &how, sizeof how)));
+  }
+
+  Fd fd_;
+};
+
+std::optional<Container> in_containerd(const Tree& tasks, const std::string& id) {
+  for (const std::string& space : tasks.list(".")) {
+    const std::string config = tasks.read(fmt::format("{}/{}/config.json", space, id));
+    if (auto container = from_oci_config(config)) return container;
+    if (!config.empty() && !is_container_id(id)) return Container{label_value(id)};
+  }
+  return std::nullopt;
+}
+
+// CRI-O and Podman share this layout.
+std::optional<Container> in_storage(const Tree& containers, const std::string& id) {
+  auto container = from_oci_config(containers.read(id + "/userdata/config.json"));
+  for (const char* list : {"containers.json", "volatile-containers.json"}) {
+    if (!container) container = from_storage_list(containers.read(list), id);
+  }
+  return container;
+}
+
+// What it holds tells which runtime's it is.
+std::optional<Container> in_state_dir(const Tree& state, const std::string& id) {
+  const std::string docker_config = fmt::format("containers/{}/config.v2.json", id);
+  for (const std::string& name : state.list(".")) {
+    std::optional<Container> container;
+    if (name == "containers") {
+      container = from_docker_config(state.read(docker_config));
+    } else if (name.find_first_not_of("0123456789.") == std::string::npos) {
+      // UID.GID, where Docker remaps users.
+      container = from_docker_config(state.below(name).read(docker_config));
+    } else if (name == "io.containerd.runtime.v2.task") {
+      container = in_containerd(state.below(name), id);
+    } else if (name.ends_with("-containers")) {
+      container = in_storage(state.below(name), id);
+    }
+    if (container) return container;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> configured_state_dirs(const Tree& root, std::optional<uint32_t> user) {
+  std::vector<std::string> dirs = {docker_data_root(root.read("/etc/docker/daemon.json")),
+                                   storage_graph_root(root.read("/etc/containers/storage.conf"))};
+  const std::string home = user ? home_of(root.read("/etc/passwd"), *user) : "";
+  if (!home.empty()) {
+    dirs.push_back(home + "/.local/share/containers/storage");
+    dirs.push_back(home + "/.local/share/docker");
+  }
+  return dirs;
+}
+
+std::optional<Container> in_any(const Tree& root, const auto& state_dirs, const std::string& id) {
+  for (const auto& dir : state_dirs) {
+    if (auto container = in_state_dir(root.below(dir), id)) return container;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Container> NodeFiles::find(const std::string& id,
+                                         std::optional<uint32_t> user) const {
+  for (const std::string& path : roots) {
+    const Tree root(open_file(path, O_PATH | O_DIRECTORY).value_or(Fd()));
+    if (auto found = in_any(root, state_dirs, id)) return found;
+    if (auto found = in_any(root, usual_state_dirs, id)) return found;
+    if (auto found = in_any(root, configured_state_dirs(root, user), id)) return found;
+    // Any runtime under a kubelet, but without the image.
+    for (const std::string& link : root.list("/var/log/containers")) {
+      if (auto found = from_log_link(link, id)) return found;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string docker_data_root(std::string_view daemon_json) {
+  return pick_json(daemon_json, {"data-root"})["data-root"];
+}
+
+std::string storage_graph_root(std::string_view storage_conf) {
+  for (const std::string_view line : split(storage_conf, '\n')) {
+    const auto parts = split(line, '"');
+    if (parts.size() >= 3 && trim(parts[0].substr(0, parts[0].find('='))) == "graphroot") {
+      return std::string(parts[1]);
+    }
+  }
+  return {};
+}
+
+// Not getpwuid: this is the node's file, and a name service could keep the collector waiting.
+std::string home_of(std::string_view passwd, uint32_t user) {
+  for (const std::string_view line : split(passwd, '\n')) {
+    const auto fields = split(line, ':');
+    if (fields.size() == 7 && parse_integer<uint32_t>(fields[2]) == user)
+      return std::string(fields[5]);
+  }
+  return {};
+}
+
+}  // namespace wick::discovery

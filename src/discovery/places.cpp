@@ -1,0 +1,147 @@
+#include "discovery/places.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+
+#include "base/files.hpp"
+#include "base/log.hpp"
+
+namespace wick::discovery {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr size_t max_mountinfo_bytes = 1 << 20;
+constexpr int reading_share = 20;
+constexpr Duration saved_reading = 2s * reading_share;
+
+// A runtime joins the cgroup before it has made the mounts, so the first misses say little.
+Duration wait_after(unsigned misses) {
+  if (misses > 0 && misses < 4) return {};
+  return misses > 0 && misses < 8 ? 10s : 5min;
+}
+
+std::string own_host_name() {
+  utsname host{};
+  uname(&host);
+  return label_value(host.nodename);
+}
+
+std::string first_line(const std::string& root, const std::string& path) {
+  const auto top = open_file(root, O_PATH | O_DIRECTORY);
+  const auto file = open_regular_in_root(top ? top->get() : -1, path);
+  const std::string text = file ? read_all(file->get(), 4096).value_or("") : "";
+  return text.starts_with('#') ? "" : label_value(text.substr(0, text.find('\n')));
+}
+
+bool are_different(const std::string& one, const std::string& other) {
+  struct stat first{};
+  struct stat second{};
+  return stat(one.c_str(), &first) == 0 && stat(other.c_str(), &second) == 0 &&
+         (first.st_dev != second.st_dev || first.st_ino != second.st_ino);
+}
+
+bool says_more(const CgroupPath& one, const CgroupPath& other) {
+  return std::pair(!one.container_ids.empty(), !one.unit.empty()) >
+         std::pair(!other.container_ids.empty(), !other.unit.empty());
+}
+
+}  // namespace
+
+Places::Places(const Options& options, std::string proc)
+    : proc_(std::move(proc)),
+      node_{{options.host_root}, options.container_dirs},
+      own_{.pod = options.pod_name, .pod_namespace = options.pod_namespace} {
+  if (options.host_root.empty()) node_.roots = {proc_ + "/self/root", proc_ + "/1/root"};
+  if (const auto mounted = read_mounts("self")) {
+    own_.pod_uid = mounted->pod_uid;
+    if (own_.pod.empty()) own_.pod = own_host_name();
+    if (own_.pod_namespace.empty()) {
+      own_.pod_namespace = first_line(proc_ + "/self/root",
+                                      "/var/run/secrets/kubernetes.io/serviceaccount/namespace");
+    }
+  }
+  instance_ = options.pod_name.empty() ? node_name() : options.pod_name;
+}
+
+// A container that sees the node's processes has a host name of its own, which each restart
+// changes.
+std::string Places::node_name() const {
+  const bool is_guest = are_different(proc_ + "/self/ns/uts", proc_ + "/1/ns/uts") &&
+                        are_different(proc_ + "/self/root", proc_ + "/1/root");
+  const std::string name = is_guest ? first_line(node_.roots.back(), "/etc/hostname") : "";
+  return name.empty() || name.starts_with("localhost") ? own_host_name() : name;
+}
+
+std::shared_ptr<const Place> Places::find(const std::string& unified, const std::string& legacy,
+                                          uint32_t pid, SteadyTime now) {
+  const std::string key = unified + '\n' + legacy;
+  Known* known = known_.find(key);
+  if (known == nullptr) {
+    CgroupPath path = parse_cgroup_path(unified);
+    CgroupPath older = parse_cgroup_path(legacy);
+    const bool is_legacy = says_more(older, path) || (unified.size() <= 1 && legacy.size() > 1);
+    if (is_legacy) path = std::move(older);
+    auto place =
+        std::make_shared<Place>(Place{is_legacy ? legacy : unified, label_value(path.unit)});
+    known = &known_.insert(key, {std::move(place), std::move(path)});
+  }
+  if (now >= known->look_again && now >= paid_until_) look_up(*known, pid, now);
+  return known->place;
+}
+
+void Places::look_up(Known& known, uint32_t pid, SteadyTime now) {
+  const SteadyTime start = steady_now();
+  const Container found = find_container(known.path, pid);
+  paid_until_ = std::max(paid_until_, now - saved_reading) + (steady_now() - start) * reading_share;
+
+  const Container& before = known.place->container;
+  // A container's files go before the last of its samples has been read.
+  const bool is_less = (found.name.empty() && !before.name.empty()) ||
+                       (found.pod.empty() && !before.pod.empty()) ||
+                       (found.image.empty() && !before.image.empty());
+  if (!is_less && found != before) {
+    known.place = std::make_shared<Place>(Place{known.place->cgroup, known.place->unit, found});
+  }
+  const Container& best = known.place->container;
+  const bool is_whole = !best.name.empty() && (known.path.pod_uid.empty() || !best.pod.empty());
+  known.misses = is_whole || known.path.container_ids.empty() ? 0 : known.misses + 1;
+  known.look_again = now + wait_after(known.misses);
+  if (known.misses == 4 && best == Container() && !std::exchange(has_warned_, true)) {
+    log::info(
+        "no runtime's files name the container {:.12}, so its programs name its services; "
+        "--host-root and --container-dir say where to look",
+        known.path.container_ids.front());
+  }
+}
+
+Container Places::find_container(const CgroupPath& path, uint32_t pid) const {
+  const std::vector<std::string>& ids = path.container_ids;
+  std::optional<Container> found = ids.empty() ? std::nullopt : node_.find(ids.front(), path.user);
+  if (!found && (!ids.empty() || !own_.pod.empty())) {
+    found = read_mounts(std::to_string(pid));
+    // The process has entered another container's mounts, or its id has changed hands.
+    if (found && !path.pod_uid.empty() && found->pod_uid != path.pod_uid) found.reset();
+  }
+  // The files of a container within a container are not the node's.
+  for (size_t i = 1; !found && i < ids.size(); ++i) found = node_.find(ids[i], path.user);
+
+  Container container = found.value_or(Container());
+  if (!path.pod_uid.empty()) container.pod_uid = path.pod_uid;
+  if (container.pod.empty() && (own_.pod_uid.empty() || own_.pod_uid == container.pod_uid)) {
+    container.pod = own_.pod;
+    container.pod_namespace = own_.pod_namespace;
+  }
+  if (container.pod.empty() && container.name.empty()) container.pod_uid.clear();
+  return container;
+}
+
+std::optional<Container> Places::read_mounts(std::string_view process) const {
+  const std::string path = fmt::format("{}/{}/mountinfo", proc_, process);
+  return from_mounts(read_file(path, max_mountinfo_bytes).value_or(""));
+}
+
+}  // namespace wick::discovery

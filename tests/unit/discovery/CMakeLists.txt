@@ -1,0 +1,1 @@
+wick_unit_test(discovery wick_discovery)
