@@ -9,6 +9,7 @@ wick_module(cli
     CLI11::CLI11
     tomlplusplus::tomlplusplus
     wick_agent
+    wick_doctor
     wick_formats
     wick_profile
     wick_render

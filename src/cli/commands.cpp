@@ -8,6 +8,7 @@ namespace wick::cli {
 std::unique_ptr<Command> make_agent();
 std::unique_ptr<Command> make_check();
 std::unique_ptr<Command> make_diff();
+std::unique_ptr<Command> make_doctor();
 std::unique_ptr<Command> make_generate();
 std::unique_ptr<Command> make_get();
 std::unique_ptr<Command> make_record();
@@ -27,6 +28,7 @@ std::span<const CommandEntry> commands() {
       CommandEntry{"services", "List the services that have samples", make_services},
       CommandEntry{"serve", "Answer queries over HTTP", make_serve},
       CommandEntry{"status", "Show what the running agent samples and delivers", make_status},
+      CommandEntry{"doctor", "Check this host, the server or a process, with fixes", make_doctor},
       CommandEntry{"generate", "Print completions, the manual or a configuration", make_generate},
   };
   return entries;

@@ -1,5 +1,7 @@
 #include "status/quality.hpp"
 
+#include <algorithm>
+
 namespace wick::status {
 
 bool is_mark(std::string_view frame) {
@@ -7,6 +9,7 @@ bool is_mark(std::string_view frame) {
 }
 
 bool is_unnamed(std::string_view frame) {
+  if (frame == "[regexp]" || frame == "[frames on the heap]") return false;
   if (frame.starts_with('[') && frame.ends_with(']')) return !is_mark(frame);
   const size_t offset = frame.rfind("+0x");
   return offset != frame.npos &&

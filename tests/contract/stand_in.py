@@ -37,8 +37,7 @@ class StandIn(LoopbackServer):
                 return Answer(200)
             method = path.removeprefix(QUERIER)
             if method in queries.METHODS:
-                with self._lock:
-                    uploads = [upload for upload in self._uploads if upload.samples]
+                uploads = self.stored()
                 kind = request.headers["Content-Type"]
                 return Answer(
                     200, queries.answer(method, kind, request.body, uploads), {"Content-Type": kind}
@@ -46,6 +45,10 @@ class StandIn(LoopbackServer):
         except Refusal as refusal:
             return json_answer(refusal.status, {"code": refusal.code, "message": refusal.message})
         return Answer(404, b"404 page not found\n", {"Content-Type": "text/plain; charset=utf-8"})
+
+    def stored(self) -> list[Upload]:
+        with self._lock:
+            return [upload for upload in self._uploads if upload.samples]
 
     def _push(self, request: Request) -> Answer:
         if request.headers["Content-Type"] != "application/proto":

@@ -9,8 +9,9 @@ import uuid
 
 import pytest
 
-pytest.register_assert_rewrite("e2e.rig", "e2e.agents")
+pytest.register_assert_rewrite("e2e.rig", "e2e.agents", "e2e.outages")
 
+from contract.stand_in import StandIn  # noqa: E402
 from e2e.agents import Agent  # noqa: E402
 from e2e.builds import Builds  # noqa: E402
 from e2e.rig import running, wait_for  # noqa: E402
@@ -36,6 +37,13 @@ def agent(build, tmp_path):
     """Not yet running. Its scope is a process that uses a tenth of a core."""
     with running(build.native("pulse.c"), 1000) as workload:
         yield Agent(tmp_path, pid=workload.pid)
+
+
+@pytest.fixture
+def server():
+    """A stand-in of the test's own, which can list what it was sent."""
+    with StandIn() as started:
+        yield started
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+wick_module(doctor PUBLIC wick_agent wick_status)

@@ -1,0 +1,30 @@
+// Says why stacks are cut or frames have no name, and what would mend that. One thread. Holds a
+// count for each mark and for each file without names.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "status/report.hpp"
+#include "wick/profile.hpp"
+
+namespace wick::doctor {
+
+class StackReview {
+ public:
+  // Only of a CPU profile.
+  void add(const Profile& profile);
+
+  uint64_t samples() const { return quality_.samples; }
+
+  // Each cause behind 5% or more of the stacks or of the frames; or else that all is well.
+  std::vector<Finding> findings() const;
+
+ private:
+  status::Quality quality_;
+  std::map<std::string, uint64_t, std::less<>> marks_;
+  std::map<std::string, uint64_t, std::less<>> nameless_;  // by file or placeholder
+};
+
+}  // namespace wick::doctor

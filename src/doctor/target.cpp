@@ -1,0 +1,131 @@
+#include "doctor/target.hpp"
+
+#include <elf.h>
+#include <fcntl.h>
+
+#include <array>
+#include <filesystem>
+#include <set>
+
+#include "base/text.hpp"
+#include "process/family.hpp"
+#include "process/mappings.hpp"
+#include "runtime/runtime.hpp"
+#include "sampler/file_opener.hpp"
+
+namespace wick::doctor {
+namespace {
+
+constexpr size_t max_examined_files = 4096;
+constexpr const char* access_fix =
+    "Run as root, or grant CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH and CAP_CHECKPOINT_RESTORE. "
+    "AppArmor or SELinux must allow ptrace reads too.";
+
+struct Target {
+  uint32_t pid = 0;
+  uint32_t tid = 0;
+  std::string title;
+  std::vector<process::CodeMapping> mappings;
+
+  std::string path(std::string_view link) const { return fmt::format("/proc/{}/{}", tid, link); }
+};
+
+// Through another thread if the main one has exited.
+Result<> find_mappings(Target& target) {
+  std::error_code error;
+  const std::filesystem::directory_iterator end;
+  for (std::filesystem::directory_iterator task(fmt::format("/proc/{}/task", target.pid), error);
+       !error && task != end && target.mappings.empty(); task.increment(error)) {
+    target.tid = parse_integer<uint32_t>(task->path().filename().native()).value_or(target.pid);
+    target.mappings = TRY(process::read_code_mappings(target.tid));
+  }
+  if (error) return system_failure(error.value(), "cannot list its threads");
+  return {};
+}
+
+bool is_32_bit(const Target& target) {
+  std::array<uint8_t, EI_NIDENT> header{};
+  const auto executable = open_regular(target.path("exe"));
+  return executable && read_at(executable->get(), 0, header) == header.size() &&
+         header[EI_CLASS] == ELFCLASS32;
+}
+
+Result<Fd> open_mapped(const Target& target, const process::CodeMapping& mapping) {
+  auto file = open_regular(target.path(sampler::map_files_link(mapping.start, mapping.end)));
+  if (file) return file;
+  const Fd root = TRY(open_file(target.path("root"), O_PATH | O_DIRECTORY));
+  return open_regular_in_root(root.get(), mapping.path);
+}
+
+Finding examine_runtime(const Target& target, runtime::Image& image,
+                        const process::CodeMapping& mapping) {
+  const std::string found = fmt::format("{} runs {}", target.title, image.label());
+  auto memory = runtime::Memory::open(target.tid);
+  if (!memory) {
+    return {Severity::Problem, "runtime",
+            fmt::format("{}, whose frames cannot be read: {}", found, memory.error().message),
+            access_fix};
+  }
+  const runtime::Process process{target.pid, mapping.start - mapping.file_offset,
+                                 std::move(*memory)};
+  const auto instance = image.attach(process);
+  if (instance) return {Severity::Ok, "runtime", found + ", in a version that Wick reads"};
+  if (instance.error().kind == ErrorKind::Unavailable) {
+    return {Severity::Warning, "runtime", fmt::format("{}: {}", found, instance.error().message),
+            "Try again once it has started."};
+  }
+  // The runtime's own message holds the remedy.
+  return {Severity::Problem, "runtime", found + ", but keeps only its native frames",
+          "Because " + instance.error().message + "."};
+}
+
+std::vector<Finding> examine_files(const Target& target) {
+  std::set<std::string_view> seen;
+  std::vector<std::string> failures;
+  std::optional<Finding> hosted;
+  for (const process::CodeMapping& mapping : target.mappings) {
+    if (seen.size() == max_examined_files) break;
+    if (!mapping.path.starts_with('/') || !seen.insert(mapping.path).second) continue;
+    const auto file = open_mapped(target, mapping);
+    if (!file) failures.push_back(file.error().message);
+    if (!file || hosted) continue;
+    const auto elf = elf::ElfFile::open(file->get());
+    const auto image = elf ? runtime::recognise(*elf) : nullptr;
+    if (image) hosted = examine_runtime(target, *image, mapping);
+  }
+  std::vector<Finding> findings;
+  if (failures.empty()) {
+    findings.push_back({Severity::Ok, "files",
+                        fmt::format("{}: every file with its code can be read", target.title)});
+  } else {
+    findings.push_back({Severity::Problem, "files",
+                        fmt::format("{}: {} of its {} files cannot be read: {}", target.title,
+                                    failures.size(), seen.size(), failures.front()),
+                        access_fix});
+  }
+  if (hosted) findings.push_back(std::move(*hosted));
+  return findings;
+}
+
+}  // namespace
+
+std::vector<Finding> examine_target(uint32_t pid) {
+  const std::string name = process::status_field(std::to_string(pid), "Name").value_or("?");
+  Target target{pid, pid, fmt::format("process {} ({})", pid, name)};
+  if (const auto found = find_mappings(target); !found) {
+    const bool is_gone = found.error().kind == ErrorKind::Gone;
+    return {{Severity::Problem, "files", fmt::format("{}: {}", target.title, found.error().message),
+             is_gone ? "It has ended; pick another." : access_fix}};
+  }
+  if (target.mappings.empty()) {
+    return {{Severity::Warning, "files", target.title + " is a kernel thread, or has ended",
+             "Kernel threads have only kernel frames, under the service \"kernel\"."}};
+  }
+  if (is_32_bit(target)) {
+    return {{Severity::Problem, "files", target.title + " is a 32-bit program",
+             "Only its kernel frames are walked. Use a 64-bit build."}};
+  }
+  return examine_files(target);
+}
+
+}  // namespace wick::doctor

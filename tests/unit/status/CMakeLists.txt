@@ -1,0 +1,1 @@
+wick_unit_test(status wick_doctor wick_profile)
