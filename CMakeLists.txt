@@ -76,6 +76,8 @@ foreach(module IN LISTS modules)
   add_subdirectory(${folder})
 endforeach()
 
+add_subdirectory(packaging)
+
 if(WICK_TESTS)
   enable_testing()
   add_subdirectory(tests)

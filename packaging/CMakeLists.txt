@@ -1,0 +1,16 @@
+# What `cmake --install` puts in place. The Debian package holds the same files.
+# Directories are not set by GNUInstallDirs, because systemd and the shells look only in these.
+install(TARGETS wick DESTINATION bin)
+install(FILES ../README.md DESTINATION share/doc/wick)
+install(DIRECTORY ../docs ../examples DESTINATION share/doc/wick USE_SOURCE_PERMISSIONS
+        PATTERN services EXCLUDE PATTERN quickstart EXCLUDE)
+install(FILES ../LICENSE DESTINATION share/doc/wick/licences RENAME wick)
+install(FILES ../bpf/LICENSE DESTINATION share/doc/wick/licences RENAME wick-bpf)
+install(FILES ${PROJECT_BINARY_DIR}/src/serve/web/licences.txt DESTINATION share/doc/wick/licences
+        RENAME web-page)
+install(FILES systemd/wick.sysusers DESTINATION lib/sysusers.d RENAME wick.conf)
+
+install(CODE "
+  set(wick ${CMAKE_CROSSCOMPILING_EMULATOR} [[$<TARGET_FILE:wick>]])
+  set(scratch [[${CMAKE_CURRENT_BINARY_DIR}/installing]])
+  include([[${CMAKE_CURRENT_SOURCE_DIR}/install_generated.cmake]])")
