@@ -1,0 +1,11 @@
+analytics:
+  reporting_enabled: false
+self_profiling:
+  disable_push: true
+
+# With the default, dual storage, the first push can stay invisible for a minute.
+architecture_storage: v2
+
+limits:
+  # The default is 1h, and a backlog older than this is refused. Wick keeps 24 hours.
+  reject_older_than: 24h

@@ -1,0 +1,47 @@
+# Wick beside one application. It sees the processes of this pod and no others.
+# Copy shareProcessNamespace, the wick container and its volume into your own pod template.
+apiVersion: v1
+kind: Pod
+metadata:
+  name: shop
+spec:
+  shareProcessNamespace: true
+  containers:
+    - name: app
+      image: your-application
+
+    # No probes: while any container of a pod is not ready, the application gets no traffic.
+    - name: wick
+      image: wick:0.1.0
+      env:
+        - name: WICK_SERVER
+          value: http://pyroscope:4040
+        - name: WICK_POD_NAME
+          valueFrom: {fieldRef: {fieldPath: metadata.name}}
+        - name: WICK_POD_NAMESPACE
+          valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+        - name: WICK_EXCLUDE
+          value: process=wick(-names|-timers)?
+        - name: WICK_HISTORY_SIZE
+          value: 64MiB
+      securityContext:
+        # Kubernetes gives capabilities to no other user.
+        runAsUser: 0
+        runAsNonRoot: false
+        allowPrivilegeEscalation: false
+        readOnlyRootFilesystem: true
+        seccompProfile: {type: RuntimeDefault}
+        capabilities:
+          drop: [ALL]
+          # docs/install.md explains each, and where SYS_ADMIN can be left out.
+          add: [BPF, PERFMON, SYS_PTRACE, DAC_READ_SEARCH, CHECKPOINT_RESTORE, SYSLOG, SYS_ADMIN]
+      resources:
+        requests: {cpu: 20m, memory: 64Mi}
+        # Twice the agent's own memory-limit.
+        limits: {memory: 512Mi}
+      volumeMounts:
+        - {name: wick-state, mountPath: /var/lib/wick}
+  volumes:
+    # On disk, and with no sizeLimit: going over one would evict the application too.
+    - name: wick-state
+      emptyDir: {}
