@@ -38,14 +38,14 @@ std::vector<SourcePosition> exit_positions(const MaglevCode& code) {
 }
 
 // Gives `add` the return address of each call, and the exit that it has.
-void find_calls(std::string_view table, size_t header_bytes, const auto& add) {
+void find_calls(std::string_view table, size_t first_entry, const auto& add) {
   const uint32_t sizes = little_endian(table, safepoint_sizes, 4);
   if (sizes % 2 == 0) return;
   const size_t registers = sizes >> 1 & 7;
   const size_t pc = sizes >> 4 & 7;
   const size_t number = sizes >> 7 & 7;
   const size_t stride = pc + number + pc + 1 + registers;
-  size_t at = header_bytes;
+  size_t at = first_entry;
   for (uint32_t left = little_endian(table, 0, 4); left > 0 && at < table.size(); --left) {
     // The exit is stored plus 1.
     add(little_endian(table, at, pc), little_endian(table, at + pc + number, pc) - 1);
