@@ -11,8 +11,6 @@ services:
     # Only the image that was built here, never one of that name from a registry.
     pull_policy: build
     pid: host
-    # So that the label `instance` is the host's name.
-    uts: host
     environment:
       WICK_SERVER: http://pyroscope:4040
     cap_drop: [ALL]

@@ -1,0 +1,140 @@
+"""The package under real systemd. The tests run in order, as one host's life."""
+
+import json
+import re
+import socket
+import urllib.request
+
+import pytest
+
+from contract.client import unique_service
+from e2e.rig import Profile, wait_for
+from installed.machines import booted
+
+AS_NOBODY = ("setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups")
+CONFIG = "etc/wick/wick.toml"
+# BPF, PERFMON, SYS_PTRACE, DAC_READ_SEARCH, CHECKPOINT_RESTORE and SYSLOG.
+SIX_CAPABILITIES = sum(1 << bit for bit in (39, 38, 19, 2, 40, 34))
+
+
+@pytest.fixture(scope="module")
+def host(debian, package):
+    with booted(debian) as machine:
+        machine.package = machine.copy(package, "/root")
+        machine.run("dpkg", "--install", machine.package)
+        yield machine
+
+
+def configure(host, key, value):
+    """Uncomments the key, as an administrator would."""
+    text = (host.root / CONFIG).read_text()
+    text, count = re.subn(rf"^#?{key} = .*", f'{key} = "{value}"', text, 1, re.MULTILINE)
+    assert count == 1
+    (host.root / CONFIG).write_text(text)
+
+
+def show(host, name, unit="wick"):
+    return host.run("systemctl", "show", "--value", f"--property={name}", unit)
+
+
+@pytest.fixture(scope="module")
+def service(host, workload, pyroscope):
+    """Another unit, of another user, whose program only that user can read."""
+    configure(host, "server", pyroscope.url)
+    host.run("systemctl", "reload", "wick")
+    program, name = host.copy(workload, "/opt"), unique_service("shop")
+    host.run("install", "--mode=700", "--owner=daemon", "--directory", "/opt/shop")
+    host.run("install", "--mode=700", "--owner=daemon", program, "/opt/shop")
+    start = ["systemd-run", f"--unit={name}", "--uid=daemon", "--property=PrivateTmp=yes"]
+    host.run(*start, "/opt/shop/checkout", 2500)
+    wait_for(lambda: show(host, "ActiveState", name) == "inactive", "the unit to finish")
+    # This ends the window, which saves waiting for it.
+    host.run("systemctl", "reload", "wick")
+    wait_for(lambda: sum(pyroscope.stacks(name).values()) > 2e9, "a push", seconds=120)
+    return name
+
+
+def test_installing_starts_only_the_agent(host):
+    assert show(host, "SubState") == "running"
+    assert show(host, "UnitFileState") == "enabled"
+    assert show(host, "SubState", "wick-serve") == "dead"
+    assert show(host, "UnitFileState", "wick-serve") == "disabled"
+    verify = "systemd-analyze verify --man=no wick.service wick-serve.service 2>&1"
+    assert host.run("sh", "-c", verify) == ""
+
+
+def test_another_unit_is_profiled_under_its_name(service, pyroscope):
+    Profile(pyroscope.stacks(service)).require(0.9, "_start", "...", "main", "run", "checkout")
+    assert {labels["unit"] for labels in pyroscope.series(service)} == {f"{service}.service"}
+
+
+def test_the_agent_is_confined_and_watched(host, service):
+    for task in (host.root / f"proc/{show(host, 'MainPID')}/task").iterdir():
+        status = dict(re.findall(r"(\w+):\s*(\S*)", (task / "status").read_text()))
+        assert int(status["CapPrm"], 16) == SIX_CAPABILITIES
+        assert (status["Uid"] != "0", status["NoNewPrivs"], status["Seccomp"]) == (True, "1", "2")
+    assert show(host, "WatchdogUSec") == "1min"
+    assert show(host, "NRestarts") == "0"
+    assert host.run("journalctl", "--unit=wick", "--priority=warning", "--quiet") == ""
+    assert "warning" not in host.run("journalctl", "--unit=wick")
+
+
+def test_any_user_can_ask(host, service):
+    status = host.run(*AS_NOBODY, "wick", "status")
+    assert service in status
+    for source in ([], ["--server="]):
+        answer = json.loads(host.run(*AS_NOBODY, "wick", "get", service, "--json", *source))
+        assert answer["data"]["top"][0]["name"] == "checkout"
+
+
+def test_the_doctor_finds_nothing_and_leaves_nothing(host, service):
+    host.run("wick", "doctor")
+    assert host.run("find", "/var/lib/wick", "!", "-user", "wick") == ""
+
+
+def test_a_bad_reload_loses_nothing(host, service):
+    pid, good = show(host, "MainPID"), (host.root / CONFIG).read_text()
+    (host.root / CONFIG).write_text(good + 'sever = "typo"\n')
+    host.run("systemctl", "reload", "wick")
+    wait_for(lambda: '"sever"' in host.run("journalctl", "--unit=wick"), "the complaint")
+    (host.root / CONFIG).write_text(good)
+    assert (show(host, "MainPID"), show(host, "ActiveState")) == (pid, "active")
+
+
+def test_the_query_service_answers(host, service):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    configure(host, "listen", address)
+    host.run("install", "--mode=640", "--group=wick", "/etc/debian_version", "/etc/wick/token")
+    configure(host, "token-file", "/etc/wick/token")
+
+    def hottest():
+        try:
+            with urllib.request.urlopen(f"http://{address}/api/v1/profile?service={service}") as r:
+                return json.load(r)["data"]["top"][0]["name"]
+        except urllib.error.URLError as error:
+            assert isinstance(error.reason, ConnectionRefusedError)
+
+    host.run("systemctl", "start", "wick-serve")
+    assert wait_for(hottest, "wick serve") == "checkout"
+    (host.root / CONFIG).write_text(f'listen = "{address}"\n')
+    host.run("systemctl", "restart", "wick-serve")
+    assert wait_for(hottest, "wick serve, on history") == "checkout"
+
+
+def test_an_upgrade_keeps_settings_and_history(host, service):
+    settings = (host.root / CONFIG).read_text()
+    before = {unit: show(host, "MainPID", unit) for unit in ("wick", "wick-serve")}
+    host.run("dpkg", "--install", host.package)
+    for unit, pid in before.items():
+        assert show(host, "MainPID", unit) not in (pid, "0")
+    assert (host.root / CONFIG).read_text() == settings
+    assert "checkout" in host.run(*AS_NOBODY, "wick", "get", service, "--server=")
+
+
+def test_purging_leaves_only_the_administrators_files(host):
+    host.run("dpkg", "--purge", "wick")
+    assert "wick" not in host.run("sh", "-c", "cat /proc/[0-9]*/comm", status=None)
+    places = ["/etc", "/usr", "/var/lib/wick", "/var/lib/dpkg/info"]
+    left = host.run("find", *places, "-path", "*wick*", status=None).split()
+    assert set(left) <= {"/etc/wick", "/etc/wick/token"}
