@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "cli/output_file.hpp"
+#include "cli/file_formats.hpp"
 #include "cli/request_flags.hpp"
 #include "query/nearest.hpp"
 #include "render/json.hpp"
@@ -62,11 +62,11 @@ HttpResponse json_response(std::string body) {
   return {200, std::move(body)};
 }
 
-HttpResponse download(const std::string& format, const Profile& profile, query::Detail detail) {
+HttpResponse download(const std::string& format, const Export& content) {
   const std::string name = format == "pprof" ? "profile.pb.gz" : "profile." + format;
   const std::string text_type = format == "csv" ? "text/csv" : "text/plain";
   return {200,
-          OutputFile::encode(name, profile, detail),
+          format_of(name)->encode(content),
           format == "pprof" ? "application/gzip" : text_type + "; charset=utf-8",
           {{"Content-Disposition", fmt::format("attachment; filename=\"{}\"", name)}}};
 }
@@ -80,7 +80,7 @@ Answer<HttpResponse> profile_route(ApiCall& call) {
   const auto fetched =
       ASK(query::fetch(call.gate.source(), ASK(call.gate.admit(request)), request));
   const query::ReportOptions options = call.flags.report_options();
-  if (format != "json") return download(format, fetched.profile, options.detail);
+  if (format != "json") return download(format, {fetched.profile, fetched.metadata, options});
   return json_response(
       render::json_report(query::make_report(fetched.profile, fetched.metadata, options)));
 }

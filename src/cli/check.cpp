@@ -28,9 +28,11 @@ class CheckCommand : public QueryCommand {
   }
 
   query::Answer<int> answer(const query::Gate& gate, const query::Request& request) override {
-    const query::Diff diff = ASK(compare(gate, request, false));
+    query::ReportOptions options = flags.report_options();
+    options.max_nodes = 0;
+    const query::Diff diff = ASK(compare(gate, request, options));
     const query::Check verdict = ASK(query::check(diff, limits_));
-    const size_t top = flags.report_options().top;
+    const size_t top = options.top;
     TRY(print(json ? render::json_check(diff, verdict, top)
                    : render::text_check(diff, verdict, top, terminal())));
     return verdict.regressions.empty() ? 0 : regression_status;

@@ -1,6 +1,8 @@
 // wick diff: what grew and what shrank.
 
+#include "base/log.hpp"
 #include "cli/output.hpp"
+#include "cli/output_file.hpp"
 #include "cli/query_command.hpp"
 #include "render/json.hpp"
 #include "render/text_diff.hpp"
@@ -15,7 +17,7 @@ class DiffCommand : public QueryCommand {
               wick diff my-api --last-deploy --by cores
               wick diff my-api --base version=1.4.1 --new version=1.4.2
               wick diff my-api --base 09:00..10:00 --new 13:00..13:30
-              wick diff --base before.pb.gz --new after.pb.gz)";
+              wick diff --base before.pb.gz --new after.pb.gz -o diff.html)";
   }
 
  private:
@@ -23,11 +25,29 @@ class DiffCommand : public QueryCommand {
     flags.declare_sides(settings);
     flags.declare_stacks(settings);
     flags.declare_graph(settings);
+    declare_output(settings, OutputFile::diff_endings);
   }
 
   query::Answer<int> answer(const query::Gate& gate, const query::Request& request) override {
-    const query::Diff diff = ASK(compare(gate, request, json));
-    const size_t top = flags.report_options().top;
+    query::ReportOptions options = flags.report_options();
+    std::optional<OutputFile> file;
+    if (output) file = TRY(OutputFile::prepare_for_diff(*output));
+    if (!json && !file) options.max_nodes = 0;
+    if (output && output->ends_with(".html")) {
+      if (options.detail == query::Detail::Lines || flags.by == query::Measure::Cores) {
+        return fail(ErrorKind::Invalid,
+                    "a page compares functions by share, and shows their lines and cores too; "
+                    "leave out --lines and --by");
+      }
+      options.locations = true;
+    }
+    const query::Diff diff = ASK(compare(gate, request, options));
+    if (file) {
+      TRY(file->write(diff));
+      log::info("wrote {}", file->path());
+      if (!json) return 0;
+    }
+    const size_t top = options.top;
     TRY(print(json ? render::json_diff(diff, top) : render::text_diff(diff, top, terminal())));
     return 0;
   }

@@ -29,24 +29,17 @@ class Get : public QueryCommand {
     flags.declare_graph(settings);
     settings.boolean("timeline", timeline_, "Show cores over time instead of functions");
     flags.declare_grouping(settings);
-    const auto store = [this](std::string_view path) -> Result<> {
-      output_ = path;
-      return {};
-    };
-    settings.custom("output", store, fmt::format("Write a {} file", OutputFile::endings))
-        .letter('o')
-        .shown_as("FILE")
-        .own_table_only();
+    declare_output(settings, OutputFile::endings);
   }
 
   query::Answer<int> answer(const query::Gate& gate, const query::Request& request) override {
     if (timeline_) return show_timeline(gate, request);
     std::optional<OutputFile> file;
-    if (output_) file = TRY(OutputFile::prepare(*output_));
+    if (output) file = TRY(OutputFile::prepare(*output));
     const auto fetched = ASK(query::fetch(gate.source(), ASK(gate.admit(request)), request));
     log_warnings(fetched.metadata);
     if (file) {
-      TRY(file->write(fetched.profile, flags.report_options().detail));
+      TRY(file->write(Export{fetched.profile, fetched.metadata, flags.report_options()}));
       log::info("wrote {}", file->path());
     }
     if (json || !file) TRY(print(profile_text(fetched)));
@@ -63,7 +56,7 @@ class Get : public QueryCommand {
   }
 
   query::Answer<int> show_timeline(const query::Gate& gate, const query::Request& request) const {
-    if (output_ || request.peak_percent > 0 || request.filter != query::FilterPatterns()) {
+    if (output || request.peak_percent > 0 || request.filter != query::FilterPatterns()) {
       return fail(ErrorKind::Invalid,
                   "a timeline counts all samples, so it takes no -o, --peak or filter of stacks");
     }
@@ -75,7 +68,6 @@ class Get : public QueryCommand {
     return 0;
   }
 
-  std::optional<std::string> output_;
   bool timeline_ = false;
 };
 

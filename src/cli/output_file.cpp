@@ -3,36 +3,14 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <array>
 #include <filesystem>
 #include <optional>
 #include <random>
 
 #include "base/files.hpp"
-#include "formats/folded.hpp"
-#include "formats/gzip.hpp"
-#include "formats/pprof.hpp"
-#include "render/csv.hpp"
 
 namespace wick::cli {
 namespace {
-
-std::string encode_pprof(const Profile& profile, query::Detail /*detail*/) {
-  return formats::gzip(formats::write_pprof(profile));
-}
-
-std::string encode_folded(const Profile& profile, query::Detail /*detail*/) {
-  return formats::write_folded(profile);
-}
-
-std::string encode_csv(const Profile& profile, query::Detail detail) {
-  return render::csv_table(query::top_table(profile, detail), profile.total(),
-                           profile.value_type.unit);
-}
-
-constexpr std::array encodings = {
-    std::pair{".pb.gz", &encode_pprof}, std::pair{".pprof", &encode_pprof},
-    std::pair{".folded", &encode_folded}, std::pair{".csv", &encode_csv}};
 
 struct Destination {
   std::filesystem::path path;  // past any symbolic link, so that the link stays
@@ -118,26 +96,37 @@ Failure cannot_save(ErrorKind kind, const std::string& path, const Error& cause)
 }  // namespace
 
 Result<OutputFile> OutputFile::prepare(const std::string& path) {
-  for (const auto& [ending, encoder] : encodings) {
-    if (!path.ends_with(ending)) continue;
-    const auto writable = save(path, std::nullopt);
-    if (!writable) return cannot_save(ErrorKind::Invalid, path, writable.error());
-    return OutputFile(path, encoder);
+  const FileFormat* format = format_of(path);
+  if (format == nullptr) {
+    return fail(ErrorKind::Invalid, "cannot tell the format of \"{}\": its name must end in {}",
+                path, endings);
   }
-  return fail(ErrorKind::Invalid, "cannot tell the format of \"{}\": its name must end in {}", path,
-              endings);
+  const auto writable = save(path, std::nullopt);
+  if (!writable) return cannot_save(ErrorKind::Invalid, path, writable.error());
+  return OutputFile(path, *format);
 }
 
-std::string OutputFile::encode(std::string_view name, const Profile& profile,
-                               query::Detail detail) {
-  for (const auto& [ending, encoder] : encodings) {
-    if (name.ends_with(ending)) return encoder(profile, detail);
-  }
-  return {};
+Result<OutputFile> OutputFile::prepare_for_diff(const std::string& path) {
+  const FileFormat* format = format_of(path);
+  if (format != nullptr && format->encode_diff != nullptr) return prepare(path);
+  return fail(ErrorKind::Invalid, "cannot write a comparison to \"{}\": its name must end in {}",
+              path, diff_endings);
 }
 
-Result<> OutputFile::write(const Profile& profile, query::Detail detail) const {
-  const auto saved = save(path_, encode_(profile, detail));
+Result<> OutputFile::write(const Profile& recorded) const {
+  return write(Export{recorded, query::describe_profile(recorded), {.max_nodes = page_nodes}});
+}
+
+Result<> OutputFile::write(const Export& content) const {
+  return store(format_->encode(content));
+}
+
+Result<> OutputFile::write(const query::Diff& diff) const {
+  return store(format_->encode_diff(diff));
+}
+
+Result<> OutputFile::store(std::string_view bytes) const {
+  const auto saved = save(path_, bytes);
   if (!saved) return cannot_save(ErrorKind::Failed, path_, saved.error());
   return {};
 }

@@ -4,35 +4,35 @@
 #include <string>
 
 #include "base/result.hpp"
-#include "query/analysis.hpp"
-#include "wick/profile.hpp"
+#include "cli/file_formats.hpp"
 
 namespace wick::cli {
 
 class OutputFile {
  public:
   // For help and errors.
-  static constexpr std::string_view endings = ".pb.gz, .pprof, .folded or .csv";
+  static constexpr std::string_view endings = ".pb.gz, .pprof, .folded, .csv, .html or .svg";
+  static constexpr std::string_view diff_endings = ".html or .svg";
 
-  // Checks the ending, and that the file can be written. Leaves nothing behind.
+  // Each checks the ending, and that the file can be written. Leaves nothing behind.
   [[nodiscard]] static Result<OutputFile> prepare(const std::string& path);
+  [[nodiscard]] static Result<OutputFile> prepare_for_diff(const std::string& path);
 
-  // On failure an existing file keeps its contents. `detail` sets the rows of a CSV.
-  [[nodiscard]] Result<> write(const Profile& profile,
-                               query::Detail detail = query::Detail::Functions) const;
-
-  // What a file of that name would hold. The name has one of the endings.
-  static std::string encode(std::string_view name, const Profile& profile, query::Detail detail);
+  // On failure an existing file keeps its contents.
+  [[nodiscard]] Result<> write(const Profile& recorded) const;
+  [[nodiscard]] Result<> write(const Export& content) const;
+  [[nodiscard]] Result<> write(const query::Diff& diff) const;
 
   const std::string& path() const { return path_; }
 
  private:
-  using Encode = std::string (*)(const Profile&, query::Detail);
+  OutputFile(std::string path, const FileFormat& format)
+      : path_(std::move(path)), format_(&format) {}
 
-  OutputFile(std::string path, Encode encoder) : path_(std::move(path)), encode_(encoder) {}
+  [[nodiscard]] Result<> store(std::string_view bytes) const;
 
   std::string path_;
-  Encode encode_;
+  const FileFormat* format_;
 };
 
 }  // namespace wick::cli

@@ -25,6 +25,17 @@ Result<int> QueryCommand::run(const Settings& settings) {
   return status ? *status : report_problem(status.error(), json);
 }
 
+void QueryCommand::declare_output(Settings& settings, std::string_view endings) {
+  const auto store = [this](std::string_view path) -> Result<> {
+    output = path;
+    return {};
+  };
+  settings.custom("output", store, fmt::format("Write a {} file", endings))
+      .letter('o')
+      .shown_as("FILE")
+      .own_table_only();
+}
+
 void QueryCommand::log_warnings(const query::Metadata& metadata) {
   for (const std::string& warning : metadata.warnings) log::warning("{}", warning);
 }
@@ -35,12 +46,10 @@ render::Terminal QueryCommand::terminal() {
 
 query::Answer<query::Diff> QueryCommand::compare(const query::Gate& gate,
                                                  const query::Request& request,
-                                                 bool with_graph) const {
+                                                 const query::ReportOptions& options) const {
   const query::Sides sides = ASK(query::fetch_sides(gate, request, flags.sides));
   log_warnings(sides.base.fetched.metadata);
   log_warnings(sides.next.fetched.metadata);
-  query::ReportOptions options = flags.report_options();
-  if (!with_graph) options.max_nodes = 0;
   return TRY(query::compare(sides, flags.by, options));
 }
 

@@ -22,12 +22,15 @@ class QueryCommand : public Command {
   static void log_warnings(const query::Metadata& metadata);
   static render::Terminal terminal();
 
-  // For diff and check. Leaves out the graph unless it is wanted.
+  void declare_output(Settings& settings, std::string_view endings);
+
+  // For diff and check. With no `max_nodes` there is no graph.
   query::Answer<query::Diff> compare(const query::Gate& gate, const query::Request& request,
-                                     bool with_graph) const;
+                                     const query::ReportOptions& options) const;
 
   RequestFlags flags;
   SourceFlags source;
+  std::optional<std::string> output;
 };
 
 }  // namespace wick::cli

@@ -88,6 +88,8 @@ void RequestFlags::declare_stacks(Settings& settings) {
 void RequestFlags::declare_graph(Settings& settings) {
   settings.integer("max-nodes", options_.max_nodes, 1, 1'000'000,
                    "Keep only this many of the graph's widest nodes");
+  settings.boolean("locations", options_.locations,
+                   "In JSON, add each function's package and hot lines, and each node's line");
 }
 
 void RequestFlags::declare_step(Settings& settings) {
@@ -119,6 +121,10 @@ void RequestFlags::declare_sides(Settings& settings) {
   };
   side("base", sides.base, "What to compare with (default: the period before)");
   side("new", sides.next, "What to compare (default: the time range)");
+  settings.labels("base-label", sides.base_labels, "As --label, for the base alone");
+  settings.labels("new-label", sides.next_labels, "As --label, for the new side alone");
+  settings.boolean("surrounding", sides.surrounding,
+                   "Compare --new FROM..TO with the rest of the time range");
   settings.boolean("last-deploy", sides.last_deploy,
                    "After the last change of version against before it");
   settings.choice("by", by, {{"share", query::Measure::Share}, {"cores", query::Measure::Cores}},

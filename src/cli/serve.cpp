@@ -1,4 +1,4 @@
-// wick serve: the HTTP API.
+// wick serve: the HTTP API and the web explorer.
 
 #include <poll.h>
 
@@ -89,7 +89,7 @@ class Serve : public Command {
   }
 
   std::string_view examples() const override {
-    return R"(wick serve --server http://pyroscope:4040
+    return R"(wick serve --server http://pyroscope:4040   # then open http://127.0.0.1:4041
               curl 'http://127.0.0.1:4041/api/v1/profile?service=my-api&time_range=1h')";
   }
 

@@ -52,7 +52,8 @@ class SiteIndex {
 // samples, which is sorted by the next frame to find its children.
 class TreeGrower {
  public:
-  TreeGrower(const Profile& profile, Detail detail) : profile_(profile), sites_(profile, detail) {
+  TreeGrower(const Profile& profile, Detail detail)
+      : profile_(profile), sites_(profile, detail), votes_(profile.frames.size()) {
     members_.reserve(profile.samples.size());
     for (const Sample& sample : profile.samples) members_.push_back({&sample});
     waiting_.push({profile.total(), 0, members_.size(), 0, no_index, no_index});
@@ -86,8 +87,30 @@ class TreeGrower {
   };
   struct Grown {
     FlameNode node;
+    FrameId place = no_index;
     std::vector<uint32_t> children;
   };
+
+  // Of the frames at `depth` that have a file or a line, the one with the largest value.
+  FrameId busiest_place(std::span<const Member> run, uint32_t depth) {
+    if (depth == 0) return no_index;
+    const auto frame_of = [&](const Member& member) {
+      return profile_.stack(*member.sample)[depth - 1];
+    };
+    const auto rank = [&](FrameId frame) {
+      return std::tie(votes_[frame], profile_.frames[frame].line, profile_.file(frame));
+    };
+    FrameId best = no_index;
+    for (const Member& member : run) {
+      const FrameId frame = frame_of(member);
+      if (profile_.frames[frame].file == 0 && profile_.frames[frame].line == 0) continue;
+      votes_[frame] += member.sample->value;
+      if (best == no_index || (frame != best && rank(frame) > rank(best))) best = frame;
+    }
+    if (best == no_index) return best;
+    for (const Member& member : run) votes_[frame_of(member)] = 0;
+    return best;
+  }
 
   void adopt(const Candidate& found) {
     const auto index = static_cast<uint32_t>(grown_.size());
@@ -113,14 +136,15 @@ class TreeGrower {
         waiting_.push(child);
       }
     }
-    grown_.push_back({node});
+    grown_.push_back({node, busiest_place(run, found.depth)});
   }
 
   FlameTree flatten() const {
     FlameTree tree{.sites = {{"total"}}, .pruned = !waiting_.empty()};
     std::vector<uint32_t> renumbered(sites_.size(), no_index);
+    std::vector<uint32_t> places(profile_.frames.size());
     for (std::vector<uint32_t> unvisited = {0}; !unvisited.empty();) {
-      const auto& [node, children] = grown_[unvisited.back()];
+      const auto& [node, frame, children] = grown_[unvisited.back()];
       unvisited.pop_back();
       unvisited.insert(unvisited.end(), children.rbegin(), children.rend());
       if (node.depth > 0 && renumbered[node.site] == no_index) {
@@ -129,12 +153,19 @@ class TreeGrower {
       }
       tree.nodes.push_back(node);
       tree.nodes.back().site = node.depth > 0 ? renumbered[node.site] : 0;
+      if (frame == no_index) continue;
+      if (places[frame] == 0) {
+        places[frame] = static_cast<uint32_t>(tree.places.size());
+        tree.places.push_back({{}, profile_.file(frame), profile_.frames[frame].line});
+      }
+      tree.nodes.back().place = places[frame];
     }
     return tree;
   }
 
   const Profile& profile_;
   SiteIndex sites_;
+  std::vector<int64_t> votes_;  // by frame; all zero between uses
   std::vector<Member> members_;
   std::priority_queue<Candidate> waiting_;
   std::vector<Grown> grown_;

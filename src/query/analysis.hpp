@@ -35,7 +35,8 @@ struct FlameNode {
   uint32_t depth = 0;
   uint32_t site = 0;  // into FlameTree::sites
   int64_t self = 0;
-  int64_t total = 0;  // less self and the children's totals: what was left out below
+  int64_t total = 0;   // less self and the children's totals: what was left out below
+  uint32_t place = 0;  // into FlameTree::places: the line that most of the total passes through
 };
 
 struct FlameTree {
@@ -43,6 +44,7 @@ struct FlameTree {
   // Each node, then its children from the widest. The first is the root, named "total".
   std::vector<FlameNode> nodes;
   bool pruned = false;
+  std::vector<Site> places = {{}};  // with no names. The first is for "not known".
 };
 
 // The `max_nodes` widest nodes. The rest of the tree is never built.

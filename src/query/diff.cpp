@@ -78,14 +78,21 @@ std::vector<Change> list_changes(const Sides& sides, const Diff& diff, Detail de
 }
 
 // The stacks of both sides, weighted so that each side counts the same.
-Profile blend(const Sides& sides) {
+Profile blend(const Sides& sides, Detail detail) {
   ProfileBuilder builder;
   for (const Fetched* side : {&sides.base.fetched, &sides.next.fetched}) {
     std::vector<Sample> weighted = side->profile.samples;
     for (Sample& sample : weighted) {
       sample.value = 1 + std::llround(1e12 * percent(sample.value, side->metadata.total));
     }
-    builder.add(side->profile, weighted);
+    if (side == &sides.next.fetched || detail == Detail::Lines) {
+      builder.add(side->profile, weighted);
+      continue;
+    }
+    // Lines move between versions, so a node's place must come from one side.
+    Profile unplaced = side->profile;
+    for (Frame& frame : unplaced.frames) frame = {frame.name};
+    builder.add(unplaced, weighted);
   }
   return std::move(builder).finish();
 }
@@ -138,11 +145,16 @@ class TreeFiller {
 };
 
 void add_graph(Diff& diff, const Sides& sides, const ReportOptions& options) {
-  const FlameTree tree = flame_tree(blend(sides), options.detail, options.max_nodes);
+  const FlameTree tree =
+      flame_tree(blend(sides, options.detail), options.detail, options.max_nodes);
   const TreeFiller filler(tree, options.detail);
   const auto base = filler.fill(sides.base.fetched.profile);
   const auto next = filler.fill(sides.next.fetched.profile);
-  for (size_t node = 0; node < base.size(); ++node) diff.nodes.push_back({base[node], next[node]});
+  const Scale scale(diff, diff.changes.size());
+  for (size_t node = 0; node < base.size(); ++node) {
+    diff.nodes.push_back({base[node], next[node], scale.shift(base[node].total, next[node].total)});
+  }
+  diff.places = tree.places;
   diff.sites = tree.sites;
   diff.pruned = tree.pruned;
 }
@@ -171,6 +183,10 @@ Result<Diff> compare(const Sides& sides, Measure by, const ReportOptions& option
   }
   diff.changes = list_changes(sides, diff, options.detail);
   if (options.max_nodes > 0) add_graph(diff, sides, options);
+  if (options.locations) {
+    diff.base.lines = hot_lines(sides.base.fetched.profile);
+    diff.next.lines = hot_lines(sides.next.fetched.profile);
+  }
   return diff;
 }
 

@@ -17,6 +17,7 @@ struct DiffSide {
   std::string title;
   Metadata metadata;
   Presence presence;
+  std::optional<HotLines> lines;
 
   // Per instance. Only for a profile of time whose length is known.
   std::optional<double> cores(int64_t value) const;
@@ -42,6 +43,7 @@ struct Change {
 struct DiffNode {
   FlameNode base;
   FlameNode next;  // at the same depth and site
+  Shift total;
 };
 
 struct Diff {
@@ -55,6 +57,7 @@ struct Diff {
   std::vector<Site> sites;
   std::vector<DiffNode> nodes;
   bool pruned = false;
+  std::vector<Site> places;  // by function, only the new side's
 };
 
 [[nodiscard]] Result<Diff> compare(const Sides& sides, Measure by, const ReportOptions& options);

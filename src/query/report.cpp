@@ -39,6 +39,7 @@ std::optional<int64_t> Metadata::samples() const {
 
 Duration Metadata::length() const {
   if (peak) return peak->length;
+  if (range && left_out) return range->length() - left_out->length();
   return range ? range->length() : Duration::zero();
 }
 
@@ -100,7 +101,8 @@ Answer<Fetched> fetch(const ProfileSource& source, const Selector& selector,
 
 Report make_report(const Profile& profile, Metadata metadata, const ReportOptions& options) {
   return {std::move(metadata), top_table(profile, options.detail, options.top),
-          flame_tree(profile, options.detail, options.max_nodes)};
+          flame_tree(profile, options.detail, options.max_nodes),
+          options.locations ? std::optional(hot_lines(profile)) : std::nullopt};
 }
 
 }  // namespace wick::query

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "query/analysis.hpp"
+#include "query/locations.hpp"
 #include "query/request.hpp"
 
 namespace wick::query {
@@ -29,6 +29,7 @@ struct Metadata {
   std::optional<Plan> plan;
   std::optional<Peak> peak;
   std::vector<std::string> warnings;
+  std::optional<TimeRange> left_out;  // a part of the range
 
   std::optional<int64_t> samples() const;
 
@@ -60,12 +61,14 @@ struct ReportOptions {
   size_t top = 10;
   size_t max_nodes = 16'384;
   Detail detail = Detail::Functions;
+  bool locations = false;  // also find hot lines
 };
 
 struct Report {
   Metadata metadata;
   std::vector<TopRow> top;
   FlameTree flame;
+  std::optional<HotLines> lines;
 };
 
 Report make_report(const Profile& profile, Metadata metadata, const ReportOptions& options);

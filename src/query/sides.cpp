@@ -18,6 +18,7 @@ struct Choice {
   Selector selector;
   std::string title;
   std::string file;
+  std::optional<TimeRange> left_out;
 };
 
 struct Choices {
@@ -96,9 +97,33 @@ Answer<Choices> choose_last_deploy(const Gate& gate, const Request& request, Sel
   return choices;
 }
 
+Result<Choices> surround(Choices choices, const Request& request, const SidesRequest& asked) {
+  const TimeRange whole = choices.base.selector.range;
+  const TimeRange inner = choices.next.selector.range;
+  if (!asked.base.empty() || inner.from < whole.from || inner.to > whole.to || inner == whole) {
+    return fail(ErrorKind::Invalid,
+                "--surrounding needs --new FROM..TO for a part of the time range, and no --base");
+  }
+  if (request.peak_percent > 0) return fail(ErrorKind::Invalid, "--surrounding takes no --peak");
+  for (const TimeRange& part : {TimeRange{whole.from, inner.from}, {inner.to, whole.to}}) {
+    if (part.length() > 0s) choices.base.selector.parts.push_back(part);
+  }
+  choices.base.title = "the surrounding time";
+  choices.base.left_out = inner;
+  return choices;
+}
+
+void add_side_labels(Choice& choice, const Labels& labels) {
+  for (const auto& [key, value] : labels) {
+    (key == service_label ? choice.selector.service : choice.selector.labels[key]) = value;
+  }
+  if (labels.empty()) return;
+  choice.title += (choice.title.empty() ? "" : ", ") + describe(labels);
+}
+
 Answer<Choices> choose_sides(const Gate& gate, const Request& request, const SidesRequest& asked) {
   const Selector selector = TRY(gate.selector(request));
-  const bool named = !asked.base.empty() || !asked.next.empty();
+  const bool named = !asked.base.empty() || !asked.next.empty() || asked.surrounding;
   if (int{named} + int{asked.last_deploy} + int{!request.around.empty()} > 1) {
     return fail(ErrorKind::Invalid,
                 "give only one of --base with --new, --around and --last-deploy");
@@ -120,6 +145,7 @@ Answer<Choices> choose_sides(const Gate& gate, const Request& request, const Sid
                   *text);
     }
   }
+  if (asked.surrounding) return TRY(surround(std::move(choices), request, asked));
   if (!asked.base.empty()) return choices;
   if (!choices.next.file.empty()) {
     return fail(ErrorKind::Invalid, "--new is a file, which has no period before it; give --base");
@@ -134,7 +160,8 @@ Answer<Side> fetch_side(const Gate& gate, const Request& request, const Choice& 
   const FileSource file(choice.file);
   const ProfileSource& source = choice.file.empty() ? gate.source() : file;
   Side side{choice.title, ASK(fetch(source, choice.selector, request))};
-  const Metadata& metadata = side.fetched.metadata;
+  Metadata& metadata = side.fetched.metadata;
+  metadata.left_out = choice.left_out;
   if (source.is_file()) {
     side.presence = {1, side.fetched.profile.duration};
     return side;
@@ -158,6 +185,8 @@ Answer<T> on_side(const std::string& side, Answer<T> answer) {
 
 Answer<Sides> fetch_sides(const Gate& gate, const Request& request, const SidesRequest& asked) {
   Choices choices = ASK(choose_sides(gate, request, asked));
+  add_side_labels(choices.base, asked.base_labels);
+  add_side_labels(choices.next, asked.next_labels);
   // Both pass before either is fetched.
   for (const auto& [name, choice] : {std::pair("base", &choices.base), {"new", &choices.next}}) {
     if (!choice->file.empty()) continue;

@@ -12,7 +12,11 @@ struct SidesRequest {
   // Each is a file, KEY=VALUE or T..T, or else empty.
   std::string base;
   std::string next;
+  // Each adds to the request's labels for one side, or replaces them.
+  Labels base_labels;
+  Labels next_labels;
   bool last_deploy = false;
+  bool surrounding = false;     // the base is the request's range without the new side's
   bool may_read_files = false;  // never for a caller of the API
 };
 

@@ -72,7 +72,11 @@ Answer<Stepped> sum_by_step(const ProfileSource& source, const Selector& selecto
   const Duration gap = usual_gap(ASK(source.sums(recent, 1s, instance_labels()))) * 1s;
   // A longer gap is more likely idleness than a window.
   if (gap > 0s && gap <= longest_window) result.window = gap;
-  const Duration fitted = std::min<Duration>(whole_multiple(result.step, result.window), 24h);
+  // Windows shorter than the default allow a short range finer steps.
+  const bool refine = !asked && gap > 0s && gap < default_window && result.step == default_window;
+  const Duration least =
+      refine ? std::max(gap, selector.range.length() / usual_timeline_steps) : result.step;
+  const Duration fitted = std::min<Duration>(whole_multiple(least, result.window), 24h);
   if (std::exchange(result.step, fitted) != fitted) {
     result.sums = ASK(source.sums(selector, fitted, group_by));
   }
@@ -114,6 +118,21 @@ bool is_rollback(const Sums::Points& returned, const Sums::Points& current, int6
          current.rbegin()->first < returned.rbegin()->first &&
          current.rbegin()->first - back <
              std::max<int64_t>(returned.rbegin()->first - back, 1) / 2 + 1;
+}
+
+Answer<Presence> presence_in_range(const ProfileSource& source, const Selector& selector) {
+  const Duration length = selector.range.length();
+  const Duration step = length <= 1h ? 1s : TRY(choose_step(selector.range, std::nullopt));
+  const Sums sums = ASK(source.sums(selector, step, instance_labels()));
+  const int64_t window = usual_gap(sums);
+  Presence presence{sums.groups().size()};
+  for (const auto& [group, points] : sums.groups()) {
+    const Duration span = (points.rbegin()->first - points.begin()->first + window) * step;
+    // Lone windows say nothing of how long they were.
+    const Duration ran = window == 0 ? length : std::min(span, length);
+    presence.time += std::min(ran, Duration::max() - presence.time);
+  }
+  return presence;
 }
 
 }  // namespace
@@ -225,16 +244,15 @@ Answer<WallTime> start_covering(const ProfileSource& source, const Selector& sel
 }
 
 Answer<Presence> find_presence(const ProfileSource& source, const Selector& selector) {
-  const Duration length = selector.range.length();
-  const Duration step = length <= 1h ? 1s : TRY(choose_step(selector.range, std::nullopt));
-  const Sums sums = ASK(source.sums(selector, step, instance_labels()));
-  const int64_t window = usual_gap(sums);
-  Presence presence{sums.groups().size()};
-  for (const auto& [group, points] : sums.groups()) {
-    const Duration span = (points.rbegin()->first - points.begin()->first + window) * step;
-    // Lone windows say nothing of how long they were.
-    const Duration ran = window == 0 ? length : std::min(span, length);
-    presence.time += std::min(ran, Duration::max() - presence.time);
+  if (selector.parts.empty()) return presence_in_range(source, selector);
+  Presence presence;
+  Selector one = selector;
+  one.parts.clear();
+  for (const TimeRange& part : selector.parts) {
+    one.range = part;
+    const Presence found = ASK(presence_in_range(source, one));
+    presence.instances = std::max(presence.instances, found.instances);
+    presence.time += std::min(found.time, Duration::max() - presence.time);
   }
   return presence;
 }

@@ -17,11 +17,34 @@ double to_four_places(double value) {
   return std::round(value * 10'000) / 10'000;
 }
 
-Json site_json(const query::Site& site) {
-  Json json = {{"name", site.name}};
+Json place_json(const query::Site& site, Json json = Json::object()) {
   if (!site.file.empty()) json["file"] = site.file;
   if (site.line != 0) json["line"] = site.line;
   return json;
+}
+
+Json site_json(const query::Site& site) {
+  return place_json(site, {{"name", site.name}});
+}
+
+Json lines_json(const query::HotLines& lines, const std::string& function) {
+  Json rows = Json::array();
+  const auto found = lines.find(function);
+  if (found == lines.end()) return rows;
+  for (const query::TopRow& row : found->second) {
+    Json& json = rows.emplace_back(place_json(row.site));
+    json["self"] = row.self;
+    json["total"] = row.total;
+  }
+  return rows;
+}
+
+// `places` has an index into `known` for each node.
+void add_locations(Json& graph, const std::vector<query::Site>& known,
+                   const std::vector<uint32_t>& places) {
+  Json& locations = graph["locations"] = Json::array();
+  for (const query::Site& place : known) locations.push_back(place_json(place));
+  graph["node_locations"] = places;
 }
 
 Json rounded_or_null(std::optional<double> value) {
@@ -84,6 +107,7 @@ Json top_json(const query::Report& report) {
     json["total"] = row.total;
     json["self_percent"] = to_four_places(query::percent(row.self, report.metadata.total));
     json["total_percent"] = to_four_places(query::percent(row.total, report.metadata.total));
+    if (report.lines) json["lines"] = lines_json(*report.lines, row.site.name);
   }
   return rows;
 }
@@ -131,6 +155,10 @@ Json change_json(const query::Change& change, const query::Diff& diff) {
   Json json = site_json(change.site);
   add_shift(json, "", change.self, diff);
   add_shift(json, "total_", change.total, diff);
+  if (diff.base.lines && diff.next.lines) {
+    json["base_lines"] = lines_json(*diff.base.lines, change.site.name);
+    json["new_lines"] = lines_json(*diff.next.lines, change.site.name);
+  }
   return json;
 }
 
@@ -185,22 +213,35 @@ Json project_plan_json(const query::Gate& gate, const std::string& project) {
 
 std::string json_report(const query::Report& report) {
   Json nodes = Json::array();
+  std::vector<uint32_t> places;
   for (const query::FlameNode& node : report.flame.nodes) {
+    places.push_back(node.place);
     nodes.push_back(Json::array({node.depth, node.site, node.self, node.total}));
   }
   Json data = {{"metadata", metadata_json(report.metadata)}, {"top", top_json(report)}};
-  data["flamegraph"] = graph_json(report.flame.sites, std::move(nodes), report.flame.pruned);
+  Json& graph = data["flamegraph"] =
+      graph_json(report.flame.sites, std::move(nodes), report.flame.pruned);
+  if (report.lines) {
+    add_locations(graph, report.flame.places, places);
+    const std::vector<std::string> packages = query::packages_of(report.flame);
+    for (size_t site = 0; site < packages.size(); ++site) {
+      if (!packages[site].empty()) graph["frames"][site]["package"] = packages[site];
+    }
+  }
   return data_line(std::move(data));
 }
 
 std::string json_diff(const query::Diff& diff, size_t top) {
   Json nodes = Json::array();
-  for (const auto& [base, next] : diff.nodes) {
+  std::vector<uint32_t> places;
+  for (const auto& [base, next, shift] : diff.nodes) {
+    places.push_back(next.place);
     nodes.push_back(
         Json::array({base.depth, base.site, base.self, base.total, next.self, next.total}));
   }
   Json data = comparison_json(diff, top);
   data["flamegraph"] = graph_json(diff.sites, std::move(nodes), diff.pruned);
+  if (diff.next.lines) add_locations(data["flamegraph"], diff.places, places);
   return data_line(std::move(data));
 }
 

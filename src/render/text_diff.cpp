@@ -34,17 +34,6 @@ std::string side_line(std::string_view name, const query::DiffSide& side,
   return dotted_line(terminal, "", parts);
 }
 
-std::string diff_heading(const Diff& diff, std::string_view view, const Terminal& terminal) {
-  std::vector<std::string> parts;
-  const std::string& service = diff.next.metadata.service;
-  if (!service.empty() && service == diff.base.metadata.service) parts.push_back(service);
-  parts.push_back(
-      fmt::format("{} by {}", view, diff.by == Measure::Share ? "share" : "cores per instance"));
-  if (diff.deploy) parts.push_back("deployed " + format_utc(diff.deploy->time));
-  return dotted_line(terminal, ink::bold, parts) + side_line("Base", diff.base, terminal) +
-         side_line("New", diff.next, terminal) + "\n";
-}
-
 std::string column_titles(const Terminal& terminal) {
   return dotted_line(terminal, ink::dim, {"   BASE     NEW   CHANGE   FRAME"});
 }
@@ -90,6 +79,17 @@ std::string diff_footer(const Diff& diff, const Terminal& terminal) {
 }
 
 }  // namespace
+
+std::string diff_heading(const Diff& diff, std::string_view view, const Terminal& terminal) {
+  std::vector<std::string> parts;
+  const std::string& service = diff.next.metadata.service;
+  if (!service.empty() && service == diff.base.metadata.service) parts.push_back(service);
+  parts.push_back(
+      fmt::format("{} by {}", view, diff.by == Measure::Share ? "share" : "cores per instance"));
+  if (diff.deploy) parts.push_back("deployed " + format_utc(diff.deploy->time));
+  return dotted_line(terminal, ink::bold, parts) + side_line("Base", diff.base, terminal) +
+         side_line("New", diff.next, terminal) + "\n";
+}
 
 std::string text_diff(const Diff& diff, size_t top, const Terminal& terminal) {
   std::string text = diff_heading(diff, "diff", terminal);

@@ -16,7 +16,7 @@ add_custom_command(
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS app/*)
 add_custom_command(
-  OUTPUT page.html policy.txt
+  OUTPUT page.html policy.txt licences.txt
   COMMAND ${CMAKE_COMMAND} -E rm -rf app
   COMMAND ${CMAKE_COMMAND} -E copy_directory ${here}/app app
   COMMAND ${CMAKE_COMMAND} -E copy ${here}/bundle.mjs ${here}/tsconfig.json .

@@ -1,5 +1,6 @@
 // Makes page.html, which holds its own script and styles, and policy.txt, the
-// Content-Security-Policy that lets only those run. The build runs this on a copy of the folder.
+// Content-Security-Policy that lets only those run. licences.txt has the notices of the libraries
+// in it. The build runs this on a copy of the folder.
 
 import { createHash } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
@@ -19,6 +20,7 @@ const { outputFiles } = buildSync({
   minify: true,
   write: false,
   format: "esm",
+  loader: { ".svg": "dataurl" },
   target: "es2022",
   banner: { js: `/*\n${notices.join("\n")}*/` },
 });
@@ -55,3 +57,4 @@ const page = `<!doctype html>
 `;
 writeFileSync("page.html", page);
 writeFileSync("policy.txt", policy);
+writeFileSync("licences.txt", notices.join("\n"));

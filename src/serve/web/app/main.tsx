@@ -1,5 +1,19 @@
+import "./styles/base.css";
+import "./styles/controls.css";
+import "./styles/shell.css";
+import "./styles/views.css";
+
 import { render } from "preact";
 
-import "./base.css";
+import type { Answer } from "./api/types";
+import { Explorer } from "./explorer";
+import { Saved } from "./saved";
+import { Theme } from "./shell/theme";
 
-render(<a href="api/v1/openapi.json">The HTTP API</a>, document.body);
+const saved = document.getElementById("answer")?.textContent;
+render(
+  <Theme>
+    {saved ? <Saved answer={(JSON.parse(saved) as { data: Answer }).data} /> : <Explorer />}
+  </Theme>,
+  document.getElementById("app")!,
+);

@@ -1,0 +1,16 @@
+import type { JSX } from "preact";
+
+import { type AnswerProps, GraphPanel } from "./graph/graph_panel";
+import { Summary } from "./shell/summary";
+import { FunctionTable } from "./table/function_table";
+
+/** A profile or a comparison, from a server or from a saved file. */
+export function AnswerView(props: AnswerProps): JSX.Element {
+  return (
+    <>
+      <Summary {...props} />
+      <GraphPanel {...props} />
+      <FunctionTable {...props} />
+    </>
+  );
+}

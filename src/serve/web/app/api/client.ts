@@ -1,0 +1,70 @@
+// Requests to the public API, and the token that they carry.
+
+import { recall, remember } from "../storage";
+
+export type Params = Record<string, string | string[] | undefined>;
+
+export interface Details {
+  reason?: string;
+  side?: string;
+  nearest?: string;
+  last_sample?: string;
+  max_window_seconds?: number;
+  retention_seconds?: number;
+  tier?: string;
+}
+
+/** The code for a request that got no answer from Wick itself. */
+export const UNREACHABLE = "UNREACHABLE";
+
+export class Problem extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+    readonly details: Details = {},
+  ) {
+    super(message);
+  }
+}
+
+export const asProblem = (error: unknown): Problem =>
+  error instanceof Problem ? error : new Problem(UNREACHABLE, String(error));
+
+// For this tab alone, and never in a URL.
+let token = recall("sessionStorage", "token");
+
+export const hasToken = (): boolean => token !== "";
+
+export function setToken(text: string): void {
+  token = text;
+  remember("sessionStorage", "token", text);
+}
+
+export function queryString(params: Params): string {
+  const query = new URLSearchParams();
+  for (const [name, given] of Object.entries(params)) {
+    for (const value of [given].flat()) if (value) query.append(name, value);
+  }
+  return query.toString().replaceAll("%3A", ":");
+}
+
+export async function request(
+  route: string,
+  params: Params,
+  signal?: AbortSignal,
+): Promise<Response> {
+  // Relative, so that a proxy may serve Wick under any path.
+  const reply = await fetch(`api/v1/${route}?${queryString(params)}`, {
+    headers: token ? { Authorization: `Bearer ${token}` } : {},
+    signal,
+  });
+  if (reply.ok) return reply;
+  const body = (await reply.json().catch(() => null)) as { error?: Partial<Problem> } | null;
+  if (!body?.error?.code) throw new Problem(UNREACHABLE, `the answer was HTTP ${reply.status}`);
+  throw new Problem(body.error.code, body.error.message ?? "", body.error.details);
+}
+
+export async function ask<T>(route: string, params: Params, signal: AbortSignal): Promise<T> {
+  const reply = await request(route, params, signal);
+  return ((await reply.json()) as { data: T }).data;
+}

@@ -1,0 +1,92 @@
+// From a view to the API's parameters, and from an answer back to a view with fixed times.
+
+import { isComparing, isRange, mergeLabels, NO_TIME, splitLabel, type View } from "../view";
+import type { Params } from "./client";
+import { type Answer, type Diff, isDiff, type Metadata, metadataOf } from "./types";
+
+export const MAX_NODES = 100_000;
+export const MAX_ROWS = 20_000;
+
+export function timeParams(view: View): Params {
+  if (view.around) return { around: view.around, window: view.window };
+  return { time_range: view.time_range, from: view.from, to: view.to };
+}
+
+export function selection(view: View): Params {
+  const { project, service, type, label } = view;
+  return { project, service, type, label, ...timeParams(view) };
+}
+
+function stackParams(view: View): Params {
+  return {
+    hide: view.hide.map((pattern) => `(?:${pattern})`).join("|"),
+    peak: view.compare === "surrounding" ? "" : view.peak,
+  };
+}
+
+export function answerParams(view: View): Params {
+  const params: Params = {
+    ...selection(view),
+    ...stackParams(view),
+    top: String(MAX_ROWS),
+    max_nodes: String(MAX_NODES),
+    locations: "true",
+  };
+  if (!isComparing(view)) return params;
+  const { base, base_label, new_label } = view;
+  if (view.compare === "deploy") {
+    // A range that ends now does not limit how far back the last deploy may be.
+    const time = view.from || view.to ? { around: "" } : NO_TIME;
+    return { ...params, ...time, window: view.window, last_deploy: "true", base_label, new_label };
+  }
+  const surrounding = view.compare === "surrounding" ? "true" : "";
+  return { ...params, base, new: view.new, base_label, new_label, surrounding };
+}
+
+const bounds = ({ from, to }: Metadata): { from: string; to: string } => ({
+  from: from ?? "",
+  to: to ?? "",
+});
+
+const rangeText = (side: Metadata): string => `${side.from}..${side.to}`;
+
+function sideLabels(view: View, diff: Diff, side: "base" | "new"): string[] {
+  const { deploy } = diff.metadata;
+  const version = deploy && (side === "base" ? deploy.previous_version : deploy.version);
+  return mergeLabels([
+    ...(version ? [`version=${version}`] : []),
+    ...(view[side].includes("=") ? [view[side]] : []),
+    ...view[`${side}_label`],
+  ]);
+}
+
+/** The view that shows the same samples at any later time. `shown` is the timeline's range. */
+export function fixedView(view: View, answer: Answer, shown?: Metadata): View {
+  const fixed = { ...view, ...NO_TIME, ...bounds(metadataOf(answer)) };
+  if (!isDiff(answer)) return fixed;
+  const { base, new: next, deploy } = answer.metadata;
+  if (view.compare === "surrounding") return { ...fixed, ...bounds(base), new: rangeText(next) };
+  if (!deploy && !view.around && !isRange(view.base) && !isRange(view.new)) return fixed;
+  return {
+    ...fixed,
+    ...(shown && bounds(shown)),
+    compare: "",
+    base: rangeText(base),
+    new: rangeText(next),
+    base_label: sideLabels(view, answer, "base"),
+    new_label: sideLabels(view, answer, "new"),
+  };
+}
+
+/** For the profile on show, or for one side of a comparison. */
+export function downloadParams(view: View, answer: Answer, side: "base" | "new"): Params {
+  const params = { ...selection(view), ...stackParams(view), ...NO_TIME };
+  if (!isDiff(answer)) return { ...params, ...bounds(answer.metadata) };
+  const label = mergeLabels([
+    ...(view.service ? [`service_name=${view.service}`] : []),
+    ...(view.project ? [`project=${view.project}`] : []),
+    ...view.label,
+    ...sideLabels(view, answer, side),
+  ]).filter((each) => splitLabel(each)[1] !== "");
+  return { ...params, ...bounds(answer.metadata[side]), service: "", project: "", label };
+}

@@ -1,0 +1,152 @@
+// The parts of the API's answers that the page reads. openapi.json describes them all.
+
+export interface Span {
+  from: string;
+  to: string;
+}
+
+export interface Metadata {
+  service: string | null;
+  type: string;
+  unit: string;
+  from: string | null;
+  to: string | null;
+  total: number;
+  unfiltered_total: number;
+  cores: number | null;
+  samples: number | null;
+  sampled_from: string | null;
+  sampled_to: string | null;
+  peak: { percent: number; intervals: Span[] } | null;
+  warnings: string[];
+}
+
+export interface Place {
+  file?: string;
+  line?: number;
+}
+
+export interface Frame {
+  name: string;
+  package?: string;
+}
+
+export interface Graph {
+  frames: Frame[];
+  nodes: number[][];
+  pruned: boolean;
+  locations: Place[];
+  node_locations: number[];
+}
+
+export interface HotLine extends Place {
+  self: number;
+  total: number;
+}
+
+export interface TopRow {
+  name: string;
+  self: number;
+  total: number;
+  self_percent: number;
+  total_percent: number;
+  lines: HotLine[];
+}
+
+export interface Profile {
+  metadata: Metadata;
+  top: TopRow[];
+  flamegraph: Graph;
+}
+
+export interface Change {
+  name: string;
+  base_percent: number;
+  new_percent: number;
+  base_cores: number | null;
+  new_cores: number | null;
+  change: number;
+  within_noise: boolean;
+  base_total: number;
+  new_total: number;
+  base_total_percent: number;
+  new_total_percent: number;
+  total_change: number;
+  total_within_noise: boolean;
+  base_lines: HotLine[];
+  new_lines: HotLine[];
+}
+
+export interface Deploy {
+  time: string;
+  version: string;
+  previous_version: string;
+}
+
+export interface Side extends Metadata {
+  title: string | null;
+  instances: number;
+  cores_per_instance: number | null;
+}
+
+export interface Diff {
+  metadata: { base: Side; new: Side; deploy: Deploy | null };
+  changes: Change[];
+  flamegraph: Graph;
+}
+
+export type Answer = Profile | Diff;
+
+export const isDiff = (answer: Answer): answer is Diff => "changes" in answer;
+
+/** Of a profile, or of a comparison's new side. */
+export const metadataOf = (answer: Answer): Metadata =>
+  isDiff(answer) ? answer.metadata.new : answer.metadata;
+
+export interface Series {
+  name: string | null;
+  rest: boolean;
+  total: number;
+  cores: number | null;
+  points: { time: string; value: number; cores: number | null }[];
+}
+
+export interface Timeline {
+  metadata: Metadata;
+  group_by: string;
+  step_seconds: number;
+  series: Series[];
+  deploys: Deploy[];
+}
+
+export interface Service {
+  name: string | null;
+  project: string | null;
+  total: number;
+  cores: number | null;
+  instances: number;
+  versions: string[];
+}
+
+export interface Services {
+  metadata: Metadata;
+  services: Service[];
+}
+
+export interface Catalog {
+  labels: { name: string; values: string[] }[];
+  types: string[];
+}
+
+export interface ProjectPlan {
+  project: string | null;
+  tier: string | null;
+  retention_seconds: number | null;
+}
+
+export interface Plan extends ProjectPlan {
+  source: "pyroscope" | "history" | "file";
+  now: string;
+  all_projects: boolean;
+  projects: ProjectPlan[];
+}

@@ -1,0 +1,189 @@
+// The page as wick serve shows it: asks the API for what the view names, and lays it out.
+
+import type { JSX } from "preact";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
+
+import { AnswerView } from "./answer_view";
+import { setToken } from "./api/client";
+import { answerParams, selection, timeParams } from "./api/requests";
+import { listServices } from "./api/services";
+import { type Answer, type Catalog, isDiff, type Plan, type Timeline } from "./api/types";
+import { useLoad, useQuery } from "./api/use_query";
+import { printable } from "./format";
+import { Compare } from "./shell/compare";
+import { Filters, labelKeys, labelValues } from "./shell/filters";
+import { Icon, Logo } from "./shell/icons";
+import { CopyLink, Download } from "./shell/share";
+import { Sidebar } from "./shell/sidebar";
+import { Failure, Loading } from "./shell/states";
+import { ThemeButton } from "./shell/theme";
+import { TimePicker } from "./shell/time_picker";
+import { type Interval, intervalOf } from "./time";
+import { TimelinePanel } from "./timeline/timeline_panel";
+import { isComparing, type Navigation, useView } from "./view";
+
+interface Props extends Navigation {
+  plan: Plan;
+  /** Counts refreshes. */
+  turn: number;
+  refresh: () => void;
+}
+
+/** Those that were deployed come last, in the order of their latest deploys. */
+function versionsInOrder(catalog?: Catalog, timeline?: Timeline): string[] {
+  const deployed = timeline?.deploys.flatMap((each) => [each.previous_version, each.version]) ?? [];
+  return [...new Set([...labelValues(catalog, "version"), ...deployed].reverse())].reverse();
+}
+
+function Workspace({ view, go, plan, turn, refresh }: Props): JSX.Element {
+  const navigation = { view, go };
+  const isFile = plan.source === "file";
+  const projectPlan = plan.projects.find(({ project }) => project === view.project) ?? plan;
+  // By the server's clock, which is the one that judges retention.
+  const skew = useMemo(() => Date.parse(plan.now) - Date.now(), [plan]);
+  const allowed = (): Interval => {
+    const now = Math.ceil((Date.now() + skew) / 1000) * 1000;
+    return { from: now - (projectPlan.retention_seconds ?? 0) * 1000, to: now };
+  };
+
+  // The list depends on the project only where a plan may put the other projects out of reach.
+  const listKey = [view.type, timeParams(view), plan.projects.length > 0 && view.project, turn];
+  const services = useLoad(JSON.stringify(listKey), (signal) => listServices(view, plan, signal));
+
+  // A link that names too little opens the busiest service that fits it.
+  const needsProject = !view.project && !plan.all_projects && plan.projects.length > 1;
+  const needsService = !view.service && !view.all && view.label.length === 0 && !isFile;
+  const busiest = services.data?.services.find(
+    ({ name, project }) =>
+      name && name === (view.service || name) && project === (view.project || project),
+  );
+  const choosing = (needsService || needsProject) && (services.loading || busiest !== undefined);
+  useLayoutEffect(() => {
+    if (!choosing || services.loading || !busiest) return;
+    go(
+      { project: busiest.project ?? "", ...(needsService && { service: busiest.name ?? "" }) },
+      "replace",
+    );
+  }, [choosing, needsService, services.loading, busiest, go]);
+
+  const asked = needsProject ? { ...view, project: plan.projects[0]?.project ?? "" } : view;
+  const groupBy = view.group_by || (view.service ? "instance" : "service_name");
+  const route = isComparing(view) ? "diff" : "profile";
+  const query = useQuery<Answer>(route, choosing ? null : answerParams(asked), turn);
+  const timeline = useQuery<Timeline>(
+    "timeline",
+    choosing || isFile ? null : { ...selection(asked), group_by: groupBy },
+    turn,
+  );
+  const catalog = useQuery<Catalog>(
+    "labels",
+    choosing ? null : { ...selection(asked), label: [] },
+    turn,
+  ).data;
+  const answer = query.loading ? undefined : query.data;
+  const charted = timeline.loading ? undefined : timeline.data?.metadata;
+  const shown = intervalOf(charted ?? (answer && !isDiff(answer) ? answer.metadata : undefined));
+
+  const title = printable(view.service || view.project || (isFile ? "Profile" : "All services"));
+  useEffect(() => {
+    document.title = `${title} · Wick`;
+  }, [title]);
+  const hide = (pattern: string): void =>
+    go({ hide: [...new Set([...view.hide, pattern])], zoom: "", search: "" });
+  const forgetToken = (): void => {
+    setToken("");
+    refresh();
+  };
+  return (
+    <div class="workspace">
+      <a
+        class="skip"
+        href="#main"
+        onClick={(event) => {
+          event.preventDefault();
+          document.getElementById("main")?.focus();
+        }}
+      >
+        Skip to the profile
+      </a>
+      <Sidebar
+        {...navigation}
+        query={services}
+        plan={plan}
+        projectPlan={projectPlan}
+        onForgetToken={forgetToken}
+      />
+      <main id="main" tabIndex={-1}>
+        <header class="top">
+          <h1 class="clip">
+            {view.service && view.project && (
+              <span class="faint">{printable(view.project)} / </span>
+            )}
+            {!choosing && title}
+          </h1>
+          <span class="spacer" />
+          {!isFile && (
+            <TimePicker {...navigation} plan={projectPlan} shown={shown} allowed={allowed} />
+          )}
+          <button class="square" aria-label="Refresh" title="Refresh" onClick={refresh}>
+            <Icon name="refresh" />
+          </button>
+          <CopyLink view={view} answer={answer} timeline={charted} isFile={isFile} />
+          <Download view={view} answer={answer} />
+          <ThemeButton />
+        </header>
+        <div class="toolbar">
+          <Filters {...navigation} catalog={catalog} isFile={isFile} />
+          <span class="spacer" />
+          {!isFile && (
+            <Compare
+              {...navigation}
+              shown={shown}
+              allowed={allowed}
+              versions={versionsInOrder(catalog, timeline.data)}
+              services={services.data?.services ?? []}
+            />
+          )}
+        </div>
+        {!isFile && (timeline.data || !query.problem) && (
+          <TimelinePanel
+            {...navigation}
+            query={timeline}
+            answer={answer}
+            groupBy={groupBy}
+            labelKeys={[...(view.service ? [] : ["service_name"]), ...labelKeys(catalog)]}
+            allowed={allowed}
+          />
+        )}
+        <div class="result">
+          {query.loading && <Loading />}
+          {query.problem && <Failure {...navigation} problem={query.problem} retry={refresh} />}
+          {query.data && (
+            <div class="answer" aria-busy={query.loading}>
+              <AnswerView {...navigation} answer={query.data} hide={hide} />
+            </div>
+          )}
+        </div>
+      </main>
+    </div>
+  );
+}
+
+export function Explorer(): JSX.Element {
+  const navigation = useView("search");
+  const [turn, setTurn] = useState(0);
+  const refresh = (): void => setTurn(turn + 1);
+  const plan = useQuery<Plan>("plan", {}, turn);
+  if (plan.data)
+    return <Workspace {...navigation} plan={plan.data} turn={turn} refresh={refresh} />;
+  return (
+    <main class="alone">
+      <Logo />
+      {plan.problem ? (
+        <Failure {...navigation} problem={plan.problem} retry={refresh} />
+      ) : (
+        <Loading />
+      )}
+    </main>
+  );
+}

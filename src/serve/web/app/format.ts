@@ -1,0 +1,77 @@
+// Figures, times and other people's names, as the page writes them.
+
+import type { Metadata, Place } from "./api/types";
+
+const significant = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+
+export const figure = (value: number): string =>
+  (Math.abs(value) >= 1000 ? whole : significant).format(value);
+
+type Scale = [factor: number, name: string][];
+
+const SCALES = new Map<string, Scale>([
+  [
+    "nanoseconds",
+    [
+      [1, "ns"],
+      [1e3, "µs"],
+      [1e6, "ms"],
+      [1e9, "s"],
+      [60e9, "min"],
+      [3600e9, "h"],
+    ],
+  ],
+  ["bytes", ["B", "KiB", "MiB", "GiB", "TiB", "PiB"].map((name, power) => [1024 ** power, name])],
+]);
+
+/** By the API's `unit`, whatever the profile's type. */
+export function amount(value: number, unit: string): string {
+  if (value === 0) return "0";
+  const steps = SCALES.get(unit)?.filter(([factor], at) => at === 0 || factor <= value);
+  const [factor, name] = steps?.at(-1) ?? [1, unit === "count" ? "" : unit];
+  return `${figure(value / factor)} ${name}`.trim();
+}
+
+export const share = (part: number, all: number): number => (all ? (100 * part) / all : 0);
+
+export const percent = (value: number): string =>
+  value > 0 && value < 0.05 ? "<0.1%" : `${value.toFixed(1)}%`;
+
+export const points = (value: number): string =>
+  Math.abs(value) < 0.05 ? "0.0" : `${value > 0 ? "+" : "−"}${Math.abs(value).toFixed(1)}`;
+
+export const cores = (value: number): string =>
+  value > 0 && value < 0.005 ? "<0.01" : value.toFixed(value < 100 ? 2 : 0);
+
+/** Time divided by time is cores only while it is spent on a CPU. */
+export const rateName = ({ type }: Metadata): string => (type === "cpu" ? "cores" : "threads");
+
+export const count = (value: number, noun: string): string =>
+  `${whole.format(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+const TYPE_NAMES = new Map([
+  ["cpu", "CPU"],
+  ["offcpu", "Off-CPU"],
+  ["wall", "Wall time"],
+  ["contention", "Contention"],
+  ["threads", "Threads"],
+  ["memory-growth", "Memory growth"],
+  ["alloc", "Allocations"],
+  ["inuse", "Memory in use"],
+]);
+
+export const typeName = (type: string): string => TYPE_NAMES.get(type) ?? type;
+
+/** Escapes the characters that would hide or reorder what is around them. */
+export const printable = (text: string): string =>
+  text.replace(
+    /[\p{Cc}\p{Bidi_Control}]/gu,
+    (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+
+export const placeText = ({ file = "", line }: Place): string =>
+  printable(line ? `${file || "line "}${file && ":"}${line}` : file);
+
+export const sentence = (text: string): string =>
+  text && `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;

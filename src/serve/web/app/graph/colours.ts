@@ -1,0 +1,62 @@
+import { share } from "../format";
+import { type Call, hash, type Totals } from "./tree";
+
+export const KERNEL = "kernel";
+
+export interface Palette {
+  text: string;
+  faintText: string;
+  /** For no package, and for no change. */
+  neutral: string;
+  faded: string;
+  match: string;
+  matchText: string;
+  ofPackage(name?: string): string;
+  ofChange(points: number): string;
+}
+
+export function paletteFor(dark: boolean): Palette {
+  const neutral = dark ? "#3c434f" : "#d9dde3";
+  return {
+    text: dark ? "#f2f4f8" : "#161a22",
+    faintText: dark ? "#a3acba" : "#596273",
+    neutral,
+    faded: dark ? "#252a33" : "#eef0f3",
+    match: dark ? "#b93cc4" : "#b025bd",
+    matchText: "#ffffff",
+    ofPackage(name) {
+      if (!name) return neutral;
+      // Orange is the kernel's alone, and it is the only strong colour.
+      if (name === KERNEL) return dark ? "#a8560c" : "#ffab4d";
+      const key = Math.imul(hash(name), 0x9e3779b1) >>> 0;
+      const hue = 105 + ((key >>> 20) % 255);
+      const light = (dark ? 0.42 : 0.82) + ((key >>> 12) % 3) * 0.03;
+      return `oklch(${light} 0.075 ${hue})`;
+    },
+    ofChange(points) {
+      if (points === 0) return neutral;
+      const strength = Math.sqrt(Math.min(Math.abs(points) / 20, 1));
+      const light = dark ? 0.41 + 0.11 * strength : 0.88 - 0.16 * strength;
+      return `oklch(${light} ${0.055 + 0.105 * strength} ${points > 0 ? 25 : 252})`;
+    },
+  };
+}
+
+/** Changes smaller than this many points count as none, however many samples there are. */
+export const LEAST_CHANGE = 0.1;
+
+/** The change of a call's share in points, or 0 if sampling explains it, by the API's margin. */
+export function changeOf(call: Call, { base, next, functions }: Totals): number {
+  if (!base) return 0;
+  const before = share(call.baseTotal, base.total) / 100;
+  const after = share(call.total, next.total) / 100;
+  let noise = 0;
+  if (base.samples && next.samples) {
+    const sigmas = Math.sqrt(2 * Math.log(Math.max(functions, 1) / 0.01));
+    const pooled = (before * base.samples + after * next.samples) / (base.samples + next.samples);
+    const sparsity = 1 / base.samples + 1 / next.samples;
+    noise = sigmas * Math.sqrt(Math.max(pooled * (1 - pooled), 0) * sparsity) + sparsity / 2;
+  }
+  const points = 100 * (after - before);
+  return Math.abs(points) > Math.max(100 * noise, LEAST_CHANGE) ? points : 0;
+}

@@ -1,0 +1,62 @@
+import type { JSX } from "preact";
+
+import type { Metadata } from "../api/types";
+import { amount, percent, placeText, points, printable, share } from "../format";
+import { changeOf } from "./colours";
+import type { Box } from "./layout";
+import type { Totals } from "./tree";
+
+function Part({ value, of }: { value: number; of: Metadata }): JSX.Element {
+  return (
+    <td>
+      <b>{percent(share(value, of.total))}</b> <span class="faint">{amount(value, of.unit)}</span>
+    </td>
+  );
+}
+
+interface Props {
+  box: Box;
+  totals: Totals;
+  /** Among callers, a value is the focused function's, so there is no self. */
+  withSelf: boolean;
+}
+
+export function FrameDetails({ box, totals, withSelf }: Props): JSX.Element {
+  if (box.folded) {
+    return <div>{box.folded} frames that only pass their time on. Click to show them.</div>;
+  }
+  const { call } = box;
+  const { base, next } = totals;
+  const change = changeOf(call, totals);
+  const row = (title: string, before: number, after: number): JSX.Element => (
+    <tr>
+      <th>{title}</th>
+      {base && <Part value={before} of={base} />}
+      <Part value={after} of={next} />
+    </tr>
+  );
+  return (
+    <>
+      <div class="name">{printable(call.frame.name.slice(0, 1000))}</div>
+      {call.place && <div class="place">{placeText(call.place)}</div>}
+      <table>
+        <tbody>
+          {base && (
+            <tr>
+              <th />
+              <th>Base</th>
+              <th>New</th>
+            </tr>
+          )}
+          {row("Total", call.baseTotal, call.total)}
+          {withSelf && row("Self", call.baseSelf, call.self)}
+        </tbody>
+      </table>
+      {base && (
+        <div class={change > 0 ? "grew" : change < 0 ? "shrank" : "faint"}>
+          {change ? `${points(change)} points of share` : "Unchanged, or within sampling noise"}
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,79 @@
+// Draws boxes on a canvas that is only as tall as what is scrolled into view.
+
+import type { Frame } from "../api/types";
+import { printable } from "../format";
+import { changeOf, type Palette } from "./colours";
+import { type Box, ROW_HEIGHT } from "./layout";
+import type { Matches } from "./search";
+import type { Totals } from "./tree";
+
+const TEXT_INSET = 5;
+const LEAST_TEXT_WIDTH = 28;
+
+export interface Look {
+  palette: Palette;
+  totals: Totals;
+}
+
+type Marked = Look & { matches?: Matches };
+
+/** Without the package or file that its colour already stands for. */
+export function shortName({ name, package: owner }: Frame): string {
+  if (name.endsWith(")") && name.includes(" (")) return name.slice(0, name.lastIndexOf(" ("));
+  const rest = owner && name.startsWith(owner) ? name.slice(owner.length) : "";
+  if (/^(\.|::)./.test(rest)) return rest.replace(/^(\.|::)/, "");
+  return name.replace(/^([a-z]\w*\.)+(?=[A-Z])|^([\w.~-]+\/)+/, "");
+}
+
+function fit(context: CanvasRenderingContext2D, frame: Frame, width: number): string {
+  let text = printable(frame.name.slice(0, 400));
+  if (context.measureText(text).width <= width) return text;
+  text = printable(shortName(frame).slice(0, 400));
+  const needed = context.measureText(text).width;
+  if (needed <= width) return text;
+  const letters = [...text];
+  return `${letters.slice(0, Math.max(Math.floor((letters.length * width) / needed) - 2, 1)).join("")}…`;
+}
+
+function coloursOf(box: Box, { palette, totals, matches }: Marked): [fill: string, text: string] {
+  const { call } = box;
+  if (!box.folded && matches?.frames.has(call.frame)) return [palette.match, palette.matchText];
+  if (box.folded || box.above) return [palette.faded, palette.faintText];
+  // So that a match too narrow to draw can still be followed down.
+  if (matches?.leading.has(call)) return [palette.neutral, palette.text];
+  if (matches) return [palette.faded, palette.faintText];
+  if (totals.base) return [palette.ofChange(changeOf(call, totals)), palette.text];
+  return [palette.ofPackage(call.frame.package), palette.text];
+}
+
+/** `topOf` gives a row's place on the canvas. */
+export function paint(
+  canvas: HTMLCanvasElement,
+  size: { width: number; height: number },
+  boxes: Box[],
+  topOf: (row: number) => number,
+  look: Marked,
+): void {
+  const context = canvas.getContext("2d");
+  if (!context) return;
+  canvas.width = Math.round(size.width * devicePixelRatio);
+  canvas.height = Math.round(size.height * devicePixelRatio);
+  context.scale(devicePixelRatio, devicePixelRatio);
+  context.font = `12px ${getComputedStyle(canvas).fontFamily}`;
+  context.textBaseline = "middle";
+  const snap = (x: number): number => Math.round(x * devicePixelRatio) / devicePixelRatio;
+  for (const box of boxes) {
+    const y = topOf(box.row);
+    if (y <= -ROW_HEIGHT || y >= size.height) continue;
+    const [fill, ink] = coloursOf(box, look);
+    const x = snap(box.x);
+    const width = snap(box.x + box.width) - x;
+    context.fillStyle = fill;
+    context.fillRect(x, y, width > 2 ? width - 1 : width, ROW_HEIGHT - 1);
+    if (width < LEAST_TEXT_WIDTH) continue;
+    const room = width - 2 * TEXT_INSET;
+    const frame = box.folded ? { name: `⋯ ${box.folded} frames` } : box.call.frame;
+    context.fillStyle = ink;
+    context.fillText(fit(context, frame, room), x + TEXT_INSET, y + ROW_HEIGHT / 2, room);
+  }
+}

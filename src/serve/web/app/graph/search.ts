@@ -1,0 +1,62 @@
+// Search is for plain text, so that any name can be pasted and no link can stall the page.
+
+import type { Frame } from "../api/types";
+import { type Call, outermost, type Tree } from "./tree";
+
+const termsOf = (search: string): string[] =>
+  search
+    .toLowerCase()
+    .split("|")
+    .map((term) => term.trim())
+    .filter(Boolean);
+
+/** Ignores case; "|" separates alternatives. Absent if there is nothing to look for. */
+export function matcher(search: string): ((name: string) => boolean) | undefined {
+  const terms = termsOf(search);
+  if (terms.length === 0) return;
+  return (name) => {
+    const lower = name.toLowerCase();
+    return terms.some((term) => lower.includes(term));
+  };
+}
+
+export interface Matches {
+  frames: Set<Frame>;
+  /** The calls that match or have a match below them. */
+  leading: Set<Call>;
+  total: number;
+  baseTotal: number;
+}
+
+export function findMatches(tree: Tree, all: Frame[], search: string): Matches | undefined {
+  const matches = matcher(search);
+  if (!matches) return;
+  // The first frame is the root, which is no function.
+  const frames = new Set(all.filter((frame, at) => at > 0 && matches(frame.name)));
+  const result: Matches = { frames, leading: new Set(), total: 0, baseTotal: 0 };
+  for (const call of tree.calls) {
+    if (!frames.has(call.frame)) continue;
+    for (let at: Call | undefined = call; at && !result.leading.has(at); at = at.parent) {
+      result.leading.add(at);
+    }
+  }
+  for (const call of outermost(tree, (frame) => frames.has(frame))) {
+    result.total += call.total;
+    result.baseTotal += call.baseTotal;
+  }
+  return result;
+}
+
+// The API's `hide` takes RE2 patterns.
+const quote = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+
+export const namePattern = (name: string): string => `^${quote(name)}$`;
+
+export const searchPattern = (search: string): string =>
+  `(?i)${termsOf(search).map(quote).join("|")}`;
+
+/** What the user typed or chose, if the page made the pattern. */
+export function patternText(pattern: string): string {
+  const text = pattern.replace(/^\^(.*)\$$|^\(\?i\)(.*)$/s, "$1$2").replace(/\\(.)/g, "$1");
+  return pattern === namePattern(text) || pattern === searchPattern(text) ? text : pattern;
+}

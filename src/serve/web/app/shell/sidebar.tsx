@@ -1,0 +1,144 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+
+import { hasToken, queryString } from "../api/client";
+import type { Plan, ProjectPlan, Service, Services } from "../api/types";
+import type { Query } from "../api/use_query";
+import { amount, cores, count, printable, rateName } from "../format";
+import { lengthText } from "../time";
+import { type Navigation, NO_COMPARISON, type View } from "../view";
+import { Logo } from "./icons";
+
+const MAX_LISTED = 300;
+const SOURCES = { pyroscope: "Pyroscope", history: "Local history", file: "A file" };
+
+interface Props extends Navigation {
+  query: Query<Services>;
+  plan: Plan;
+  projectPlan: ProjectPlan;
+  onForgetToken: () => void;
+}
+
+/** With no service, all of the project's. What belongs to the last service is left behind. */
+export function choice(view: View, project: string | null, service: string | null): Partial<View> {
+  const portable = view.compare === "previous" || (view.compare === "deploy" && service);
+  return {
+    ...(portable ? {} : NO_COMPARISON),
+    project: project ?? "",
+    service: service ?? "",
+    all: service ? "" : "true",
+    label: [],
+    hide: [],
+    group_by: "",
+    function: "",
+    zoom: "",
+  };
+}
+
+function byProject(services: Service[]): Map<string | null, Service[]> {
+  const projects = new Map<string | null, Service[]>();
+  for (const each of services)
+    projects.set(each.project, [...(projects.get(each.project) ?? []), each]);
+  return projects;
+}
+
+export function Sidebar({ view, go, query, plan, projectPlan, onForgetToken }: Props): JSX.Element {
+  const [text, setText] = useState("");
+  const { services = [], metadata } = query.data ?? {};
+  const found = services.filter(({ name, project }) =>
+    `${project ?? ""}/${name ?? ""}`.toLowerCase().includes(text.toLowerCase()),
+  );
+  const projects = byProject(found.slice(0, MAX_LISTED));
+  const load = (rows: Service[]): string =>
+    metadata?.cores === null
+      ? amount(
+          rows.reduce((sum, row) => sum + row.total, 0),
+          metadata.unit,
+        )
+      : cores(rows.reduce((sum, row) => sum + (row.cores ?? 0), 0));
+
+  const link = (
+    kind: string,
+    project: string | null,
+    service: string | null,
+    rows: Service[],
+  ): JSX.Element => {
+    const change = choice(view, project, service);
+    const sameProject = view.project === (project ?? "") || (service !== null && !view.project);
+    const name = printable(service ?? project ?? "All services");
+    const versions = service ? (rows[0]?.versions.length ?? 0) : 0;
+    return (
+      <a
+        class={kind}
+        href={`?${queryString({ ...view, ...change })}`}
+        title={service ? `${name}: ${count(rows[0]?.instances ?? 0, "instance")}` : name}
+        aria-current={sameProject && view.service === (service ?? "") ? "page" : undefined}
+        onClick={(event) => {
+          if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+          event.preventDefault();
+          go(change);
+        }}
+      >
+        <span class="clip">{name}</span>
+        {versions > 1 && (
+          <span class="badge" title={`${versions} versions in this range`}>
+            ▲ {versions}
+          </span>
+        )}{" "}
+        <span class="load">{load(rows)}</span>
+      </a>
+    );
+  };
+  return (
+    <aside class="sidebar">
+      <Logo />
+      <input
+        type="search"
+        aria-label="Find a service"
+        placeholder="Find a service"
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+      />
+      <h3>
+        Services <span>{metadata && metadata.cores !== null && rateName(metadata)}</span>
+      </h3>
+      <nav aria-label="Services" aria-busy={query.loading}>
+        {plan.all_projects && !text && services.length > 0 && link("", null, null, services)}
+        {[...projects].map(([project, rows]) => (
+          <div key={project} class="project">
+            {project !== null &&
+              link(
+                "heading",
+                project,
+                null,
+                found.filter((row) => row.project === project),
+              )}
+            {project === null && projects.size > 1 && <p class="heading">No project</p>}
+            {rows.map(
+              (row) =>
+                row.name &&
+                link(project || projects.size > 1 ? "nested" : "", project, row.name, [row]),
+            )}
+          </div>
+        ))}
+        {found.length > MAX_LISTED && <p class="note">Type to see the others.</p>}
+        {!query.loading && found.length === 0 && (
+          <p class="note">{query.data ? "No service matches." : "None to show for this range."}</p>
+        )}
+      </nav>
+      <footer>
+        <span>{SOURCES[plan.source]}</span>
+        {projectPlan.retention_seconds && (
+          <span>
+            Plan: {projectPlan.tier}, {lengthText(projectPlan.retention_seconds)}
+          </span>
+        )}
+        {hasToken() && (
+          <button class="link" onClick={onForgetToken}>
+            Forget the token
+          </button>
+        )}
+      </footer>
+    </aside>
+  );
+}

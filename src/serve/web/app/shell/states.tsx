@@ -1,0 +1,159 @@
+// What the page says when it has no profile to show, and the way on from there.
+
+import type { ComponentChildren, JSX } from "preact";
+import { useState } from "preact/hooks";
+
+import { hasToken, type Problem, setToken, UNREACHABLE } from "../api/client";
+import { printable, sentence } from "../format";
+import { isoBounds, lengthParam, lengthText } from "../time";
+import { atTime, isComparing, type Navigation, NO_COMPARISON, NO_TIME, type View } from "../view";
+
+const LAST_SAMPLES = 15 * 60_000;
+
+function State({ title, children }: { title: string; children: ComponentChildren }): JSX.Element {
+  return (
+    <section class="card state" role="alert">
+      <h2>{title}</h2>
+      {children}
+    </section>
+  );
+}
+
+export function Loading(): JSX.Element {
+  return (
+    <p class="loading" role="status">
+      <i /> Loading the profile…
+    </p>
+  );
+}
+
+function TokenForm({ problem, retry }: { problem: Problem; retry: () => void }): JSX.Element {
+  const [text, setText] = useState("");
+  const onSubmit = (event: Event): void => {
+    event.preventDefault();
+    setToken(text.trim());
+    retry();
+  };
+  return (
+    <State title={hasToken() ? "The token was refused" : "This server needs a token"}>
+      <p>
+        {hasToken() ? sentence(problem.message) : "Ask whoever runs wick serve for an API token."}{" "}
+        It is kept until you close this tab, and is never part of a link.
+      </p>
+      <form class="row" onSubmit={onSubmit}>
+        <input
+          type="password"
+          aria-label="API token"
+          placeholder="API token"
+          autocomplete="off"
+          required
+          pattern="[ -~]+"
+          title="Letters, digits and punctuation of ASCII"
+          value={text}
+          onInput={(event) => setText(event.currentTarget.value)}
+        />
+        <button class="primary">Continue</button>
+      </form>
+    </State>
+  );
+}
+
+type Offer = [text: string, change: Partial<View>];
+
+function offersForNoData({ details }: Problem, view: View): Offer[] {
+  const { reason, nearest, last_sample: last, side } = details;
+  const offers: Offer[] = [];
+  if (reason === "unknown_service" && nearest && !isComparing(view)) {
+    offers.push([`Open ${printable(nearest)}`, { service: nearest }]);
+  }
+  if (last && side !== "base") {
+    const to = Date.parse(last);
+    offers.push([
+      "Show the last samples",
+      atTime(view, isoBounds({ from: to - LAST_SAMPLES, to })),
+    ]);
+  }
+  if (reason === "filtered_out") offers.push(["Show hidden stacks", { hide: [] }]);
+  if (reason === "no_such_type") offers.push(["Show CPU", { type: "" }]);
+  if (view.label.length > 0) offers.push(["Remove the labels", { label: [] }]);
+  return offers;
+}
+
+interface Explanation {
+  title: string;
+  text: string;
+  offers?: Offer[];
+  retry?: boolean;
+}
+
+function explain(problem: Problem, view: View): Explanation {
+  const { code, details } = problem;
+  const text = printable(sentence(problem.message));
+  if (code === "PROFILING_NO_DATA") {
+    const offers = offersForNoData(problem, view);
+    if (details.reason === "no_deploy") return { title: "No deploy found", text };
+    if (details.reason === "filtered_out") {
+      return {
+        title: "Every stack is hidden",
+        text: "There are samples, but none is left to show.",
+        offers,
+      };
+    }
+    const title = details.side === "base" ? "Nothing to compare with" : "No samples";
+    return { title, text, offers, retry: true };
+  }
+  if (code === "PROFILING_TIER_RETENTION_EXCEEDED") {
+    const largest = details.max_window_seconds ?? 0;
+    const comparison = view.compare === "previous" ? {} : NO_COMPARISON;
+    const change = { ...NO_TIME, ...comparison, time_range: lengthParam(largest) };
+    const subject = details.side === "base" ? "What this is compared with" : "This range";
+    return {
+      title: "Older than the plan keeps",
+      text: `${subject} starts too long ago: the ${details.tier} plan reaches back ${lengthText(details.retention_seconds ?? largest)}.`,
+      offers: [[`Show the last ${lengthText(largest)}`, change]],
+    };
+  }
+  if (code === "PROFILING_PYROSCOPE_UNAVAILABLE") {
+    return { title: "The profile server is unavailable", text, retry: true };
+  }
+  if (code === "PROFILING_PYROSCOPE_REJECTED") {
+    return { title: "Pyroscope refused the query", text, retry: true };
+  }
+  if (code === UNREACHABLE) {
+    const advice = `Check that wick serve is running and that you can reach it (${problem.message}).`;
+    return { title: "Wick does not answer", text: advice, retry: true };
+  }
+  if (code === "PROFILING_INVALID_REQUEST") {
+    const plain = { ...NO_TIME, ...NO_COMPARISON, type: "", peak: "", label: [], hide: [] };
+    return { title: "This view cannot be shown", text, offers: [["Reset the view", plain]] };
+  }
+  return { title: "The query failed", text, retry: true };
+}
+
+export function Failure({
+  problem,
+  view,
+  go,
+  retry,
+}: Navigation & { problem: Problem; retry: () => void }): JSX.Element {
+  if (problem.code === "PROFILING_UNAUTHORIZED")
+    return <TokenForm problem={problem} retry={retry} />;
+  const { title, text, offers = [], retry: mayRetry } = explain(problem, view);
+  const buttons = offers.map(([label, change]): [string, () => void] => [label, () => go(change)]);
+  if (isComparing(view) && (problem.details.side || problem.details.reason)) {
+    buttons.push(["Stop comparing", () => go(NO_COMPARISON)]);
+  }
+  if (mayRetry) buttons.push(["Retry", retry]);
+  return (
+    <State title={title}>
+      <p>{text}</p>
+      <div class="row">
+        {buttons.map(([label, onClick], at) => (
+          <button key={label} class={at === 0 ? "primary" : ""} onClick={onClick}>
+            {label}
+          </button>
+        ))}
+      </div>
+    </State>
+  );
+}

@@ -1,0 +1,186 @@
+// The answer in a line or two: how much there is, and where it goes or what grew.
+
+import type { JSX } from "preact";
+
+import {
+  type Change,
+  type Diff,
+  isDiff,
+  type Metadata,
+  type Profile,
+  type Side,
+} from "../api/types";
+import {
+  amount,
+  cores,
+  count,
+  percent,
+  placeText,
+  printable,
+  rateName,
+  sentence,
+  share,
+} from "../format";
+import { LEAST_CHANGE } from "../graph/colours";
+import type { AnswerProps } from "../graph/graph_panel";
+import { Shift } from "../table/columns";
+import { intervalOf, intervalText } from "../time";
+
+/** With fewer, a share is off by ten points or more. */
+const FEW_SAMPLES = 100;
+
+type Focus = (name: string) => void;
+
+/** Averaged over a range that is mostly before the first sample, a busy service would look idle. */
+function load(metadata: Metadata): string {
+  if (metadata.cores === null) return "";
+  const overall = `${cores(metadata.cores)} ${rateName(metadata)}`;
+  const sampled = intervalOf({ from: metadata.sampled_from, to: metadata.sampled_to });
+  if (!sampled || metadata.peak) return overall;
+  const length = (sampled.to - sampled.from) * 1e6;
+  const meanwhile = metadata.total / length;
+  if (!length || Math.abs(meanwhile / metadata.cores - 1) < 0.1) return overall;
+  return `${cores(meanwhile)} ${rateName(metadata)} over the ${amount(length, "nanoseconds")} sampled`;
+}
+
+function facts(metadata: Metadata, rate: string): string {
+  const { total, unfiltered_total: all, unit, samples, peak } = metadata;
+  return [
+    rate,
+    amount(total, unit),
+    samples !== null && unit !== "samples" && count(samples, "sample"),
+    peak && `busiest ${peak.percent}% of intervals`,
+    total !== all && `${percent(share(total, all))} of all`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+function when(metadata: Metadata): string {
+  const interval = intervalOf(metadata);
+  return interval ? intervalText(interval) : "";
+}
+
+function FunctionLink({ name, focus }: { name: string; focus: Focus }): JSX.Element {
+  return (
+    <button
+      class="link name clip"
+      title={`${printable(name)}: show callers and callees`}
+      onClick={() => focus(name)}
+    >
+      {printable(name)}
+    </button>
+  );
+}
+
+function ProfileSummary({ profile, focus }: { profile: Profile; focus: Focus }): JSX.Element {
+  const { metadata, top } = profile;
+  const [hottest] = top;
+  const line = [...(hottest?.lines ?? [])].sort((a, b) => b.self - a.self)[0];
+  return (
+    <>
+      <div>
+        <h3>
+          Profile <span>{when(metadata)}</span>
+        </h3>
+        <p>{facts(metadata, load(metadata))}</p>
+      </div>
+      {hottest && (
+        <div class="finding">
+          <h3>Busiest function</h3>
+          <p>
+            <FunctionLink name={hottest.name} focus={focus} />{" "}
+            <b>{percent(hottest.self_percent)}</b>{" "}
+            {line && (
+              <span class="place clip" title={placeText(line)}>
+                {placeText(line).replace(/.*\//, "")}
+              </span>
+            )}
+          </p>
+        </div>
+      )}
+    </>
+  );
+}
+
+function SideSummary({ name, side }: { name: string; side: Side }): JSX.Element {
+  const each = side.cores_per_instance;
+  const instances = side.instances > 1 ? ` on each of ${side.instances}` : "";
+  return (
+    <div>
+      <h3>
+        {name} <span>{when(side)}</span>
+      </h3>
+      <p>
+        {side.title && <b>{printable(side.title)} · </b>}
+        {facts(side, each === null ? "" : `${cores(each)} ${rateName(side)}${instances}`)}
+      </p>
+    </div>
+  );
+}
+
+/**
+ * By total, since a function that got slower often spends the time in a library. Its callers have
+ * other work too, so their shares move less; where they move as much, its own self decides.
+ */
+function largestChange(changes: Change[], sign: number): Change | undefined {
+  const size = (change: Change): number => sign * change.total_change;
+  const real = changes.filter((each) => !each.total_within_noise && size(each) >= LEAST_CHANGE);
+  const most = real.reduce((largest, each) => Math.max(largest, size(each)), 0);
+  return real
+    .filter((each) => size(each) >= 0.95 * most)
+    .sort((a, b) => sign * (b.change - a.change) || size(b) - size(a))[0];
+}
+
+function DiffSummary({ diff, focus }: { diff: Diff; focus: Focus }): JSX.Element {
+  const finding = (title: string, sign: number): JSX.Element => {
+    const change = largestChange(diff.changes, sign);
+    return (
+      <div class="finding" role="group" aria-label={title}>
+        <h3>{title}</h3>
+        {change ? (
+          <p>
+            <FunctionLink name={change.name} focus={focus} />{" "}
+            <Shift value={change.total_change} noise={false} />{" "}
+            <span class="faint">
+              {percent(change.base_total_percent)} → {percent(change.new_total_percent)}
+            </span>
+          </p>
+        ) : (
+          <p class="faint">Nothing beyond sampling noise</p>
+        )}
+      </div>
+    );
+  };
+  return (
+    <>
+      <SideSummary name="Base" side={diff.metadata.base} />
+      <SideSummary name="New" side={diff.metadata.new} />
+      {finding("Grew most", 1)}
+      {finding("Shrank most", -1)}
+    </>
+  );
+}
+
+export function Summary({ answer, go }: AnswerProps): JSX.Element {
+  const focus: Focus = (name) => go({ function: name, zoom: "" });
+  const sides = isDiff(answer) ? [answer.metadata.base, answer.metadata.new] : [answer.metadata];
+  const warnings = new Set(sides.flatMap((side) => side.warnings).map(sentence));
+  if (sides.some(({ samples }) => samples !== null && samples < FEW_SAMPLES)) {
+    warnings.add(`With under ${FEW_SAMPLES} samples, these shares are rough.`);
+  }
+  return (
+    <section class="card summary" aria-label="Summary">
+      {isDiff(answer) ? (
+        <DiffSummary diff={answer} focus={focus} />
+      ) : (
+        <ProfileSummary profile={answer} focus={focus} />
+      )}
+      {[...warnings].map((warning) => (
+        <p key={warning} class="warning">
+          {printable(warning)}
+        </p>
+      ))}
+    </section>
+  );
+}

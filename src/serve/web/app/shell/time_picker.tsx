@@ -1,0 +1,84 @@
+import type { JSX } from "preact";
+
+import type { ProjectPlan } from "../api/types";
+import {
+  type Interval,
+  intervalText,
+  isoBounds,
+  lengthParam,
+  lengthText,
+  moment,
+  parseLength,
+  parseTime,
+} from "../time";
+import { atTime, type Navigation, type View } from "../view";
+import { Menu } from "./controls";
+import { RangeForm } from "./range_form";
+
+const PRESETS = ["5m", "15m", "1h", "3h", "6h", "24h", "3d", "7d", "30d"].map(parseLength);
+const DEFAULT_RANGE = "15m";
+
+const lastText = (seconds: number): string => `Last ${lengthText(seconds).replace(/^1 /, "")}`;
+
+function caption(view: View, shown?: Interval): string {
+  if (view.around) {
+    const time = parseTime(view.around);
+    return `Around ${isNaN(time) ? view.around : moment(time)}`;
+  }
+  if (!view.from && !view.to) {
+    const seconds = parseLength(view.time_range || DEFAULT_RANGE);
+    return isNaN(seconds) ? `Last ${view.time_range}` : lastText(seconds);
+  }
+  const given = { from: parseTime(view.from), to: parseTime(view.to) };
+  const known = isNaN(given.from + given.to) ? shown : given;
+  return known ? intervalText(known) : `${view.from || "…"} – ${view.to || "now"}`;
+}
+
+interface Props extends Navigation {
+  plan: ProjectPlan;
+  shown?: Interval;
+  allowed: () => Interval;
+}
+
+export function TimePicker({ view, go, plan, shown, allowed }: Props): JSX.Element {
+  const retention = plan.retention_seconds ?? 0;
+  const presets = [...PRESETS.filter((seconds) => seconds < retention), retention];
+  const text = caption(view, shown);
+  return (
+    <Menu label="Time range" text={text} icon="clock" class="end">
+      {(close) => {
+        const { from: earliest, to: now } = allowed();
+        const choose = (time: Partial<View>): void => {
+          go(atTime(view, time));
+          close();
+        };
+        return (
+          <div class="panes">
+            <div class="list">
+              {presets.map((seconds) => (
+                <button
+                  key={seconds}
+                  aria-pressed={text === lastText(seconds)}
+                  onClick={() => choose({ time_range: lengthParam(seconds) })}
+                >
+                  {lastText(seconds)}
+                </button>
+              ))}
+            </div>
+            <div>
+              <RangeForm
+                initial={shown ?? { from: Math.max(now - 900_000, earliest), to: now }}
+                earliest={earliest}
+                action="Apply"
+                onSubmit={(interval) => choose(isoBounds(interval))}
+              />
+              <p class="note">
+                The {plan.tier} plan keeps {lengthText(retention)}.
+              </p>
+            </div>
+          </div>
+        );
+      }}
+    </Menu>
+  );
+}

@@ -1,0 +1,152 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+
+import { type Answer, type Deploy, isDiff, type Timeline } from "../api/types";
+import type { Query } from "../api/use_query";
+import { rateName, sentence, typeName } from "../format";
+import { Segments, Select } from "../shell/controls";
+import { type Interval, intervalOf, isoBounds, isoRange, lengthText, parseTime } from "../time";
+import { atTime, mergeLabels, type Navigation, NO_COMPARISON, NO_TIME, type View } from "../view";
+import { type Band, Plot } from "./plot";
+import { stackOf } from "./stack";
+
+const DEPLOY_WINDOW = 30 * 60_000;
+
+interface Props extends Navigation {
+  query: Query<Timeline>;
+  answer?: Answer;
+  groupBy: string;
+  labelKeys: string[];
+  /** What the plan lets a query reach. */
+  allowed: () => Interval;
+}
+
+function bandsOf(view: View, answer?: Answer): Band[] {
+  const bands: Band[] = [];
+  const add = (kind: Band["kind"], interval?: Interval, title?: string): void => {
+    if (interval) bands.push({ ...interval, kind, title });
+  };
+  const span = parseTime(view.around);
+  if (!isNaN(span)) add("span", { from: span, to: span }, "Span");
+  if (!answer) return bands;
+  if (!isDiff(answer)) {
+    for (const each of answer.metadata.peak?.intervals ?? []) add("peak", intervalOf(each));
+    return bands;
+  }
+  const { base, new: next } = answer.metadata;
+  // Sides that differ only by label have nothing to mark.
+  if (base.from === next.from && base.to === next.to) return bands;
+  add("base", intervalOf(base), "Base");
+  add("new", intervalOf(next), "New");
+  return bands;
+}
+
+/** The sides that the API's last_deploy would choose, for any deploy. */
+function aroundDeploy(deploy: Deploy, allowed: Interval): Partial<View> {
+  const time = Date.parse(deploy.time);
+  return {
+    ...NO_COMPARISON,
+    base: isoRange({ from: Math.max(time - DEPLOY_WINDOW, allowed.from), to: time }),
+    new: isoRange({
+      from: time,
+      to: Math.max(Math.min(time + DEPLOY_WINDOW, allowed.to), time + 1000),
+    }),
+    base_label: [`version=${deploy.previous_version}`],
+    new_label: [`version=${deploy.version}`],
+  };
+}
+
+export function TimelinePanel(props: Props): JSX.Element {
+  const { query, answer, groupBy, labelKeys, view, go } = props;
+  const timeline = query.data;
+  const stack = useMemo(() => timeline && stackOf(timeline), [timeline]);
+  const scale =
+    timeline &&
+    (stack?.isRate
+      ? `in ${rateName(timeline.metadata)}`
+      : `per ${lengthText(timeline.step_seconds)}`);
+  const choices = (selected: Interval, whole: Interval): JSX.Element => (
+    <>
+      <button class="primary" onClick={() => go(atTime(view, isoBounds(selected)))}>
+        Zoom in
+      </button>
+      <button
+        disabled={selected.from === whole.from && selected.to === whole.to}
+        onClick={() =>
+          go({
+            ...NO_TIME,
+            ...NO_COMPARISON,
+            ...isoBounds(whole),
+            peak: "",
+            compare: "surrounding",
+            new: isoRange(selected),
+          })
+        }
+      >
+        Compare with the time around it
+      </button>
+    </>
+  );
+  const narrow = (label: string): void => {
+    if (label.startsWith("service_name="))
+      go({ service: label.replace("service_name=", ""), all: "" });
+    else go({ label: mergeLabels([...view.label, label]) });
+  };
+  return (
+    <section class="card" aria-label="Over time" aria-busy={query.loading}>
+      <header>
+        <h2>
+          {typeName(timeline?.metadata.type ?? (view.type || "cpu"))}{" "}
+          <span class="faint">{scale}</span>
+        </h2>
+        <Select
+          label="Group by"
+          value={groupBy}
+          options={[groupBy, ...labelKeys].map((key) => [key, `by ${key}`])}
+          onChange={(key) => go({ group_by: key })}
+        />
+        <span class="spacer" />
+        <span class="faint hint">Drag to zoom or compare</span>
+        <Segments
+          label="Intervals"
+          value={view.peak.replace("%", "")}
+          disabled={view.compare === "surrounding"}
+          options={[
+            ["", "All"],
+            ["25", "Busiest 25%"],
+            ["5", "5%"],
+            ["1", "1%"],
+          ]}
+          onChange={(peak) => go({ peak })}
+        />
+      </header>
+      {timeline && stack ? (
+        <Plot
+          key={`${stack.range.from} ${stack.range.to} ${stack.step}`}
+          stack={stack}
+          bands={bandsOf(view, answer)}
+          deploys={timeline.deploys}
+          onDeploy={(deploy) => go(aroundDeploy(deploy, props.allowed()))}
+          choices={(selected) => choices(selected, stack.range)}
+        />
+      ) : (
+        <div class="plot blank">{sentence(query.problem?.message ?? "")}</div>
+      )}
+      <ul class="legend" aria-label="Series">
+        {stack?.layers.map(({ name, label, colour, overall }) => (
+          <li key={name}>
+            <button
+              class="plain"
+              disabled={!label}
+              title={label && `Show only ${name}`}
+              onClick={() => label && narrow(label)}
+            >
+              <i style={{ background: colour }} />
+              <span class="clip">{name}</span> <span class="faint">{stack.format(overall)}</span>
+            </button>
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}
