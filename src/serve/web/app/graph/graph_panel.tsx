@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useContext, useMemo, useRef } from "preact/hooks";
+import { useContext, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 
 import type { Answer } from "../api/types";
 import { count, printable } from "../format";
@@ -51,6 +51,14 @@ export function GraphPanel(props: AnswerProps): JSX.Element {
   const callers = useScene(relatives?.callers, props, fold);
   const callees = useScene(relatives?.callees, props, fold);
 
+  // The graph or button that had the keyboard's focus is gone once callers and callees are shown.
+  const takesFocus = useRef(false);
+  useLayoutEffect(() => {
+    const graph = document.querySelector<HTMLElement>(".relatives .flame:last-child");
+    if (takesFocus.current) graph?.focus({ preventScroll: true });
+    takesFocus.current = false;
+  }, [relatives]);
+
   // Where each zoom came from, for the click that undoes it.
   const origins = useRef(new Map<string, string>()).current;
   const actions: GraphActions = {
@@ -65,7 +73,10 @@ export function GraphPanel(props: AnswerProps): JSX.Element {
       origins.delete(view.zoom);
     },
     unfold: () => go({ fold: "false" }),
-    focus: (name) => go({ function: name, zoom: "" }),
+    focus(name) {
+      takesFocus.current = true;
+      go({ function: name, zoom: "" });
+    },
     hide: hide && ((name) => hide(namePattern(name))),
   };
 

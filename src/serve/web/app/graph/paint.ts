@@ -38,11 +38,14 @@ function fit(context: CanvasRenderingContext2D, frame: Frame, width: number): st
 function coloursOf(box: Box, { palette, totals, matches }: Marked): [fill: string, text: string] {
   const { call } = box;
   if (!box.folded && matches?.frames.has(call.frame)) return [palette.match, palette.matchText];
+  // A fold must not hide a change.
+  const change = box.above || matches ? 0 : changeOf(call, totals);
+  if (change) return [palette.ofChange(change), palette.text];
   if (box.folded || box.above) return [palette.faded, palette.faintText];
   // So that a match too narrow to draw can still be followed down.
   if (matches?.leading.has(call)) return [palette.neutral, palette.text];
   if (matches) return [palette.faded, palette.faintText];
-  if (totals.base) return [palette.ofChange(changeOf(call, totals)), palette.text];
+  if (totals.base) return [palette.neutral, palette.text];
   return [palette.ofPackage(call.frame.package), palette.text];
 }
 

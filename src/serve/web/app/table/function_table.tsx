@@ -17,6 +17,7 @@ interface Props<Row> extends AnswerProps {
   title: string;
   rows: Row[];
   columns: Column<Row>[];
+  usualSort: string;
   details(row: Row): ComponentChildren;
 }
 
@@ -38,7 +39,7 @@ function Table<Row extends { name: string }>(props: Props<Row>): JSX.Element {
   const [limit, setLimit] = useState(FIRST_ROWS);
   const [opened, setOpened] = useState<string>();
   const keys = [...columns.map(({ key }) => key), "name"];
-  const sort = keys.includes(view.sort.replace(/^-/, "")) ? view.sort : keys[0]!;
+  const sort = keys.includes(view.sort.replace(/^-/, "")) ? view.sort : props.usualSort;
   const ordered = useMemo(() => sorted(rows, columns, sort), [rows, columns, sort]);
   const found = useMemo(() => {
     const matches = matcher(view.search);
@@ -148,16 +149,22 @@ export function FunctionTable(props: AnswerProps): JSX.Element {
         title="Busiest functions"
         rows={answer.top}
         columns={forProfile}
+        usualSort="self"
         details={(row) => <HotLines title="Hot lines" lines={row.lines} of={metadata} />}
       />
     );
   }
+  // Time that is spread over many callees stands out in no function's self.
+  const onlyTotalsMoved =
+    answer.changes.every((row) => row.within_noise) &&
+    answer.changes.some((row) => !row.total_within_noise);
   return (
     <Table
       {...props}
       title="Changed functions"
       rows={answer.changes}
       columns={forDiff}
+      usualSort={onlyTotalsMoved ? "total_change" : "change"}
       details={(row) => (
         <>
           {row.new_total > 0 && (
