@@ -6,7 +6,7 @@ import pathlib
 import shutil
 import subprocess
 
-from e2e.rig import BUILD, REPOSITORY
+from e2e.rig import REPOSITORY
 
 WORKLOADS = REPOSITORY / "tests" / "workloads"
 
@@ -42,9 +42,9 @@ class Builds:
     def go(self, go, package, *flags, processor="amd64", cc="gcc"):
         output = self.output(package)
         environment = {k: v for k, v in os.environ.items() if k not in ("GOROOT", "GOFLAGS")}
-        environment["CGO_ENABLED"] = "1" if "cgo" in package else "0"
+        # With the default, go_http shares its compiled packages with the quickstart's service.
+        environment["CGO_ENABLED"] = "0" if package == "go" else "1"
         environment.update(GOARCH=processor, CC=cc)
-        environment["GOCACHE"] = str(BUILD / "go-cache")
         command = [go, "build", "-buildvcs=false", "-o", output, *flags]
         subprocess.run(command, cwd=WORKLOADS / package, env=environment, check=True)
         return output

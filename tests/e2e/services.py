@@ -108,7 +108,7 @@ def gxx(build, folder):
 
 
 def go(build, folder):
-    return running(build.go(toolchains("go")[-1], "go"), "serve")
+    return running(build.go(toolchains("go")[-1], "go_http"))
 
 
 def rust(build, folder):

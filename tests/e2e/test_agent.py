@@ -47,7 +47,7 @@ def test_the_server_has_the_same_stacks_and_totals_as_history(build, pyroscope, 
     programs = [
         f"{build.native('table.cpp', '-g', compiler='g++')}",
         f"{build.native('frames.c')} deep 5000",
-        f"{build.go(toolchains('go')[-1], 'go')} serve",
+        f"{build.go(toolchains('go')[-1], 'go_http')}",
         f"{build.rust(toolchains('rustc')[0], '-g')}",
     ]
     script = " ".join(f"timeout 2 {program} &" for program in programs) + " wait"
@@ -57,7 +57,7 @@ def test_the_server_has_the_same_stacks_and_totals_as_history(build, pyroscope, 
     # Whatever the last 5 s did not get through goes at the next start.
     with running(WICK, "agent", "--state-dir", state, *server, "--", "sleep", 600):
         local = history(state, service)
-        assert {"table", "frames", "go", "orders"} <= {stack[0] for stack in local.stacks}
+        assert {"table", "frames", "go_http", "orders"} <= {stack[0] for stack in local.stacks}
         assert_server_matches(pyroscope, service, local)
     print(f"\n{protocol}: {len(local.stacks)} stacks and {local.total} samples are the same")
 

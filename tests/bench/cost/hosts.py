@@ -34,7 +34,7 @@ def kept(make):
 
 @kept
 def services(folder, run):
-    Builds(folder).go(toolchains("go")[-1], "go").replace(folder / "gateway")
+    Builds(folder).go(toolchains("go")[-1], "go_http").replace(folder / "gateway")
     pom = jvm_programs.FOLDER / "pom.xml"
     run("mvn", "-q", "-B", "-f", pom, "dependency:copy-dependencies", f"-DoutputDirectory={folder}")
     javac = jvm_programs.home("openjdk-25") / "bin/javac"
@@ -48,7 +48,7 @@ def services(folder, run):
 def mixed(start):
     """Five services under load, which between them keep two CPUs busy."""
     folder, ports = services(), [free_port() for _ in range(4)]
-    start(folder / "gateway", "serve")
+    start(folder / "gateway")
     start(WICK, "serve", "--file", folder / "data.folded", "--listen", f"127.0.0.1:{ports[0]}")
     gunicorn = [runtimes.program("apps-python", "gunicorn"), f"--bind=127.0.0.1:{ports[1]}"]
     start(*gunicorn, "--preload", "--workers=2", "shop", cwd=WORKLOADS / "python")

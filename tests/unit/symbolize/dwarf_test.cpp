@@ -155,9 +155,7 @@ TEST_CASE("a function that the linker discarded lends nothing to live code") {
 
 TEST_CASE("Go has lines and inlined frames even when stripped, and its C half has DWARF's") {
   const Scratch scratch;
-  scratch.run(
-      fmt::format("GOCACHE=${{GOCACHE:-$PWD/cache}} go build -o cart {} && strip cart -o bare",
-                  program("cart.go")));
+  scratch.run(fmt::format("go build -o cart {} && strip cart -o bare", program("cart.go")));
   const std::string path = scratch.path("cart");
   const Addresses total = bytes_of(path, "main.(*cart).total");
   const Subject bare(scratch.path("bare"));

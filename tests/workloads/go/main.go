@@ -2,10 +2,6 @@
 package main
 
 import (
-	"encoding/json"
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"time"
 )
@@ -52,22 +48,6 @@ func grow(depth int) uint64 {
 //go:noinline
 func readClock() { sink += uint64(time.Now().UnixNano()) }
 
-func serve() {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_ = json.NewEncoder(w).Encode(map[string][]int{"items": make([]int, 500)})
-	}))
-	fetch := func() {
-		for {
-			if reply, err := http.Get(server.URL); err == nil {
-				_, _ = io.Copy(io.Discard, reply.Body)
-				reply.Body.Close()
-			}
-		}
-	}
-	go fetch()
-	fetch()
-}
-
 func main() {
 	for c := new(cart); ; {
 		switch os.Args[1] {
@@ -82,8 +62,6 @@ func main() {
 			<-done
 		case "clock":
 			readClock()
-		case "serve":
-			serve()
 		}
 	}
 }
