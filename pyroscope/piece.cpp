@@ -7,7 +7,6 @@
 #include "formats/gzip.hpp"
 #include "formats/pprof.hpp"
 #include "http/url.hpp"
-#include "profile/builder.hpp"
 #include "push.pb.h"
 #include "pyroscope/labels.hpp"
 
@@ -30,6 +29,7 @@ constexpr size_t string_cost = 4;
 constexpr std::string_view language_decoy = "whole stacks: core.rs";
 
 // Copies samples into a profile that the server would store unchanged, and keeps count of its size.
+// The source is folded already, so nothing is hashed. What a cut makes equal, the server adds up.
 class PieceBuilder {
  public:
   PieceBuilder(const Profile& source, bool folded)
@@ -37,8 +37,9 @@ class PieceBuilder {
         folded_(folded),
         // The root and the leaf must fit on one line.
         max_name_bytes_(folded ? limits::folded_line_bytes / 2 - 100 : limits::string_bytes),
+        strings_(source.strings.size()),
         frames_(source.frames.size()) {
-    if (!folded) builder_.string(language_decoy);
+    if (!folded) piece_.strings.emplace_back(language_decoy);
   }
 
   size_t bytes() const { return std::max(pprof_bytes_, text_bytes_); }
@@ -54,23 +55,26 @@ class PieceBuilder {
     size_t pprof = pprof_bytes_ + sample_cost + reference_cost * (kept_.size() + 1);
     size_t text = text_bytes_ + max_count_bytes + truncated_frame.size() + 1;
     for (const FrameId frame : kept_) {
-      text += name(frame).size() + 1;
+      if (folded_) text += name(frame).size() + 1;
       if (!frames_[frame])
         pprof += frame_cost + 2 * string_cost + name(frame).size() + file(frame).size();
     }
     if (!folded_) text = 0;
-    if (!builder_.profile().samples.empty() && std::max(pprof, text) > max_bytes) return false;
+    if (!piece_.samples.empty() && std::max(pprof, text) > max_bytes) return false;
     pprof_bytes_ = pprof;
     text_bytes_ = text;
 
     for (FrameId& frame : kept_) frame = copy(frame);
-    if (cut) kept_.insert(kept_.begin() + 1, builder_.frame(truncated_frame));
-    if (kept_.empty()) kept_.push_back(builder_.frame(formats::unknown_frame));
-    builder_.add(kept_, sample.value);
+    if (cut) kept_.insert(kept_.begin() + 1, mark(truncated_, truncated_frame));
+    if (kept_.empty()) kept_.push_back(mark(unknown_, formats::unknown_frame));
+    auto& stored = piece_.stack_frames;
+    piece_.samples.push_back(
+        {static_cast<uint32_t>(stored.size()), static_cast<uint32_t>(kept_.size()), sample.value});
+    stored.insert(stored.end(), kept_.begin(), kept_.end());
     return true;
   }
 
-  Profile finish() && { return std::move(builder_).finish(); }
+  Profile finish() && { return std::move(piece_); }
 
  private:
   std::string_view name(FrameId frame) const {
@@ -82,11 +86,33 @@ class PieceBuilder {
     return folded_ ? std::string_view() : cut_utf8(source_.file(frame), limits::string_bytes);
   }
 
+  StringId append(std::string_view text) {
+    piece_.strings.emplace_back(text);
+    return static_cast<StringId>(piece_.strings.size() - 1);
+  }
+
+  FrameId append(const Frame& frame) {
+    piece_.frames.push_back(frame);
+    return static_cast<FrameId>(piece_.frames.size() - 1);
+  }
+
+  StringId copy_text(StringId source, std::string_view text) {
+    if (strings_[source] == 0 && !text.empty()) strings_[source] = append(text);
+    return text.empty() ? 0 : strings_[source];
+  }
+
   FrameId copy(FrameId frame) {
     if (!frames_[frame]) {
-      frames_[frame] = builder_.frame(name(frame), file(frame), source_.frames[frame].line);
+      const auto [name_id, file_id, line] = source_.frames[frame];
+      frames_[frame] =
+          append(Frame{copy_text(name_id, name(frame)), copy_text(file_id, file(frame)), line});
     }
     return *frames_[frame];
+  }
+
+  FrameId mark(std::optional<FrameId>& made, std::string_view text) {
+    if (!made) made = append(Frame{append(text)});
+    return *made;
   }
 
   // All of them, or as many as fit under the root and a mark. The server would cut the leaf end,
@@ -111,7 +137,10 @@ class PieceBuilder {
   const Profile& source_;
   const bool folded_;
   const size_t max_name_bytes_;
-  ProfileBuilder builder_;
+  Profile piece_;
+  std::optional<FrameId> truncated_;
+  std::optional<FrameId> unknown_;
+  std::vector<StringId> strings_;  // by the source's id; 0 until it is copied
   std::vector<std::optional<FrameId>> frames_;
   std::vector<FrameId> kept_;
   size_t pprof_bytes_ = header_cost;

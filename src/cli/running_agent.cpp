@@ -26,7 +26,7 @@ Result<std::unique_ptr<agent::Session>> prepare_session(const AgentOptions& opti
 Result<int> RunningAgent::run(const AgentOptions& options) {
   TRY(start(options));
   while (true) {
-    TRY(session_->run([this](const Window& window) { take_window(window); }, this));
+    TRY(session_->run([this](Window window) { take_window(std::move(window)); }, this));
     if (!successor_) break;
     hand_over();
   }
@@ -129,9 +129,9 @@ void RunningAgent::on_memory(uint64_t used_bytes, const std::optional<Finding>& 
   if (news) monitor_->set_finding(*news);
 }
 
-void RunningAgent::take_window(const Window& window) {
+void RunningAgent::take_window(Window window) {
   monitor_->add(window);
-  delivery_->submit(window);
+  delivery_->submit(std::move(window));
   keep_socket_in_place();
 }
 

@@ -44,7 +44,7 @@ class RunningAgent : private agent::Supervisor {
   void hand_over();
   void announce(const AgentOptions& options);
   Result<std::unique_ptr<serve::HttpServer>> open_endpoint(const AgentOptions& options) const;
-  void take_window(const Window& window);
+  void take_window(Window window);
   void keep_socket_in_place();
 
   Reread reread_;

@@ -64,12 +64,12 @@ Result<> Delivery::apply(Change change) {
   return {};
 }
 
-void Delivery::submit(const Window& window) {
+void Delivery::submit(Window window) {
   const auto id = store_->append(window, uploader_ != nullptr);
   if (!id) {
     if (oversized_windows_++ == 0) log::error("{}; shorten --interval", id.error().message);
   } else if (uploader_ && !window.profiles.empty()) {
-    uploader_->offer(*id);
+    uploader_->offer(*id, std::move(window.profiles));
   }
 }
 

@@ -52,7 +52,7 @@ class Delivery {
 
   // Waits for the disk, never for the network. Submit empty windows too: they tell queries that the
   // host was idle, and history is pruned here.
-  void submit(const Window& window);
+  void submit(Window window);
 
   // Sends what it can until the first failure or for `grace`, and joins the uploader. What is left
   // waits in history for the next run.

@@ -58,8 +58,9 @@ Result<std::unique_ptr<Uploader>> Uploader::start(history::Store& store, Health&
   return uploader;
 }
 
-void Uploader::offer(history::WindowId fresh) {
+void Uploader::offer(history::WindowId fresh, std::vector<Profile> profiles) {
   const std::lock_guard lock(mutex_);
+  fresh_profiles_ = std::move(profiles);
   fresh_ = fresh;
   changed_.notify_all();
 }
@@ -166,14 +167,21 @@ bool Uploader::send_round(history::WindowId window) {
   return round.setbacks.empty();
 }
 
+std::vector<Profile> Uploader::take_profiles(history::WindowId window) {
+  const std::lock_guard lock(mutex_);
+  return window == fresh_ ? std::exchange(fresh_profiles_, {}) : std::vector<Profile>();
+}
+
 Result<Uploader::Batch> Uploader::prepare(history::WindowId window) {
+  std::vector<Profile> at_hand = take_profiles(window);
   const history::PendingWindow pending = TRY(store_.load(window));
   Batch batch;
   size_t bytes = 0;
   for (const size_t index : schedule_.profiles(window, pending.progress)) {
     // With one more request of the largest size, a round is still within the server's burst.
     if (bytes >= pyroscope::limits::request_bytes) break;
-    const Profile profile = TRY(pending.file.profile(index));
+    const Profile profile =
+        index < at_hand.size() ? std::move(at_hand[index]) : TRY(pending.file.profile(index));
     history::Progress progress = pending.progress[index];
     auto piece = pyroscope::cut_piece(profile, destination_.protocol,
                                       {progress.samples, progress.requests, max_request_bytes_});

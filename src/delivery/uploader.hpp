@@ -26,7 +26,8 @@ class Uploader {
                                                                Destination destination);
   ~Uploader();
 
-  void offer(history::WindowId fresh);
+  // With its profiles as they were stored, which spares the first round decoding them.
+  void offer(history::WindowId fresh, std::vector<Profile> profiles);
   void finish(Duration grace);
 
   // Takes effect once the requests in flight have ended, so that none is sent twice.
@@ -56,6 +57,7 @@ class Uploader {
   void follow_redirect();
   std::optional<history::WindowId> wait_for_turn(bool& last_attempt);
   bool send_round(history::WindowId window);
+  std::vector<Profile> take_profiles(history::WindowId window);
   Result<Batch> prepare(history::WindowId window);
   void take_reply(const Shipment& shipment, size_t sent, pyroscope::Reply reply, Round& round);
   void settle(history::WindowId window, const Shipment& shipment);
@@ -69,6 +71,7 @@ class Uploader {
   std::mutex mutex_;
   std::condition_variable changed_;
   history::WindowId fresh_ = 0;
+  std::vector<Profile> fresh_profiles_;
   std::optional<Destination> redirected_;
   std::optional<Ending> ending_;
   bool ended_ = false;
