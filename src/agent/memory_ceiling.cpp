@@ -1,11 +1,8 @@
 #include "agent/memory_ceiling.hpp"
 
-#include <unistd.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-
-#include "base/files.hpp"
-#include "base/text.hpp"
 
 namespace wick::agent {
 namespace {
@@ -51,16 +48,6 @@ Detail MemoryCeiling::detail() const {
           .max_depth = level_ == Shallow ? shallow_depth : SIZE_MAX,
           .window_bytes = std::min<size_t>(limit_ / 32, max_window_bytes) >> level_,
           .worker_bytes = limit_ / 8 * (3 - level_)};
-}
-
-uint64_t own_heap_bytes() {
-  const std::string text = read_file("/proc/self/statm", 256).value_or("");
-  const auto fields = split(text, ' ');
-  const auto pages = [&](size_t index) {
-    return index < fields.size() ? parse_integer<uint64_t>(fields[index]).value_or(0) : 0;
-  };
-  // Resident pages, less those of files and maps.
-  return (pages(1) - std::min(pages(1), pages(2))) * sysconf(_SC_PAGESIZE);
 }
 
 }  // namespace wick::agent

@@ -43,7 +43,4 @@ class MemoryCeiling {
   SteadyTime crowded_at_;
 };
 
-// This process's resident memory that no file holds.
-uint64_t own_heap_bytes();
-
 }  // namespace wick::agent

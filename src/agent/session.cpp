@@ -6,6 +6,7 @@
 #include <array>
 #include <csignal>
 
+#include "agent/own_memory.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "process/family.hpp"
@@ -18,6 +19,8 @@ using namespace std::chrono_literals;
 
 // Idle files are let go at least this often, however long a window is.
 constexpr Duration longest_wait = 30s;
+// Whatever is released and needed again costs a page fault.
+constexpr uint64_t cleanups_between_releases = 10;
 // Memory grows only with samples, so nothing wakes just to weigh it.
 constexpr Duration between_weighings = 3s;
 constexpr Duration crowded_lifetime = 10s;
@@ -48,7 +51,9 @@ Result<Session> Session::prepare(SessionOptions options) {
   StopSignals signals = TRY(StopSignals::block(options.reloads && !child));
   auto sampler = TRY(sampler::Sampler::create(options.sampler));
   // Loading parsed the kernel's BTF, which is several times the agent's own heap.
-  malloc_trim(0);
+  release_idle_memory();
+  // The threads take turns, so with one arena each reuses what the last has freed.
+  mallopt(M_ARENA_MAX, 1);
   return Session(std::move(options), std::move(symbolizer), std::move(child), std::move(signals),
                  std::move(sampler));
 }
@@ -81,6 +86,7 @@ void Session::collect(Collector& collector, Reporter& reporter) {
   SteadyTime window_end = steady_now() + options_.interval;
   SteadyTime next_cleanup = steady_now() + longest_wait;
   SteadyTime next_weighing;
+  uint64_t cleanups = 0;
   while (!scope_has_ended()) {
     const SteadyTime next_drain = sampler_->has_runtimes() ? steady_now() + 1s : next_cleanup;
     const SteadyTime next_check = supervisor_ != nullptr ? supervisor_->on_wake() : end;
@@ -104,6 +110,7 @@ void Session::collect(Collector& collector, Reporter& reporter) {
     while (window_end <= now) window_end += options_.interval;
     if (now >= next_cleanup) {
       sampler_->forget_idle();
+      if (cleanups++ % cleanups_between_releases == 0) release_idle_memory();
       next_cleanup = now + longest_wait;
     }
   }
