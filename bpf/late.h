@@ -48,6 +48,17 @@ __noinline int send_all_mappings(void) {
   return 0;
 }
 
+// The one that the walk stopped in, and those that the process's stacks have lately gone through.
+__noinline int send_likely_mappings(void) {
+  struct wick_env* env = get_env();
+  if (!env) return 0;
+  send_mapping(wick_walk_address(&env->late.walk));
+  for (int i = 0; i < RECENT_MAPPINGS; ++i) {
+    if (env->recent.each[i].start != 0) send_mapping(env->recent.each[i].start);
+  }
+  return 0;
+}
+
 // Sends the page at `start`, but nothing from `end` on. Zero when there is no point in going on.
 __noinline int send_page(__u64 start, __u64 end) {
   if (start >= end || ring_is_fuller_than(3)) return 0;
@@ -149,7 +160,7 @@ __noinline int hand_over_walk(void) {
   if (late->has_stack && BPF_CORE_READ(mm, map_count) <= LATE_MAX_AREAS) {
     send_all_mappings();
   } else {
-    send_mapping(wick_walk_address(&late->walk));
+    send_likely_mappings();
   }
   if (late->has_stack && !send_goroutine_stack()) send_thread_stack();
   return 0;

@@ -37,6 +37,7 @@ WICK_INLINE int wick_runtime_step(struct wick_env* env, struct wick_walk* walk,
 }
 
 WICK_INLINE void wick_mention(struct wick_env* env, __u64 identity) {
+  if (env->runtime.is_settled) return;
   const __u64 digest = mix(mix(env->sample.process.start_ns, env->sample.process.pid), identity);
   const __u32 slot = digest % MENTIONED_SLOTS;
   __u64* last = bpf_map_lookup_elem(&mentioned, &slot);

@@ -20,6 +20,7 @@ struct wick_runtime {
   __u64 kind;
   __u64 base;  // plus an offset in the runtime's file, where that file's code is mapped
   __u64 layout[WICK_LAYOUT_WORDS];  // a struct of that runtime's own
+  __u64 is_settled;  // its names can wait for the agent's next round, so no mention wakes it
 };
 
 // A runtime's frame is a head with 58 bits of its own, and up to 3 more words of any value.

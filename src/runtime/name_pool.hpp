@@ -25,6 +25,7 @@ class NamePool {
   // Nothing for a word from before the last clear(). Good until the next intern().
   std::optional<FrameText> find(uint64_t word) const;
 
+  size_t bytes() const { return frames_.bytes(); }
   bool is_full() const;
   void clear();
 

@@ -89,7 +89,7 @@ std::shared_ptr<Image> recognise(const elf::ElfFile& file);
 
 template <typename Layout>
 wick_runtime make_layout(wick_runtime_kind kind, uint64_t base, const Layout& layout) {
-  wick_runtime runtime{kind, base, {}};
+  wick_runtime runtime{.kind = kind, .base = base};
   static_assert(sizeof layout <= sizeof runtime.layout);
   std::memcpy(runtime.layout, &layout, sizeof layout);
   return runtime;

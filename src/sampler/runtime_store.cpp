@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 
 constexpr Duration attach_interval = 10ms;
 constexpr Duration longest_start = 30s;
+// Not worth reading again.
+constexpr size_t few_name_bytes = 512 << 10;
 
 uint64_t kind_of(uint64_t word) {
   return word >> WICK_FRAME_KIND_SHIFT;
@@ -145,13 +147,16 @@ std::vector<uint64_t> RuntimeStore::name(const wick_process_key& key, Entry& ent
   if (names_.is_full()) forget_names();
   std::vector<uint64_t> frames;
   frames.reserve(stack.frames.size() + stack.chain.size());
+  const std::string_view label = entry.image ? entry.image->label() : "unknown";
+  const uint64_t unnamed = names_.intern(fmt::format("[{}]", label));
   if (entry.instance) {
     entry.instance->name(stack, names_, frames, status);
-    const wick_runtime& layout = entry.instance->layout();
+    wick_runtime layout = entry.instance->layout();
+    const bool lost_a_name = std::ranges::find(frames, unnamed) != frames.end();
+    layout.is_settled = entry.settling.after_sample(lost_a_name, entry.last_used) ? 1 : 0;
     if (std::memcmp(&layout, &entry.layout, sizeof layout) != 0) publish(key, entry, layout);
   } else {
-    const std::string_view label = entry.image ? entry.image->label() : "unknown";
-    name_blindly(stack.frames, names_.intern(fmt::format("[{}]", label)), frames);
+    name_blindly(stack.frames, unnamed, frames);
   }
   name_from_perf_map(key, entry, frames);
   return frames;
@@ -178,7 +183,7 @@ void RuntimeStore::forget_names() {
 
 void RuntimeStore::forget_idle(SteadyTime oldest_kept) {
   // Names still in use are soon read again, so memory follows the code that runs now.
-  if (names_since_ < oldest_kept) forget_names();
+  if (names_since_ < oldest_kept && names_.bytes() > few_name_bytes) forget_names();
   std::erase_if(entries_, [&](const auto& entry) {
     const bool is_idle = entry.second.last_used < oldest_kept;
     if (is_idle) bpf_map_delete_elem(layouts_map_, &entry.first);

@@ -7,6 +7,7 @@
 #include "runtime/perf_map/perf_map.hpp"
 #include "sampler/file_store.hpp"
 #include "sampler/hosted_program.hpp"
+#include "sampler/settling.hpp"
 
 namespace wick::sampler {
 
@@ -23,6 +24,7 @@ class RuntimeStore {
     std::unique_ptr<runtime::perf_map::PerfMap> perf_map;
     std::optional<HostedProgram> program;
     bool program_is_news = false;
+    Settling settling;
   };
 
   RuntimeStore(int layouts_map, FileStore& files) : layouts_map_(layouts_map), files_(files) {}
