@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -13,6 +14,7 @@ from e2e.builds import toolchains
 from e2e.rig import BUILD, RATE, REPOSITORY, WICK, Profile, cgroup_mounts, in_cgroup
 from e2e.rig import running, wait_for, wait_for_cpu, wick
 from e2e.services import free_port
+from web.browser import run_specs
 
 PERIOD = 10**9 // RATE
 
@@ -126,16 +128,22 @@ def test_a_name_that_is_not_text_is_repaired(build, tmp_path):
     ]
 
 
-def test_the_quickstart_prints_and_pushes_its_services(pyroscope, cgroup):
+def test_the_quickstart_prints_pushes_and_serves_its_services(pyroscope, cgroup, tmp_path):
     run = unique_service()
     command = [REPOSITORY / "examples/quickstart", "--server", pyroscope.url, f"--label=run={run}"]
     done = subprocess.run(
         in_cgroup(cgroup(cgroup_mounts()[0], "login.scope"), *command),
-        env={**os.environ, "WICK_BUILD_DIR": str(BUILD), "DEMO_SECONDS": "3"},
+        env={**os.environ, "WICK_BUILD_DIR": str(BUILD), "DEMO_SECONDS": "8"},
         capture_output=True,
         text=True,
     )
     assert done.returncode == 0, done.stderr
+    link, server = re.search(r"The page: (\S+)\n.* kill (\d+)", done.stdout).groups()
+    try:
+        page = {"link": link, "urls": [link.split("?")[0]], "folder": str(tmp_path)}
+        run_specs(page, "quickstart.spec.js")
+    finally:
+        os.kill(int(server), signal.SIGTERM)
     assert "blur" in done.stdout and "compress/flate" in done.stdout
     local = history(BUILD / "demo/history", "--label", f"run={run}")
     for chain in [("main", "shop::handle_request"), ("checkout::main",), ("main.listOrders",)]:

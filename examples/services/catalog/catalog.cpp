@@ -1,4 +1,5 @@
 // A demo service in C++: searches and ranks a product catalogue for argv[1] seconds.
+// Built with -DRELEASE=2, one of its functions is slower.
 
 #include <algorithm>
 #include <chrono>
@@ -6,6 +7,10 @@
 #include <string>
 #include <thread>
 #include <vector>
+
+#ifndef RELEASE
+#define RELEASE 1
+#endif
 
 namespace shop {
 
@@ -38,10 +43,24 @@ class Catalog {
             [](const Product& a, const Product& b) { return a.price < b.price; });
 }
 
+[[gnu::noinline]] size_t count_prices(const std::vector<Product>& ranked) {
+  // The second release forgets that equal prices are neighbours.
+  constexpr size_t look_back = RELEASE == 1 ? 1 : 1000;
+  size_t count = 0;
+  for (size_t at = 0; at < ranked.size(); ++at) {
+    bool seen = false;
+    for (size_t before = at - std::min(at, look_back); before < at; ++before) {
+      seen |= ranked[before].price == ranked[at].price;
+    }
+    count += seen ? 0 : 1;
+  }
+  return count;
+}
+
 [[gnu::noinline]] size_t handle_request(const Catalog& catalog, unsigned number) {
   auto products = catalog.search(std::to_string(number % 10));
   rank(products);
-  return products.size();
+  return count_prices(products);
 }
 
 }  // namespace shop

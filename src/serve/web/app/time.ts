@@ -80,3 +80,10 @@ export function parseLength(text: string): number {
   const unit = UNITS.find(([, letter]) => text.endsWith(letter));
   return unit && /^\d+.$/.test(text) ? parseInt(text) * unit[0] : NaN;
 }
+
+/** "hour", or "15 minutes", to follow "last". */
+export const lastText = (seconds: number): string => lengthText(seconds).replace(/^1 /, "");
+
+/** A start at the very edge of retention would be refused a moment later. */
+export const lastingStart = ({ from, to }: Interval): number =>
+  from + Math.ceil(Math.min((to - from) / 100, 600_000) / 1000) * 1000;

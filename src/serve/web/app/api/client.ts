@@ -11,6 +11,7 @@ export interface Details {
   last_sample?: string;
   max_window_seconds?: number;
   retention_seconds?: number;
+  earliest?: string;
   tier?: string;
 }
 

@@ -80,13 +80,16 @@ export function FlameGraph(props: Props): JSX.Element {
     view.scrollTop = atEnd ? top + ROW_HEIGHT - view.clientHeight + context : top - context;
   };
   // After a link, Back or a search, what matters may be out of sight.
-  const target = boxes.find((box) => box.call === scene.zoom && !box.folded)?.row ?? 0;
+  const target = boxes.find((box) => box.call === scene.zoom && !box.folded)?.row;
   const match = useMemo(() => {
     const found = boxes.filter((box) => !box.above && scene.matches?.frames.has(box.call.frame));
     return found.sort((a, b) => b.width - a.width)[0]?.row;
   }, [boxes, scene.matches]);
-  // eslint-disable-next-line react-hooks/exhaustive-deps -- and not when the user scrolls
-  useLayoutEffect(() => reveal(match ?? target, 2 * ROW_HEIGHT), [tree, target, match, rows]);
+  const wanted = match ?? target ?? (upward ? 0 : undefined);
+  useLayoutEffect(() => {
+    if (wanted !== undefined) reveal(wanted, 2 * ROW_HEIGHT);
+    // eslint-disable-next-line react-hooks/exhaustive-deps -- and not when the user scrolls
+  }, [tree, wanted, rows]);
 
   const columnOf = (x: number): number => Math.floor((x + 1) / pitch);
   const current =
@@ -114,7 +117,7 @@ export function FlameGraph(props: Props): JSX.Element {
     const name = current?.call.parent && !current.folded ? current.call.frame.name : undefined;
     if (arrow && current)
       moveTo(neighbour(boxes, current, upward ? -arrow[0] : arrow[0], arrow[1]));
-    else if (arrow) moveTo(boxes.find((box) => box.row === target));
+    else if (arrow) moveTo(boxes.find((box) => box.row === (target ?? 0)));
     else if (event.key === "Enter" || event.key === " ") choose(current);
     else if (event.key === "Escape") actions.back();
     else if (event.key === "f" && name) actions.focus(name);

@@ -5,7 +5,15 @@ import { useState } from "preact/hooks";
 
 import { hasToken, type Problem, setToken, UNREACHABLE } from "../api/client";
 import { printable, sentence } from "../format";
-import { isoBounds, lengthParam, lengthText } from "../time";
+import {
+  iso,
+  isoBounds,
+  lastingStart,
+  lastText,
+  lengthParam,
+  lengthText,
+  parseTime,
+} from "../time";
 import { atTime, isComparing, type Navigation, NO_COMPARISON, NO_TIME, type View } from "../view";
 
 const LAST_SAMPLES = 15 * 60_000;
@@ -79,6 +87,15 @@ function offersForNoData({ details }: Problem, view: View): Offer[] {
   return offers;
 }
 
+/** For a link whose start has expired since it was copied. */
+function offerWhatIsLeft({ details }: Problem, view: View): Offer[] {
+  const earliest = Date.parse(details.earliest ?? "");
+  const now = earliest + (details.retention_seconds ?? 0) * 1000;
+  const start = lastingStart({ from: earliest, to: now });
+  const partly = !details.side && parseTime(view.to) > start;
+  return partly ? [["Show what is left of this range", { from: iso(start), time_range: "" }]] : [];
+}
+
 interface Explanation {
   title: string;
   text: string;
@@ -110,7 +127,7 @@ function explain(problem: Problem, view: View): Explanation {
     return {
       title: "Older than the plan keeps",
       text: `${subject} starts too long ago: the ${details.tier} plan reaches back ${lengthText(details.retention_seconds ?? largest)}.`,
-      offers: [[`Show the last ${lengthText(largest)}`, change]],
+      offers: [[`Show the last ${lastText(largest)}`, change], ...offerWhatIsLeft(problem, view)],
     };
   }
   if (code === "PROFILING_PYROSCOPE_UNAVAILABLE") {

@@ -5,6 +5,7 @@ import {
   type Interval,
   intervalText,
   isoBounds,
+  lastText,
   lengthParam,
   lengthText,
   moment,
@@ -18,7 +19,7 @@ import { RangeForm } from "./range_form";
 const PRESETS = ["5m", "15m", "1h", "3h", "6h", "24h", "3d", "7d", "30d"].map(parseLength);
 const DEFAULT_RANGE = "15m";
 
-const lastText = (seconds: number): string => `Last ${lengthText(seconds).replace(/^1 /, "")}`;
+const presetText = (seconds: number): string => `Last ${lastText(seconds)}`;
 
 function caption(view: View, shown?: Interval): string {
   if (view.around) {
@@ -27,7 +28,7 @@ function caption(view: View, shown?: Interval): string {
   }
   if (!view.from && !view.to) {
     const seconds = parseLength(view.time_range || DEFAULT_RANGE);
-    return isNaN(seconds) ? `Last ${view.time_range}` : lastText(seconds);
+    return isNaN(seconds) ? `Last ${view.time_range}` : presetText(seconds);
   }
   const given = { from: parseTime(view.from), to: parseTime(view.to) };
   const known = isNaN(given.from + given.to) ? shown : given;
@@ -58,10 +59,10 @@ export function TimePicker({ view, go, plan, shown, allowed }: Props): JSX.Eleme
               {presets.map((seconds) => (
                 <button
                   key={seconds}
-                  aria-pressed={text === lastText(seconds)}
+                  aria-pressed={text === presetText(seconds)}
                   onClick={() => choose({ time_range: lengthParam(seconds) })}
                 >
-                  {lastText(seconds)}
+                  {presetText(seconds)}
                 </button>
               ))}
             </div>

@@ -5,7 +5,15 @@ import { type Answer, type Deploy, isDiff, type Timeline } from "../api/types";
 import type { Query } from "../api/use_query";
 import { rateName, sentence, typeName } from "../format";
 import { Segments, Select } from "../shell/controls";
-import { type Interval, intervalOf, isoBounds, isoRange, lengthText, parseTime } from "../time";
+import {
+  type Interval,
+  intervalOf,
+  isoBounds,
+  isoRange,
+  lastingStart,
+  lengthText,
+  parseTime,
+} from "../time";
 import { atTime, mergeLabels, type Navigation, NO_COMPARISON, NO_TIME, type View } from "../view";
 import { type Band, Plot } from "./plot";
 import { stackOf } from "./stack";
@@ -46,7 +54,10 @@ function aroundDeploy(deploy: Deploy, allowed: Interval): Partial<View> {
   const time = Date.parse(deploy.time);
   return {
     ...NO_COMPARISON,
-    base: isoRange({ from: Math.max(time - DEPLOY_WINDOW, allowed.from), to: time }),
+    base: isoRange({
+      from: Math.max(time - DEPLOY_WINDOW, Math.min(lastingStart(allowed), time - 1000)),
+      to: time,
+    }),
     new: isoRange({
       from: time,
       to: Math.max(Math.min(time + DEPLOY_WINDOW, allowed.to), time + 1000),
@@ -76,7 +87,10 @@ export function TimelinePanel(props: Props): JSX.Element {
           go({
             ...NO_TIME,
             ...NO_COMPARISON,
-            ...isoBounds(whole),
+            ...isoBounds({
+              from: Math.min(Math.max(whole.from, lastingStart(props.allowed())), selected.from),
+              to: whole.to,
+            }),
             peak: "",
             compare: "surrounding",
             new: isoRange(selected),
