@@ -97,15 +97,20 @@ void DiscoveryFlags::declare_rules(Settings& settings) {
   };
   settings.custom_list("rename", add_rename, "Give the services that match this name")
       .shown_as("[KEY=]REGEX=NAME");
-  settings.tables("rule", [this](std::string_view name, Settings& table) {
-    discovery::Rule& rule = rules_.emplace_back();
-    has_named_rule_ |= !name.empty();
-    table.custom_list("match", condition_adder(rule.match), "What must all hold");
-    // Keys are assigned in alphabetical order, so `label` does not clear what `service` has set.
-    table.labels("label", rule.labels, "Labels for those processes");
-    table.custom("service", label_setter(rule.labels, "service_name"), "Their service name");
-    table.boolean("exclude", rule.exclude, "Leave them out");
-  });
+  settings
+      .tables("rule",
+              [this](std::string_view name, Settings& table) {
+                discovery::Rule& rule = rules_.emplace_back();
+                has_named_rule_ |= !name.empty();
+                table.custom_list("match", condition_adder(rule.match), "What must all hold");
+                // Keys are assigned in alphabetical order, so `label` does not clear what `service`
+                // has set.
+                table.labels("label", rule.labels, "Labels for those processes");
+                table.custom("service", label_setter(rule.labels, "service_name"),
+                             "Their service name");
+                table.boolean("exclude", rule.exclude, "Leave them out");
+              })
+      .shown_as("[[rule]]");
 }
 
 Result<discovery::Options> DiscoveryFlags::options() const {

@@ -36,52 +36,7 @@ Result<> check_download(int fd, const std::string& build_id) {
   return {};
 }
 
-}  // namespace
-
-Cache::Cache(std::string folder, uint64_t max_bytes)
-    : folder_(std::move(folder)), max_bytes_(max_bytes), is_temporary_(folder_.empty()) {
-  if (is_temporary_) folder_ = make_temporary_folder();
-}
-
-Cache::~Cache() {
-  if (!is_temporary_ || folder_.empty()) return;
-  shrink_to(0);
-  rmdir(folder_.c_str());
-}
-
-Fd Cache::open(const std::string& build_id) const {
-  if (folder_.empty()) return {};
-  Fd fd = open_regular(fmt::format("{}/{}.debug", folder_, build_id)).value_or(Fd());
-  const std::array<timespec, 2> used_now = {{{0, UTIME_NOW}, {0, UTIME_OMIT}}};
-  if (fd) futimens(fd.get(), used_now.data());
-  return fd;
-}
-
-Result<> Cache::add(const std::string& build_id, const Writer& write) const {
-  if (folder_.empty()) return fail(ErrorKind::Failed, "cannot make a temporary directory");
-  struct statvfs disk{};
-  if ((mkdir(folder_.c_str(), 0700) != 0 && errno != EEXIST) ||
-      statvfs(folder_.c_str(), &disk) != 0) {
-    return fail_errno("cannot use {}", folder_);
-  }
-  // What a killed agent leaves of this ages out like any other file.
-  std::string partial = folder_ + "/XXXXXX.debug";
-  const Fd fd(mkostemps(partial.data(), 6, O_CLOEXEC));
-  if (!fd) return fail_errno("cannot write in {}", folder_);
-  auto done = write(fd.get(), std::min<uint64_t>(max_bytes_, disk.f_bavail * disk.f_frsize) / 2);
-  if (done) done = check_download(fd.get(), build_id);
-  if (done && rename(partial.c_str(), fmt::format("{}/{}.debug", folder_, build_id).c_str()) != 0) {
-    done = fail_errno("cannot write in {}", folder_);
-  }
-  if (done) {
-    shrink_to(max_bytes_);
-  } else {
-    unlink(partial.c_str());
-  }
-  return done;
-}
-
-void Cache::shrink_to(uint64_t bytes) const {
+void shrink_to(const std::string& folder, uint64_t bytes) {
   struct Entry {
     std::pair<time_t, long> used;
     uint64_t size;
@@ -89,7 +44,7 @@ void Cache::shrink_to(uint64_t bytes) const {
   };
   std::vector<Entry> entries;
   std::error_code error;
-  for (std::filesystem::directory_iterator each(folder_, error), end; each != end;
+  for (std::filesystem::directory_iterator each(folder, error), end; each != end;
        each.increment(error)) {
     struct stat file{};
     if (each->path().extension() != ".debug" || lstat(each->path().c_str(), &file) != 0) continue;
@@ -103,6 +58,53 @@ void Cache::shrink_to(uint64_t bytes) const {
     total += entry.size;
     if (total > bytes) unlink(entry.path.c_str());
   }
+}
+
+}  // namespace
+
+Cache::Cache(std::string folder, uint64_t max_bytes)
+    : folder_(std::move(folder)), max_bytes_(max_bytes), is_temporary_(folder_.empty()) {
+  if (is_temporary_) folder_ = make_temporary_folder();
+}
+
+Cache::~Cache() {
+  if (!is_temporary_ || folder_.empty()) return;
+  shrink_to(folder_, 0);
+  rmdir(folder_.c_str());
+}
+
+Fd Cache::open(const std::string& build_id) const {
+  if (folder_.empty()) return {};
+  Fd fd = open_regular(fmt::format("{}/{}.debug", folder_, build_id)).value_or(Fd());
+  const std::array<timespec, 2> used_now = {{{0, UTIME_NOW}, {0, UTIME_OMIT}}};
+  if (fd) futimens(fd.get(), used_now.data());
+  return fd;
+}
+
+Result<> Cache::add(const std::string& build_id, const Writer& write) const {
+  if (folder_.empty()) return fail(ErrorKind::Failed, "cannot make a temporary directory");
+  if (mkdir(folder_.c_str(), 0700) != 0 && errno != EEXIST)
+    return fail_errno("cannot create {}", folder_);
+  // Whoever owns the state directory must not steer where root writes and deletes.
+  const Fd held = TRY(open_file(folder_, O_PATH | O_DIRECTORY | O_NOFOLLOW));
+  const std::string folder = fmt::format("/proc/self/fd/{}", held.get());
+  struct statvfs disk{};
+  if (fstatvfs(held.get(), &disk) != 0) return fail_errno("cannot examine {}", folder_);
+  // What a killed agent leaves of this ages out like any other file.
+  std::string partial = folder + "/XXXXXX.debug";
+  const Fd fd(mkostemps(partial.data(), 6, O_CLOEXEC));
+  if (!fd) return fail_errno("cannot write in {}", folder_);
+  auto done = write(fd.get(), std::min<uint64_t>(max_bytes_, disk.f_bavail * disk.f_frsize) / 2);
+  if (done) done = check_download(fd.get(), build_id);
+  if (done && rename(partial.c_str(), fmt::format("{}/{}.debug", folder, build_id).c_str()) != 0) {
+    done = fail_errno("cannot write in {}", folder_);
+  }
+  if (done) {
+    shrink_to(folder, max_bytes_);
+  } else {
+    unlink(partial.c_str());
+  }
+  return done;
 }
 
 }  // namespace wick::debuginfod

@@ -27,8 +27,6 @@ class Cache {
   [[nodiscard]] Result<> add(const std::string& build_id, const Writer& write) const;
 
  private:
-  void shrink_to(uint64_t bytes) const;
-
   std::string folder_;
   uint64_t max_bytes_;
   bool is_temporary_;

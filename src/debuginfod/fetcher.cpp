@@ -67,6 +67,8 @@ Fd Fetcher::find(const std::string& build_id) {
 Fd Fetcher::wait_for(const std::string& build_id) {
   Fd file = find(build_id);
   if (file || patience_ <= 0s) return file;
+  if (!std::exchange(has_waited_, true))
+    log::info("waiting up to {} for debuginfod", format_duration(patience_));
   const SteadyTime start = steady_now();
   std::unique_lock lock(mutex_);
   if (!changed_.wait_for(lock, patience_,

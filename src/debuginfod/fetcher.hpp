@@ -54,6 +54,7 @@ class Fetcher {
   const std::vector<Server> servers_;
   const std::unique_ptr<http::Client> client_;
   Duration patience_;
+  bool has_waited_ = false;
   SteadyTime next_warning_;  // the downloading thread's
 
   std::mutex mutex_;

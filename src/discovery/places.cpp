@@ -54,7 +54,8 @@ bool says_more(const CgroupPath& one, const CgroupPath& other) {
 Places::Places(const Options& options, std::string proc)
     : proc_(std::move(proc)),
       node_{{options.host_root}, options.container_dirs},
-      own_{.pod = options.pod_name, .pod_namespace = options.pod_namespace} {
+      own_{.pod = options.pod_name, .pod_namespace = options.pod_namespace},
+      is_sidecar_(!options.pod_name.empty()) {
   if (options.host_root.empty()) node_.roots = {proc_ + "/self/root", proc_ + "/1/root"};
   if (const auto mounted = read_mounts("self")) {
     own_.pod_uid = mounted->pod_uid;
@@ -110,9 +111,9 @@ void Places::look_up(Known& known, uint32_t pid, SteadyTime now) {
   const bool is_whole = !best.name.empty() && (known.path.pod_uid.empty() || !best.pod.empty());
   known.misses = is_whole || known.path.container_ids.empty() ? 0 : known.misses + 1;
   known.look_again = now + wait_after(known.misses);
-  if (known.misses == 4 && best == Container() && !std::exchange(has_warned_, true)) {
+  if (known.misses == 4 && best.pod.empty() && !std::exchange(has_warned_, true)) {
     log::info(
-        "no runtime's files name the container {:.12}, so its programs name its services; "
+        "no runtime's files describe the container {:.12}, so it lacks some labels; "
         "--host-root and --container-dir say where to look",
         known.path.container_ids.front());
   }
@@ -121,7 +122,7 @@ void Places::look_up(Known& known, uint32_t pid, SteadyTime now) {
 Container Places::find_container(const CgroupPath& path, uint32_t pid) const {
   const std::vector<std::string>& ids = path.container_ids;
   std::optional<Container> found = ids.empty() ? std::nullopt : node_.find(ids.front(), path.user);
-  if (!found && (!ids.empty() || !own_.pod.empty())) {
+  if (!found && (!ids.empty() || is_sidecar_)) {
     found = read_mounts(std::to_string(pid));
     // The process has entered another container's mounts, or its id has changed hands.
     if (found && !path.pod_uid.empty() && found->pod_uid != path.pod_uid) found.reset();

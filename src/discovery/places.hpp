@@ -50,6 +50,7 @@ class Places {
   std::string proc_;
   NodeFiles node_;
   Container own_;
+  bool is_sidecar_;
   std::string instance_;
   Lru<std::string, Known> known_{2048};
   SteadyTime paid_until_;

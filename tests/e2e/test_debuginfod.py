@@ -108,6 +108,19 @@ def test_the_agent_goes_on_while_the_server_hangs_and_names_later_windows(build,
     assert (cache / f"{build_id}.debug").exists() and not (cache / "0123456789.debug").exists()
 
 
+def test_a_cache_that_is_a_link_is_not_followed(build, server, tmp_path):
+    program, build_id, debug = stripped(build, "hidden", tmp_path)
+    server.offer(build_id, debug)
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "debuginfo").symlink_to("elsewhere")
+    command = [WICK, "agent", "--state-dir", tmp_path, "--interval", "200ms"]
+    with running(
+        *command, "--debuginfod", server.url, "--", program, 600000, stderr=subprocess.PIPE
+    ) as agent:
+        assert any(b"debuginfod: cannot get" in line for line in agent.stderr)
+    assert list((tmp_path / "elsewhere").iterdir()) == []
+
+
 def test_a_hanging_server_does_not_hold_up_the_agents_end(build, server, tmp_path):
     program = stripped(build, "hidden", tmp_path)[0]
     server.may_answer.clear()
