@@ -60,6 +60,7 @@ void follow_map(std::string_view input, uint8_t form) {
   const Fd file = must(open_file(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND, 0600));
   const std::vector<uint64_t> probes = probes_for(input);
   runtime::perf_map::Budget budget;
+  constexpr size_t others = 1 << 20;
   runtime::NamePool pool;
   {
     const SteadyTime started = fake_now - std::chrono::minutes(1);
@@ -73,14 +74,14 @@ void follow_map(std::string_view input, uint8_t form) {
         must(write_all(file.get(), step));
       names = names_from(followed, probes, pool);
       // As if the other processes had used up the entries, from the second step on.
-      if (form == repeated && &step == steps.data()) budget.entries += 1 << 20;
+      if (form == repeated && budget.entries < others) budget.entries += others;
     }
     if (form == appended) {
       PerfMap fresh(pid, started, budget);
       require(names == names_from(fresh, probes, pool), "a map read in steps is the same map");
     }
   }
-  require(budget.entries == (form == repeated ? 1 << 20 : 0));
+  require(budget.entries == (form == repeated ? others : 0));
   unlink(path.c_str());
 }
 
