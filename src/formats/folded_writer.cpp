@@ -44,8 +44,7 @@ std::string write_folded(const Profile& profile) {
   std::string text;
   for (const auto& [frames, value] : values) {
     if (value <= 0) continue;
-    fmt::format_to(std::back_inserter(text), "{} {}\n", frames,
-                   folded_count(value, profile.value_type));
+    text += fmt::format("{} {}\n", frames, folded_count(value, profile.value_type));
   }
   return text;
 }
