@@ -8,11 +8,13 @@
 // Tables are built and looked up per chunk: 64 KiB of a file, by file offset.
 #define WICK_CHUNK_BITS 16
 #define WICK_CHUNK_MAX_RULES 4096
+#define WICK_RULE_SLOT_STRIDE 16384
 
 enum wick_rule_kind {
   // Nothing is known about this code, so the frame pointer is tried.
   WICK_RULE_UNKNOWN,
-  // cfa = cfa_register + cfa_offset
+  // cfa = cfa_register + cfa_offset. On arm64, where a large frame may have its slots at the
+  // bottom, their offsets count from cfa + argument * WICK_RULE_SLOT_STRIDE.
   WICK_RULE_REGISTER,
   // cfa = *(cfa_register + cfa_offset [+ 8 * index_register]) + argument
   WICK_RULE_INDIRECT,
@@ -28,10 +30,12 @@ enum wick_rule_kind {
   // WICK_RULE_REGISTER on the stack pointer that it recovered.
   // runtime.systemstack: that pointer is m.curg.sched.sp.
   WICK_RULE_GO_SYSTEMSTACK,
-  // runtime.morestack: m.curg.sched holds the caller's pc and sp themselves.
+  // runtime.morestack: m.curg.sched holds the caller's pc and sp themselves. On arm64 the
+  // caller's return address is at m.curg + argument.
   WICK_RULE_GO_MORESTACK,
   // runtime.asmcgocall: *(sp + argument + 8) is a goroutine and *(sp + argument) the depth below
   // the top of its stack. With no goroutine there, the second word is the stack pointer itself.
+  // arm64 has the two words the other way round.
   WICK_RULE_GO_CGOCALL,
 };
 
@@ -51,7 +55,7 @@ enum wick_rule_flag {
 
 // Registers have their DWARF numbers. The caller's stack pointer is the CFA. Beyond the innermost
 // frame the walker follows only two more registers: the frame pointer and one auxiliary (rbx on
-// x86-64, where the dynamic linker's resolver keeps its CFA).
+// x86-64, where the dynamic linker's resolver keeps its CFA; the link register on arm64).
 struct wick_rule {
   __s32 cfa_offset;
   __s16 argument;

@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t max_remembered_states = 64;
 constexpr uint8_t inline_operand_mask = 0x3f;
+constexpr uint8_t negate_ra_state_with_pc = 0x2c;  // arm64; newer than Debian 12's dwarf.h
 
 class FrameProgram {
  public:
@@ -46,6 +47,9 @@ class FrameProgram {
   bool step_row(uint8_t opcode) {
     switch (opcode) {
       case DW_CFA_nop:
+      // The walker strips every return address, signed or not.
+      case DW_CFA_AARCH64_negate_ra_state:
+      case negate_ra_state_with_pc:
         return true;
       case DW_CFA_GNU_args_size:
         reader_.uleb128();

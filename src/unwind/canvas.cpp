@@ -51,9 +51,18 @@ void Canvas::paint(Range range, const wick_rule& rule) {
   std::ranges::fill(cells, index);
 }
 
+bool Canvas::spend(uint64_t bytes) {
+  painted_ += bytes;
+  return painted_ <= max_painted_bytes;
+}
+
+wick_rule Canvas::rule_at(elf::Address address) const {
+  if (!view_.contains(address)) return rules_[unknown_index];
+  return rules_[cells_[address - view_.begin + view_offset_]];
+}
+
 void Canvas::bridge(Range gap) {
-  if (!view_.contains(gap.begin - 1)) return;
-  const wick_rule rule = rules_[cells_[gap.begin - 1 - view_.begin + view_offset_]];
+  const wick_rule rule = rule_at(gap.begin - 1);
   if (rule.kind == WICK_RULE_REGISTER) paint(gap, rule);
 }
 

@@ -26,6 +26,12 @@ class Canvas {
   // Replaces the rule of the part of `range` that is in view.
   void paint(Range range, const wick_rule& rule);
 
+  // Charges for looking at `bytes` of code as if they were painted. False once no more can be.
+  bool spend(uint64_t bytes);
+
+  // WICK_RULE_UNKNOWN out of view.
+  wick_rule rule_at(elf::Address address) const;
+
   // Gives `gap` the rule of the byte before it, which saves a row or two for each function.
   void bridge(Range gap);
 

@@ -41,4 +41,10 @@ struct Code {
   }
 };
 
+struct UndescribedCode {
+  Code code;
+  std::span<const elf::Address> functions;  // known starts, sorted; they need not lie in `code`
+  elf::Address program_entry = 0;
+};
+
 }  // namespace wick::unwind

@@ -7,17 +7,13 @@
 
 #include "unwind/canvas.hpp"
 #include "unwind/function_symbols.hpp"
-#include "unwind/x86_64/cfi_rules.hpp"
-#include "unwind/x86_64/code_patterns.hpp"
-#include "unwind/x86_64/go_rules.hpp"
-#include "unwind/x86_64/inferred_rules.hpp"
+#include "unwind/processor.hpp"
 
 namespace wick::unwind {
 namespace {
 
 constexpr int max_segments_per_chunk = 2;
 constexpr uint64_t code_read_budget = 1 << 20;
-constexpr uint64_t pattern_margin = 32;
 constexpr uint64_t inference_margin = 24 << 10;
 constexpr uint64_t inference_steps = 400'000;
 // Smaller gaps are the C runtime's stubs, which are not worth a pass over the symbols.
@@ -35,10 +31,10 @@ Code read_code(elf::PagedReader& reader, const elf::Segment& segment, Range rang
 }
 
 // Returns the gaps that hold more than padding.
-std::vector<Range> bridge_padding(const Code& code, Canvas& canvas) {
+std::vector<Range> bridge_padding(const Processor& processor, const Code& code, Canvas& canvas) {
   std::vector<Range> gaps = canvas.gaps();
   std::erase_if(gaps, [&](Range gap) {
-    const bool padding = x86_64::padding_length(code.within(gap).bytes) == gap.size();
+    const bool padding = processor.padding_length(code.within(gap).bytes) == gap.size();
     if (padding) canvas.bridge(gap);
     return padding;
   });
@@ -46,13 +42,14 @@ std::vector<Range> bridge_padding(const Code& code, Canvas& canvas) {
 }
 
 // Returns whether `frames` describes anything in the gaps.
-bool fill_from(elf::EhFrame& frames, const std::vector<Range>& gaps, Canvas& canvas) {
+bool fill_from(const Processor& processor, elf::EhFrame& frames, const Code& code,
+               const std::vector<Range>& gaps, Canvas& canvas) {
   if (gaps.empty()) return false;
   bool found = false;
   frames.for_each(gaps.front().begin, gaps.back().end, [&](const elf::Fde& fde) {
     const auto gap = std::ranges::upper_bound(gaps, fde.start, {}, &Range::end);
     if (gap == gaps.end() || gap->begin >= fde.end) return;
-    x86_64::paint_cfi(fde, *gap, canvas);
+    processor.paint_cfi(fde, *gap, code, canvas);
     found = true;
   });
   return found;
@@ -61,7 +58,10 @@ bool fill_from(elf::EhFrame& frames, const std::vector<Range>& gaps, Canvas& can
 }  // namespace
 
 TableBuilder::TableBuilder(const elf::ElfFile& file)
-    : file_(&file), eh_frame_(file), debug_frame_(file, elf::CfiSection::DebugFrame) {}
+    : file_(&file),
+      processor_(find_processor(file.machine())),
+      eh_frame_(file),
+      debug_frame_(file, elf::CfiSection::DebugFrame) {}
 
 bool TableBuilder::is_go() {
   if (!std::exchange(looked_for_go_, true)) go_ = elf::GoTable::open(*file_);
@@ -99,29 +99,30 @@ void TableBuilder::infer(const elf::Segment& segment, const std::vector<Range>& 
   uint64_t steps = inference_steps;
   for (const Range gap : gaps) {
     const Code code = read_code(reader, segment, extend(gap, canvas.view()));
-    if (steps > 0) x86_64::paint_inferred({code, functions, file_->entry()}, steps, canvas);
+    if (steps > 0) processor_->paint_inferred({code, functions, file_->entry()}, steps, canvas);
   }
 }
 
 void TableBuilder::paint_view(const elf::Segment& segment, Canvas& canvas) {
   elf::PagedReader reader(*file_, code_read_budget);
-  const Code code = read_code(reader, segment, widened(canvas.view(), pattern_margin));
-  if (is_go()) x86_64::paint_go(*file_, *go_, canvas);
+  const Code code = read_code(reader, segment, widened(canvas.view(), processor_->code_margin));
+  if (is_go()) processor_->paint_go(*file_, *go_, canvas);
   // The parts of the view that hold code, and that nothing has described so far.
-  std::vector<Range> gaps = bridge_padding(code, canvas);
+  std::vector<Range> gaps = bridge_padding(*processor_, code, canvas);
   for (elf::EhFrame* frames : {&eh_frame_, &debug_frame_}) {
-    if (fill_from(*frames, gaps, canvas)) gaps = bridge_padding(code, canvas);
+    if (fill_from(*processor_, *frames, code, gaps, canvas))
+      gaps = bridge_padding(*processor_, code, canvas);
   }
   if (!gaps.empty()) {
     infer(segment, gaps, canvas);
-    bridge_padding(code, canvas);
+    bridge_padding(*processor_, code, canvas);
   }
-  x86_64::paint_trampolines(code, canvas);
+  processor_->paint_trampolines(code, canvas);
 }
 
 Chunk TableBuilder::build(uint32_t chunk_index) {
   Canvas canvas;
-  if (file_->machine() != EM_X86_64) return canvas.finish();
+  if (processor_ == nullptr) return canvas.finish();
   const uint64_t chunk_start = chunk_index * chunk_bytes;
   int views = 0;
   for (const elf::Segment& code : file_->segments()) {

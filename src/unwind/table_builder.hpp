@@ -18,6 +18,7 @@
 namespace wick::unwind {
 
 class Canvas;
+struct Processor;
 
 class TableBuilder {
  public:
@@ -35,6 +36,7 @@ class TableBuilder {
   Range extend(Range gap, Range view);
 
   const elf::ElfFile* file_;
+  const Processor* processor_;
   elf::EhFrame eh_frame_;
   elf::EhFrame debug_frame_;
   bool looked_for_go_ = false;

@@ -57,7 +57,7 @@ void require_well_formed(const unwind::Chunk& chunk) {
   require(std::ranges::is_sorted(chunk.rows) && chunk.rules.size() <= WICK_CHUNK_MAX_RULES);
   for (const wick_row row : chunk.rows) require((row & 0xffff) < chunk.rules.size());
   for (const wick_rule& rule : chunk.rules) {
-    require(std::max(rule.cfa_register, rule.index_register) < WICK_REGISTER_COUNT);
+    require(std::max(rule.cfa_register, rule.index_register) < 32);  // as many as arm64 has
   }
 }
 

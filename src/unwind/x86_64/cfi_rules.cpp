@@ -143,7 +143,7 @@ wick_rule rule_of(const elf::FrameState& state, bool signal_frame) {
 
 }  // namespace
 
-void paint_cfi(const elf::Fde& fde, Range part, Canvas& canvas) {
+void paint_cfi(const elf::Fde& fde, Range part, const Code& /*code*/, Canvas& canvas) {
   const auto paint_row = [&](elf::Address begin, elf::Address end, const elf::FrameState& state) {
     const Range row = part.within({begin, end});
     if (!row.empty()) canvas.paint(row, rule_of(state, fde.cie->signal_frame));

@@ -7,6 +7,6 @@
 
 namespace wick::unwind::x86_64 {
 
-void paint_cfi(const elf::Fde& fde, Range part, Canvas& canvas);
+void paint_cfi(const elf::Fde& fde, Range part, const Code& code, Canvas& canvas);
 
 }  // namespace wick::unwind::x86_64

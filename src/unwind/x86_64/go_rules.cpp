@@ -1,9 +1,8 @@
 #include "unwind/x86_64/go_rules.hpp"
 
 #include <algorithm>
-#include <array>
-#include <string_view>
 
+#include "unwind/go_functions.hpp"
 #include "unwind/x86_64/instruction.hpp"
 
 namespace wick::unwind::x86_64 {
@@ -11,72 +10,12 @@ namespace {
 
 using elf::Address;
 
-constexpr uint64_t go_read_budget = 8 << 20;
-constexpr uint64_t go_decode_budget = 256 << 10;
-constexpr uint64_t max_decoded_function = 64 << 10;
-constexpr size_t max_delta_runs = 1 << 16;
-constexpr int32_t max_go_frame = INT32_MAX - 8;
-
-enum class Role {
-  Plain,
-  Root,
-  Injected,
-  SignalHandler,
-  Abandons,  // leaves its stack for good
-  SystemStack,
-  MoreStack,
-  CgoCall,
-};
-
-constexpr std::array<std::pair<std::string_view, Role>, 20> roles{{
-    {"runtime.goexit", Role::Root},
-    {"runtime.mstart", Role::Root},
-    {"runtime.rt0_go", Role::Root},
-    {"_rt0_amd64", Role::Root},
-    {"_rt0_amd64_linux", Role::Root},
-    {"runtime.asyncPreempt", Role::Injected},
-    {"runtime.sigpanic", Role::Injected},
-    {"runtime.sigpanic0", Role::Injected},
-    {"runtime.debugCallV1", Role::Injected},
-    {"runtime.debugCallV2", Role::Injected},
-    {"runtime.sigtramp", Role::SignalHandler},
-    {"runtime.cgoSigtramp", Role::SignalHandler},
-    {"runtime.mcall", Role::Abandons},
-    {"runtime.clone", Role::Abandons},
-    {"runtime.gogo", Role::Abandons},
-    {"gogo", Role::Abandons},
-    {"runtime.jmpdefer", Role::Abandons},
-    {"runtime.systemstack", Role::SystemStack},
-    {"runtime.morestack", Role::MoreStack},
-    {"runtime.asmcgocall", Role::CgoCall},
-}};
-
-Role role_of(std::string_view name, uint8_t flags) {
-  const auto found = std::ranges::find(roles, name, &decltype(roles)::value_type::first);
-  if (found != roles.end()) return found->second;
-  return (flags & elf::GoFunction::top_frame) != 0 ? Role::Root : Role::Plain;
-}
-
-struct DeltaRun {
-  Range range;
-  int32_t delta;
-};
-
-// A function's frame as the table describes it, which ignores every explicit write to rsp.
-struct GoFrameLayout {
-  Role role = Role::Plain;
-  std::vector<DeltaRun> runs;
+struct GoFrameLayout : GoLayout {
   Address fp_saved_from = UINT64_MAX;
-
-  int32_t delta_at(Address address) const {
-    const auto run = std::ranges::upper_bound(runs, address, {},
-                                              [](const DeltaRun& one) { return one.range.end; });
-    return run == runs.end() ? 0 : run->delta;
-  }
 
   wick_rule rule_at(Address address, int32_t delta) const {
     wick_rule rule = called_frame(rsp, delta + 8);
-    rule.flags = WICK_RULE_AUX_LOST | (role == Role::Injected ? WICK_RULE_CALLER_INTERRUPTED : 0);
+    rule.flags = WICK_RULE_AUX_LOST | (role == GoRole::Injected ? WICK_RULE_CALLER_INTERRUPTED : 0);
     if (delta > 0 && address >= fp_saved_from) rule.fp_offset = -16;
     return rule;
   }
@@ -150,7 +89,7 @@ class StackSwitch {
     const auto rule = away_ ? std::optional(rule_away(one.address)) : std::nullopt;
     const bool moves = one.operation == Operation::Move;
     if (layout_.switches_stack(one)) {
-      const bool returns = layout_.role == Role::SystemStack || layout_.role == Role::CgoCall;
+      const bool returns = layout_.role == GoRole::SystemStack || layout_.role == GoRole::CgoCall;
       away_ = !(away_ && moves && returns);
       goroutine_slot_ = depth_slot_ = -1;
     } else if (moves && one.first.is_at(rsp) && depth_slot_ < 0) {
@@ -164,10 +103,10 @@ class StackSwitch {
  private:
   wick_rule rule_away(Address address) const {
     wick_rule rule = layout_.rule_at(address, layout_.delta_at(address));
-    if (layout_.role == Role::Abandons) return {.kind = WICK_RULE_ROOT};
-    if (layout_.role == Role::SystemStack) {
+    if (layout_.role == GoRole::Abandons) return {.kind = WICK_RULE_ROOT};
+    if (layout_.role == GoRole::SystemStack) {
       rule.kind = WICK_RULE_GO_SYSTEMSTACK;
-    } else if (layout_.role == Role::MoreStack) {
+    } else if (layout_.role == GoRole::MoreStack) {
       rule = called_frame(rsp, 0);
       rule.kind = WICK_RULE_GO_MORESTACK;
       rule.flags = WICK_RULE_FP_LOST | WICK_RULE_AUX_LOST;
@@ -193,74 +132,52 @@ class StackSwitch {
 class GoPainter {
  public:
   GoPainter(const elf::ElfFile& file, const elf::GoTable& table, Canvas& canvas)
-      : file_(file), table_(table), canvas_(canvas), reader_(file, go_read_budget) {}
+      : functions_(file, table), canvas_(canvas) {}
 
   void paint_view() {
-    table_.for_each_function(reader_, canvas_.view().begin, canvas_.view().end,
-                             [this](const elf::GoFunction& function) { paint(function); });
+    functions_.for_each(canvas_.view(), [this](const GoLayout& function) { paint(function); });
   }
 
  private:
-  void paint(const elf::GoFunction& function) {
-    const std::string name = table_.name_of(reader_, function);
-    read_layout(function, role_of(name, function.flags));
-    if (layout_.runs.empty()) return;
-    const Range whole{function.entry, layout_.runs.back().range.end};
-    if (layout_.role == Role::Root) return canvas_.paint(whole, {.kind = WICK_RULE_ROOT});
+  void paint(const GoLayout& function) {
+    const Range whole = function.range();
+    if (function.role == GoRole::Root) return canvas_.paint(whole, {.kind = WICK_RULE_ROOT});
+    read_layout(function);
     for (const auto& [range, delta] : layout_.runs) {
       const Address saved = std::clamp(layout_.fp_saved_from, range.begin, range.end);
       canvas_.paint({range.begin, saved}, layout_.rule_at(range.begin, delta));
       canvas_.paint({saved, range.end}, layout_.rule_at(saved, delta));
     }
-    // Go 1.16 has no flags, and the layout of its table is that of 1.17.
-    const bool unflagged = table_.format() == elf::GoFormat::Go116 && name.starts_with("runtime.");
-    if (unflagged || (function.flags & elf::GoFunction::writes_sp) != 0) paint_switches(whole);
+    if (function.writes_sp) paint_switches(whole);
   }
 
-  void read_layout(const elf::GoFunction& function, Role role) {
-    layout_.role = role;
-    layout_.runs.clear();
-    table_.for_each_value(reader_, function, function.sp_deltas,
-                          [&](Address begin, Address end, int32_t delta) {
-                            if (delta < 0 || delta > max_go_frame) return false;
-                            layout_.runs.push_back({{begin, end}, delta});
-                            return layout_.runs.size() < max_delta_runs;
-                          });
+  void read_layout(const GoLayout& function) {
+    static_cast<GoLayout&>(layout_) = function;
+    layout_.fp_saved_from = UINT64_MAX;
     const auto grown =
         std::ranges::find_if(layout_.runs, [](const DeltaRun& run) { return run.delta > 0; });
-    layout_.fp_saved_from = grown == layout_.runs.end()
-                                ? UINT64_MAX
-                                : find_fp_save(*grown, code_at(grown->range.begin - 1, 9).bytes);
-  }
-
-  Code code_at(Address address, uint64_t size) {
-    const auto offset = file_.offset_of(address);
-    return offset ? Code{address, reader_.bytes(static_cast<uint64_t>(*offset), size)} : Code{};
+    if (grown == layout_.runs.end()) return;
+    const Range around{grown->range.begin - 1, grown->range.begin + 8};
+    layout_.fp_saved_from = find_fp_save(*grown, functions_.code_at(around).bytes);
   }
 
   void paint_switches(Range whole) {
     std::vector<Instruction> body;
-    if (whole.size() <= std::min(max_decoded_function, decode_budget_)) {
-      decode_budget_ -= whole.size();
-      const Code code = code_at(whole.begin, whole.size());
-      for (auto one = decode(code, whole.begin); one; one = decode(code, one->next())) {
-        body.push_back(*one);
-      }
+    const Code code = functions_.code_to_decode(whole);
+    for (auto one = decode(code, whole.begin); one; one = decode(code, one->next())) {
+      body.push_back(*one);
     }
     canvas_.paint({body.empty() ? whole.begin : body.back().next(), whole.end},
                   {.kind = WICK_RULE_UNSUPPORTED});
-    if (layout_.role < Role::Abandons) return paint_by_frame_pointer(layout_, body, canvas_);
+    if (layout_.role < GoRole::Abandons) return paint_by_frame_pointer(layout_, body, canvas_);
     StackSwitch follower(layout_);
     for (const Instruction& one : body) {
       if (const auto rule = follower.step(one)) canvas_.paint({one.address, one.next()}, *rule);
     }
   }
 
-  const elf::ElfFile& file_;
-  const elf::GoTable& table_;
+  GoFunctions functions_;
   Canvas& canvas_;
-  elf::PagedReader reader_;
-  uint64_t decode_budget_ = go_decode_budget;
   GoFrameLayout layout_;
 };
 

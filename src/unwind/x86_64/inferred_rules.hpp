@@ -4,17 +4,10 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 
 #include "unwind/canvas.hpp"
 
 namespace wick::unwind::x86_64 {
-
-struct UndescribedCode {
-  Code code;
-  std::span<const elf::Address> functions;  // known starts, sorted; they need not lie in `code`
-  elf::Address program_entry = 0;
-};
 
 // Takes one from `steps` for each instruction that it looks at, and stops when none is left.
 void paint_inferred(const UndescribedCode& input, uint64_t& steps, Canvas& canvas);

@@ -67,7 +67,7 @@ std::vector<unwind::x86_64::Instruction> Binary::instructions(unwind::Range rang
 bool is_well_formed(const unwind::Chunk& chunk) {
   std::set<std::array<uint64_t, 2>> distinct;
   for (const wick_rule& rule : chunk.rules) {
-    if (rule.kind > WICK_RULE_GO_CGOCALL || rule.cfa_register > 15 || rule.index_register > 15) {
+    if (rule.kind > WICK_RULE_GO_CGOCALL || rule.cfa_register > 31 || rule.index_register > 15) {
       return false;
     }
     distinct.insert(std::bit_cast<std::array<uint64_t, 2>>(rule));
