@@ -1,4 +1,4 @@
-// Names for code that is known only by what jumps to it or where it jumps. x86-64 only so far.
+// Names for code that is known only by what jumps to it or where it jumps.
 #pragma once
 
 #include <functional>
