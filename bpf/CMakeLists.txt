@@ -5,13 +5,20 @@ pkg_check_modules(libbpf REQUIRED IMPORTED_TARGET GLOBAL libbpf>=1.1)
 set(object ${CMAKE_CURRENT_BINARY_DIR}/wick.bpf.o)
 set(skeleton ${CMAKE_CURRENT_BINARY_DIR}/wick.skel.h)
 
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  set(processor arm64)
+else()
+  set(processor x86)
+endif()
+
 # -mcpu=v2 keeps to instructions that every supported kernel verifies well.
 add_custom_command(
   OUTPUT ${skeleton}
   COMMAND ${WICK_BPF_CLANG} -target bpf -mcpu=v2 -O2 -g -Wall $<$<BOOL:${WICK_WERROR}>:-Werror>
-          -D__TARGET_ARCH_x86 -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
+          -D__TARGET_ARCH_${processor} -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
           -I${CMAKE_CURRENT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src
-          -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE} -MD -MF ${object}.d -MT ${skeleton}
+          -idirafter ${CMAKE_SYSROOT}/usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
+          -MD -MF ${object}.d -MT ${skeleton}
           -c ${CMAKE_CURRENT_SOURCE_DIR}/wick.bpf.c -o ${object}
   # Linking leaves the BTF and drops the DWARF.
   COMMAND ${WICK_BPFTOOL} gen object wick.o ${object}

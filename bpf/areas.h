@@ -23,7 +23,7 @@ static __always_inline int read_area(struct wick_env* env, struct vm_area_struct
   env->area.start = BPF_CORE_READ(area, vm_start);
   env->area.end = BPF_CORE_READ(area, vm_end);
   env->area.flags = BPF_CORE_READ(area, vm_flags);
-  env->area.file_offset = BPF_CORE_READ(area, vm_pgoff) * WICK_PAGE_BYTES;
+  env->area.file_offset = BPF_CORE_READ(area, vm_pgoff) * settings.page_bytes;
   env->area.file = BPF_CORE_READ(area, vm_file);
   env->area.next = env->area.end;
   const int holds = address >= env->area.start && address < env->area.end;

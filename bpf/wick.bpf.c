@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
 // The programs that the kernel runs: one per timer tick, and one per fork for a process scope.
 
-#include "arch/x86_64.h"
 #include "late.h"
+
+#if WICK_ARM64
+#include "arch/arm64.h"
+#else
+#include "arch/x86_64.h"
+#endif
 
 // The kernel offers the helpers used here only to programs under the GPL.
 char program_license[] SEC("license") = "GPL";

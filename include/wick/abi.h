@@ -11,8 +11,8 @@
 #define WICK_MAX_RUNTIME_PROCESSES 2048
 #define WICK_MAX_SEEDED_PROCESSES 32768
 #define WICK_PID_LIMIT (1 << 22)  // PID_MAX_LIMIT
-#define WICK_PAGE_BYTES 4096
-#define WICK_NAME_BYTES 16  // TASK_COMM_LEN
+#define WICK_PAGE_BYTES 4096      // the smallest that a kernel has
+#define WICK_NAME_BYTES 16        // TASK_COMM_LEN
 #define WICK_PATH_BYTES 1024
 
 // A process that is being sampled is described again after at most 2^this nanoseconds, or 17 s.
@@ -27,7 +27,7 @@ struct wick_settings {
   __u32 scope_kind;
   __u32 pid_namespace;  // its inode number
   __u32 ring_bytes;
-  __u32 unused;
+  __u32 page_bytes;
 };
 
 struct wick_counters {
@@ -157,6 +157,7 @@ static_assert(sizeof(struct wick_process_key) == 16, "a key has no padding");
 static_assert(sizeof(struct wick_sample_record) == 48, "frames follow, aligned");
 static_assert(sizeof(struct wick_process_record) == 2408, "both compilers agree");
 static_assert(sizeof(struct wick_file_record) == 1072, "both compilers agree");
-static_assert(sizeof(struct wick_late_walk_record) == 256, "both compilers agree");
+static_assert(sizeof(struct wick_late_walk_record) == (WICK_ARM64 ? 400 : 256),
+              "both compilers agree");
 static_assert(sizeof(struct wick_late_mapping_record) == 64, "both compilers agree");
 static_assert(sizeof(struct wick_late_page_record) == 4112, "both compilers agree");

@@ -3,11 +3,9 @@
 // samples in the agent, and runs on arrays in the tests.
 #pragma once
 
+#include "wick/walk_arm64.h"
 #include "wick/walk_env.h"
 #include "wick/walk_go.h"
-
-// A frame pointer further than this from the stack pointer is taken for ordinary data.
-#define WICK_MAX_GUESSED_FRAME_BYTES (8 << 20)
 
 WICK_INLINE int wick_load_register(struct wick_env* env, struct wick_register* saved) {
   if (saved->state == WICK_REGISTER_SAVED_AT) {
@@ -31,7 +29,7 @@ WICK_INLINE int wick_register_value(struct wick_env* env, struct wick_walk* walk
     return 1;
   }
   *value = walk->registers[number % WICK_REGISTER_COUNT];
-  return walk->interrupted;
+  return walk->interrupted || wick_callees_saved_nothing(walk);
 }
 
 WICK_INLINE int wick_find_cfa(struct wick_env* env, struct wick_walk* walk,
@@ -45,7 +43,7 @@ WICK_INLINE int wick_find_cfa(struct wick_env* env, struct wick_walk* walk,
   } else if (!wick_register_value(env, walk, rule->cfa_register, &base)) {
     return WICK_WALK_UNSUPPORTED_RULE;
   }
-  *cfa = base + rule->cfa_offset;
+  *cfa = wick_cfa_after_guess(walk, rule, base + rule->cfa_offset);
   if (rule->kind != WICK_RULE_INDIRECT) return WICK_WALK_MORE;
 
   __u64 index = 0;
@@ -83,7 +81,7 @@ WICK_INLINE void wick_follow_registers(struct wick_env* env, struct wick_walk* w
   } else if (flags & WICK_RULE_FP_FROM_FP) {
     wick_note_saved(&walk->fp, fp + rule->fp_offset);
   } else if (rule->fp_offset != 0) {
-    wick_note_saved(&walk->fp, cfa + rule->fp_offset);
+    wick_note_saved(&walk->fp, cfa + wick_slot_shift(rule) + rule->fp_offset);
   }
 }
 
@@ -104,9 +102,10 @@ WICK_INLINE int wick_follow_rule(struct wick_env* env, struct wick_walk* walk,
   __u64 pc = 0;
   if (rule->flags & WICK_RULE_RA_IN_REGISTER) {
     if (!wick_register_value(env, walk, rule->ra_offset, &pc)) return WICK_WALK_UNSUPPORTED_RULE;
-  } else if (!wick_read(env, cfa + rule->ra_offset, &pc, sizeof pc)) {
+  } else if (!wick_read(env, cfa + wick_slot_shift(rule) + rule->ra_offset, &pc, sizeof pc)) {
     return WICK_WALK_UNREADABLE_STACK;
   }
+  pc = wick_unsigned_pc(walk, pc);
   // Coroutine libraries end their stacks with a null return address.
   if (pc == 0) return walk->guessed ? WICK_WALK_NO_UNWIND_INFO : WICK_WALK_ROOT;
   if (pc == walk->pc && cfa == walk->sp) return WICK_WALK_UNSUPPORTED_RULE;
@@ -127,7 +126,7 @@ WICK_INLINE int wick_follow_frame_pointer(struct wick_env* env, struct wick_walk
   }
   walk->fp.value = fp_and_pc[0];
   walk->aux.state = WICK_REGISTER_LOST;
-  wick_return_to(walk, fp_and_pc[1], fp + WICK_FRAME_RECORD_BYTES);
+  wick_return_to(walk, wick_unsigned_pc(walk, fp_and_pc[1]), fp + WICK_FRAME_RECORD_BYTES);
   walk->guessed = 1;
   return WICK_WALK_MORE;
 }
@@ -172,7 +171,7 @@ WICK_INLINE int wick_step(struct wick_env* env, struct wick_walk* walk) {
     case WICK_RULE_UNSUPPORTED:
       return WICK_WALK_UNSUPPORTED_RULE;
     case WICK_RULE_GO_MORESTACK:
-      return wick_go_leave_morestack(env, walk);
+      return wick_go_leave_morestack(env, walk, &code.rule);
     default:
       return wick_follow_rule(env, walk, &code.rule);
   }

@@ -9,11 +9,14 @@
 #define WICK_GO_G_M 48
 #define WICK_GO_G_SCHED_SP 56
 #define WICK_GO_G_SCHED_PC 64
-#define WICK_GO_G_BYTES 72
+#define WICK_GO_G_BYTES 104  // to the end of sched.lr
 #define WICK_GO_M_G0 0
 // m.curg moved in Go 1.25. Trying both places needs no version.
 #define WICK_GO_M_CURG_OLD 192
 #define WICK_GO_M_CURG_NEW 184
+
+// Where a function on arm64 has its return address while it calls runtime.morestack.
+#define WICK_GO_MORESTACK_RETURN 3
 
 // `g` if it is a goroutine running on `m`, else 0.
 WICK_INLINE __u64 wick_go_if_on(struct wick_env* env, __u64 g, __u64 m) {
@@ -48,15 +51,18 @@ WICK_INLINE __u64 wick_go_suspended_sp(struct wick_env* env, struct wick_walk* w
     return g != 0 ? wick_read_pointer(env, g + WICK_GO_G_SCHED_SP) : 0;
   }
   // A depth, because a callback into Go can move the goroutine's stack.
-  __u64 depth_and_g[2];
-  if (!wick_read(env, walk->sp + rule->argument, depth_and_g, sizeof depth_and_g)) return 0;
-  if (depth_and_g[1] == 0) return depth_and_g[0];
-  const __u64 top = wick_read_pointer(env, depth_and_g[1] + WICK_GO_G_STACK_HIGH);
-  return top != 0 ? top - depth_and_g[0] : 0;
+  __u64 saved[2];
+  if (!wick_read(env, walk->sp + rule->argument, saved, sizeof saved)) return 0;
+  const __u64 depth = saved[WICK_ARM64];
+  const __u64 g = saved[1 - WICK_ARM64];
+  if (g == 0) return depth;
+  const __u64 top = wick_read_pointer(env, g + WICK_GO_G_STACK_HIGH);
+  return top != 0 ? top - depth : 0;
 }
 
 // Moves to the function whose prologue called runtime.morestack.
-WICK_INLINE int wick_go_leave_morestack(struct wick_env* env, struct wick_walk* walk) {
+WICK_INLINE int wick_go_leave_morestack(struct wick_env* env, struct wick_walk* walk,
+                                        const struct wick_rule* rule) {
   const __u64 g = wick_go_goroutine(env, walk);
   if (!walk->goroutine_known) return WICK_WALK_UNREADABLE_STACK;
   // The goroutine was preempted here, and the scheduler no longer works for it.
@@ -64,6 +70,11 @@ WICK_INLINE int wick_go_leave_morestack(struct wick_env* env, struct wick_walk* 
   walk->sp = wick_read_pointer(env, g + WICK_GO_G_SCHED_SP);
   walk->pc = wick_read_pointer(env, g + WICK_GO_G_SCHED_PC);
   if (walk->sp == 0 || walk->pc == 0) return WICK_WALK_UNREADABLE_STACK;
+  if (WICK_ARM64) {
+    __u64* pc = &walk->registers[WICK_GO_MORESTACK_RETURN];
+    if (!wick_read(env, g + rule->argument, pc, sizeof *pc)) return WICK_WALK_UNREADABLE_STACK;
+    walk->registers[WICK_REGISTER_SP] = walk->sp;
+  }
   walk->fp.state = WICK_REGISTER_LOST;
   walk->aux.state = WICK_REGISTER_LOST;
   walk->interrupted = 0;

@@ -66,6 +66,10 @@ struct wick_walk {
   struct wick_register aux;
   __u64 registers[WICK_REGISTER_COUNT];  // all of them, as of the innermost interruption
   __u64 thread_pointer;
+#if WICK_ARM64
+  __u64 glibc_thread;  // see walk_arm64.h for these two
+  __u64 address_mask;
+#endif
   __u64 goroutine;  // see wick_go_goroutine
   __u64 runtime_state[4];
   __u16 depth;

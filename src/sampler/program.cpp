@@ -83,6 +83,7 @@ Result<wick_settings> settings_for(const Options& options) {
       .scope_kind = options.pids.empty() ? WICK_SCOPE_NAMESPACE : WICK_SCOPE_PROCESSES,
       .pid_namespace = static_cast<uint32_t>(pid_namespace.st_ino),
       .ring_bytes = ring_bytes(options),
+      .page_bytes = static_cast<uint32_t>(sysconf(_SC_PAGESIZE)),
   };
   if (options.cgroup) {
     settings.scope_kind = WICK_SCOPE_CGROUP;

@@ -4,6 +4,8 @@
 
 #include <linux/types.h>
 
+#define WICK_ARM64 0
+
 #define WICK_REGISTER_COUNT 16
 #define WICK_REGISTER_AUX 3  // rbx
 #define WICK_REGISTER_FP 6
@@ -27,3 +29,8 @@ static inline __u64 wick_signal_register_offset(__u64 number) {
   const __u64 slot_by_number = 0x76543210fa89becdULL;  // one hex digit each, from the right
   return 40 + 8 * (slot_by_number >> 4 * number & 15);
 }
+
+// The thread pointer is struct pthread itself. glibc's holds the values of the first keys, as
+// {sequence, value}.
+#define WICK_PTHREAD_REACH 0
+#define WICK_PTHREAD_KEY_VALUES 0x318

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstring>
 
+#include "base/byte_reader.hpp"
 #include "elf/eh_frame.hpp"
 
 namespace wick::runtime::python {
@@ -142,17 +143,26 @@ wick_python_span span_of(const elf::ElfFile& file, elf::Address start, uint64_t 
   return {static_cast<uint32_t>(*offset), static_cast<uint32_t>(size)};
 }
 
-// Where the function's 32-bit jumps lead outside it. This does not decode, so a few are imagined.
+// How far the long jump at `at` leads from there. x86-64 is not decoded, so a few are imagined.
+std::optional<int64_t> jump_distance(uint16_t machine, std::span<const uint8_t> code, size_t at) {
+  if (machine == EM_AARCH64) {
+    const auto word = at % 4 == 0 ? ByteReader(code.subspan(at)).read<uint32_t>() : 0;
+    if (word >> 26 != 5) return std::nullopt;
+    return static_cast<int32_t>(word << 6) >> 4;
+  }
+  if (code[at] != 0xe9 && (code[at - 1] != 0x0f || (code[at] & 0xf0) != 0x80)) return std::nullopt;
+  return int64_t{5} + ByteReader(code.subspan(at + 1)).read<int32_t>();
+}
+
+// Where the function's long jumps lead outside it.
 std::vector<elf::Address> find_exits(const elf::ElfFile& file, const elf::Export& function) {
   const wick_python_span span = span_of(file, function.address, function.size);
   const auto code = file.read(span.start, span.size, max_loop_bytes);
   std::vector<elf::Address> targets;
   for (size_t at = 1; code && at + 5 <= code->size(); ++at) {
-    const uint8_t* opcode = code->data() + at;
-    if (opcode[0] != 0xe9 && (opcode[-1] != 0x0f || (opcode[0] & 0xf0) != 0x80)) continue;
-    int32_t distance = 0;
-    std::memcpy(&distance, opcode + 1, sizeof distance);
-    const elf::Address target = function.address + at + 5 + distance;
+    const auto distance = jump_distance(file.machine(), *code, at);
+    if (!distance) continue;
+    const elf::Address target = function.address + at + *distance;
     if (target - function.address >= function.size && file.offset_of(target)) {
       targets.push_back(target);
     }

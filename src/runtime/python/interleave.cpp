@@ -16,7 +16,9 @@ struct NativeFrame {
   bool is_in_loop() const { return marker != 0 && word_of(marker) == WICK_PYTHON_LOOP; }
   bool holds(uint64_t address) const {
     const uint64_t sp = (marker & WICK_PYTHON_VALUE_MASK) >> WICK_PYTHON_SIZE_BITS;
-    return address / 8 - sp < (marker & WICK_PYTHON_SIZE_MASK);
+    // The marker has room for 47 bits of an address, and arm64 uses more.
+    const uint64_t above = (address / 8 - sp) & (WICK_PYTHON_VALUE_MASK >> WICK_PYTHON_SIZE_BITS);
+    return above < (marker & WICK_PYTHON_SIZE_MASK);
   }
 };
 

@@ -9,8 +9,6 @@
 // No loop that holds an anchor has a smaller native frame.
 #define WICK_PYTHON_LEAST_LOOP_BYTES 96
 
-// glibc's struct pthread holds the values of the first keys, as {sequence, value}.
-#define WICK_PYTHON_KEY_VALUES 0x318
 #define WICK_PYTHON_KEYS_TRIED 8
 
 // FRAME_OWNED_BY_CSTACK, and in 3.14 FRAME_OWNED_BY_INTERPRETER.
@@ -68,8 +66,9 @@ WICK_INLINE __u64 wick_python_guess_thread(struct wick_env* env, const struct wi
                                            __u64 interpreter) {
   for (int key = 0; key < WICK_PYTHON_KEYS_TRIED; ++key) {
     const __u64 thread =
-        wick_read_pointer(env, walk->thread_pointer + WICK_PYTHON_KEY_VALUES + 16ULL * key);
-    if (thread != 0 && wick_read_pointer(env, thread + layout->thread_id) == walk->thread_pointer &&
+        wick_read_pointer(env, wick_glibc_thread(walk) + WICK_PTHREAD_KEY_VALUES + 16ULL * key);
+    if (thread != 0 &&
+        wick_is_own_pthread(walk, wick_read_pointer(env, thread + layout->thread_id)) &&
         wick_read_pointer(env, thread + layout->thread_interpreter) == interpreter) {
       return thread;
     }
@@ -124,7 +123,7 @@ WICK_INLINE int wick_python_search(struct wick_env* env, struct wick_walk* walk,
     return WICK_WALK_MORE;
   }
   state[WICK_PYTHON_NEXT_THREAD] = wick_read_pointer(env, thread + layout->thread_next);
-  if (wick_read_pointer(env, thread + layout->thread_id) == walk->thread_pointer &&
+  if (wick_is_own_pthread(walk, wick_read_pointer(env, thread + layout->thread_id)) &&
       wick_python_enter_thread(env, state, layout, thread) &&
       (flags & WICK_PYTHON_ONE_INTERPRETER)) {
     state[WICK_PYTHON_NEXT_THREAD] = 0;

@@ -2,6 +2,8 @@
 
 #include <elf.h>
 
+#include <elf.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -151,6 +153,7 @@ bool has_metadata(const elf::ElfFile& file) {
 }
 
 Result<Metadata> read_metadata(const elf::ElfFile& file) {
+  if (file.machine() != EM_X86_64) return fail(ErrorKind::Failed, "V8 is read on x86-64 only");
   Constants v8(file);
   const auto major = v8.exported("_ZN2v88internal7Version6major_E");
   const auto minor = v8.exported("_ZN2v88internal7Version6minor_E");
