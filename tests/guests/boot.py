@@ -17,6 +17,7 @@ EMULATORS = {
 # The guest's clock counts instructions, 4 ns each. So it takes as many samples on a busy host as on
 # an idle one, and its timer can land on any instruction, not only at the end of a block.
 CLOCK = "-icount shift=2,sleep=off"
+HARDWARE = "-smp 2 -m 1536 -nic none -nographic -no-reboot"
 
 INIT = """#!/bin/busybox sh
 /bin/busybox --install -s /bin
@@ -69,8 +70,8 @@ class FileSystem:
 def boot(machine, initrd):
     assert machine.kernel.exists(), f"there is no {machine.kernel}: run tests/install-guests"
     console, emulator = EMULATORS[machine.processor]
-    options = f"{emulator} -accel tcg {CLOCK} -m 1536 -nic none -nographic -no-reboot".split()
-    arguments = f"console={console} loglevel=1 panic=-1 cryptomgr.notests"
+    options = f"{emulator} -accel tcg {CLOCK} {HARDWARE}".split()
+    arguments = f"console={console} maxcpus=1 loglevel=1 panic=-1 cryptomgr.notests"
     return subprocess.run(
         [*options, "-kernel", machine.kernel, "-initrd", initrd, "-append", arguments],
         stdin=subprocess.DEVNULL,
@@ -78,5 +79,5 @@ def boot(machine, initrd):
         stderr=subprocess.STDOUT,
         text=True,
         errors="replace",
-        timeout=1200,
+        timeout=900,
     ).stdout

@@ -15,6 +15,7 @@ class Machine:
     release: str = ""
     package: str = ""  # which only names the one that holds the kernel
     in_ci: bool = False
+    page_kib: int = 4
     image: str = ""  # for a kernel that is not Debian's
 
     @property
@@ -30,6 +31,9 @@ MACHINES = [
     Machine("amd64", "5.10", "bullseye", "linux-image-cloud-amd64", in_ci=True),
     Machine("amd64", "6.1", "bookworm", "linux-image-cloud-amd64", in_ci=True),
     Machine("amd64", "6.12", "trixie", "linux-image-cloud-amd64"),
+    Machine("arm64", "5.10", "bullseye", "linux-image-cloud-arm64"),
+    Machine("arm64", "6.1", "bookworm", "linux-image-cloud-arm64"),
+    Machine("arm64", "6.12-16k", "trixie", "linux-image-arm64-16k", page_kib=16),
 ]
 
 

@@ -7,7 +7,7 @@ import sys
 from typing import Callable
 
 from e2e.builds import WORKLOADS, toolchains
-from e2e.python_programs import python_only
+from e2e.python_programs import is_python, python_only
 from e2e.rig import is_whole
 from guests.machines import SYSROOT
 
@@ -25,6 +25,7 @@ class Workload:
     check: Callable  # takes the process's Profile
     milliseconds: int = 250  # of CPU time
     only_on: str = ""
+    logs: str = ""  # what Wick must say of it
     is_marked: bool = False  # on purpose, so it does not count towards the share of whole stacks
 
 
@@ -67,6 +68,12 @@ class Programs:
         self.files.add_program(self.files.source / path, path)
         return f"/{path}"
 
+    def node(self):
+        for package in ("acorn", "acorn-walk", "cjs-module-lexer", "undici"):
+            self.files.add_folder(f"usr/share/nodejs/{package}")
+        self.files.add_program(self.files.source / "usr/bin/node", "usr/bin/node")
+        return "/usr/bin/node"
+
 
 def c(source, *flags):
     return lambda programs: programs.c(source, *flags)
@@ -84,7 +91,9 @@ def mostly(*chain, least=0.97, within=(), sometimes=()):
 
 def both_threads(profile):
     profile.through("spin").require(0.99, "serve", "...", "compare", "...", "spin")
-    assert 0.1 < profile.share("_start", "...", "main", "serve") < 0.9, repr(profile)
+    # musl on arm64 reaches its start-up function by jumps alone.
+    first = profile.where(lambda stack: stack[1] in ("_start", "libc_start_main_stage2"))
+    assert 0.1 < first.through("main", "serve").total / profile.total < 0.9, repr(profile)
     heavy = profile.through("spin").share("compare", "heavy", "spin")
     assert 0.55 < heavy < 0.85, repr(profile)
 
@@ -109,6 +118,9 @@ def in_python(*chain):
         working = profile.through("Cart.total (cart.py)")
         assert working.total > profile.total / 3, repr(profile)
         python_only(working).require(0.99, *frames)
+        # Each run of them takes the place of its native frame.
+        placed = working.where(lambda stack: not is_python(stack[1]) and "[python]" not in stack)
+        assert placed.total >= 0.97 * working.total, repr(working)
 
     return check
 
@@ -141,6 +153,7 @@ IN_HANDLER = mostly("main", "take_signals", "interrupted", "...", "on_signal", w
 IN_KERNEL = mostly("main", "read_zeros", "read", "...", "vfs_read [k]", within=["vfs_read [k]"])
 IN_PLT = mostly("main", "call_library", least=0.9, sometimes=["call_library", "rand_r@plt"])
 REALIGNED = mostly("main", "large_frame", "realigned", "spin", within=["spin"])
+IN_JAVASCRIPT = "function hot() { for (let i = 0; ; i = (i + 1) | 0); } hot()"
 IN_THREAD = "import cart, threading; threading.Thread(target=cart.split).start()"
 
 ALL = [
@@ -177,6 +190,15 @@ ALL = [
         f"-Sc {shlex.quote(IN_THREAD)}",
         in_python("Thread.run (threading.py)", "split", "repeat", "checkout", "...", "Cart.total"),
         milliseconds=800,
+    ),
+    Workload(
+        "node",
+        Programs.node,
+        f"--perf-basic-prof -e {shlex.quote(IN_JAVASCRIPT)}",
+        mostly("node::Start", "...", "hot ([eval])", within=["hot ([eval])"]),
+        milliseconds=2500,
+        only_on="arm64",
+        logs="keeps only its native frames: V8 is read on x86-64 only",
     ),
 ]
 for number, compiler in enumerate(toolchains("go")):

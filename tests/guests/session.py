@@ -1,0 +1,70 @@
+"""What a guest does between booting and ending, and the profiles that it prints."""
+
+import dataclasses
+import os
+import re
+
+from e2e.rig import BUILD, WICK, Profile
+from e2e.services import UNPACKED
+from guests.boot import FileSystem, boot
+from guests.machines import SYSROOT
+from guests.workloads import Programs, workloads_of
+
+TOOLS = {"amd64": (WICK, UNPACKED), "arm64": (BUILD / "arm64/wick", SYSROOT)}
+
+# Only Linux 5.10 heeds the limits on locked memory. A sleep costs a guest's host nothing.
+SCRIPT = """
+echo "LINUX $(uname -rm) $(grep -om1 paca /proc/cpuinfo)"
+grep -m1 KernelPageSize /proc/self/smaps
+cat > /workloads <<'EOF'
+{workloads}
+EOF
+(ulimit -l 64; /wick record --rate 499 --log-level debug -o /workloads.folded -- sh /workloads)
+
+cat > /hotplug <<'EOF'
+for name in added returned; do
+  echo 1 > /sys/devices/system/cpu/cpu1/online; sleep 3
+  ln -s {frames} /named/$name; taskset 2 {allot} 100 /named/$name deep 3
+  echo 0 > /sys/devices/system/cpu/cpu1/online
+done
+EOF
+sleep 2  # for the maps of the first run to be freed
+ulimit -l 8192
+{unraisable} /wick agent --rate 499 --interval 1s --state-dir /state -- sh /hotplug
+/wick get --state-dir /state -o /hotplug.folded > /dev/null
+
+for name in workloads hotplug; do echo BEGIN $name; cat /$name.folded; echo END; done
+"""
+
+
+@dataclasses.dataclass
+class Session:
+    console: str
+
+    @property
+    def log(self):
+        return re.sub(r"BEGIN \w+\n.*?END\n", "", self.console, flags=re.DOTALL)
+
+    def profile(self, name):
+        folded = re.search(rf"BEGIN {name}\n((?:.+ \d+\n)+)END", self.console)
+        assert folded, self.log[-6000:]
+        return Profile.parse(folded[1])
+
+
+def run_session(machine, build, folder):
+    files = FileSystem(folder, machine.processor)
+    wick, packages = TOOLS[machine.processor]
+    assert os.path.exists(wick), f"there is no {wick}: run tests/run-kernels"
+    files.add_program(wick, "wick")
+    files.add_program(next(packages.glob("**/bin/busybox")), "bin/busybox")
+    programs, commands = Programs(build, files, machine.processor), []
+    tools = {name: programs.c(f"{name}.c") for name in ("allot", "frames", "unraisable")}
+    (files.root / "named").mkdir()
+    for each in workloads_of(machine):
+        (files.root / "named" / each.name).symlink_to(each.program(programs))
+        commands.append(f"{tools['allot']} {each.milliseconds} /named/{each.name} {each.arguments}")
+    initrd = files.pack(SCRIPT.format(workloads="\n".join(commands), **tools))
+    console = boot(machine, initrd)
+    initrd.unlink()
+    (folder / "console").write_text(console)
+    return Session(console)
