@@ -13,6 +13,7 @@ from guests.workloads import Programs, workloads_of
 TOOLS = {"amd64": (WICK, UNPACKED), "arm64": (BUILD / "arm64/wick", SYSROOT)}
 
 # Only Linux 5.10 heeds the limits on locked memory. A sleep costs a guest's host nothing.
+# QEMU runs two CPUs by long turns, so the agent moves to the new CPU too, or it would fall behind.
 SCRIPT = """
 echo "LINUX $(uname -rm) $(grep -om1 paca /proc/cpuinfo)"
 grep -m1 KernelPageSize /proc/self/smaps
@@ -24,7 +25,8 @@ EOF
 cat > /hotplug <<'EOF'
 for name in added returned; do
   echo 1 > /sys/devices/system/cpu/cpu1/online; sleep 3
-  ln -s {frames} /named/$name; taskset 2 {allot} 100 /named/$name deep 3
+  taskset -p 2 $PPID > /dev/null; taskset -p 2 $$ > /dev/null
+  ln -s {frames} /named/$name; {allot} 200 /named/$name deep 3
   echo 0 > /sys/devices/system/cpu/cpu1/online
 done
 EOF
