@@ -4,21 +4,18 @@ import json
 import re
 import resource
 import shutil
+import urllib.request
 
 import pytest
 import yaml
 
 from contract.client import unique_service
-from e2e.rig import NEW_NAMESPACE, REPOSITORY, WICK, Profile, running, wait_for
-from installed.machines import Namespaces, output
+from e2e.rig import NEW_NAMESPACE, Profile, running, wait_for
+from installed.machines import Namespaces
+from installed.test_manifests import PACKAGING, manifests
 
-PACKAGING = REPOSITORY / "packaging"
 IMAGE = "localhost/wick"
 BASE = "localhost/debian"
-
-
-def manifests(name):
-    return list(yaml.safe_load_all((PACKAGING / name).read_text()))
 
 
 @pytest.fixture(scope="module")
@@ -126,6 +123,8 @@ def test_the_compose_agent_profiles_its_host(node, outsider, pyroscope):
     for key in ("cap_drop", "cap_add", "security_opt"):
         flags += [f"--{key.replace('_', '-')}={value}" for value in agent[key]]
     settings = [f"--env=WICK_SERVER={pyroscope.url}", "--env=WICK_INTERVAL=1s"]
+    # As the DaemonSet's probe does, which needs a library that is loaded late.
+    settings.append("--env=WICK_METRICS_LISTEN=127.0.0.1:0")
     project = unique_service("compose")
     node.run(
         "podman",
@@ -145,22 +144,9 @@ def test_the_compose_agent_profiles_its_host(node, outsider, pyroscope):
 
     try:
         assert wait_for(hottest, "a push") == "checkout"
+        log = node.run("sh", "-c", "podman logs agent 2>&1")
+        with urllib.request.urlopen(re.search(r"(http://\S+)/metrics", log)[1] + "/livez") as reply:
+            assert reply.status == 200
     finally:
         print(node.run("sh", "-c", "podman logs agent 2>&1"))
         node.run("podman", "rm", "--force", "--time=0", "agent")
-
-
-def test_every_manifest_grants_what_the_unit_does():
-    unit = (PACKAGING / "systemd/wick.service").read_text()
-    granted = re.findall(r"CAP_(\w+)", re.search(r"^AmbientCapabilities=.*", unit, re.M)[0])
-    assert manifests("compose/compose.yaml")[0]["services"]["agent"]["cap_add"] == granted
-    sidecar = manifests("kubernetes/sidecar.yaml")[0]["spec"]["containers"][1]
-    [daemon] = manifests("kubernetes/daemonset.yaml")[1]["spec"]["template"]["spec"]["containers"]
-    flags = output(WICK, "agent", "--help")
-    version = output(WICK, "--version").split()[1]
-    for container in (sidecar, daemon):
-        assert container["image"] == f"wick:{version}"
-        assert container["securityContext"]["capabilities"] == {"drop": ["ALL"], "add": granted}
-        # The agent ignores a variable that it does not know.
-        for variable in container["env"]:
-            assert f"--{variable['name'].removeprefix('WICK_').lower().replace('_', '-')} " in flags
