@@ -57,6 +57,7 @@ std::string package_of(std::string_view name, std::string_view file) {
   static const RE2 dotted(R"(^(\w+)[.$])");
   // What a C compiler appends to its copies of a function.
   static const RE2 clone(R"(\.(cold|part|isra|constprop|lto_priv|llvm)\b)");
+  static const RE2 release(R"((?:^|/)([A-Za-z][\w+]*)[\w-]*-\d+\.[\d.]*/)");
   static const RE2 directory("([^/]*[^/.][^/]*)/[^/]+$");
   if (name.ends_with(" [k]")) return "kernel";
   if (name.starts_with('[')) return {};
@@ -68,7 +69,8 @@ std::string package_of(std::string_view name, std::string_view file) {
   }
   const std::string prefix = first_group(name, dotted);
   if (!prefix.empty() && first_group(name, clone).empty()) return prefix;
-  return first_group(file, directory);
+  const std::string project = first_group(file, release);
+  return project.empty() ? first_group(file, directory) : project;
 }
 
 std::vector<std::string> packages_of(const FlameTree& tree) {

@@ -17,8 +17,8 @@ using HotLines = std::map<std::string, std::vector<TopRow>, std::less<>>;
 
 HotLines hot_lines(const Profile& profile);
 
-// A guess from how each language spells its frames; empty where there is none. For C, the source
-// file's directory.
+// A guess from how each language spells its frames; empty where there is none. For C, the release
+// or else the directory that the source file is in.
 std::string package_of(std::string_view name, std::string_view file);
 
 // One for each of the tree's sites.

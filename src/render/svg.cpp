@@ -34,6 +34,12 @@ std::string xml_text(std::string_view text) {
   return escaped;
 }
 
+// A script's file is the first thing to go.
+std::string box_label(std::string_view name, size_t columns) {
+  if (name.size() > columns && name.ends_with(')')) name = name.substr(0, name.rfind(" ("));
+  return shorten(printable(name), columns);
+}
+
 struct BoxLook {
   std::string fill;
   std::string details;
@@ -70,7 +76,7 @@ class SvgGraph {
         fill);
     if (const auto columns = static_cast<size_t>(width / glyph_width); columns > 4) {
       body_ += fmt::format(R"(<text x="{:.2f}" y="{}">{}</text>)", x + 3, y + box_height - 5,
-                           xml_text(shorten(printable(name), columns - 1)));
+                           xml_text(box_label(name, columns - 1)));
     }
     body_ += "</g>\n";
   }

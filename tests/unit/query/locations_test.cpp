@@ -26,6 +26,7 @@ TEST_CASE("a package is guessed from each language's spelling") {
       {"next (index.js)", "/app/node_modules/a/node_modules/@b/c/index.js", "@b/c"},
       {"emit (node:events)", "", "node:events"},
       {"_int_free.part.0", "./malloc/malloc.c", "malloc"},
+      {"list_sort", "/src/python-3.12.1/Objects/listobject.c", "python"},
       {"main", "", ""},
   }));
   CHECK(query::package_of(name, file) == package);

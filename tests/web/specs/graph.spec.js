@@ -82,6 +82,7 @@ test("a run of frames that pass their time on is folded until it is wanted", asy
   await ui.open(`service=search&${WHOLE}`);
   await ui.hover(0.3, 3);
   await expect(ui.tooltip).toContainText("59 frames");
+  await expect(ui.tooltip).toContainText("layer1layer2");
   await ui.search.fill("layer30");
   await ui.hover(0.4, 4);
   await expect(ui.tooltip).toContainText("layer30");

@@ -41,8 +41,12 @@ export const percent = (value: number): string =>
 export const points = (value: number): string =>
   Math.abs(value) < 0.05 ? "0.0" : `${value > 0 ? "+" : "−"}${Math.abs(value).toFixed(1)}`;
 
-export const cores = (value: number): string =>
-  value > 0 && value < 0.005 ? "<0.01" : value.toFixed(value < 100 ? 2 : 0);
+export function cores(value: number, places = 2): string {
+  const least = 10 ** -places;
+  return value > 0 && value < least / 2
+    ? `<${least.toFixed(places)}`
+    : value.toFixed(value < 100 ? places : 0);
+}
 
 /** Time divided by time is cores only while it is spent on a CPU. */
 export const rateName = ({ type }: Metadata): string => (type === "cpu" ? "cores" : "threads");
@@ -75,3 +79,9 @@ export const placeText = ({ file = "", line }: Place): string =>
 
 export const sentence = (text: string): string =>
   text && `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
+
+/** With only the last parts of a long path. */
+export function shortPlace(place: Place): string {
+  const parts = placeText(place).split("/");
+  return (parts.length > 5 ? ["…", ...parts.slice(-4)] : parts).join("/");
+}

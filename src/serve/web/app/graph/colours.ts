@@ -27,11 +27,11 @@ export function paletteFor(dark: boolean): Palette {
     ofPackage(name) {
       if (!name) return neutral;
       // Orange is the kernel's alone, and it is the only strong colour.
-      if (name === KERNEL) return dark ? "#a8560c" : "#ffab4d";
+      if (name === KERNEL) return dark ? "#b35a08" : "#ffab4d";
       const key = Math.imul(hash(name), 0x9e3779b1) >>> 0;
       const hue = 105 + ((key >>> 20) % 255);
-      const light = (dark ? 0.42 : 0.82) + ((key >>> 12) % 3) * 0.03;
-      return `oklch(${light} 0.075 ${hue})`;
+      const light = (dark ? 0.44 : 0.82) + ((key >>> 12) % 3) * 0.03;
+      return `oklch(${light} ${dark ? 0.09 : 0.075} ${hue})`;
     },
     ofChange(points) {
       if (points === 0) return neutral;

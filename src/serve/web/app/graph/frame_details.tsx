@@ -1,16 +1,36 @@
 import type { JSX } from "preact";
 
 import type { Metadata } from "../api/types";
-import { amount, percent, placeText, points, printable, share } from "../format";
+import { amount, percent, points, printable, share, shortPlace } from "../format";
 import { changeOf } from "./colours";
 import type { Box } from "./layout";
 import type { Totals } from "./tree";
+
+const MAX_LISTED = 12;
 
 function Part({ value, of }: { value: number; of: Metadata }): JSX.Element {
   return (
     <td>
       <b>{percent(share(value, of.total))}</b> <span class="faint">{amount(value, of.unit)}</span>
     </td>
+  );
+}
+
+function Folded({ box }: { box: Box }): JSX.Element {
+  const calls = [box.call];
+  while (calls.length < Math.min(box.folded, MAX_LISTED)) calls.push(calls.at(-1)!.children[0]!);
+  return (
+    <>
+      <div>{box.folded} frames that only pass their time on. Click to show them.</div>
+      <div>
+        {calls.map(({ id, frame }) => (
+          <div key={id} class="place clip">
+            {printable(frame.name)}
+          </div>
+        ))}
+        {box.folded > MAX_LISTED && <div class="place">…</div>}
+      </div>
+    </>
   );
 }
 
@@ -22,9 +42,7 @@ interface Props {
 }
 
 export function FrameDetails({ box, totals, withSelf }: Props): JSX.Element {
-  if (box.folded) {
-    return <div>{box.folded} frames that only pass their time on. Click to show them.</div>;
-  }
+  if (box.folded) return <Folded box={box} />;
   const { call } = box;
   const { base, next } = totals;
   const change = changeOf(call, totals);
@@ -38,7 +56,7 @@ export function FrameDetails({ box, totals, withSelf }: Props): JSX.Element {
   return (
     <>
       <div class="name">{printable(call.frame.name.slice(0, 1000))}</div>
-      {call.place && <div class="place">{placeText(call.place)}</div>}
+      {call.place && <div class="place">{shortPlace(call.place)}</div>}
       <table>
         <tbody>
           {base && (

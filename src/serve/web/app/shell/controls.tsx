@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import { printable } from "../format";
 import { Icon, type IconName } from "./icons";
+import { useDismissal } from "./use_dismissal";
 
 interface ChoiceProps {
   label: string;
@@ -98,15 +99,8 @@ export function Menu({
   useLayoutEffect(() => {
     if (!open) return;
     root.current?.querySelector<HTMLElement>(".popover :is(input, select, button)")?.focus();
-    const leave = ({ target }: Event): void => {
-      if (!root.current?.contains(target as Node)) setOpen(false);
-    };
-    const control = new AbortController();
-    for (const type of ["pointerdown", "focusin"]) {
-      document.addEventListener(type, leave, { signal: control.signal });
-    }
-    return () => control.abort();
   }, [open]);
+  useDismissal(root, open, () => setOpen(false));
   return (
     <div class={`menu ${kind}`} ref={root} onKeyDown={({ key }) => key === "Escape" && close()}>
       <button

@@ -12,6 +12,7 @@ import {
   lastText,
   lengthParam,
   lengthText,
+  moment,
   parseTime,
 } from "../time";
 import { atTime, isComparing, type Navigation, NO_COMPARISON, NO_TIME, type View } from "../view";
@@ -117,7 +118,10 @@ function explain(problem: Problem, view: View): Explanation {
       };
     }
     const title = details.side === "base" ? "Nothing to compare with" : "No samples";
-    return { title, text, offers, retry: true };
+    const local = text.replace(/\d{4}-\d\d-\d\dT[\d:]{8}Z/g, (time) => {
+      return isNaN(Date.parse(time)) ? time : moment(Date.parse(time));
+    });
+    return { title, text: local, offers, retry: true };
   }
   if (code === "PROFILING_TIER_RETENTION_EXCEEDED") {
     const largest = details.max_window_seconds ?? 0;

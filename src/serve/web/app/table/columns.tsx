@@ -3,7 +3,7 @@
 import type { ComponentChildren, JSX } from "preact";
 
 import type { Change, Metadata, TopRow } from "../api/types";
-import { amount, cores, percent, points, rateName } from "../format";
+import { amount, cores, percent, points, rateName, share } from "../format";
 import { LEAST_CHANGE } from "../graph/colours";
 
 export interface Column<Row> {
@@ -15,12 +15,21 @@ export interface Column<Row> {
   cell(row: Row): ComponentChildren;
 }
 
-export function Bar({ value, text }: { value: number; text: string }): JSX.Element {
+/** `value` and `most`, which fills the bar, are in percent. */
+export function Bar({
+  value,
+  most,
+  text,
+}: {
+  value: number;
+  most: number;
+  text: string;
+}): JSX.Element {
   return (
     <span class="measure">
       <span class="faint">{text}</span> <b>{percent(value)}</b>
       <span class="bar">
-        <i style={{ width: `${value}%` }} />
+        <i style={{ width: `${share(value, most)}%` }} />
       </span>
     </span>
   );
@@ -37,24 +46,27 @@ export function Shift({ value, noise }: { value: number; noise: boolean }): JSX.
   return <b class={value > 0 ? "grew" : "shrank"}>{points(value)}</b>;
 }
 
-export function profileColumns({ unit }: Metadata): Column<TopRow>[] {
+export function profileColumns({ unit }: Metadata, mostSelf: number): Column<TopRow>[] {
   return [
     {
       key: "self",
       title: "Self",
       hint: "In the function itself",
       value: (row) => row.self,
-      cell: (row) => <Bar value={row.self_percent} text={amount(row.self, unit)} />,
+      cell: (row) => <Bar value={row.self_percent} most={mostSelf} text={amount(row.self, unit)} />,
     },
     {
       key: "total",
       title: "Total",
       hint: "With everything that it calls",
       value: (row) => row.total,
-      cell: (row) => <Bar value={row.total_percent} text={amount(row.total, unit)} />,
+      cell: (row) => <Bar value={row.total_percent} most={100} text={amount(row.total, unit)} />,
     },
   ];
 }
+
+/** Any real change comes before all noise. A share moves by at most 100 points. */
+const rank = (change: number, noise: boolean): number => Math.abs(change) + (noise ? 0 : 100);
 
 function pair(before: string, after: string): JSX.Element {
   return (
@@ -70,14 +82,14 @@ export function diffColumns(metadata: Metadata, withCores: boolean): Column<Chan
     title: `Self, in ${rateName(metadata)}`,
     hint: "For each instance. Unlike a share, it does not move when other functions do.",
     value: (row) => row.new_cores ?? 0,
-    cell: (row) => pair(cores(row.base_cores ?? 0), cores(row.new_cores ?? 0)),
+    cell: (row) => pair(cores(row.base_cores ?? 0, 3), cores(row.new_cores ?? 0, 3)),
   };
   return [
     {
       key: "change",
       title: "Self change",
       hint: "Points of share, in the function itself",
-      value: (row) => Math.abs(row.change),
+      value: (row) => rank(row.change, row.within_noise),
       cell: (row) => <Shift value={row.change} noise={row.within_noise} />,
     },
     {
@@ -92,7 +104,7 @@ export function diffColumns(metadata: Metadata, withCores: boolean): Column<Chan
       key: "total_change",
       title: "Total change",
       hint: "Points of share, with everything that it calls",
-      value: (row) => Math.abs(row.total_change),
+      value: (row) => rank(row.total_change, row.total_within_noise),
       cell: (row) => <Shift value={row.total_change} noise={row.total_within_noise} />,
     },
     {

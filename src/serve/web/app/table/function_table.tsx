@@ -140,7 +140,8 @@ export function FunctionTable(props: AnswerProps): JSX.Element {
   const { answer } = props;
   const metadata = metadataOf(answer);
   const withCores = isDiff(answer) && typeof answer.changes[0]?.new_cores === "number";
-  const forProfile = useMemo(() => profileColumns(metadata), [metadata]);
+  const mostSelf = isDiff(answer) ? 0 : (answer.top[0]?.self_percent ?? 0);
+  const forProfile = useMemo(() => profileColumns(metadata, mostSelf), [metadata, mostSelf]);
   const forDiff = useMemo(() => diffColumns(metadata, withCores), [metadata, withCores]);
   if (!isDiff(answer)) {
     return (

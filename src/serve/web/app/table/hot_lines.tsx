@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 
 import type { HotLine, Metadata } from "../api/types";
-import { amount, placeText, share } from "../format";
+import { amount, placeText, share, shortPlace } from "../format";
 import { Bar } from "./columns";
 
 interface Props {
@@ -24,10 +24,16 @@ export function HotLines({ title, lines, of }: Props): JSX.Element {
       <tbody>
         {lines.map((line) => (
           <tr key={placeText(line)}>
-            <td class="place">{placeText(line)}</td>
+            <td class="place" title={placeText(line)}>
+              {shortPlace(line)}
+            </td>
             {[line.self, line.total].map((value, at) => (
               <td key={at}>
-                <Bar value={share(value, of.total)} text={amount(value, of.unit)} />
+                <Bar
+                  value={share(value, of.total)}
+                  most={share(lines[0]!.total, of.total)}
+                  text={amount(value, of.unit)}
+                />
               </td>
             ))}
           </tr>

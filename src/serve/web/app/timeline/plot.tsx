@@ -6,6 +6,7 @@ import { useRef, useState } from "preact/hooks";
 import type { Deploy } from "../api/types";
 import { printable } from "../format";
 import { Tooltip } from "../shell/tooltip";
+import { useDismissal } from "../shell/use_dismissal";
 import { type Interval, intervalText, moment } from "../time";
 import { Chart, MARGINS } from "./chart";
 import { type Stack, stepsBetween } from "./stack";
@@ -64,6 +65,8 @@ export function Plot({ stack, bands, deploys, onDeploy, choices }: Props): JSX.E
   const dragFrom = useRef<number>();
   const [cursor, setCursor] = useState<number>();
   const [selection, setSelection] = useState<Selection>();
+  const root = useRef<HTMLDivElement>(null);
+  useDismissal(root, selection !== undefined, () => setSelection(undefined));
 
   const offset = (time: number): number =>
     Math.min(Math.max((100 * (time - range.from)) / (range.to - range.from), 0), 100);
@@ -106,7 +109,11 @@ export function Plot({ stack, bands, deploys, onDeploy, choices }: Props): JSX.E
     .slice(-MAX_DEPLOYS)
     .map((deploy) => ({ deploy, at: offset(Date.parse(deploy.time)) }));
   return (
-    <div class="plot" onKeyDown={({ key }) => key === "Escape" && setSelection(undefined)}>
+    <div
+      class="plot"
+      ref={root}
+      onKeyDown={({ key }) => key === "Escape" && setSelection(undefined)}
+    >
       <Chart stack={stack} />
       <div class="overlay" style={MARGINS}>
         {bands

@@ -49,7 +49,7 @@ export function stackOf(timeline: Timeline): Stack {
   const rest = series.slice(COLOURS.length);
   if (rest.length > 0) layers.push({ name: "others", colour: OTHERS, ...sum(rest) });
   const isRate = metadata.cores !== null;
-  const format = isRate ? cores : (value: number): string => amount(value, metadata.unit);
+  const format = (value: number): string => (isRate ? cores(value) : amount(value, metadata.unit));
   return { range, step, steps, layers, isRate, format };
 }
 
