@@ -29,12 +29,24 @@ function watch() {
   };
 }
 
-async function timed(page, act) {
+/** Unlike elapsed time, the CPU time of the page's main thread does not depend on other load. */
+async function cpuClock(page) {
+  const session = await page.context().newCDPSession(page);
+  await session.send("Performance.enable", { timeDomain: "threadTicks" });
+  return async () => {
+    const { metrics } = await session.send("Performance.getMetrics");
+    return 1000 * metrics.find(({ name }) => name === "TaskDuration").value;
+  };
+}
+
+async function timed(page, clock, act) {
   await page.evaluate(() => window.drawn?.splice(0));
+  const before = await clock();
   await act();
   await page.waitForFunction(() => window.drawn.length > 0, null, { polling: 100 });
   await page.waitForTimeout(150);
-  return page.evaluate(() => window.drawn.at(-1));
+  const cpu = (await clock()) - before;
+  return { cpu, elapsed: await page.evaluate(() => window.drawn.at(-1)) };
 }
 
 const [url, runs] = process.argv.slice(2);
@@ -43,30 +55,34 @@ const browser = await chromium.launch(launchOptions);
 for (let run = 0; run < Number(runs); run++) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
   await page.addInitScript(watch);
-  const opened = await timed(page, () => page.goto(url));
+  const clock = await cpuClock(page);
+  const opened = await timed(page, clock, () => page.goto(url));
   const answered = await page.evaluate(
     () => performance.getEntries().find(({ name }) => name.includes("/profile?")).responseEnd,
   );
   times["open to drawn"].push(opened);
-  times["answer to drawn"].push(opened - answered);
+  times["answer to drawn"].push({ ...opened, elapsed: opened.elapsed - answered });
 
   const { x, y } = await page.locator(".flame").boundingBox();
   // In, further in, and out again twice.
   for (const row of [2, 4, 4, 2]) {
-    times.zoom.push(await timed(page, () => page.mouse.click(x + 5, y + row * 20 + 10)));
+    times.zoom.push(await timed(page, clock, () => page.mouse.click(x + 5, y + row * 20 + 10)));
   }
   await page.keyboard.press("/");
   // From matching every function to matching a few.
   for (const text of ["m", "ethod", "1", "2"]) {
-    times.search.push(await timed(page, () => page.keyboard.insertText(text)));
+    times.search.push(await timed(page, clock, () => page.keyboard.insertText(text)));
   }
   await page.close();
 }
 await browser.close();
 
 for (const [name, target] of Object.entries(TARGETS)) {
-  const sorted = times[name].sort((a, b) => a - b).map(Math.round);
-  const median = sorted[sorted.length >> 1];
-  console.log(`${name}: median ${median} ms, at most ${sorted.at(-1)} ms; target ${target} ms`);
-  if (median > target) process.exitCode = 1;
+  const [elapsed, cpu] = ["elapsed", "cpu"].map((kind) =>
+    times[name].map((each) => Math.round(each[kind])).sort((a, b) => a - b),
+  );
+  const middle = elapsed.length >> 1;
+  const text = (sorted) => `median ${sorted[middle]} ms, at most ${sorted.at(-1)} ms`;
+  console.log(`${name} (target ${target} ms): ${text(elapsed)}; the page's CPU: ${text(cpu)}`);
+  if (elapsed[middle] > target) process.exitCode = 1;
 }

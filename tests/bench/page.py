@@ -4,6 +4,7 @@ From the tests folder: /usr/bin/python3 -m bench.page
 """
 
 import argparse
+import os
 import pathlib
 import random
 import subprocess
@@ -28,6 +29,17 @@ def stacks(nodes):
     return "".join(f"{';'.join(path)} {int(chooser.paretovariate(1.5))}\n" for path in paths)
 
 
+def server_cpu(api, runs=3):
+    def spent():
+        fields = pathlib.Path(f"/proc/{api.process.pid}/stat").read_text().split()
+        return 1000 * sum(map(int, fields[13:15])) / os.sysconf("SC_CLK_TCK")
+
+    before = spent()
+    for _ in range(runs):
+        api.request("/api/v1/profile?top=20000&max_nodes=100000&locations=true")
+    return (spent() - before) / runs
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nodes", type=int, default=50_000)
@@ -42,6 +54,7 @@ def main():
             print(
                 f"{len(graph['nodes']):,} nodes of {len(graph['frames']):,} functions", flush=True
             )
+            print(f"the server's CPU for the page's query: {server_cpu(api):.0f} ms", flush=True)
             driver = pathlib.Path(__file__).with_suffix(".mjs")
             url = f"http://127.0.0.1:{api.port}/"
             raise SystemExit(subprocess.run(["node", driver, url, str(options.runs)]).returncode)

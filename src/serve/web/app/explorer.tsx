@@ -46,9 +46,15 @@ function Workspace({ view, go, plan, turn, refresh }: Props): JSX.Element {
     return { from: now - (projectPlan.retention_seconds ?? 0) * 1000, to: now };
   };
 
+  // Each query of a file reads all of it, so the profile goes first.
+  const [answered, setAnswered] = useState(false);
+  const waits = isFile && !answered && (plan.all_projects || plan.projects.length < 2);
+
   // The list depends on the project only where a plan may put the other projects out of reach.
   const listKey = [view.type, timeParams(view), plan.projects.length > 0 && view.project, turn];
-  const services = useLoad(JSON.stringify(listKey), (signal) => listServices(view, plan, signal));
+  const services = useLoad(waits ? null : JSON.stringify(listKey), (signal) =>
+    listServices(view, plan, signal),
+  );
 
   // A link that names too little opens the busiest service that fits it.
   const needsProject = !view.project && !plan.all_projects && plan.projects.length > 1;
@@ -77,9 +83,10 @@ function Workspace({ view, go, plan, turn, refresh }: Props): JSX.Element {
   );
   const catalog = useQuery<Catalog>(
     "labels",
-    choosing ? null : { ...selection(asked), label: [] },
+    choosing || waits ? null : { ...selection(asked), label: [] },
     turn,
   ).data;
+  useEffect(() => setAnswered((was) => was || !query.loading), [query.loading]);
   const answer = query.loading ? undefined : query.data;
   const charted = timeline.loading ? undefined : timeline.data?.metadata;
   const shown = intervalOf(charted ?? (answer && !isDiff(answer) ? answer.metadata : undefined));

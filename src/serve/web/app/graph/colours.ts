@@ -1,7 +1,21 @@
 import { share } from "../format";
-import { type Call, hash, type Totals } from "./tree";
+import { type Call, hash, type Totals, type Tree } from "./tree";
 
 export const KERNEL = "kernel";
+
+/** For the busiest packages, which a hash could make alike. */
+const DISTINCT_HUES = [255, 155, 310, 200, 0, 115];
+
+/** The packages with the most self time, and the kernel whatever its rank. */
+export function busiestPackages(tree: Tree): [string, number][] {
+  const sums = new Map<string, number>();
+  for (const { frame, self } of tree.calls) {
+    if (frame.package && self) sums.set(frame.package, (sums.get(frame.package) ?? 0) + self);
+  }
+  return [...sums]
+    .sort((a, b) => b[1] - a[1])
+    .filter(([name], rank) => rank < DISTINCT_HUES.length || name === KERNEL);
+}
 
 export interface Palette {
   text: string;
@@ -15,7 +29,22 @@ export interface Palette {
   ofChange(points: number): string;
 }
 
-export function paletteFor(dark: boolean): Palette {
+function packageColour(name: string, dark: boolean, hue?: number): string {
+  // Orange is the kernel's alone, and it is the only strong colour.
+  if (name === KERNEL) return dark ? "#b35a08" : "#ffab4d";
+  const key = Math.imul(hash(name), 0x9e3779b1) >>> 0;
+  hue ??= 105 + ((key >>> 20) % 255);
+  const light = (dark ? 0.44 : 0.82) + ((key >>> 12) % 3) * 0.03;
+  return `oklch(${light} ${dark ? 0.09 : 0.075} ${hue})`;
+}
+
+export function paletteFor(dark: boolean, tree: Tree): Palette {
+  const packages = new Map(
+    busiestPackages(tree).map(([name], rank) => [
+      name,
+      packageColour(name, dark, DISTINCT_HUES[rank]),
+    ]),
+  );
   const neutral = dark ? "#3c434f" : "#d9dde3";
   return {
     text: dark ? "#f2f4f8" : "#161a22",
@@ -26,12 +55,9 @@ export function paletteFor(dark: boolean): Palette {
     matchText: "#ffffff",
     ofPackage(name) {
       if (!name) return neutral;
-      // Orange is the kernel's alone, and it is the only strong colour.
-      if (name === KERNEL) return dark ? "#b35a08" : "#ffab4d";
-      const key = Math.imul(hash(name), 0x9e3779b1) >>> 0;
-      const hue = 105 + ((key >>> 20) % 255);
-      const light = (dark ? 0.44 : 0.82) + ((key >>> 12) % 3) * 0.03;
-      return `oklch(${light} ${dark ? 0.09 : 0.075} ${hue})`;
+      let colour = packages.get(name);
+      if (!colour) packages.set(name, (colour = packageColour(name, dark)));
+      return colour;
     },
     ofChange(points) {
       if (points === 0) return neutral;

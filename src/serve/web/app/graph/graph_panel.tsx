@@ -39,8 +39,8 @@ export function GraphPanel(props: AnswerProps): JSX.Element {
   const dark = useContext(Dark);
   const tree = useMemo(() => buildTree(answer), [answer]);
   const look = useMemo(
-    () => ({ palette: paletteFor(dark), totals: totalsOf(answer) }),
-    [dark, answer],
+    () => ({ palette: paletteFor(dark, tree), totals: totalsOf(answer) }),
+    [dark, answer, tree],
   );
   const relatives = useMemo(
     () => (view.function ? relativesOf(tree, view.function) : undefined),

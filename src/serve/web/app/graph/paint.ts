@@ -65,18 +65,27 @@ export function paint(
   context.font = `12px ${getComputedStyle(canvas).fontFamily}`;
   context.textBaseline = "middle";
   const snap = (x: number): number => Math.round(x * devicePixelRatio) / devicePixelRatio;
+  // By colour, since setting one costs more than filling a narrow box.
+  const fills = new Map<string, [x: number, y: number, width: number][]>();
+  const labels: [box: Box, ink: string, y: number][] = [];
   for (const box of boxes) {
     const y = topOf(box.row);
-    if (y <= -ROW_HEIGHT || y >= size.height) continue;
-    const [fill, ink] = coloursOf(box, look);
     const x = snap(box.x);
     const width = snap(box.x + box.width) - x;
+    if (y <= -ROW_HEIGHT || y >= size.height || width === 0) continue;
+    const [fill, ink] = coloursOf(box, look);
+    if (!fills.has(fill)) fills.set(fill, []);
+    fills.get(fill)!.push([x, y, width > 2 ? width - 1 : width]);
+    if (width >= LEAST_TEXT_WIDTH) labels.push([box, ink, y]);
+  }
+  for (const [fill, places] of fills) {
     context.fillStyle = fill;
-    context.fillRect(x, y, width > 2 ? width - 1 : width, ROW_HEIGHT - 1);
-    if (width < LEAST_TEXT_WIDTH) continue;
-    const room = width - 2 * TEXT_INSET;
+    for (const [x, y, width] of places) context.fillRect(x, y, width, ROW_HEIGHT - 1);
+  }
+  for (const [box, ink, y] of labels) {
+    const room = box.width - 2 * TEXT_INSET;
     const frame = box.folded ? { name: `⋯ ${box.folded} frames` } : box.call.frame;
     context.fillStyle = ink;
-    context.fillText(fit(context, frame, room), x + TEXT_INSET, y + ROW_HEIGHT / 2, room);
+    context.fillText(fit(context, frame, room), snap(box.x) + TEXT_INSET, y + ROW_HEIGHT / 2, room);
   }
 }
