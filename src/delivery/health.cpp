@@ -94,7 +94,7 @@ void Health::up(SteadyTime now) {
   const std::lock_guard lock(mutex_);
   if (outage_ && outage_->announced) {
     log::info("pushing to {} again, after {}", stats_.server,
-              format_duration(now - outage_->since));
+              format_duration(std::chrono::ceil<std::chrono::seconds>(now - outage_->since)));
   }
   outage_.reset();
   stats_.outage_since.reset();

@@ -101,7 +101,7 @@ std::vector<Finding> examine_agent(const Result<status::Report>& report) {
         .message = fmt::format("{} is {}: {}", who, name_of(report->state), report->summary)});
     if (report->state == status::State::Unhealthy) state.severity = Severity::Problem;
     if (report->state == status::State::Idle) state.severity = Severity::Warning;
-    if (state.severity != Severity::Ok) state.fix = "Check its scope, and read its log.";
+    if (state.severity != Severity::Ok) state.fix = "Check its scope and rules, and read its log.";
   }
   for (const Finding& own : report->findings) {
     findings.push_back(

@@ -67,11 +67,12 @@ Finding no_samples(const agent::SessionOptions& options, Duration used) {
     return {Severity::Warning, "sampling",
             fmt::format("it used too little CPU in {} to be sampled",
                         format_duration(*options.duration)),
-            "A CPU profile does not show waiting. Try again under load, or raise --duration."};
+            "A CPU profile does not show waiting. Try again under load, or raise --duration. If it "
+            "stays so, check --include and --exclude."};
   }
   return {Severity::Problem, "sampling",
           fmt::format("it used {} of CPU, but gave no sample", format_duration(used)),
-          "Check whether a rule in the configuration leaves it out."};
+          "Check whether --include, --exclude or a [[rule]] leaves it out."};
 }
 
 Finding seen_by_agent(const std::set<std::string>& services, const status::Report& agent) {

@@ -81,7 +81,8 @@ std::pair<State, std::string> state_of(const Vitals& vitals, const std::vector<F
   }
   if (vitals.windows == 0) return {State::Starting, "the first window is still open"};
   if (!is_recent(vitals.since_sample, vitals)) {
-    return {State::Idle, "no recent samples: nothing in scope is using CPU, or the scope is wrong"};
+    return {State::Idle,
+            "no recent samples: nothing uses CPU, or the scope or a rule leaves it all out"};
   }
   if (!vitals.has_server())
     return {State::Healthy, "samples are taken and stored; no server is set"};

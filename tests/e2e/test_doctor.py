@@ -120,10 +120,10 @@ def test_it_reads_the_agents_table_and_asks_the_agent(doctor, agent):
     assert found["coverage"]["severity"] == "ok" and "shop" in found["coverage"]["message"]
 
 
-def examine_busy(doctor, *command, started=0.05, **options):
+def examine_busy(doctor, *command, started=0.05, flags=(), **options):
     with running(*command, user=65534, cwd="/") as process:
         wait_for_cpu(process.pid, started)
-        return doctor("--pid", process.pid, "--rate", 997, "--duration", "400ms", **options)
+        return doctor("--pid", process.pid, "--rate", 997, "--duration", "400ms", *flags, **options)
 
 
 def test_a_process_with_a_runtime(doctor):
@@ -135,6 +135,11 @@ def test_a_process_with_a_runtime(doctor):
 def test_a_stripped_process(doctor, build):
     names = examine_busy(doctor, build.job("bare", "-s", "-static"), 600000)["names"]
     assert names["severity"] == "warning" and "debug symbols of bare" in names["fix"]
+
+
+def test_a_process_that_a_rule_leaves_out(doctor, build):
+    found = examine_busy(doctor, build.job("busy"), 600000, flags=["--exclude", ".*"])
+    assert "--exclude" in found["sampling"]["fix"]
 
 
 def test_a_process_that_may_not_be_read(doctor, build):
