@@ -32,11 +32,11 @@ constexpr uint32_t own_architecture = AUDIT_ARCH_X86_64;
 constexpr uint32_t own_architecture = AUDIT_ARCH_AARCH64;
 #endif
 
-// AddressSanitizer reserves terabytes and makes system calls of its own.
-#if defined(__SANITIZE_ADDRESS__)
+// A sanitizer reserves terabytes and makes system calls of its own.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 constexpr bool sanitized = true;
 #elif defined(__has_feature)
-constexpr bool sanitized = __has_feature(address_sanitizer);
+constexpr bool sanitized = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
 #else
 constexpr bool sanitized = false;
 #endif
