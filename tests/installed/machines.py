@@ -85,7 +85,9 @@ class Namespaces:
 @contextlib.contextmanager
 def own_cgroups():
     """A prefix that runs a command in new cgroups, below which it may make more."""
-    made = [pathlib.Path(each, f"wick-test-{uuid.uuid4().hex[:8]}") for each in cgroup_mounts()]
+    # One name, because nspawn copies its path from one hierarchy to the other.
+    name = f"wick-test-{uuid.uuid4().hex[:8]}"
+    made = [pathlib.Path(each, name) for each in cgroup_mounts()]
     for path in made:
         path.mkdir()
 
