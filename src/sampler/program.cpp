@@ -98,6 +98,8 @@ bool counts_maps_as_locked() {
   return uname(&system) == 0 && std::string_view(system.release).starts_with("5.10.");
 }
 
+}  // namespace
+
 Failure load_failure(int code) {
   rlimit locked{};
   getrlimit(RLIMIT_MEMLOCK, &locked);
@@ -114,8 +116,6 @@ Failure load_failure(int code) {
               "kernel's reason.",
               system_failure(code, "cannot load the BPF program").value().message);
 }
-
-}  // namespace
 
 Program::Program(Skeleton skeleton, std::shared_ptr<TimerOpener> timer_opener)
     : skeleton_(std::move(skeleton)),

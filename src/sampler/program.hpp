@@ -25,6 +25,9 @@ struct Maps {
   int file_runtimes = -1;
 };
 
+// Why the kernel gave this errno value for the program or one of its maps, with the fix.
+[[nodiscard]] Failure load_failure(int code);
+
 class Program {
  public:
   // Forks are followed from here on, but nothing is sampled yet.

@@ -46,7 +46,9 @@ Result<std::unique_ptr<Sampler>> Sampler::create(const Options& options) {
   std::unique_ptr<Sampler> sampler(new Sampler(std::move(program), options));
   sampler->ring_.reset(ring_buffer__new(maps.records, on_record, sampler.get(), nullptr));
   if (!sampler->ring_) return fail_errno("cannot open the ring buffer");
-  TRY(sampler->tables_.add_segment());
+  if (const auto added = sampler->tables_.add_segment(); !added) {
+    return load_failure(added.error().system_code);
+  }
   if (!options.pids.empty()) sampler->scope_ = TRY(ProcessScope::seed(maps, options.pids));
   return sampler;
 }
