@@ -18,7 +18,10 @@ constexpr size_t max_mountinfo_bytes = 1 << 20;
 constexpr int reading_share = 20;
 constexpr Duration saved_reading = 2s * reading_share;
 
-// A runtime joins the cgroup before it has made the mounts, so the first misses say little.
+// A runtime joins the cgroup before it has made the mounts, so the first misses say little. It may
+// be sampled any number of times meanwhile, and all the misses of that time count as one.
+constexpr Duration container_start = 5s;
+
 Duration wait_after(unsigned misses) {
   if (misses > 0 && misses < 4) return {};
   return misses > 0 && misses < 8 ? 10s : 5min;
@@ -88,7 +91,7 @@ std::shared_ptr<const Place> Places::find(const std::string& unified, const std:
     if (is_legacy) path = std::move(older);
     auto place =
         std::make_shared<Place>(Place{is_legacy ? legacy : unified, label_value(path.unit)});
-    known = &known_.insert(key, {std::move(place), std::move(path)});
+    known = &known_.insert(key, {std::move(place), std::move(path), now});
   }
   if (now >= known->look_again && now >= paid_until_) look_up(*known, pid, now);
   return known->place;
@@ -110,6 +113,7 @@ void Places::look_up(Known& known, uint32_t pid, SteadyTime now) {
   const Container& best = known.place->container;
   const bool is_whole = !best.name.empty() && (known.path.pod_uid.empty() || !best.pod.empty());
   known.misses = is_whole || known.path.container_ids.empty() ? 0 : known.misses + 1;
+  if (now < known.first_seen + container_start) known.misses = std::min(known.misses, 1U);
   known.look_again = now + wait_after(known.misses);
   if (known.misses == 4 && best.pod.empty() && !std::exchange(has_warned_, true)) {
     log::info(

@@ -38,6 +38,7 @@ class Places {
   struct Known {
     std::shared_ptr<const Place> place;
     CgroupPath path;
+    SteadyTime first_seen;
     SteadyTime look_again;
     unsigned misses = 0;
   };

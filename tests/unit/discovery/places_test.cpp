@@ -177,7 +177,7 @@ TEST_CASE("CRI-O's pods are found under --host-root, and nowhere else then") {
 
 TEST_CASE("the kubelet's link names a pod once it appears, and still when it has gone") {
   Node node;
-  for (int process = 0; process < 5; ++process)
+  for (int process = 0; process < 5; ++process, node.now += 3s)
     CHECK(node.labels(pod_cgroup + id) == plain_program);
   node.write("/var/log/containers/api-7d-x2_shop_api-" + id + ".log", "");
   CHECK(node.labels(pod_cgroup + id) == plain_program);
@@ -185,6 +185,13 @@ TEST_CASE("the kubelet's link names a pod once it appears, and still when it has
   CHECK(node.labels(pod_cgroup + id) == with_version(api_in_pod, "0123"));
   node.proc.run("rm -r 1/root/var");
   node.now += 1h;
+  CHECK(node.labels(pod_cgroup + id) == with_version(api_in_pod, "0123"));
+}
+
+TEST_CASE("a container is named however often its runtime was sampled while starting it") {
+  Node node;
+  for (int process = 0; process < 20; ++process) node.labels(pod_cgroup + id);
+  node.write("/var/log/containers/api-7d-x2_shop_api-" + id + ".log", "");
   CHECK(node.labels(pod_cgroup + id) == with_version(api_in_pod, "0123"));
 }
 
