@@ -29,7 +29,11 @@ WICK_INLINE int wick_register_value(struct wick_env* env, struct wick_walk* walk
     return 1;
   }
   *value = walk->registers[number % WICK_REGISTER_COUNT];
-  return walk->interrupted || wick_callees_saved_nothing(walk);
+  // Code that keeps its frame's address in a scratch register across a call, as OpenSSL's AES-GCM
+  // does, can only be calling a routine of its own that leaves that register alone.
+  const int was_left_alone = (WICK_SCRATCH_REGISTERS >> number % WICK_REGISTER_COUNT & 1) &&
+                             *value - walk->sp <= WICK_MAX_GUESSED_FRAME_BYTES;
+  return walk->interrupted || was_left_alone || wick_callees_saved_nothing(walk);
 }
 
 WICK_INLINE int wick_find_cfa(struct wick_env* env, struct wick_walk* walk,

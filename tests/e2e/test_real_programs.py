@@ -63,7 +63,8 @@ def test_frames_agree_with_eu_stack(service):
     stops = list(itertools.islice(stops, 5))
     assert len(stops) == 5
     for frames, expected in stops:
-        for frame, (path, offset) in zip(frames, expected, strict=True):
+        assert len(frames) == len(expected), (frames, expected)
+        for frame, (path, offset) in zip(frames, expected):
             # Wick steps back from a return address into its call.
             assert frame["path"] == path and offset - frame["offset"] in (0, 1), (frames, expected)
     print(f"\n{service.name}: {sum(len(frames) for frames, _ in stops)} frames agree with eu-stack")

@@ -11,6 +11,7 @@
 #define WICK_REGISTER_FP 29
 #define WICK_REGISTER_SP 31
 #define WICK_REGISTER_GO_G 28
+#define WICK_SCRATCH_REGISTERS 0  // no known code keeps its frame's address in one
 
 // The saved frame pointer and link register. Compilers differ on where in a frame they put them.
 #define WICK_FRAME_RECORD_BYTES 16

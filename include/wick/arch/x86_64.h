@@ -11,6 +11,7 @@
 #define WICK_REGISTER_FP 6
 #define WICK_REGISTER_SP 7
 #define WICK_REGISTER_GO_G 14
+#define WICK_SCRATCH_REGISTERS 0xf37  // one bit for each that the ABI lets a callee change
 
 // After `push %rbp; mov %rsp,%rbp`.
 #define WICK_FRAME_RECORD_BYTES 16

@@ -46,6 +46,16 @@ TEST_CASE("other registers count only in a frame that was interrupted") {
   CHECK(target.walk_from(0x100) == WICK_WALK_UNSUPPORTED_RULE);
 }
 
+TEST_CASE("a scratch register that still points up the stack gives a caller its CFA") {
+  const auto [number, status] = GENERATE(
+      table<uint8_t, wick_walk_status>({{0, WICK_WALK_ROOT}, {12, WICK_WALK_UNSUPPORTED_RULE}}));
+  ArrayTarget target;
+  target.rules = {{0x100, cfa_at(WICK_REGISTER_SP, 8)}, {0x200, cfa_at(number, 8)}, {0x300, root}};
+  target.state.registers[number] = stack_base + 24;
+  target.stack = {0x210, 0, 0, 0x310};
+  CHECK(target.walk_from(0x105) == status);
+}
+
 TEST_CASE("a PLT entry has one more word once it has pushed its index") {
   ArrayTarget target;
   const wick_rule plt{.cfa_offset = 8, .argument = 11, .ra_offset = -8, .kind = WICK_RULE_PLT};
