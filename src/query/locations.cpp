@@ -67,7 +67,7 @@ std::string package_of(std::string_view name, std::string_view file) {
   for (const RE2* pattern : {&library, &name_space, &go_path, &java}) {
     if (std::string found = first_group(name, *pattern); !found.empty()) return found;
   }
-  const std::string prefix = first_group(name, dotted);
+  std::string prefix = first_group(name, dotted);
   if (!prefix.empty() && first_group(name, clone).empty()) return prefix;
   const std::string project = first_group(file, release);
   return project.empty() ? first_group(file, directory) : project;

@@ -83,8 +83,8 @@ void write_seeds() {
         "\xff\xfe" + widened(folded, 2), std::string("\xff\xfe\0\0", 4) + widened(folded, 4), own,
         formats::gzip(formats::gzip(own)), foreign_pprof()}) {
     must(formats::read_profile(file));
-    for (uint8_t choice = 0; choice < selections.size(); ++choice) {
-      write_file(std::to_string(++number), bytes_of(choice) + file);
+    for (size_t choice = 0; choice < selections.size(); ++choice) {
+      write_file(std::to_string(++number), static_cast<char>(choice) + file);
     }
   }
 }

@@ -61,7 +61,9 @@ std::shared_ptr<Attached> attach(const Snapshot& snapshot) {
 std::optional<wick_code> code_near(const Snapshot& snapshot, uint64_t address) {
   auto found = snapshot.code.lower_bound(address);
   if (found == snapshot.code.end() || found->first - address > code_reach) {
-    if (found == snapshot.code.begin() || address - (--found)->first > code_reach) return {};
+    if (found == snapshot.code.begin()) return {};
+    --found;
+    if (address - found->first > code_reach) return {};
   }
   wick_code code = found->second;
   code.frame += address - found->first;

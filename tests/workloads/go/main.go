@@ -11,8 +11,10 @@ var kept [][]byte
 
 type cart struct{ items uint64 }
 
+// Long enough that a processor cannot retire the whole loop at once, and so sample one place in it.
 func mix(state uint64) uint64 {
-	return state*6364136223846793005 + 1
+	state = (state ^ state>>31) * 6364136223846793005
+	return (state^state>>29)*6364136223846793005 + 1
 }
 
 //go:noinline
@@ -25,10 +27,10 @@ func (c *cart) total(rounds int) {
 }
 
 //go:noinline
-func heavy(c *cart) { c.total(700000) }
+func heavy(c *cart) { c.total(280000) }
 
 //go:noinline
-func light(c *cart) { c.total(300000) }
+func light(c *cart) { c.total(120000) }
 
 // Large allocations are made on the system stack.
 //
