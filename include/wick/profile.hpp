@@ -63,11 +63,21 @@ struct Profile {
   }
 };
 
+// A type that was asked for and cannot be collected from a service.
+struct Gap {
+  std::string service;
+  std::string type;
+  std::string reason;  // with the fix, if there is one
+
+  auto operator<=>(const Gap&) const = default;
+};
+
 // What the agent collected in one interval: a profile per label set and value type.
 struct Window {
   std::chrono::sys_time<std::chrono::nanoseconds> start;
   std::chrono::nanoseconds duration{};
   std::vector<Profile> profiles;
+  std::vector<Gap> gaps;
 };
 
 }  // namespace wick

@@ -1,0 +1,75 @@
+// The kinds of profile that Wick collects.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+
+namespace wick {
+
+enum class ProfileType : uint8_t {
+  Cpu,
+  OffCpu,
+  Wall,
+  Contention,
+  ContentionCount,
+  Threads,
+  MemoryGrowth,
+  Alloc,
+  InUse,
+};
+
+struct TypeFacts {
+  ProfileType type;
+  std::string_view name;  // as in --type and in history
+  std::string_view unit;
+  // A level is a snapshot at the end of a window, and means nothing when added up over time.
+  bool is_level = false;
+};
+
+inline constexpr std::array<TypeFacts, 9> profile_types = {{
+    {ProfileType::Cpu, "cpu", "nanoseconds"},
+    {ProfileType::OffCpu, "offcpu", "nanoseconds"},
+    {ProfileType::Wall, "wall", "nanoseconds"},
+    {ProfileType::Contention, "contention", "nanoseconds"},
+    {ProfileType::ContentionCount, "contention-count", "count"},
+    {ProfileType::Threads, "threads", "count", true},
+    {ProfileType::MemoryGrowth, "memory-growth", "bytes"},
+    {ProfileType::Alloc, "alloc", "bytes"},
+    {ProfileType::InUse, "inuse", "bytes", true},
+}};
+
+constexpr const TypeFacts& facts_of(ProfileType type) {
+  return profile_types.at(static_cast<size_t>(type));
+}
+
+constexpr std::optional<ProfileType> profile_type_named(std::string_view name) {
+  for (const TypeFacts& facts : profile_types) {
+    if (facts.name == name) return facts.type;
+  }
+  return std::nullopt;
+}
+
+// Leaves that Wick adds to stacks of waits.
+inline constexpr std::string_view idle_frame = "[idle]";
+inline constexpr std::string_view queued_frame = "[waiting for a CPU]";
+
+class TypeSet {
+ public:
+  constexpr TypeSet(std::initializer_list<ProfileType> types = {}) {
+    for (const ProfileType type : types) add(type);
+  }
+
+  constexpr void add(ProfileType type) { bits_ |= 1U << static_cast<unsigned>(type); }
+  constexpr bool has(ProfileType type) const { return has_any({type}); }
+  constexpr bool has_any(TypeSet others) const { return (bits_ & others.bits_) != 0; }
+
+  bool operator==(const TypeSet&) const = default;
+
+ private:
+  uint32_t bits_ = 0;
+};
+
+}  // namespace wick
