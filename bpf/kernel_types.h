@@ -196,7 +196,12 @@ struct thread_struct {
 
 struct task_struct {
   void* stack;
+  unsigned int __state;
   unsigned int flags;
+  int on_cpu;
+  int pid;
+  unsigned long nvcsw;
+  unsigned long nivcsw;
   struct mm_struct* mm;
   struct task_struct* real_parent;
   struct task_struct* group_leader;
@@ -211,14 +216,14 @@ struct task_struct {
   struct thread_struct thread;
 };
 
+struct task_struct___before_5_14 {
+  long state;
+};
+
 #pragma clang attribute pop
 
 #define FIELD_OFFSET(type, field) __builtin_preserve_field_info(((type*)0)->field, 0)
 #define CONTAINER(pointer, type, field) ((type*)((char*)(pointer) - FIELD_OFFSET(type, field)))
-
-static __always_inline struct task_struct* current_task(void) {
-  return (struct task_struct*)bpf_get_current_task();
-}
 
 static __always_inline __u64 read_kernel_word(const void* address) {
   __u64 word;

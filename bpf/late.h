@@ -119,7 +119,7 @@ __noinline int send_thread_stack(void) {
   const __u64 first_frame = BPF_CORE_READ(mm, start_stack);
   if (first_frame >= sp && first_frame < end) end = first_frame;
 
-  struct task_struct* task = current_task();
+  struct task_struct* task = sampled_task();
   const __u64 signal_stack = BPF_CORE_READ(task, sas_ss_sp);
   const __u64 signal_stack_size = BPF_CORE_READ(task, sas_ss_size);
   if (sp - signal_stack < signal_stack_size) {

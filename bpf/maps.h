@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
-// Every map, and the working state of the sample being taken.
+// The maps that every object shares, and the working state of the sample being taken. Each object
+// has a `scratch` of its own, so that one's program may interrupt another's.
 //
 // Loop bodies are global functions, which the verifier checks once instead of once per round.
 // Before Linux 5.12 those take only scalars, so they meet in the per-CPU `scratch`. So does
@@ -22,8 +23,10 @@
 #define MENTIONED_SLOTS 16384
 #define SAMPLE_WORDS 3584  // a per-CPU value can have 32 KiB
 
+// The kernel offers the helpers used here only to programs under the GPL.
+char program_license[] SEC("license") = "GPL";
+
 const volatile struct wick_settings settings = {};
-struct wick_counters counters = {};
 
 // One of the kernel's memory areas, as found by look_up_area.
 struct area {
@@ -66,6 +69,7 @@ struct path_cursor {
 };
 
 struct wick_env {
+  struct task_struct* task;  // only with LOOKS_AT_OTHER_TASKS
   struct mm_struct* mm;
   struct wick_task_ids ids;
   __u32 wake_agent;
@@ -109,6 +113,13 @@ struct {
 struct {
   __uint(type, BPF_MAP_TYPE_RINGBUF);
 } records SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(max_entries, 1);
+  __type(key, __u32);
+  __type(value, __u64);
+} lost_samples SEC(".maps");
 
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
@@ -213,8 +224,39 @@ static __always_inline struct wick_env* get_env(void) {
   return bpf_map_lookup_elem(&scratch, &only);
 }
 
-static __always_inline struct wick_header header(enum wick_record_type type) {
-  return (struct wick_header){.type = type, .cpu = bpf_get_smp_processor_id()};
+// An object that defines LOOKS_AT_OTHER_TASKS can read all of a task but its user memory.
+#ifdef LOOKS_AT_OTHER_TASKS
+static __always_inline struct task_struct* sampled_task(void) {
+  const struct wick_env* env = get_env();
+  return env ? env->task : 0;
+}
+
+// The helper takes only a task that the verifier can vouch for, but every stack has them at the
+// same place. A pointer read back from memory is a plain number.
+static __always_inline const void* registers_by_helper(struct task_struct* task) {
+  struct task_struct* own = bpf_get_current_task_btf();
+  const __u64 registers = bpf_task_pt_regs(own);
+  return BPF_CORE_READ(task, stack) +
+         (read_kernel_word(&registers) - (__u64)BPF_CORE_READ(own, stack));
+}
+#else
+static __always_inline struct task_struct* sampled_task(void) {
+  return (struct task_struct*)bpf_get_current_task();
+}
+
+static __always_inline const void* registers_by_helper(struct task_struct* task) {
+  return (void*)bpf_task_pt_regs(bpf_get_current_task_btf());
+}
+#endif
+
+static __always_inline struct wick_header header(__u8 type) {
+  return (struct wick_header){type, settings.source, bpf_get_smp_processor_id()};
+}
+
+static __always_inline void count_lost_sample(void) {
+  const __u32 only = 0;
+  __u64* count = bpf_map_lookup_elem(&lost_samples, &only);
+  if (count) __sync_fetch_and_add(count, 1);
 }
 
 static __always_inline __u64 mix(__u64 digest, __u64 value) {

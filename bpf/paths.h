@@ -23,7 +23,7 @@ __noinline int climb_directory(void) {
   if (!env) return 0;
   struct dentry* dentry = env->cursor.dentry;
   struct mount* mount = env->cursor.mount;
-  struct task_struct* task = current_task();
+  struct task_struct* task = sampled_task();
   struct dentry* parent = BPF_CORE_READ(dentry, d_parent);
   struct mount* outer = BPF_CORE_READ(mount, mnt_parent);
   const int at_mount_root = dentry == BPF_CORE_READ(mount, mnt.mnt_root);

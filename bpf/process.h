@@ -12,7 +12,7 @@ static __always_inline int has_program(struct mm_struct* mm) {
 }
 
 static __always_inline void identify_task(struct wick_env* env) {
-  struct task_struct* task = current_task();
+  struct task_struct* task = sampled_task();
   env->ids.pid = env->sample.process.pid;
   env->ids.tid = local_id((__u64)task);
   env->ids.parent_pid = local_pid(BPF_CORE_READ(task, real_parent));
@@ -46,7 +46,7 @@ static __always_inline void wake_for_new_cgroup(struct wick_env* env) {
 __noinline int send_process_record(void) {
   struct wick_env* env = get_env();
   if (!env) return 0;
-  struct task_struct* task = current_task();
+  struct task_struct* task = sampled_task();
   struct mm_struct* mm = env->mm;
   identify_task(env);
   env->file_key = (struct wick_file_key){};
@@ -66,9 +66,14 @@ __noinline int send_process_record(void) {
   record->is_kernel_thread = (BPF_CORE_READ(task, flags) & PF_KTHREAD) != 0;
   __builtin_memcpy(record->name, env->sample.name, sizeof record->name);
   record->started_as[0] = 0;
+#ifdef LOOKS_AT_OTHER_TASKS
+  record->started_as_at = (__u64)started_as;
+#else
+  record->started_as_at = 0;
   if (started_as) {
     bpf_probe_read_user_str(record->started_as, sizeof record->started_as, started_as);
   }
+#endif
   spell_cgroup_path(0);
   copy_path(&record->unified_cgroup, env);
   record->systemd_cgroup.size = 0;
@@ -91,4 +96,32 @@ static __always_inline void announce_process(struct wick_env* env, struct task_s
   digest = mix(digest, bpf_ktime_get_ns() >> WICK_ANNOUNCE_PERIOD_BITS);
   env->process_digest = digest;
   if (last && *last != digest && send_process_record()) *last = digest;
+}
+
+// Starts a sample of the task, with no frames yet. Null if the task is not in scope.
+static __always_inline struct wick_env* begin_sample(void) {
+  struct task_struct* task = sampled_task();
+  const __u32 pid = local_pid(task);
+  struct wick_env* env = get_env();
+  if (!env || !in_scope(pid)) return 0;
+
+  struct task_struct* leader = BPF_CORE_READ(task, group_leader);
+  struct mm_struct* mm = BPF_CORE_READ(task, mm);
+  const int is_kernel_thread = (BPF_CORE_READ(task, flags) & PF_KTHREAD) != 0;
+  env->mm = !is_kernel_thread && has_program(mm) ? mm : 0;
+  env->wake_agent = 0;
+  env->sample = (struct wick_sample_record){
+      .header = header(WICK_RECORD_SAMPLE),
+      .chain_status = WICK_WALK_ROOT,
+      .process = {BPF_CORE_READ(leader, start_time), pid, BPF_CORE_READ(task, self_exec_id)},
+  };
+  BPF_CORE_READ_STR_INTO(&env->sample.name, leader, comm);
+  announce_process(env, task);
+  return env;
+}
+
+// With no program, and in a worker that the kernel lends to one, the kernel's frames are all.
+static __always_inline int has_user_stack(const struct wick_env* env) {
+  struct task_struct* task = sampled_task();
+  return env->mm && !(BPF_CORE_READ(task, flags) & PF_IO_WORKER);
 }

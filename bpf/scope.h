@@ -34,7 +34,7 @@ static __always_inline __u32 local_pid(struct task_struct* task) {
 __noinline int find_cgroup(__u32 hierarchy) {
   struct wick_env* env = get_env();
   if (!env) return 0;
-  struct task_struct* task = current_task();
+  struct task_struct* task = sampled_task();
   struct css_set* set = BPF_CORE_READ(task, cgroups);
   env->cursor.cgroup = hierarchy == 0 ? BPF_CORE_READ(set, dfl_cgrp) : 0;
   if (hierarchy == 0) return 0;

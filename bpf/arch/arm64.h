@@ -6,6 +6,7 @@
 
 #include "maps.h"
 
+#define SYSCALL_FUTEX 98
 #define SYSCALL_CLONE 220
 #define SYSCALL_CLONE3 435
 #define LEAST_KERNEL_STACK_BYTES 16384
@@ -40,7 +41,7 @@ static __always_inline int interrupted_the_kernel(const struct bpf_perf_event_da
 
 static __always_inline const void* saved_user_registers(struct task_struct* task) {
   if (bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_task_pt_regs)) {
-    return (void*)bpf_task_pt_regs(bpf_get_current_task_btf());
+    return registers_by_helper(task);
   }
   // Before Linux 5.15.
   const __u64 page = settings.page_bytes;
@@ -48,11 +49,17 @@ static __always_inline const void* saved_user_registers(struct task_struct* task
   return BPF_CORE_READ(task, stack) + stack_bytes - bpf_core_type_size(struct pt_regs___arm64);
 }
 
-// Starts the walk where the current thread left user space.
+// The system call that the task is in, or a negative number.
+static __always_inline int system_call_of(struct task_struct* task) {
+  const struct pt_regs___arm64* saved = saved_user_registers(task);
+  return BPF_CORE_READ(saved, syscallno);
+}
+
+// Starts the walk where the thread left user space.
 __noinline int begin_user_walk(void) {
   struct wick_env* env = get_env();
   if (!env) return WICK_WALK_UNREADABLE_STACK;
-  const struct user_pt_regs* saved = saved_user_registers(current_task());
+  const struct user_pt_regs* saved = saved_user_registers(sampled_task());
   struct wick_walk* walk = &env->late.walk;
   __builtin_memset(walk, 0, sizeof *walk);
   if (bpf_probe_read_kernel(walk->registers, sizeof walk->registers, saved)) {
@@ -60,7 +67,7 @@ __noinline int begin_user_walk(void) {
   }
   if (read_kernel_word(&saved->pstate) & PSR_MODE32_BIT) return WICK_WALK_32_BIT;
 
-  struct task_struct___arm64* task = (void*)current_task();
+  struct task_struct___arm64* task = (void*)sampled_task();
   struct mm_struct___arm64* mm = (void*)env->mm;
   walk->address_mask = BPF_CORE_READ(mm, task_size) - 1;
   // A program sets its thread pointer itself, and the kernel learns it only at the next switch of

@@ -8,6 +8,7 @@
 
 #define USER_32_BIT_CODE_SEGMENT 0x23
 #define SYSCALL_CLONE 56
+#define SYSCALL_FUTEX 202
 #define SYSCALL_CLONE3 435
 #define KERNEL_STACK_BYTES (4 * WICK_PAGE_BYTES)
 
@@ -17,16 +18,22 @@ static __always_inline int interrupted_the_kernel(const struct bpf_perf_event_da
 
 static __always_inline const void* saved_user_registers(struct task_struct* task) {
   if (bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_task_pt_regs)) {
-    return (void*)bpf_task_pt_regs(bpf_get_current_task_btf());
+    return registers_by_helper(task);
   }
   // Before Linux 5.15.
   return BPF_CORE_READ(task, stack) + KERNEL_STACK_BYTES - sizeof(struct pt_regs);
 }
 
-// Starts the walk where the current thread left user space.
+// The system call that the task is in, or a negative number.
+static __always_inline int system_call_of(struct task_struct* task) {
+  const struct pt_regs* saved = saved_user_registers(task);
+  return read_kernel_word(&saved->orig_rax);
+}
+
+// Starts the walk where the thread left user space.
 __noinline int begin_user_walk(void) {
   struct wick_env* env = get_env();
-  struct task_struct* task = current_task();
+  struct task_struct* task = sampled_task();
   struct pt_regs saved;
   if (!env || bpf_probe_read_kernel(&saved, sizeof saved, saved_user_registers(task))) {
     return WICK_WALK_UNREADABLE_STACK;

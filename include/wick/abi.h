@@ -10,6 +10,7 @@
 #define WICK_MAX_RUNTIME_FILES 256
 #define WICK_MAX_RUNTIME_PROCESSES 2048
 #define WICK_MAX_SEEDED_PROCESSES 32768
+#define WICK_MAX_THREADS 32768
 #define WICK_PID_LIMIT (1 << 22)  // PID_MAX_LIMIT
 #define WICK_PAGE_BYTES 4096      // the smallest that a kernel has
 #define WICK_NAME_BYTES 16        // TASK_COMM_LEN
@@ -28,10 +29,8 @@ struct wick_settings {
   __u32 pid_namespace;  // its inode number
   __u32 ring_bytes;
   __u32 page_bytes;
-};
-
-struct wick_counters {
-  __u64 lost_samples;
+  __u32 source;     // which object this is; the CPU timer's is 0
+  __u32 wants_tid;  // in every sample
 };
 
 // A file as the kernel sees it. All zeros is no file.
@@ -78,10 +77,12 @@ enum wick_record_type {
   WICK_RECORD_LATE_WALK,
   WICK_RECORD_LATE_MAPPING,
   WICK_RECORD_LATE_PAGE,
+  WICK_RECORD_PROBE,  // this and higher ones mean what the source's probe says
 };
 
 struct wick_header {
-  __u16 type;
+  __u8 type;
+  __u8 source;
   __u16 cpu;
 };
 
@@ -93,9 +94,11 @@ struct wick_sample_record {
   __u16 chain_words;  // the last of the user words
   __u8 chain_status;
   __u8 runtime_kind;
-  __u32 tid;  // only with a runtime
+  __u32 tid;  // only with a runtime, or if wanted
   struct wick_process_key process;
   char name[WICK_NAME_BYTES];
+  __u64 value;  // these two are a probe's own
+  __u64 tag;
   // Then the kernel's addresses and the user words, each from the leaf.
 };
 
@@ -108,6 +111,7 @@ struct wick_process_record {
   __u64 is_kernel_thread;
   char name[WICK_NAME_BYTES];
   char started_as[256];  // the path that execve was given
+  __u64 started_as_at;   // or where the process has it, if the kernel could not read it there
   struct wick_path unified_cgroup;
   struct wick_path systemd_cgroup;
 };
@@ -148,14 +152,47 @@ struct wick_late_page_record {
   __u8 bytes[WICK_PAGE_BYTES];
 };
 
+// What a census is to do.
+struct wick_census_order {
+  __u32 wants_stacks;
+  __u32 claims_waits;
+};
+
+// Time off the CPU.
+struct wick_wait_time {
+  __u64 blocked_ns;
+  __u64 queued_ns;  // ready to run
+};
+
+// A census gives one for each thread.
+struct wick_thread_record {
+  struct wick_process_key process;
+  struct wick_task_ids ids;
+  __u8 is_running;
+  __u8 is_in_futex;
+  __u8 is_walked;                 // it has not run since the agent last walked its stack
+  __u8 has_start;                 // a wick_thread_start follows
+  __u64 switches;                 // off a CPU, so far
+  struct wick_wait_time claimed;  // of its present wait, which the kernel will now not report
+  char name[WICK_NAME_BYTES];
+};
+
+struct wick_thread_start {
+  __u32 status;  // WICK_WALK_MORE if there is a user stack to walk
+  __u32 kernel_frames;
+  __u64 kernel[WICK_MAX_KERNEL_FRAMES];
+  struct wick_walk walk;
+};
+
 #ifndef __cplusplus
 #define static_assert _Static_assert
 #endif
 static_assert(sizeof(struct wick_rule) == 16, "tables are laid out in 16-byte rules");
 static_assert(sizeof(struct wick_file_key) == 32, "a key has no padding");
 static_assert(sizeof(struct wick_process_key) == 16, "a key has no padding");
-static_assert(sizeof(struct wick_sample_record) == 48, "frames follow, aligned");
-static_assert(sizeof(struct wick_process_record) == 2408, "both compilers agree");
+static_assert(sizeof(struct wick_sample_record) == 64, "frames follow, aligned");
+static_assert(sizeof(struct wick_process_record) == 2416, "both compilers agree");
+static_assert(sizeof(struct wick_thread_record) == 72, "both compilers agree");
 static_assert(sizeof(struct wick_file_record) == 1072, "both compilers agree");
 static_assert(sizeof(struct wick_late_walk_record) == (WICK_ARM64 ? 400 : 256),
               "both compilers agree");

@@ -5,6 +5,7 @@ namespace {
 
 constexpr size_t series_bytes = 512;
 constexpr size_t named_frame_bytes = 128;
+constexpr size_t max_gaps = 256;
 
 }  // namespace
 
@@ -27,10 +28,29 @@ void Collector::on_runtime(const wick_process_key& key, const sampler::HostedPro
 }
 
 void Collector::on_sample(const sampler::RawSample& sample) {
+  const sampler::Options& options = sampler_.options();
+  if (sample.value <= 0) return;
+  if (options.types.has(sample.type)) count(sample, sample.type, sample.value);
+  if (!options.types.has(ProfileType::Wall)) return;
+  if (sample.type == ProfileType::OffCpu) count(sample, ProfileType::Wall, sample.value);
+  if (sample.type == ProfileType::Cpu) count(sample, ProfileType::Wall, options.period_ns());
+}
+
+void Collector::on_gap(const wick_process_key& key, ProfileType type, std::string_view reason) {
+  const Process* process = processes_.find(key);
+  if (process == nullptr || process->identity->is_excluded) return;
+  if (!sampler_.options().types.has(type) || window_.gaps.size() >= max_gaps) return;
+  window_.gaps.insert({process->identity->labels.at("service_name"),
+                       std::string(facts_of(type).name), std::string(reason)});
+}
+
+void Collector::count(const sampler::RawSample& sample, ProfileType type, int64_t value) {
   Process& process = process_of(sample);
   if (process.identity->is_excluded) return;
   stack_.process_name = sample.process_name;
   stack_.status = sample.status;
+  stack_.type = type;
+  stack_.is_queued = sample.is_queued;
   stack_.kernel_frames = sample.kernel.size();
   stack_.words.assign(sample.kernel.begin(), sample.kernel.end());
   stack_.words.insert(stack_.words.end(), sample.user.begin(), sample.user.end());
@@ -43,11 +63,13 @@ void Collector::on_sample(const sampler::RawSample& sample) {
 
   StackCounts& counts = series_of(process);
   if (window_bytes_ > 2 * window_.detail.window_bytes && !counts.contains(stack_)) {
-    stack_ = {stack_.process_name, WICK_WALK_TRUNCATED};
+    stack_ = {stack_.process_name, WICK_WALK_TRUNCATED, type, sample.is_queued};
   }
-  if (++counts[stack_] > 1) return;
+  const auto [counted, is_new] = counts.try_emplace(stack_);
+  counted->second += value;
+  if (!is_new) return;
   window_bytes_ += sizeof(StackCounts::value_type) + stack_.words.size() * sizeof(uint64_t);
-  hold_sources(stack_.user());
+  hold_sources(stack_.user(), sample.files);
 }
 
 bool Collector::is_full() const {
@@ -81,7 +103,11 @@ StackCounts& Collector::series_of(Process& process) {
   return *process.counts;
 }
 
-void Collector::hold_sources(std::span<const uint64_t> frames) {
+void Collector::hold_sources(std::span<const uint64_t> frames,
+                             std::span<const sampler::HeldFile> files) {
+  for (const auto& [id, file] : files) {
+    if (auto& held = window_.files[id]; !held) held = file;
+  }
   uint32_t previous = 0;
   for (const uint64_t frame : frames) {
     if (kind_of(frame) == WICK_FRAME_NAMED && !window_.named.contains(frame)) {

@@ -1,6 +1,6 @@
 // Counts equal stacks per label set. The collector's thread. A window asks to be closed at the
 // size that its Detail gives, and at twice that counts new stacks without their frames. Remembers
-// 16,384 processes.
+// 16,384 processes, and keeps 256 gaps a window.
 #pragma once
 
 #include "agent/labeller.hpp"
@@ -15,6 +15,7 @@ class Collector : public sampler::Sink {
   void on_process(const sampler::ProcessInfo& process) override;
   void on_runtime(const wick_process_key& key, const sampler::HostedProgram& hosted) override;
   void on_sample(const sampler::RawSample& sample) override;
+  void on_gap(const wick_process_key& key, ProfileType type, std::string_view reason) override;
 
   // From now on. Set it before the first sample.
   void set_detail(const Detail& detail) { window_.detail = detail; }
@@ -33,7 +34,8 @@ class Collector : public sampler::Sink {
 
   Process& process_of(const sampler::RawSample& sample);
   StackCounts& series_of(Process& process);
-  void hold_sources(std::span<const uint64_t> frames);
+  void count(const sampler::RawSample& sample, ProfileType type, int64_t value);
+  void hold_sources(std::span<const uint64_t> frames, std::span<const sampler::HeldFile> files);
 
   sampler::Sampler& sampler_;
   Labeller labeller_;

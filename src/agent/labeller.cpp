@@ -89,7 +89,9 @@ void Labeller::limit_series(RawWindow& window) {
   std::vector<std::pair<int64_t, decltype(found)::value_type*>> busiest;
   for (auto& series : found) {
     int64_t samples = 0;
-    for (const auto& [stack, count] : series.second) samples += count;
+    for (const auto& [stack, count] : series.second) {
+      samples += stack.type == ProfileType::Cpu ? count : 0;
+    }
     busiest.emplace_back(samples, &series);
   }
   std::ranges::sort(busiest, std::greater());

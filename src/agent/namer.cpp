@@ -96,23 +96,39 @@ Window Namer::name(RawWindow raw) {
   native_->end_window();
 
   Window window{raw.start, raw.duration};
-  std::vector<FrameId> frames;
+  window.gaps.assign(raw.gaps.begin(), raw.gaps.end());
   for (const auto& [labels, counts] : raw.series) {
-    for (const auto& [stack, count] : counts) {
-      frames = {builder.frame(trim(stack.process_name).empty() ? "[unnamed]" : stack.process_name)};
-      const std::string_view marker = marker_for(stack.status);
-      if (!marker.empty()) frames.push_back(builder.frame(marker));
-      for (size_t i = stack.words.size(); i-- > 0;) names.append(key_at(stack, i), frames);
-      fit_depth(frames, builder);
-      builder.add(frames, count * period_ns_);
+    TypeSet present;
+    for (const auto& [stack, count] : counts) present.add(stack.type);
+    for (const TypeFacts& facts : profile_types) {
+      if (!present.has(facts.type)) continue;
+      Profile profile = fold(counts, facts, names, builder);
+      if (profile.samples.empty()) continue;
+      profile.labels = labels;
+      profile.start = raw.start;
+      profile.duration = raw.duration;
+      window.profiles.push_back(std::move(profile));
     }
-    Profile& profile = window.profiles.emplace_back(builder.take_samples());
-    profile.labels = labels;
-    profile.value_type.period = period_ns_;
-    profile.start = raw.start;
-    profile.duration = raw.duration;
   }
   return window;
+}
+
+Profile Namer::fold(const StackCounts& counts, const TypeFacts& facts, const Names& names,
+                    ProfileBuilder& builder) const {
+  const int64_t period = facts.type == ProfileType::Cpu ? period_ns_ : 0;
+  std::vector<FrameId> frames;
+  for (const auto& [stack, count] : counts) {
+    if (stack.type != facts.type) continue;
+    frames = {builder.frame(trim(stack.process_name).empty() ? "[unnamed]" : stack.process_name)};
+    const std::string_view marker = marker_for(stack.status);
+    if (!marker.empty()) frames.push_back(builder.frame(marker));
+    for (size_t i = stack.words.size(); i-- > 0;) names.append(key_at(stack, i), frames);
+    fit_depth(frames, builder);
+    builder.add(frames, period != 0 ? count * period : count);
+  }
+  Profile profile = builder.take_samples();
+  profile.value_type = {std::string(facts.name), std::string(facts.unit), period};
+  return profile;
 }
 
 void Namer::look_up(const RawWindow& raw, Names& names) {

@@ -6,6 +6,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -14,6 +15,7 @@
 #include "base/hash.hpp"
 #include "base/time.hpp"
 #include "profile/builder.hpp"
+#include "profile/types.hpp"
 #include "sampler/mapped_file.hpp"
 #include "wick/profile.hpp"
 #include "wick/walk_state.h"
@@ -23,6 +25,8 @@ namespace wick::agent {
 struct RawStack {
   std::string process_name;
   wick_walk_status status = WICK_WALK_ROOT;
+  ProfileType type = ProfileType::Cpu;
+  bool is_queued = false;
   size_t kernel_frames = 0;
   std::vector<uint64_t> words;  // from the leaf: the kernel's addresses, then the user frames
 
@@ -42,7 +46,8 @@ struct RawWindow {
   WallTime start;
   Duration duration{};
   Detail detail;
-  std::map<Labels, StackCounts> series;
+  std::map<Labels, StackCounts> series;  // every type together
+  std::set<Gap> gaps;
   std::unordered_map<uint32_t, std::shared_ptr<const sampler::MappedFile>> files;  // by id
   // The frames that runtimes have named, and their ids by word. The reporter adds the rest.
   ProfileBuilder frames;

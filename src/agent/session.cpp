@@ -7,8 +7,8 @@
 #include <csignal>
 
 #include "agent/own_memory.hpp"
+#include "agent/upkeep.hpp"
 #include "base/log.hpp"
-#include "base/text.hpp"
 #include "process/family.hpp"
 #include "sampler/preflight.hpp"
 
@@ -17,25 +17,20 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Idle files are let go at least this often, however long a window is.
-constexpr Duration longest_wait = 30s;
-// Whatever is released and needed again costs a page fault.
-constexpr uint64_t cleanups_between_releases = 10;
-// Memory grows only with samples, so nothing wakes just to weigh it.
-constexpr Duration between_weighings = 3s;
-constexpr Duration crowded_lifetime = 10s;
+// Wall time includes the CPU's, and a running thread's stack comes from its last sample.
+constexpr TypeSet types_from_timer = {ProfileType::Cpu, ProfileType::Wall, ProfileType::Threads};
 
 }  // namespace
 
 Session::Session(SessionOptions options, std::unique_ptr<symbolize::NativeSymbolizer> symbolizer,
                  std::optional<process::Child> child, StopSignals signals,
-                 std::unique_ptr<sampler::Sampler> sampler)
+                 std::unique_ptr<sampler::Sampler> sampler, Probes probes)
     : options_(std::move(options)),
       symbolizer_(std::move(symbolizer)),
       child_(std::move(child)),
       signals_(std::move(signals)),
       sampler_(std::move(sampler)),
-      ceiling_(options_.sampler.memory_limit) {}
+      probes_(std::move(probes)) {}
 
 Result<Session> Session::prepare(SessionOptions options) {
   TRY(sampler::check_host(options.sampler));
@@ -50,19 +45,22 @@ Result<Session> Session::prepare(SessionOptions options) {
   }
   StopSignals signals = TRY(StopSignals::block(options.reloads && !child));
   auto sampler = TRY(sampler::Sampler::create(options.sampler));
+  Probes probes = TRY(Probes::create(*sampler));
+  TRY(sampler::TimerOpener::shed_admin());
   // Loading parsed the kernel's BTF, which is several times the agent's own heap.
   release_idle_memory();
   // The threads take turns, so with one arena each reuses what the last has freed.
   mallopt(M_ARENA_MAX, 1);
   return Session(std::move(options), std::move(symbolizer), std::move(child), std::move(signals),
-                 std::move(sampler));
+                 std::move(sampler), std::move(probes));
 }
 
 Result<> Session::start() {
   collector_ = std::make_unique<Collector>(
       *sampler_, Labeller(options_.discovery, options_.sampler.period_ns()));
-  collector_->set_detail(ceiling_.detail());
-  TRY(sampler_->start());
+  collector_->set_detail(MemoryCeiling(options_.sampler.memory_limit).detail());
+  if (options_.sampler.types.has_any(types_from_timer)) TRY(sampler_->start());
+  TRY(probes_.start(*collector_));
   if (child_) TRY(child_->release());
   return {};
 }
@@ -71,65 +69,42 @@ Result<> Session::run(WindowSink sink, Supervisor* supervisor) {
   supervisor_ = supervisor;
   Reporter reporter(Namer(std::move(symbolizer_), options_.sampler.period_ns()), std::move(sink));
   if (!collector_) TRY(start());
-  Collector& collector = *collector_;
-  collect(collector, reporter);
+  collect(reporter);
   sampler_->stop();
-  while (!sampler_->drain(collector)) continue;
-  reporter.submit(collector.close_window());
-  report_losses();
+  probes_.stop(*collector_);
+  while (!sampler_->drain(*collector_)) continue;
+  close_window(reporter);
   log::debug("{} samples were finished late", sampler_->late_samples());
   return {};
 }
 
-void Session::collect(Collector& collector, Reporter& reporter) {
+void Session::collect(Reporter& reporter) {
   const SteadyTime end = options_.duration ? steady_now() + *options_.duration : SteadyTime::max();
   SteadyTime window_end = steady_now() + options_.interval;
-  SteadyTime next_cleanup = steady_now() + longest_wait;
-  SteadyTime next_weighing;
-  uint64_t cleanups = 0;
+  Upkeep upkeep(*sampler_, *collector_, supervisor_);
   while (!scope_has_ended()) {
-    const SteadyTime next_drain = sampler_->has_runtimes() ? steady_now() + 1s : next_cleanup;
+    const SteadyTime next_probe = probes_.on_wake(*collector_);
+    const SteadyTime next_drain = sampler_->has_runtimes() ? steady_now() + 1s : end;
     const SteadyTime next_check = supervisor_ != nullptr ? supervisor_->on_wake() : end;
-    wait_until(std::min({end, window_end, next_cleanup, next_drain, next_check}));
-    sampler_->drain(collector);
+    wait_until(std::min({end, window_end, upkeep.deadline(), next_probe, next_drain, next_check}));
+    sampler_->drain(*collector_);
     const SteadyTime now = steady_now();
     const bool signalled = take_signal();
     if (now >= end || (signalled && !child_)) return;
 
     // After a signal the command decides when to end, and may be killed along with Wick first.
-    const bool closes = now >= window_end || signalled || collector.is_full();
-    if (closes || now >= next_weighing) {
-      watch_memory(collector);
-      next_weighing = now + between_weighings;
-    }
-    if (closes && reporter.has_room()) {
-      reporter.submit(collector.close_window());
-      report_losses();
-    }
-    if (now >= window_end || now >= next_cleanup) sampler_->follow_cpus();
+    const bool closes = now >= window_end || signalled || collector_->is_full();
+    if (now >= window_end && now < upkeep.deadline()) sampler_->follow_cpus();
+    upkeep.run(now, closes);
+    if (closes && reporter.has_room()) close_window(reporter);
     while (window_end <= now) window_end += options_.interval;
-    if (now >= next_cleanup) {
-      sampler_->forget_idle();
-      if (cleanups++ % cleanups_between_releases == 0) release_idle_memory();
-      next_cleanup = now + longest_wait;
-    }
   }
 }
 
-void Session::watch_memory(Collector& collector) {
-  const auto weigh = [this] { return own_heap_bytes() + sampler_->map_bytes(); };
-  uint64_t used = weigh();
-  if (ceiling_.is_near(used)) {
-    sampler_->forget_idle(crowded_lifetime);
-    malloc_trim(0);
-    used = weigh();
-  }
-  const auto news = ceiling_.review(used, steady_now());
-  if (supervisor_ != nullptr) supervisor_->on_memory(used, news);
-  if (!news) return;
-  log::write(news->severity == Severity::Ok ? log::Level::Info : log::Level::Warning,
-             trim(fmt::format("{}. {}", news->message, news->fix)));
-  collector.set_detail(ceiling_.detail());
+void Session::close_window(Reporter& reporter) {
+  probes_.close_window(*collector_);
+  reporter.submit(collector_->close_window());
+  report_losses();
 }
 
 void Session::wait_until(SteadyTime deadline) {

@@ -3,8 +3,10 @@
 #pragma once
 
 #include "agent/collector.hpp"
+#include "agent/probes.hpp"
 #include "agent/reporter.hpp"
 #include "agent/stop_signals.hpp"
+#include "agent/supervisor.hpp"
 #include "process/child.hpp"
 
 namespace wick::agent {
@@ -18,20 +20,6 @@ struct SessionOptions {
   std::optional<Duration> duration;
   Duration naming_budget = std::chrono::seconds(5);  // for each window
   bool reloads = false;  // on SIGHUP, unless there is a command to pass it to
-};
-
-// What looks after a long run. Called on the collector's thread.
-class Supervisor {
- public:
-  virtual ~Supervisor() = default;
-
-  // At each wake-up. Returns the latest time for the next.
-  virtual SteadyTime on_wake() = 0;
-  virtual void on_lost_samples(uint64_t count) = 0;
-  // With news if detail has just been shed or restored.
-  virtual void on_memory(uint64_t used_bytes, const std::optional<Finding>& news) = 0;
-  // Whether to end the run, because another has started with new settings.
-  virtual bool on_reload() = 0;
 };
 
 class Session {
@@ -53,10 +41,10 @@ class Session {
  private:
   Session(SessionOptions options, std::unique_ptr<symbolize::NativeSymbolizer> symbolizer,
           std::optional<process::Child> child, StopSignals signals,
-          std::unique_ptr<sampler::Sampler> sampler);
+          std::unique_ptr<sampler::Sampler> sampler, Probes probes);
 
-  void collect(Collector& collector, Reporter& reporter);
-  void watch_memory(Collector& collector);
+  void collect(Reporter& reporter);
+  void close_window(Reporter& reporter);
   void wait_until(SteadyTime deadline);
   bool scope_has_ended();
   bool take_signal();
@@ -67,7 +55,7 @@ class Session {
   std::optional<process::Child> child_;
   StopSignals signals_;
   std::unique_ptr<sampler::Sampler> sampler_;
-  MemoryCeiling ceiling_;
+  Probes probes_;
   std::unique_ptr<Collector> collector_;
   Supervisor* supervisor_ = nullptr;
   uint64_t reported_losses_ = 0;

@@ -21,7 +21,7 @@ class AgentFlags {
   [[nodiscard]] Result<AgentOptions> options(const Settings& settings) const;
 
  private:
-  SamplingFlags sampling_{19};
+  SamplingFlags sampling_{19, true};
   DeliveryFlags delivery_;
   std::optional<serve::Address> metrics_;
   Duration interval_ = std::chrono::seconds(15);

@@ -112,11 +112,15 @@ class Record : public Command {
     }
     if (!file) return print_profile(profile, "recording");
     TRY(file->write(profile));
-    log::info("wrote {} samples to {}", profile.total() / profile.value_type.period, file->path());
+    if (const int64_t period = profile.value_type.period; period != 0) {
+      log::info("wrote {} samples to {}", profile.total() / period, file->path());
+    } else {
+      log::info("wrote {} stacks to {}", profile.samples.size(), file->path());
+    }
     return {};
   }
 
-  SamplingFlags sampling_{99};
+  SamplingFlags sampling_{99, false};
   Duration duration_{};
   std::string output_;
 };

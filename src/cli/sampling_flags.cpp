@@ -10,11 +10,6 @@ namespace {
 
 constexpr int64_t max_rate = 10'000;
 
-Result<> check_type(std::string_view type) {
-  if (type == "cpu") return {};
-  return fail(ErrorKind::Invalid, "\"{}\" cannot be collected; this version has only cpu", type);
-}
-
 }  // namespace
 
 void SamplingFlags::declare(Settings& settings) {
@@ -32,9 +27,13 @@ void SamplingFlags::declare(Settings& settings) {
       "Run this command, sample only it and its descendants, and end with its status");
   settings.integer("rate", options_.sampler.rate, 1, max_rate, "Samples per second per CPU")
       .shown_as("HZ");
-  settings.custom_list("type", check_type, "What to collect: cpu")
-      .shown_as("NAME")
-      .own_table_only();
+  const auto add_type = [this](std::string_view name) -> Result<> {
+    const auto type = profile_type_named(name);
+    if (!type) return fail(ErrorKind::Invalid, "\"{}\" is not a type of profile", name);
+    types_.push_back(*type);
+    return {};
+  };
+  settings.custom_list("type", add_type, "What to collect").shown_as("NAME").own_table_only();
   discovery_.declare(settings);
   settings
       .list("debuginfod", options_.debuginfod.urls,
@@ -55,6 +54,15 @@ Result<agent::SessionOptions> SamplingFlags::options(const Settings& settings) c
   agent::SessionOptions options = options_;
   TRY(choose_scope(settings, options.sampler));
   options.discovery = TRY(discovery_.options());
+  options.sampler.is_recording = !adds_to_cpu_;
+  if (!adds_to_cpu_ && types_.size() > 1) return fail(ErrorKind::Invalid, "give only one --type");
+  if (!adds_to_cpu_ && !types_.empty()) options.sampler.types = {};
+  for (const ProfileType type : types_) {
+    options.sampler.types.add(type);
+    if (adds_to_cpu_ && type == ProfileType::Contention) {
+      options.sampler.types.add(ProfileType::ContentionCount);
+    }
+  }
   return options;
 }
 

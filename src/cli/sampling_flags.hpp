@@ -9,7 +9,10 @@ namespace wick::cli {
 
 class SamplingFlags {
  public:
-  explicit SamplingFlags(uint32_t default_rate) { options_.sampler.rate = default_rate; }
+  // Otherwise one type is collected, in place of CPU.
+  SamplingFlags(uint32_t default_rate, bool adds_to_cpu) : adds_to_cpu_(adds_to_cpu) {
+    options_.sampler.rate = default_rate;
+  }
 
   void declare(Settings& settings);
 
@@ -19,6 +22,8 @@ class SamplingFlags {
   [[nodiscard]] Result<> choose_scope(const Settings& settings, sampler::Options& sampler) const;
 
   agent::SessionOptions options_;
+  bool adds_to_cpu_;
+  std::vector<ProfileType> types_;
   std::vector<uint32_t> pids_;
   std::string cgroup_;
   DiscoveryFlags discovery_;

@@ -72,4 +72,8 @@ class TypeSet {
   uint32_t bits_ = 0;
 };
 
+// Those that time each wait.
+inline constexpr TypeSet waiting_types = {ProfileType::OffCpu, ProfileType::Wall,
+                                          ProfileType::Contention, ProfileType::ContentionCount};
+
 }  // namespace wick

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "process/cgroups.hpp"
+#include "profile/types.hpp"
 
 namespace wick::sampler {
 
@@ -14,10 +15,14 @@ namespace wick::sampler {
 struct Options {
   std::vector<uint32_t> pids;  // with their descendants
   std::optional<process::Cgroup> cgroup;
+  TypeSet types = {ProfileType::Cpu};
+  bool is_recording = false;  // for one profile, so a probe may spend more to miss less
   uint32_t rate = 19;
   uint64_t memory_limit = 256 << 20;  // all of Wick's; the ring and the tables get an eighth each
   std::string btf_path;               // empty: the kernel's own
   bool allow_unsafe_kernel = false;
+
+  bool has_scope() const { return !pids.empty() || cgroup; }
 
   // Integer division, as Pyroscope does for folded stacks, so that both protocols give one total.
   int64_t period_ns() const { return 1'000'000'000 / rate; }

@@ -1,5 +1,6 @@
 #include "sampler/program.hpp"
 
+#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -40,7 +41,9 @@ int log_libbpf(libbpf_print_level level, const char* format, va_list arguments) 
 uint32_t ring_bytes(const Options& options) {
   constexpr uint64_t typical_sample_bytes = 512;
   const auto cpus = static_cast<uint64_t>(sysconf(_SC_NPROCESSORS_ONLN));
-  const uint64_t wanted = std::bit_ceil(2 * cpus * options.rate * typical_sample_bytes);
+  // A probe may take a few hundred samples a second on each CPU.
+  const uint64_t rate = options.rate + (options.types == TypeSet{ProfileType::Cpu} ? 0 : 1000);
+  const uint64_t wanted = std::bit_ceil(2 * cpus * rate * typical_sample_bytes);
   const uint64_t most = std::bit_floor(std::min<uint64_t>(options.memory_limit / 8, 64 << 20));
   return static_cast<uint32_t>(std::max<uint64_t>(1 << 20, std::min(wanted, most)));
 }
@@ -84,6 +87,7 @@ Result<wick_settings> settings_for(const Options& options) {
       .pid_namespace = static_cast<uint32_t>(pid_namespace.st_ino),
       .ring_bytes = ring_bytes(options),
       .page_bytes = static_cast<uint32_t>(sysconf(_SC_PAGESIZE)),
+      .wants_tid = options.types.has(ProfileType::Threads) ? 1U : 0U,
   };
   if (options.cgroup) {
     settings.scope_kind = WICK_SCOPE_CGROUP;
@@ -128,11 +132,8 @@ Result<Program> Program::load(const Options& options) {
   raise_limits();
   auto timer_opener = TRY(TimerOpener::share());
   libbpf_set_print(log_libbpf);
-  bpf_object_open_opts open_options{.sz = sizeof open_options};
-  // Given a path, libbpf never searches the modules' BTF, which would need CAP_SYS_ADMIN.
-  open_options.btf_custom_path =
-      options.btf_path.empty() ? "/sys/kernel/btf/vmlinux" : options.btf_path.c_str();
-  Skeleton skeleton(wick_bpf__open_opts(&open_options), wick_bpf__destroy);
+  const bpf_object_open_opts how = open_options(options);
+  Skeleton skeleton(wick_bpf__open_opts(&how), wick_bpf__destroy);
   if (!skeleton) return load_failure(errno);
 
   const wick_settings settings = TRY(settings_for(options));
@@ -148,8 +149,34 @@ Result<Program> Program::load(const Options& options) {
     skeleton->links.wick_fork = bpf_program__attach(skeleton->progs.wick_fork);
     if (skeleton->links.wick_fork == nullptr) return fail_errno("cannot follow forks");
   }
-  TRY(TimerOpener::shed_admin());
   return Program(std::move(skeleton), std::move(timer_opener));
+}
+
+bpf_object_open_opts Program::open_options(const Options& options) {
+  bpf_object_open_opts how{.sz = sizeof how};
+  // Given a path, libbpf never searches the modules' BTF, which would need CAP_SYS_ADMIN.
+  how.btf_custom_path =
+      options.btf_path.empty() ? "/sys/kernel/btf/vmlinux" : options.btf_path.c_str();
+  return how;
+}
+
+wick_settings Program::settings() const {
+  return skeleton_->rodata->settings;
+}
+
+Result<> Program::load_beside(bpf_object_skeleton& other) {
+  bpf_map* map = nullptr;
+  while ((map = bpf_object__next_map(*other.obj, map)) != nullptr) {
+    const bpf_map* shared = bpf_object__find_map_by_name(skeleton_->obj, bpf_map__name(map));
+    if (shared == nullptr || shared == skeleton_->maps.scratch || bpf_map__is_internal(map)) {
+      const bool grows = (bpf_map__map_flags(map) & BPF_F_NO_PREALLOC) != 0;
+      map_bytes_ += grows || bpf_map__fd(map) >= 0 ? 0 : bytes_of(map);
+    } else if (const int error = bpf_map__reuse_fd(map, bpf_map__fd(shared)); error != 0) {
+      return load_failure(-error);
+    }
+  }
+  if (const int error = bpf_object__load_skeleton(&other); error != 0) return load_failure(-error);
+  return {};
 }
 
 Maps Program::maps() const {
@@ -161,7 +188,10 @@ Maps Program::maps() const {
 }
 
 uint64_t Program::lost_samples() const {
-  return __atomic_load_n(&skeleton_->bss->counters.lost_samples, __ATOMIC_RELAXED);
+  const uint32_t only = 0;
+  uint64_t count = 0;
+  bpf_map_lookup_elem(bpf_map__fd(skeleton_->maps.lost_samples), &only, &count);
+  return count;
 }
 
 }  // namespace wick::sampler

@@ -8,10 +8,16 @@
 #include "base/result.hpp"
 #include "sampler/options.hpp"
 #include "sampler/timers.hpp"
+#include "wick/abi.h"
 
+struct bpf_object_open_opts;
+struct bpf_object_skeleton;
 struct wick_bpf;
 
 namespace wick::sampler {
+
+template <typename Skeleton>
+using BpfObject = std::unique_ptr<Skeleton, void (*)(Skeleton*)>;
 
 // Borrowed descriptors.
 struct Maps {
@@ -33,6 +39,11 @@ class Program {
   // Forks are followed from here on, but nothing is sampled yet.
   [[nodiscard]] static Result<Program> load(const Options& options);
 
+  // For another object, which then shares these maps, all but its scratch.
+  static bpf_object_open_opts open_options(const Options& options);
+  wick_settings settings() const;
+  [[nodiscard]] Result<> load_beside(bpf_object_skeleton& other);
+
   Maps maps() const;
 
   Timers& timers() { return timers_; }
@@ -44,7 +55,7 @@ class Program {
   uint64_t lost_samples() const;
 
  private:
-  using Skeleton = std::unique_ptr<wick_bpf, void (*)(wick_bpf*)>;
+  using Skeleton = BpfObject<wick_bpf>;
 
   Program(Skeleton skeleton, std::shared_ptr<TimerOpener> timer_opener);
 

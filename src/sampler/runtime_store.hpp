@@ -44,7 +44,7 @@ class RuntimeStore {
   std::vector<uint64_t> name(const wick_process_key& key, Entry& entry, const runtime::Stack& stack,
                              wick_walk_status& status);
 
-  const runtime::NamePool& names() const { return names_; }
+  runtime::NamePool& names() { return names_; }
   bool empty() const { return entries_.empty(); }
   void forget_idle(SteadyTime oldest_kept);
 

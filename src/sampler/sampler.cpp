@@ -30,14 +30,29 @@ std::string spell(const wick_path& path) {
   return text;
 }
 
+// The records of one origin are not interleaved with each other.
+uint32_t origin_of(const wick_header& header) {
+  return uint32_t{header.source} << 16 | header.cpu;
+}
+
+// The path is the last thing on the stack, so nothing else is read with it.
+std::string read_started_as(const wick_process_record& record) {
+  if (record.started_as_at == 0) return std::string(text_of(record.started_as));
+  const auto memory = open_file(fmt::format("/proc/{}/mem", record.ids.tid), 0);
+  std::array<uint8_t, sizeof record.started_as> path{};
+  if (memory) read_at(memory->get(), record.started_as_at, std::span(path).first(path.size() - 1));
+  return reinterpret_cast<const char*>(path.data());
+}
+
 }  // namespace
 
 Sampler::Sampler(Program program, const Options& options)
     : program_(std::move(program)),
-      period_ns_(options.period_ns()),
+      options_(options),
       tables_(program_.maps(), options.memory_limit / 8),
       files_(program_.maps(), tables_),
       runtimes_(program_.maps().process_runtimes, files_),
+      held_(files_, runtimes_.names()),
       ring_(nullptr, ring_buffer__free) {}
 
 Result<std::unique_ptr<Sampler>> Sampler::create(const Options& options) {
@@ -51,6 +66,10 @@ Result<std::unique_ptr<Sampler>> Sampler::create(const Options& options) {
   }
   if (!options.pids.empty()) sampler->scope_ = TRY(ProcessScope::seed(maps, options.pids));
   return sampler;
+}
+
+std::shared_ptr<const bpf_object_open_opts> Sampler::open_options() const {
+  return std::make_shared<bpf_object_open_opts>(Program::open_options(options_));
 }
 
 bool Sampler::drain(Sink& sink) {
@@ -71,7 +90,7 @@ int Sampler::on_record(void* sampler, void* record, size_t /*size*/) noexcept {
 
 void Sampler::handle(const void* record) {
   const auto& header = *static_cast<const wick_header*>(record);
-  const auto late = late_walks_.find(header.cpu);
+  const auto late = late_walks_.find(origin_of(header));
   if (header.type == WICK_RECORD_SAMPLE) {
     handle_sample(*static_cast<const wick_sample_record*>(record));
   } else if (header.type == WICK_RECORD_PROCESS) {
@@ -81,22 +100,26 @@ void Sampler::handle(const void* record) {
     files_.announce(file.key, spell(file.path));
   } else if (header.type == WICK_RECORD_LATE_WALK) {
     late_walks_.insert_or_assign(
-        header.cpu,
+        origin_of(header),
         LateWalk(*static_cast<const wick_late_walk_record*>(record), files_, runtimes_));
   } else if (header.type == WICK_RECORD_LATE_MAPPING && late != late_walks_.end()) {
     late->second.add(static_cast<const wick_late_mapping_record*>(record)->mapping);
   } else if (header.type == WICK_RECORD_LATE_PAGE && late != late_walks_.end()) {
     const auto& page = *static_cast<const wick_late_page_record*>(record);
     late->second.add_page(page.address, {page.bytes, page.size});
+  } else if (header.type >= WICK_RECORD_PROBE) {
+    owners_.at(header.source)->on_record(header, *sink_);
   }
 }
 
 void Sampler::handle_process(const wick_process_record& record) {
   ProcessInfo process{
       .key = record.process,
+      .ids = record.ids,
       .is_kernel_thread = record.is_kernel_thread != 0,
       .name = std::string(text_of(record.name)),
-      .started_as = std::string(text_of(record.started_as)),
+      .started_as = read_started_as(record),
+      .executable_key = record.executable,
       .unified_cgroup = spell(record.unified_cgroup),
       .systemd_cgroup = spell(record.systemd_cgroup),
   };
@@ -105,6 +128,7 @@ void Sampler::handle_process(const wick_process_record& record) {
     process.hosted = runtimes_.program_of(record.process, record.ids, record.executable);
   }
   sink_->on_process(process);
+  for (Probe* probe : listeners_) probe->on_process(process);
 }
 
 void Sampler::handle_sample(const wick_sample_record& record) {
@@ -118,7 +142,7 @@ void Sampler::handle_sample(const wick_sample_record& record) {
       .user = user.first(record.user_words - record.chain_words),
   };
   std::vector<uint64_t> frames;
-  auto late = late_walks_.extract(record.header.cpu);
+  auto late = late_walks_.extract(origin_of(record.header));
   if (late && late.mapped().continues(record)) {
     frames.assign(sample.user.begin(), sample.user.end());
     sample.status = late.mapped().finish(record.process, frames);
@@ -140,7 +164,10 @@ void Sampler::handle_sample(const wick_sample_record& record) {
     frames = runtimes_.name(record.process, *hosted, stack, sample.status);
     sample.user = frames;
   }
+  if (Probe* owner = owners_.at(record.header.source))
+    return owner->on_stack(record, sample, *sink_);
   sink_->on_sample(sample);
+  for (Probe* probe : listeners_) probe->on_cpu_sample(record, sample);
 }
 
 }  // namespace wick::sampler

@@ -7,49 +7,42 @@
 #include <string>
 #include <unordered_map>
 
+#include "sampler/held_stack.hpp"
 #include "sampler/late_walk.hpp"
+#include "sampler/probe.hpp"
 #include "sampler/process_scope.hpp"
 
 struct ring_buffer;
 
 namespace wick::sampler {
 
-struct ProcessInfo {
-  wick_process_key key{};
-  bool is_kernel_thread = false;
-  std::string name;
-  std::string started_as;                // the path that execve was given, if known
-  std::optional<Executable> executable;  // none while the process is being loaded or torn down
-  std::optional<HostedProgram> hosted;
-  std::string unified_cgroup;  // paths from the host's root cgroup
-  std::string systemd_cgroup;
-};
-
-struct RawSample {
-  wick_process_key process{};
-  std::string_view process_name;
-  wick_walk_status status = WICK_WALK_ROOT;
-  std::span<const uint64_t> kernel;  // addresses, from the leaf
-  std::span<const uint64_t> user;    // frames as in walk_state.h, from the leaf
-};
-
-class Sink {
- public:
-  virtual ~Sink() = default;
-
-  // Comes before a process's samples, and again at least every 17 s while they go on.
-  virtual void on_process(const ProcessInfo& process) = 0;
-  // A runtime has been found in a process that was described without one.
-  virtual void on_runtime(const wick_process_key& process, const HostedProgram& hosted) = 0;
-  virtual void on_sample(const RawSample& sample) = 0;
-};
-
 class Sampler {
  public:
   // Loads everything, but takes no sample until start().
   [[nodiscard]] static Result<std::unique_ptr<Sampler>> create(const Options& options);
 
-  [[nodiscard]] Result<> start() { return program_.timers().start(period_ns_); }
+  const Options& options() const { return options_; }
+
+  // The probe hears of every process and CPU sample from now on.
+  void add_listener(Probe& probe) { listeners_.push_back(&probe); }
+
+  // For the BPF object of a probe. Size its maps and choose its programs between these two.
+  template <typename Skeleton>
+  [[nodiscard]] Result<BpfObject<Skeleton>> open_object() const {
+    BpfObject<Skeleton> object(Skeleton::open(open_options().get()), Skeleton::destroy);
+    if (!object) return load_failure(errno);
+    return object;
+  }
+  template <typename Skeleton>
+  [[nodiscard]] Result<> load_object(Skeleton& object, Probe* owner) {
+    object.rodata->settings = program_.settings();
+    object.rodata->settings.source = owners_.size();
+    owners_.push_back(owner);
+    return program_.load_beside(*object.skeleton);
+  }
+
+  // Of the timers.
+  [[nodiscard]] Result<> start() { return program_.timers().start(options_.period_ns()); }
   void stop() { program_.timers().stop(); }
   void follow_cpus() { program_.timers().follow_cpus(); }
 
@@ -65,7 +58,11 @@ class Sampler {
   FileStore& files() { return files_; }
 
   // For the words of the kind WICK_FRAME_NAMED in the sample being delivered.
-  const runtime::NamePool& names() const { return runtimes_.names(); }
+  runtime::NamePool& names() { return runtimes_.names(); }
+
+  RuntimeStore& runtimes() { return runtimes_; }
+
+  std::shared_ptr<HeldStack> hold(const RawSample& sample) { return held_.hold(sample); }
 
   // Drops what no sample has needed for that long.
   void forget_idle(Duration lifetime = std::chrono::minutes(2)) {
@@ -86,19 +83,24 @@ class Sampler {
  private:
   Sampler(Program program, const Options& options);
 
+  std::shared_ptr<const bpf_object_open_opts> open_options() const;
+
   static int on_record(void* sampler, void* record, size_t size) noexcept;
   void handle(const void* record);
   void handle_process(const wick_process_record& record);
   void handle_sample(const wick_sample_record& record);
 
   Program program_;
-  int64_t period_ns_;
+  Options options_;
   TableStore tables_;
   FileStore files_;
   RuntimeStore runtimes_;
+  HeldStacks held_;
+  std::vector<Probe*> listeners_;
+  std::vector<Probe*> owners_ = {nullptr};  // by source
   std::optional<ProcessScope> scope_;
   std::unique_ptr<ring_buffer, void (*)(ring_buffer*)> ring_;
-  std::unordered_map<uint16_t, LateWalk> late_walks_;  // by CPU
+  std::unordered_map<uint32_t, LateWalk> late_walks_;  // by source and CPU
   uint64_t late_samples_ = 0;
   Sink* sink_ = nullptr;
   SteadyTime drain_deadline_;

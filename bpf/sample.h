@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+// Takes a sample of the current task: begin_sample, add_kernel_frames if they matter, and
+// finish_sample. No other program of the same object may run on this CPU in between.
+#pragma once
+
+#include "arch.h"
+#include "late.h"
+
+static __always_inline void add_kernel_frames(struct wick_env* env, void* context) {
+  const long bytes = bpf_get_stack(context, env->words, WICK_MAX_KERNEL_FRAMES * sizeof(__u64), 0);
+  if (bytes > 0) env->sample.kernel_frames = (__u64)bytes / sizeof(__u64);
+}
+
+static __always_inline int collect_user_frames(struct wick_env* env) {
+  // Frames are missing in the middle if the kernel's share was cut, so the walk ends there.
+  if (env->sample.kernel_frames == WICK_MAX_KERNEL_FRAMES) return WICK_WALK_TRUNCATED;
+  if (!has_user_stack(env)) return WICK_WALK_ROOT;
+  drop_copies(env);
+  int status = begin_user_walk();
+  if (status != WICK_WALK_MORE) return status;
+  status = walk_user_stack();
+  remember_mappings();
+  if (status == WICK_WALK_NEEDS_TABLE) hand_over_walk();
+  env->sample.runtime_kind = env->runtime.kind;
+  if (env->runtime.kind > WICK_RUNTIME_UNREADABLE &&
+      (status != WICK_WALK_ROOT || env->late.walk.runtime_state[0] != 0)) {
+    walk_runtime_chain();
+  }
+  return status;
+}
+
+// Walks the user stack and sends the sample. Zero if the ring buffer had no room.
+static __always_inline int finish_sample(struct wick_env* env) {
+  env->sample.status = collect_user_frames(env);
+  if (settings.wants_tid || env->sample.runtime_kind > WICK_RUNTIME_UNREADABLE) {
+    env->sample.tid = local_id((__u64)sampled_task());
+  }
+  const __u64 words = words_used(env);
+  if (words > SAMPLE_WORDS) return 0;
+  const int wake = env->wake_agent || ring_is_fuller_than(1);
+  if (bpf_ringbuf_output(&records, &env->sample, sizeof env->sample + words * sizeof(__u64),
+                         wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0) {
+    return 1;
+  }
+  count_lost_sample();
+  return 0;
+}

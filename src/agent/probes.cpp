@@ -1,0 +1,38 @@
+#include "agent/probes.hpp"
+
+#include "sampler/census.hpp"
+
+namespace wick::agent {
+
+Result<Probes> Probes::create(sampler::Sampler& sampler) {
+  using enum ProfileType;
+  const TypeSet types = sampler.options().types;
+  Probes probes;
+  std::shared_ptr<sampler::Census> census;
+  if (types.has_any(waiting_types) || types.has_any({Threads, Alloc, InUse})) {
+    census = TRY(sampler::Census::load(sampler));
+  }
+  for (const auto& probe : probes.each_) sampler.add_listener(*probe);
+  return probes;
+}
+
+Result<> Probes::start(sampler::Sink& sink) {
+  for (const auto& probe : each_) TRY(probe->start(sink));
+  return {};
+}
+
+SteadyTime Probes::on_wake(sampler::Sink& sink) {
+  SteadyTime next = SteadyTime::max();
+  for (const auto& probe : each_) next = std::min(next, probe->on_wake(sink));
+  return next;
+}
+
+void Probes::close_window(sampler::Sink& sink) {
+  for (const auto& probe : each_) probe->close_window(sink);
+}
+
+void Probes::stop(sampler::Sink& sink) {
+  for (const auto& probe : each_) probe->stop(sink);
+}
+
+}  // namespace wick::agent

@@ -1,0 +1,22 @@
+// The probes that the chosen types need, as one. With CPU alone there are none, and nothing more is
+// loaded. The collector's thread.
+#pragma once
+
+#include "sampler/sampler.hpp"
+
+namespace wick::agent {
+
+class Probes {
+ public:
+  [[nodiscard]] static Result<Probes> create(sampler::Sampler& sampler);
+
+  [[nodiscard]] Result<> start(sampler::Sink& sink);
+  SteadyTime on_wake(sampler::Sink& sink);
+  void close_window(sampler::Sink& sink);
+  void stop(sampler::Sink& sink);
+
+ private:
+  std::vector<std::unique_ptr<sampler::Probe>> each_;
+};
+
+}  // namespace wick::agent

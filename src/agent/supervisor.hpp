@@ -1,0 +1,24 @@
+// What looks after a long run. Called on the collector's thread.
+#pragma once
+
+#include <optional>
+
+#include "base/finding.hpp"
+#include "base/time.hpp"
+
+namespace wick::agent {
+
+class Supervisor {
+ public:
+  virtual ~Supervisor() = default;
+
+  // At each wake-up. Returns the latest time for the next.
+  virtual SteadyTime on_wake() = 0;
+  virtual void on_lost_samples(uint64_t count) = 0;
+  // With news if detail has just been shed or restored.
+  virtual void on_memory(uint64_t used_bytes, const std::optional<Finding>& news) = 0;
+  // Whether to end the run, because another has started with new settings.
+  virtual bool on_reload() = 0;
+};
+
+}  // namespace wick::agent

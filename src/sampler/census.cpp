@@ -1,0 +1,84 @@
+#include "sampler/census.hpp"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+
+#include <unordered_set>
+
+// After abi.h, whose types it names.
+#include "census.skel.h"
+
+namespace wick::sampler {
+namespace {
+
+// The threads of one read announce too few processes to fill the ring buffer.
+constexpr size_t census_read_bytes = 4096;
+
+}  // namespace
+
+Result<std::shared_ptr<Census>> Census::load(Sampler& sampler) {
+  if (access("/sys/kernel/btf/vmlinux", R_OK) != 0) {
+    return fail(ErrorKind::Failed,
+                "listing threads needs a kernel with BTF of its own (CONFIG_DEBUG_INFO_BTF)");
+  }
+  auto object = TRY(sampler.open_object<census_bpf>());
+  const bool follows_waits = sampler.options().types.has_any(waiting_types);
+  bpf_map__set_max_entries(object->maps.thread_waits, follows_waits ? WICK_MAX_THREADS : 1);
+  TRY(sampler.load_object(*object, nullptr));
+  if (census_bpf__attach(object.get()) != 0) return fail_errno("cannot list threads");
+  return std::shared_ptr<Census>(new Census(sampler, std::move(object)));
+}
+
+Result<> Census::take(Sink& sink, wick_census_order order, const Visit& visit) {
+  object_->bss->order = order;
+  const Fd list(bpf_iter_create(bpf_link__fd(object_->links.wick_census)));
+  if (!list) return fail_errno("cannot list threads");
+  std::vector<uint8_t> bytes;
+  while (true) {
+    const size_t kept = bytes.size();
+    bytes.resize(kept + census_read_bytes);
+    const ssize_t count = read(list.get(), &bytes[kept], census_read_bytes);
+    if (count == 0) return {};
+    // The kernel pauses after many tasks that gave nothing.
+    if (count < 0 && errno != EAGAIN && errno != EINTR) return fail_errno("cannot list threads");
+    bytes.resize(kept + std::max<ssize_t>(count, 0));
+    sampler_.drain(sink);
+
+    std::span<const uint8_t> rest = bytes;
+    wick_thread_record thread{};
+    wick_thread_start start{};
+    while (rest.size() >= sizeof thread) {
+      std::memcpy(&thread, rest.data(), sizeof thread);
+      const size_t size = sizeof thread + (thread.has_start != 0 ? sizeof start : 0);
+      if (rest.size() < size) break;
+      std::memcpy(&start, rest.data() + sizeof thread, size - sizeof thread);
+      visit(thread, thread.has_start != 0 ? &start : nullptr);
+      rest = rest.subspan(size);
+    }
+    bytes.erase(bytes.begin(), bytes.end() - std::ssize(rest));
+  }
+}
+
+Result<std::vector<wick_thread_record>> Census::processes(Sink& sink) {
+  std::vector<wick_thread_record> found;
+  std::unordered_set<uint32_t> seen;
+  TRY(take(sink, {}, [&](const wick_thread_record& thread, const wick_thread_start* /*start*/) {
+    if (seen.insert(thread.process.pid).second) found.push_back(thread);
+  }));
+  return found;
+}
+
+bool Census::mark_walked(const wick_thread_record& thread) {
+  return bpf_map_update_elem(bpf_map__fd(object_->maps.walked), &thread.ids.tid, &thread.switches,
+                             BPF_ANY) == 0;
+}
+
+void Census::forget_walked(uint32_t tid) {
+  bpf_map_delete_elem(bpf_map__fd(object_->maps.walked), &tid);
+}
+
+int Census::waits_map() const {
+  return bpf_map__fd(object_->maps.thread_waits);
+}
+
+}  // namespace wick::sampler

@@ -1,0 +1,62 @@
+#include "sampler/held_stack.hpp"
+
+#include <algorithm>
+
+namespace wick::sampler {
+
+HeldStack::HeldStack(const RawSample& sample, FileStore& files, runtime::NamePool& names)
+    : names_(&names),
+      process_(sample.process),
+      process_name_(sample.process_name),
+      status_(sample.status),
+      kernel_frames_(sample.kernel.size()) {
+  words_.reserve(sample.kernel.size() + sample.user.size());
+  words_.assign(sample.kernel.begin(), sample.kernel.end());
+  for (const uint64_t word : sample.user) {
+    const uint64_t kind = word >> WICK_FRAME_KIND_SHIFT;
+    const auto id = static_cast<uint32_t>(word >> WICK_FRAME_OFFSET_BITS & WICK_MAX_FILE_ID);
+    if (kind == WICK_FRAME_FILE && std::ranges::find(files_, id, &HeldFile::id) == files_.end()) {
+      files_.push_back({id, files.file(id)});
+    }
+    if (const auto text = kind == WICK_FRAME_NAMED ? names.find(word) : std::nullopt) {
+      named_.push_back(
+          {words_.size(), {std::string(text->name), std::string(text->file), text->line}});
+    }
+    words_.push_back(word);
+  }
+}
+
+RawSample HeldStack::sample() {
+  for (const auto& [index, frame] : named_) {
+    if (names_->find(words_[index])) continue;
+    words_[index] = names_->intern(frame.name, frame.file, frame.line);
+  }
+  return {.process = process_,
+          .process_name = process_name_,
+          .status = status_,
+          .kernel = std::span(words_).first(kernel_frames_),
+          .user = std::span(words_).subspan(kernel_frames_),
+          .files = files_};
+}
+
+bool HeldStack::equals(const RawSample& sample) const {
+  return process_ == sample.process && process_name_ == sample.process_name &&
+         status_ == sample.status &&
+         std::ranges::equal(std::span(words_).first(kernel_frames_), sample.kernel) &&
+         std::ranges::equal(std::span(words_).subspan(kernel_frames_), sample.user);
+}
+
+std::shared_ptr<HeldStack> HeldStacks::hold(const RawSample& sample) {
+  if (by_hash_.size() >= sweep_at_) {
+    std::erase_if(by_hash_, [](const auto& each) { return each.second.expired(); });
+    sweep_at_ = 2 * by_hash_.size() + 256;
+  }
+  std::weak_ptr<HeldStack>& known =
+      by_hash_[hash_bytes(sample.user) + 31 * hash_bytes(sample.kernel) + sample.process.pid];
+  std::shared_ptr<HeldStack> stack = known.lock();
+  if (stack && stack->equals(sample)) return stack;
+  known = stack = std::make_shared<HeldStack>(sample, files_, names_);
+  return stack;
+}
+
+}  // namespace wick::sampler

@@ -1,0 +1,57 @@
+// What the sampler and its probes find, and who hears of it. The collector's thread.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "profile/types.hpp"
+#include "sampler/file_store.hpp"
+#include "sampler/hosted_program.hpp"
+
+namespace wick::sampler {
+
+struct ProcessInfo {
+  wick_process_key key{};
+  wick_task_ids ids{};
+  bool is_kernel_thread = false;
+  std::string name;
+  std::string started_as;                // the path that execve was given, if known
+  std::optional<Executable> executable;  // none while the process is being loaded or torn down
+  wick_file_key executable_key{};
+  std::optional<HostedProgram> hosted;
+  std::string unified_cgroup;  // paths from the host's root cgroup
+  std::string systemd_cgroup;
+};
+
+struct HeldFile {
+  uint32_t id = 0;
+  std::shared_ptr<const MappedFile> file;
+};
+
+struct RawSample {
+  wick_process_key process{};
+  std::string_view process_name;
+  wick_walk_status status = WICK_WALK_ROOT;
+  std::span<const uint64_t> kernel;  // addresses, from the leaf
+  std::span<const uint64_t> user;    // frames as in walk_state.h, from the leaf
+  ProfileType type = ProfileType::Cpu;
+  int64_t value = 1;                // in the type's unit, but for CPU in samples
+  bool is_queued = false;           // the wait was for a CPU
+  std::span<const HeldFile> files;  // of its frames, if the FileStore may have forgotten them
+};
+
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  // Comes before a process's samples, and again at least every 17 s while they go on.
+  virtual void on_process(const ProcessInfo& process) = 0;
+  // A runtime has been found in a process that was described without one.
+  virtual void on_runtime(const wick_process_key& process, const HostedProgram& hosted) = 0;
+  virtual void on_sample(const RawSample& sample) = 0;
+  // The type cannot be collected from that process. Say so in every window in which it is true.
+  virtual void on_gap(const wick_process_key& /*process*/, ProfileType /*type*/,
+                      std::string_view /*reason*/) {}
+};
+
+}  // namespace wick::sampler
