@@ -186,26 +186,37 @@ Address GoTable::find_function_data() const {
   return 0;
 }
 
+std::vector<GoInlinedFrame> GoTable::inlined_at(PagedReader& reader, const GoFunction& function,
+                                                Address address) {
+  if (!function_data_) function_data_ = find_function_data();
+  std::vector<GoInlinedFrame> frames;
+  int32_t index = value_at(reader, function, function.inline_indexes, address);
+  while (index >= 0 && frames.size() + 1 < max_go_frames) {
+    const auto call = inlined_call(reader, function, *function_data_, index);
+    if (!call) break;
+    address = function.entry + call->parent_offset;
+    frames.push_back({text_at(reader, module_.names, call->name), address});
+    const int32_t parent = value_at(reader, function, function.inline_indexes, address);
+    if (parent >= index) break;
+    index = parent;
+  }
+  return frames;
+}
+
 std::vector<GoFrame> GoTable::frames_at(Address address) {
   PagedReader reader(*file_, go_lookup_budget);
   const auto found = function_at(reader, address);
   if (!found) return {};
-  if (!function_data_) function_data_ = find_function_data();
 
   std::vector<GoFrame> frames;
-  int32_t index = value_at(reader, *found, found->inline_indexes, address);
-  while (index >= 0 && frames.size() + 1 < max_go_frames) {
-    const auto call = inlined_call(reader, *found, *function_data_, index);
-    if (!call) break;
+  for (GoInlinedFrame& inlined : inlined_at(reader, *found, address)) {
     frames.push_back(position_at(reader, *found, address));
-    frames.back().name = text_at(reader, module_.names, call->name);
-    address = found->entry + call->parent_offset;
-    const int32_t parent = value_at(reader, *found, found->inline_indexes, address);
-    if (parent >= index) break;
-    index = parent;
+    frames.back().name = std::move(inlined.name);
+    address = inlined.call;
   }
   // Inside an inlined call that could not be followed, the position is not this function's.
-  frames.push_back(index < 0 ? position_at(reader, *found, address) : GoFrame{});
+  const bool followed = value_at(reader, *found, found->inline_indexes, address) < 0;
+  frames.push_back(followed ? position_at(reader, *found, address) : GoFrame{});
   frames.back().name = name_of(reader, *found);
   if (std::ranges::any_of(frames, &std::string::empty, &GoFrame::name)) return {};
   return frames;

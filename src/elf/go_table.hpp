@@ -38,6 +38,11 @@ struct GoFrame {
   uint32_t line = 0;
 };
 
+struct GoInlinedFrame {
+  std::string name;
+  Address call = 0;  // an instruction that has the position of the call, in the caller
+};
+
 class GoTable {
  public:
   // Borrows `file`. Empty if it holds no Go code.
@@ -47,6 +52,7 @@ class GoTable {
   std::vector<GoFrame> frames_at(Address address);
 
   GoFormat format() const { return module_.format; }
+  Address text() const { return module_.text; }
 
   std::optional<GoFunction> function_at(PagedReader& reader, Address address) const;
 
@@ -55,6 +61,14 @@ class GoTable {
                          const std::function<void(const GoFunction&)>& visit) const;
 
   std::string name_of(PagedReader& reader, const GoFunction& function) const;
+
+  // The functions inlined at an address, innermost first.
+  std::vector<GoInlinedFrame> inlined_at(PagedReader& reader, const GoFunction& function,
+                                         Address address);
+
+  // What one of `function`'s tables says of an address, or -1.
+  int32_t value_at(PagedReader& reader, const GoFunction& function, uint32_t table,
+                   Address address) const;
 
   // Visits the runs of one of `function`'s tables in order, until `visit` returns false.
   using ValueVisitor = std::function<bool(Address begin, Address end, int32_t value)>;
@@ -75,8 +89,6 @@ class GoTable {
 
   std::optional<IndexEntry> index_entry(PagedReader& reader, uint64_t index) const;
   std::optional<GoFunction> function(PagedReader& reader, uint64_t index) const;
-  int32_t value_at(PagedReader& reader, const GoFunction& function, uint32_t table,
-                   Address address) const;
   GoFrame position_at(PagedReader& reader, const GoFunction& function, Address address) const;
   std::optional<InlinedCall> inlined_call(PagedReader& reader, const GoFunction& function,
                                           Address base, int32_t index) const;
