@@ -7,8 +7,10 @@
 #include "formats/gzip.hpp"
 #include "formats/pprof.hpp"
 #include "http/url.hpp"
+#include "profile/levels.hpp"
 #include "push.pb.h"
 #include "pyroscope/labels.hpp"
+#include "pyroscope/type_ids.hpp"
 
 namespace wick::pyroscope {
 namespace {
@@ -18,8 +20,9 @@ constexpr std::string_view truncated_frame = "[truncated]";
 constexpr size_t max_count_bytes = 21;  // a space, an int64 and a line break
 
 // Upper bounds on pprof's encoding.
-constexpr size_t header_cost = 256;
+constexpr size_t header_cost = 384;
 constexpr size_t sample_cost = 20;
+constexpr size_t helpers_cost = 16;
 constexpr size_t reference_cost = 3;
 constexpr size_t frame_cost = 40;
 constexpr size_t string_cost = 4;
@@ -35,6 +38,7 @@ class PieceBuilder {
   PieceBuilder(const Profile& source, bool folded)
       : source_(source),
         folded_(folded),
+        sample_cost_(sample_cost + (is_level(source.value_type.type) ? helpers_cost : 0)),
         // The root and the leaf must fit on one line.
         max_name_bytes_(folded ? limits::folded_line_bytes / 2 - 100 : limits::string_bytes),
         strings_(source.strings.size()),
@@ -52,7 +56,7 @@ class PieceBuilder {
     kept_.assign(stack.begin(), stack.begin() + (cut ? 1 : 0));
     kept_.insert(kept_.end(), stack.end() - static_cast<ptrdiff_t>(kept), stack.end());
 
-    size_t pprof = pprof_bytes_ + sample_cost + reference_cost * (kept_.size() + 1);
+    size_t pprof = pprof_bytes_ + sample_cost_ + reference_cost * (kept_.size() + 1);
     size_t text = text_bytes_ + max_count_bytes + truncated_frame.size() + 1;
     for (const FrameId frame : kept_) {
       if (folded_) text += name(frame).size() + 1;
@@ -136,6 +140,7 @@ class PieceBuilder {
 
   const Profile& source_;
   const bool folded_;
+  const size_t sample_cost_;
   const size_t max_name_bytes_;
   Profile piece_;
   std::optional<FrameId> truncated_;
@@ -147,9 +152,25 @@ class PieceBuilder {
   size_t text_bytes_ = 0;
 };
 
-Call push_call(const Profile& piece, Labels labels) {
-  const std::string& type = piece.value_type.type;
-  labels["__name__"] = type == "cpu" ? "process_cpu" : type;
+// A window's length is told once, however many pieces and stacks it has.
+std::vector<formats::PprofColumn> helper_columns(const Profile& piece, bool is_first) {
+  if (!is_level(piece.value_type.type)) return {};
+  formats::PprofColumn products{{weighted_helper.type, weighted_helper.unit}};
+  for (const Sample& sample : piece.samples) {
+    products.values.push_back(weighted(sample.value, piece.duration));
+  }
+  formats::PprofColumn window{{window_helper.type, window_helper.unit},
+                              std::vector<int64_t>(piece.samples.size())};
+  if (is_first) window.values.front() = snapshot_weight(piece.duration);
+  return {std::move(products), std::move(window)};
+}
+
+Call push_call(const Profile& piece, const Profile& whole, bool is_first) {
+  const std::string type_id = type_id_of(whole);
+  const auto id = split(type_id, ':');
+  Labels labels = series_labels(whole.labels);
+  labels["__name__"] = id[0];
+  // Without it, the first storage engine takes alloc_space for a running total.
   labels["__delta__"] = "false";
   push::Request request;
   auto& series = *request.add_series();
@@ -158,7 +179,8 @@ Call push_call(const Profile& piece, Labels labels) {
     label.set_name(name);
     label.set_value(value);
   }
-  series.add_payloads()->set_pprof(formats::gzip(formats::write_pprof(piece)));
+  series.add_payloads()->set_pprof(formats::gzip(formats::write_pprof(
+      piece, {{id[1], id[2]}, {id[3], id[4]}}, helper_columns(piece, is_first))));
   return {"/push.v1.PusherService/Push", "application/proto", request.SerializeAsString()};
 }
 
@@ -205,7 +227,7 @@ std::optional<Piece> cut_piece(const Profile& profile, Protocol protocol, const 
   part.start = profile.start + std::chrono::milliseconds(cut.number);
   part.duration = profile.duration;
   piece.call = folded ? ingest_call(std::move(part), series_labels(profile.labels))
-                      : push_call(part, series_labels(profile.labels));
+                      : push_call(part, profile, cut.first_sample == 0);
   return piece;
 }
 

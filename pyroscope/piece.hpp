@@ -24,8 +24,8 @@ struct Piece {
   size_t bytes = 0;  // no less than what the server counts
 };
 
-// Absent when no sample with a value is left. Folded text can only say CPU time, so other types go
-// by Push whatever the protocol.
+// Absent when no sample with a value is left. Other types than CPU go by Push whatever the
+// protocol: /ingest has no name for some, and files the rest under ids that Grafana does not know.
 std::optional<Piece> cut_piece(const Profile& profile, Protocol protocol, const Cut& cut);
 
 }  // namespace wick::pyroscope

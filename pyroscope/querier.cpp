@@ -24,14 +24,6 @@ constexpr size_t max_profile_reply_bytes = 64 << 20;
 constexpr size_t max_listing_reply_bytes = 8 << 20;
 constexpr int64_t longest_query_ms = limits::query_length / 1ms;
 
-// Another producer's name for a sample type, and Wick's.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 4> sample_type_names = {{
-    {"alloc_space", "alloc"},
-    {"inuse_space", "inuse"},
-    {"delay", "contention"},
-    {"off_cpu", "offcpu"},
-}};
-
 // The server takes 0 for a missing time.
 int64_t unix_ms(WallTime time) {
   return std::max<int64_t>(
@@ -104,17 +96,6 @@ std::vector<StepRun> step_runs(Span span, int64_t step_ms) {
 }
 
 }  // namespace
-
-ValueType type_of(std::string_view id) {
-  const auto parts = split(id, ':');
-  // Only the standard type is "cpu", so that another one is never added to it.
-  if (parts.size() < 3 || (parts[1] == "cpu" && id != cpu_type_id)) return {std::string(id), ""};
-  std::string_view name = parts[1];
-  for (const auto& [theirs, ours] : sample_type_names) {
-    if (name == theirs) name = ours;
-  }
-  return {std::string(name), std::string(parts[2])};
-}
 
 Result<> Querier::profiles(std::string_view type_id, const Labels& labels,
                            std::span<const Span> spans, int64_t max_nodes,

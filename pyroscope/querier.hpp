@@ -9,21 +9,16 @@
 #include <vector>
 
 #include "pyroscope/connection.hpp"
+#include "pyroscope/type_ids.hpp"
 #include "wick/profile.hpp"
 
 namespace wick::pyroscope {
-
-inline constexpr std::string_view cpu_type_id = "process_cpu:cpu:nanoseconds:cpu:nanoseconds";
-inline constexpr std::string_view type_id_label = "__profile_type__";
 
 // Holds the profiles stamped at `from` or later, and before `to`.
 struct Span {
   WallTime from;
   WallTime to;
 };
-
-// Wick's name and the unit for a profile type's id.
-ValueType type_of(std::string_view id);
 
 class Querier {
  public:

@@ -6,14 +6,12 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "cli/type_flag.hpp"
 
 namespace wick::cli {
 namespace {
 
 using namespace std::chrono_literals;
-
-constexpr std::array<std::string_view, 8> profile_types = {
-    "cpu", "offcpu", "wall", "contention", "threads", "memory-growth", "alloc", "inuse"};
 
 constexpr Duration longest_range = 24h * 365 * 50;
 
@@ -63,7 +61,7 @@ void RequestFlags::declare_selection(Settings& settings) {
       .text("type", request_.type,
             fmt::format("One of {}, or a sample type of a pprof file (default: cpu, or the "
                         "file's own)",
-                        fmt::join(profile_types, ", ")))
+                        fmt::join(type_names(), ", ")))
       .shown_as("NAME")
       .own_table_only();
 }
@@ -156,12 +154,9 @@ Result<> RequestFlags::add_time(query::Request& request, const Settings& setting
 Result<query::Request> RequestFlags::request(const Settings& settings,
                                              const query::ProfileSource& source) const {
   query::Request request = request_;
-  const bool known_type = std::ranges::find(profile_types, request.type) != profile_types.end();
   const bool reads_files = source.is_file() || (sides.may_read_files && !sides.base.empty());
-  if (!reads_files && !request.type.empty() && !known_type) {
-    return fail(ErrorKind::Invalid, "--type: \"{}\" is not one of {}", request.type,
-                fmt::join(profile_types, ", "));
-  }
+  const auto type = parse_type(request.type.empty() ? "cpu" : request.type);
+  if (!type && !reads_files) return with_context(type.error(), "--type");
   if (!project_.empty() && request.labels.emplace("project", project_).first->second != project_) {
     return fail(ErrorKind::Invalid, "--project and --label name different projects");
   }

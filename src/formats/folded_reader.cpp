@@ -6,6 +6,8 @@
 #include "base/text.hpp"
 #include "formats/bounded_builder.hpp"
 #include "formats/folded.hpp"
+#include "formats/pprof_types.hpp"
+#include "profile/types.hpp"
 
 namespace wick::formats {
 namespace {
@@ -57,11 +59,10 @@ Result<int64_t> parse_count(std::string_view text) {
 }
 
 ValueType folded_value_type(std::string_view type) {
-  const std::string name(type);
-  if (type == "offcpu" || type == "wall" || type == "contention") return {name, "nanoseconds"};
-  if (type == "alloc" || type == "inuse" || type == "memory-growth") return {name, "bytes"};
-  if (type == "threads") return {name, "count"};
-  return {name, std::string(samples_unit), 1};
+  const std::string name(wick_type_name(type));
+  const ProfileType known = profile_type_named(name).value_or(ProfileType::Cpu);
+  if (known == ProfileType::Cpu) return {name, std::string(samples_unit), 1};
+  return {name, std::string(facts_of(known).unit)};
 }
 
 class FoldedParser {

@@ -6,6 +6,7 @@
 
 #include "base/result.hpp"
 #include "formats/common.hpp"
+#include "formats/pprof_types.hpp"
 #include "wick/profile.hpp"
 
 namespace wick::formats {
@@ -13,8 +14,19 @@ namespace wick::formats {
 // Starts each comment that holds one of the profile's labels as KEY=VALUE.
 inline constexpr std::string_view pprof_label_comment = "label: ";
 
-// One sample type, which is also the period type: the profile's type and unit.
-std::string write_pprof(const Profile& profile);
+// A further sample type, with a value for each of the profile's samples.
+struct PprofColumn {
+  PprofType type;
+  std::vector<int64_t> values;
+};
+
+// The profile's own values are the first sample type, and the default.
+std::string write_pprof(const Profile& profile, const PprofNames& names,
+                        std::span<const PprofColumn> more = {});
+
+inline std::string write_pprof(const Profile& profile) {
+  return write_pprof(profile, pprof_names(profile));
+}
 
 [[nodiscard]] Result<Profile> read_pprof(std::string_view bytes, const Selection& selection = {});
 

@@ -10,15 +10,28 @@
 namespace wick::formats {
 namespace {
 
-// Wick's name for a type, and another producer's.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 6> type_aliases = {{
-    {"alloc", "alloc_space"},
-    {"inuse", "inuse_space"},
-    {"inuse", "space"},
-    {"contention", "delay"},
+struct TypeAlias {
+  std::string_view ours;
+  std::string_view theirs;
+  PprofType period;
+};
+
+// Wick writes a type by its first entry.
+constexpr std::array<TypeAlias, 9> type_aliases = {{
+    {"alloc", "alloc_space", {"space", "bytes"}},
+    {"inuse", "inuse_space", {"space", "bytes"}},
+    {"memory-growth", "memory_growth", {"space", "bytes"}},
+    {"contention", "delay", {"contentions", "count"}},
+    {"contention-count", "contentions", {"contentions", "count"}},
+    {"threads", "threads", {"threads", "count"}},
+    {"threads", "goroutine"},
+    {"threads", "goroutines"},
     {"offcpu", "off_cpu"},
-    {"threads", "threadcreate"},
 }};
+
+// Near enough to be found by Wick's name, but not to be called by it.
+constexpr std::array<TypeAlias, 2> loose_aliases = {
+    {{"inuse", "space"}, {"threads", "threadcreate"}}};
 
 // 0 for a unit that is not one of time.
 int64_t nanoseconds_in(std::string_view unit) {
@@ -50,16 +63,35 @@ ChosenType describe_type(const PprofTypes& file, size_t index) {
   const auto [type, unit] = file.sample_types[index];
   if (const int64_t scale = nanoseconds_in(unit); scale != 0) {
     const int64_t period = type == file.period_type.type ? period_nanoseconds(file) : 0;
-    return {index, scale, {type_text(type), "nanoseconds", period}};
+    return {index, scale, {type_text(wick_type_name(type)), "nanoseconds", period}};
   }
   if (type == "samples" || type == "sample") {
     const std::string_view clock = period_nanoseconds(file) > 0 ? file.period_type.type : "cpu";
     return {index, 1, {type_text(clock), std::string(samples_unit), 1}};
   }
-  return {index, 1, {type_text(type), type_text(unit)}};
+  return {index, 1, {type_text(wick_type_name(type)), type_text(unit)}};
 }
 
 }  // namespace
+
+PprofNames pprof_names(const Profile& profile) {
+  const ValueType& measured = profile.value_type;
+  if (measured.unit == samples_unit) return {{"samples", "count"}, {"samples", "count"}};
+  const auto runtime = profile.labels.find("runtime");
+  if (measured.type == "threads" && runtime != profile.labels.end() && runtime->second == "go") {
+    return {{"goroutine", "count"}, {"goroutine", "count"}};
+  }
+  const auto* alias = std::ranges::find(type_aliases, measured.type, &TypeAlias::ours);
+  if (alias != type_aliases.end() && !alias->period.type.empty()) {
+    return {{alias->theirs, measured.unit}, alias->period};
+  }
+  return {{measured.type, measured.unit}, {measured.type, measured.unit}};
+}
+
+std::string_view wick_type_name(std::string_view sample_type) {
+  const auto* alias = std::ranges::find(type_aliases, sample_type, &TypeAlias::theirs);
+  return alias == type_aliases.end() ? sample_type : alias->ours;
+}
 
 Result<ChosenType> choose_type(const PprofTypes& file, std::string_view wanted) {
   if (wanted.empty()) {
@@ -68,17 +100,17 @@ Result<ChosenType> choose_type(const PprofTypes& file, std::string_view wanted) 
     return describe_type(file, named.value_or(file.sample_types.size() - 1));
   }
   if (const auto index = find_type(file, wanted)) return describe_type(file, *index);
-  for (const auto& [ours, theirs] : type_aliases) {
-    const auto index = find_type(file, theirs);
-    if (ours == wanted && index) return describe_type(file, *index);
+  for (const TypeAlias& alias : loose_aliases) {
+    const auto index = find_type(file, alias.theirs);
+    if (alias.ours == wanted && index) return describe_type(file, *index);
   }
   std::string offered;
   for (size_t index = 0; index < file.sample_types.size(); ++index) {
     ChosenType chosen = describe_type(file, index);
     if (chosen.measured.type == wanted) {
-      // The file counts samples of that clock; with a period they convert to time.
+      // Where the file counts samples of that clock, a period converts them to time.
       const int64_t period = period_nanoseconds(file);
-      if (period == 0) return chosen;
+      if (period == 0 || chosen.measured.unit != samples_unit) return chosen;
       return ChosenType{index, period, {chosen.measured.type, "nanoseconds", period}};
     }
     offered += (index == 0 ? "" : ", ") + type_text(file.sample_types[index].type);

@@ -1,4 +1,4 @@
-// Chooses one of a pprof file's sample types and says what its values measure. Any thread.
+// Between Wick's profile types and pprof's sample types. Any thread.
 #pragma once
 
 #include <span>
@@ -13,6 +13,17 @@ struct PprofType {
   std::string_view type;
   std::string_view unit;
 };
+
+struct PprofNames {
+  PprofType sample;
+  PprofType period;
+};
+
+// Go's names where it has any, so that tools know them. They may point into the profile.
+PprofNames pprof_names(const Profile& profile);
+
+// Wick's name for a sample type, or else that type's own.
+std::string_view wick_type_name(std::string_view sample_type);
 
 struct PprofTypes {
   std::span<const PprofType> sample_types;  // at least one

@@ -11,19 +11,23 @@ namespace {
 
 constexpr uint64_t only_mapping = 1;
 
-int64_t append_string(pprof::Profile& out, const std::string& text) {
-  out.add_string_table(text);
+int64_t append_string(pprof::Profile& out, std::string_view text) {
+  if (text.empty()) return 0;
+  out.add_string_table(std::string(text));
   return out.string_table_size() - 1;
 }
 
-void write_header(const Profile& profile, pprof::Profile& out) {
-  const ValueType& measured = profile.value_type;
-  const bool counted = measured.unit == samples_unit;
-  pprof::ValueType& type = *out.add_sample_type();
-  type.set_type(append_string(out, counted ? "samples" : measured.type));
-  type.set_unit(append_string(out, counted ? "count" : measured.unit));
-  *out.mutable_period_type() = type;
-  out.set_period(measured.period);
+void write_header(const Profile& profile, const PprofNames& names,
+                  std::span<const PprofColumn> more, pprof::Profile& out) {
+  const auto describe = [&out](const PprofType& named, pprof::ValueType& type) {
+    type.set_type(append_string(out, named.type));
+    type.set_unit(append_string(out, named.unit));
+  };
+  describe(names.sample, *out.add_sample_type());
+  for (const PprofColumn& column : more) describe(column.type, *out.add_sample_type());
+  if (!more.empty()) out.set_default_sample_type(out.sample_type(0).type());
+  describe(names.period, *out.mutable_period_type());
+  out.set_period(profile.value_type.period);
   out.set_time_nanos(profile.start.time_since_epoch().count());
   out.set_duration_nanos(profile.duration.count());
   for (const auto& [key, value] : profile.labels) {
@@ -62,11 +66,12 @@ void write_frames(const Profile& profile, pprof::Profile& out) {
 
 }  // namespace
 
-std::string write_pprof(const Profile& profile) {
+std::string write_pprof(const Profile& profile, const PprofNames& names,
+                        std::span<const PprofColumn> more) {
   google::protobuf::Arena arena;
   auto& out = *google::protobuf::Arena::CreateMessage<pprof::Profile>(&arena);
   for (const std::string& text : profile.strings) out.add_string_table(text);
-  write_header(profile, out);
+  write_header(profile, names, more, out);
   write_frames(profile, out);
   for (const Sample& sample : profile.samples) {
     pprof::Sample& written = *out.add_sample();
@@ -75,6 +80,7 @@ std::string write_pprof(const Profile& profile) {
       written.add_location_id(uint64_t{frame} + 1);
     }
     written.add_value(sample.value);
+    for (const PprofColumn& column : more) written.add_value(column.values[out.sample_size() - 1]);
   }
   return out.SerializeAsString();
 }

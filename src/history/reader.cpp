@@ -20,9 +20,12 @@ bool overlaps(const WindowName& name, const Selection& selection) {
   return name.start < selection.to && (name.end() > selection.from || name.start == selection.from);
 }
 
-Result<> visit_window(std::string bytes, const Selection& selection,
+Result<> visit_window(std::string bytes, WallTime start, const Selection& selection,
                       const std::function<void(Profile)>& visit) {
   const WindowFile file = TRY(WindowFile::parse(std::move(bytes)));
+  for (const Gap& gap : file.gaps()) {
+    if (selection.on_gap) selection.on_gap(gap, start);
+  }
   for (size_t i = 0; i < file.summaries().size(); ++i) {
     if (!selection.wanted || selection.wanted(file.summaries()[i])) visit(TRY(file.profile(i)));
   }
@@ -45,7 +48,7 @@ Result<ReadReport> read(const std::string& state_dir, const Selection& selection
     if (!bytes) {
       // The agent may have pruned it since the listing.
       if (bytes.error().kind != ErrorKind::Gone) skip(bytes.error().message);
-    } else if (const auto visited = visit_window(std::move(*bytes), selection, visit)) {
+    } else if (const auto visited = visit_window(std::move(*bytes), name.start, selection, visit)) {
       ++report.windows;
     } else {
       auto message = fmt::format("{}: {}", folder.path(name.text()), visited.error().message);

@@ -25,6 +25,8 @@ struct Selection {
   WallTime to = WallTime::max();
   // Sees each profile of those windows. Only those it wants are decompressed; unset, all are.
   std::function<bool(const Summary&)> wanted;
+  // If set, sees each gap of those windows, with its window's start.
+  std::function<void(const Gap&, WallTime)> on_gap;
 };
 
 struct ReadReport {

@@ -166,6 +166,12 @@ Result<std::string> encode_window(const Window& window) {
     entry->set_stacks_size(stacks.size());
     all_stacks += stacks;
   }
+  for (const Gap& gap : window.gaps) {
+    auto* entry = index.add_gaps();
+    entry->set_service(gap.service);
+    entry->set_type(gap.type);
+    entry->set_reason(gap.reason);
+  }
   const std::string packed_index = TRY(pack(context.get(), index));
   const std::string body = little_endian(packed_index.size()) + packed_index + all_stacks;
   std::string file =
@@ -200,6 +206,10 @@ Result<WindowFile> WindowFile::parse(std::string bytes) {
     if (!reader.ok() || entry.stacks_size() == 0) return damaged("a profile is cut short");
     file.offsets_.push_back(reader.position());
     file.summaries_.push_back(TRY(load_summary(entry)));
+  }
+  for (const auto& gap : index.gaps()) {
+    file.gaps_.push_back(
+        {repair_utf8(gap.service()), repair_utf8(gap.type()), repair_utf8(gap.reason())});
   }
   file.bytes_ = std::move(bytes);
   return file;

@@ -35,6 +35,7 @@ class WindowFile {
   [[nodiscard]] static Result<WindowFile> parse(std::string bytes);
 
   const std::vector<Summary>& summaries() const { return summaries_; }
+  const std::vector<Gap>& gaps() const { return gaps_; }
 
   // The same bytes always give the same samples in the same order.
   [[nodiscard]] Result<Profile> profile(size_t index) const;
@@ -42,6 +43,7 @@ class WindowFile {
  private:
   std::string bytes_;
   std::vector<Summary> summaries_;
+  std::vector<Gap> gaps_;
   std::vector<size_t> offsets_;  // where each profile's stacks start, and where the last end
 };
 
