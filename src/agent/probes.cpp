@@ -1,5 +1,6 @@
 #include "agent/probes.hpp"
 
+#include "golang/probe.hpp"
 #include "sampler/census.hpp"
 
 namespace wick::agent {
@@ -12,6 +13,8 @@ Result<Probes> Probes::create(sampler::Sampler& sampler) {
   if (types.has_any(waiting_types) || types.has_any({Threads, Alloc, InUse})) {
     census = TRY(sampler::Census::load(sampler));
   }
+  if (types.has_any(golang::probed_types))
+    probes.each_.push_back(golang::make_probe(sampler, census));
   for (const auto& probe : probes.each_) sampler.add_listener(*probe);
   return probes;
 }

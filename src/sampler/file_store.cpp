@@ -26,7 +26,8 @@ Executable FileStore::executable(const wick_file_key& key, const wick_task_ids& 
   open(entry, {user, "exe"});
   if (!entry.elf) return {entry.file->path};
   if (!entry.executable) {
-    entry.executable = {entry.file->path, contents_id(*entry.elf), entry.builder->is_go()};
+    entry.executable = {entry.file->path, contents_id(*entry.elf), entry.builder->is_go(),
+                        entry.id};
   }
   return *entry.executable;
 }

@@ -23,6 +23,7 @@ struct Executable {
   std::string path;
   std::string version;  // a short id of its contents; empty if it could not be read
   bool is_go = false;
+  uint32_t file_id = 0;  // if it could be read
 };
 
 class FileStore {

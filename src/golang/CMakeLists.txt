@@ -1,0 +1,1 @@
+wick_module(golang PUBLIC wick_sampler wick_runtime)

@@ -1,0 +1,46 @@
+// What a reading of a Go process starts from, and what it gives.
+#pragma once
+
+#include <compare>
+#include <string_view>
+#include <vector>
+
+#include "golang/layout.hpp"
+#include "golang/sites.hpp"
+#include "runtime/memory.hpp"
+#include "wick/walk_state.h"
+
+namespace wick::golang {
+
+struct Target {
+  const runtime::Memory& memory;
+  uint64_t bias;  // what the loader added to the executable's addresses
+  const Layout& layout;
+  Sites& sites;
+};
+
+// Leaves for what has no stack.
+inline constexpr std::string_view running_mark = "[running]";
+inline constexpr std::string_view changed_mark = "[changed while read]";
+inline constexpr std::string_view unread_mark = "[stack not read]";
+inline constexpr std::string_view smaller_mark = "[smaller stacks]";
+
+// Addresses are the executable's own.
+struct Stack {
+  // From the leaf, one for each physical frame, and inside the call. 0 is code in another file.
+  std::vector<elf::Address> frames;
+  wick_walk_status status = WICK_WALK_ROOT;
+  elf::Address creator = 0;  // inside the `go` statement, if that is known
+  std::string_view mark;
+
+  auto operator<=>(const Stack&) const = default;
+};
+
+struct Sample {
+  Stack stack;
+  int64_t value = 0;
+};
+
+using Samples = std::vector<Sample>;
+
+}  // namespace wick::golang

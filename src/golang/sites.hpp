@@ -1,0 +1,45 @@
+// What Go's function table says of the addresses in stacks. One thread. The cache is emptied once
+// it holds 32,768 addresses, and one reading of a process adds at most 8,192.
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "elf/go_table.hpp"
+
+namespace wick::golang {
+
+struct Site {
+  // In each caller of the functions inlined here, innermost first: where it makes the call.
+  std::vector<elf::Address> inlined_calls;
+  int32_t frame_bytes = -1;  // negative if unknown
+  bool is_go = false;
+  bool is_entry = false;
+  bool is_root = false;
+  bool switches_stack = false;
+  bool is_injected = false;     // a signal handler made it look as if the function were called
+  bool in_runtime = false;      // the innermost function is
+  bool starts_program = false;  // a goroutine that starts here is the program's, not the runtime's
+};
+
+using SiteCache = std::unordered_map<elf::Address, Site>;
+
+// For the length of one reading.
+class Sites {
+ public:
+  Sites(const elf::ElfFile& file, elf::GoTable& table, SiteCache& cache);
+
+  // Null if the address is new and this reading has had its share.
+  const Site* find(elf::Address address);
+
+ private:
+  Site look_up(elf::Address address);
+
+  const elf::ElfFile& file_;
+  elf::GoTable& table_;
+  SiteCache& cache_;
+  elf::PagedReader reader_;
+  size_t added_ = 0;
+};
+
+}  // namespace wick::golang

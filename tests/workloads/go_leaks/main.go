@@ -1,0 +1,71 @@
+// Leaks memory and goroutines on request. It obeys its arguments and then the words on its standard
+// input, and answers each with a line.
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/pprof"
+	"strconv"
+	"strings"
+	"time"
+)
+
+func write(profile, path string) {
+	file, err := os.Create(path)
+	if err == nil {
+		err = pprof.Lookup(profile).WriteTo(file, 0)
+	}
+	if err != nil {
+		panic(err)
+	}
+	file.Close()
+}
+
+func obey(order string) {
+	parts := strings.SplitN(order+"=", "=", 3)
+	verb, text := parts[0], parts[1]
+	number, _ := strconv.Atoi(text)
+	switch verb {
+	case "rate":
+		runtime.MemProfileRate = number
+	case "leak":
+		leak(number)
+	case "churn":
+		churn(number)
+	case "branch":
+		branch(number)
+	case "deep":
+		descend(number, func() { leak(8) })
+	case "gc":
+		runtime.GC()
+	case "strand":
+		strand(number)
+	case "bury":
+		go descend(number, func() { select {} })
+	case "mixed":
+		mixed()
+	case "bounce":
+		bounce(number)
+	case "sleep":
+		time.Sleep(time.Duration(number) * time.Millisecond)
+	case "heap", "goroutine":
+		write(verb, text)
+	case "exit":
+		os.Exit(0)
+	default:
+		panic(order)
+	}
+	fmt.Println(order)
+}
+
+func main() {
+	for _, order := range os.Args[1:] {
+		obey(order)
+	}
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		obey(lines.Text())
+	}
+}
