@@ -23,6 +23,11 @@
 #define MENTIONED_SLOTS 16384
 #define SAMPLE_WORDS 3584  // a per-CPU value can have 32 KiB
 
+// For each CPU. An object whose programs can be preempted has several, and picks by thread id.
+#ifndef SCRATCH_SLOTS
+#define SCRATCH_SLOTS 1
+#endif
+
 // The kernel offers the helpers used here only to programs under the GPL.
 char program_license[] SEC("license") = "GPL";
 
@@ -70,6 +75,7 @@ struct path_cursor {
 
 struct wick_env {
   struct task_struct* task;  // only with LOOKS_AT_OTHER_TASKS
+  __u64 users;               // only with several SCRATCH_SLOTS
   struct mm_struct* mm;
   struct wick_task_ids ids;
   __u32 wake_agent;
@@ -104,7 +110,7 @@ struct wick_env {
 
 struct {
   __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-  __uint(max_entries, 1);
+  __uint(max_entries, SCRATCH_SLOTS);
   __type(key, __u32);
   __type(value, struct wick_env);
 } scratch SEC(".maps");
@@ -219,9 +225,13 @@ struct {
   __type(value, __u64);
 } descendants SEC(".maps");
 
+static __always_inline __u32 scratch_slot(void) {
+  return SCRATCH_SLOTS > 1 ? (__u32)bpf_get_current_pid_tgid() % SCRATCH_SLOTS : 0;
+}
+
 static __always_inline struct wick_env* get_env(void) {
-  const __u32 only = 0;
-  return bpf_map_lookup_elem(&scratch, &only);
+  const __u32 slot = scratch_slot();
+  return bpf_map_lookup_elem(&scratch, &slot);
 }
 
 // An object that defines LOOKS_AT_OTHER_TASKS can read all of a task but its user memory.
@@ -250,7 +260,8 @@ static __always_inline const void* registers_by_helper(struct task_struct* task)
 #endif
 
 static __always_inline struct wick_header header(__u8 type) {
-  return (struct wick_header){type, settings.source, bpf_get_smp_processor_id()};
+  const __u32 cpu = bpf_get_smp_processor_id();
+  return (struct wick_header){type, settings.source, cpu * SCRATCH_SLOTS + scratch_slot()};
 }
 
 static __always_inline void count_lost_sample(void) {

@@ -11,14 +11,10 @@ static __always_inline void add_kernel_frames(struct wick_env* env, void* contex
   if (bytes > 0) env->sample.kernel_frames = (__u64)bytes / sizeof(__u64);
 }
 
-static __always_inline int collect_user_frames(struct wick_env* env) {
-  // Frames are missing in the middle if the kernel's share was cut, so the walk ends there.
-  if (env->sample.kernel_frames == WICK_MAX_KERNEL_FRAMES) return WICK_WALK_TRUNCATED;
-  if (!has_user_stack(env)) return WICK_WALK_ROOT;
+// From where begin_user_walk has put it.
+static __always_inline int go_on_with_walk(struct wick_env* env) {
   drop_copies(env);
-  int status = begin_user_walk();
-  if (status != WICK_WALK_MORE) return status;
-  status = walk_user_stack();
+  const int status = walk_user_stack();
   remember_mappings();
   if (status == WICK_WALK_NEEDS_TABLE) hand_over_walk();
   env->sample.runtime_kind = env->runtime.kind;
@@ -29,9 +25,16 @@ static __always_inline int collect_user_frames(struct wick_env* env) {
   return status;
 }
 
-// Walks the user stack and sends the sample. Zero if the ring buffer had no room.
-static __always_inline int finish_sample(struct wick_env* env) {
-  env->sample.status = collect_user_frames(env);
+static __always_inline int collect_user_frames(struct wick_env* env) {
+  // Frames are missing in the middle if the kernel's share was cut, so the walk ends there.
+  if (env->sample.kernel_frames == WICK_MAX_KERNEL_FRAMES) return WICK_WALK_TRUNCATED;
+  if (!has_user_stack(env)) return WICK_WALK_ROOT;
+  const int status = begin_user_walk();
+  return status == WICK_WALK_MORE ? go_on_with_walk(env) : status;
+}
+
+// Zero if the ring buffer had no room.
+static __always_inline int send_sample(struct wick_env* env) {
   if (settings.wants_tid || env->sample.runtime_kind > WICK_RUNTIME_UNREADABLE) {
     env->sample.tid = local_id((__u64)sampled_task());
   }
@@ -44,4 +47,10 @@ static __always_inline int finish_sample(struct wick_env* env) {
   }
   count_lost_sample();
   return 0;
+}
+
+// Walks the user stack and sends the sample.
+static __always_inline int finish_sample(struct wick_env* env) {
+  env->sample.status = collect_user_frames(env);
+  return send_sample(env);
 }

@@ -1,6 +1,7 @@
 #include "agent/probes.hpp"
 
 #include "golang/probe.hpp"
+#include "heap/probes.hpp"
 #include "sampler/census.hpp"
 
 namespace wick::agent {
@@ -15,6 +16,10 @@ Result<Probes> Probes::create(sampler::Sampler& sampler) {
   }
   if (types.has_any(golang::probed_types))
     probes.each_.push_back(golang::make_probe(sampler, census));
+  if (types.has(MemoryGrowth)) probes.each_.push_back(TRY(heap::make_growth_probe(sampler)));
+  if (types.has_any({Alloc, InUse})) {
+    probes.each_.push_back(heap::make_malloc_probe(sampler, census));
+  }
   for (const auto& probe : probes.each_) sampler.add_listener(*probe);
   return probes;
 }

@@ -6,6 +6,7 @@
 #include <array>
 #include <csignal>
 
+#include "base/text.hpp"
 #include "process/family.hpp"
 
 namespace wick::process {
@@ -21,6 +22,16 @@ namespace {
 }
 
 }  // namespace
+
+std::string find_program(const std::string& name) {
+  if (name.find('/') != std::string::npos) return name;
+  const char* folders = getenv("PATH");
+  for (const std::string_view folder : split(folders != nullptr ? folders : "/bin:/usr/bin", ':')) {
+    std::string path = fmt::format("{}/{}", folder.empty() ? "." : folder, name);
+    if (access(path.c_str(), X_OK) == 0) return path;
+  }
+  return {};
+}
 
 Child::Child(pid_t pid, Fd gate, std::string name)
     : pid_(pid), gate_(std::move(gate)), exit_watch_(watch_for_exit(pid)), name_(std::move(name)) {}

@@ -11,6 +11,9 @@
 
 namespace wick::process {
 
+// The file that execvp would run for this name, or empty.
+std::string find_program(const std::string& name);
+
 class Child {
  public:
   // Call this before any thread exists, and before signals are blocked or limits raised. If the

@@ -130,7 +130,8 @@ Program::Program(Skeleton skeleton, std::shared_ptr<TimerOpener> timer_opener)
 
 Result<Program> Program::load(const Options& options) {
   raise_limits();
-  auto timer_opener = TRY(TimerOpener::share());
+  const bool wants_uprobes = options.types.has_any({ProfileType::Alloc, ProfileType::InUse});
+  auto timer_opener = TRY(TimerOpener::share(wants_uprobes && options.has_scope()));
   libbpf_set_print(log_libbpf);
   const bpf_object_open_opts how = open_options(options);
   Skeleton skeleton(wick_bpf__open_opts(&how), wick_bpf__destroy);

@@ -17,23 +17,51 @@
 namespace wick::sampler {
 namespace {
 
-struct TimerRequest {
-  int64_t cpu;
-  int64_t period_ns;
+// For a uprobe, the file comes with it.
+struct EventRequest {
+  int64_t cpu = 0;
+  int64_t period_ns = 0;
+  int64_t pid = 0;  // 0: a timer
+  uint64_t offset = 0;
 };
 
-// An errno value, or 0 with the timer attached.
-struct TimerReply {
-  TimerReply() = default;
-  TimerReply(const TimerReply&) = delete;
+// A value and at most one descriptor. The reply to a request is an errno value, or 0 and the event.
+template <typename T>
+class Parcel {
+ public:
+  explicit Parcel(T& value) : data_{&value, sizeof value} {}
+  Parcel(const Parcel&) = delete;
 
-  int code = 0;
-  iovec data{&code, sizeof code};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  msghdr message{.msg_iov = &data,
-                 .msg_iovlen = 1,
-                 .msg_control = control.data(),
-                 .msg_controllen = control.size()};
+  bool send(int socket, int fd) {
+    if (fd >= 0) {
+      cmsghdr* header = CMSG_FIRSTHDR(&message_);
+      header->cmsg_len = CMSG_LEN(sizeof fd);
+      header->cmsg_level = SOL_SOCKET;
+      header->cmsg_type = SCM_RIGHTS;
+      memcpy(CMSG_DATA(header), &fd, sizeof fd);
+    } else {
+      message_.msg_controllen = 0;
+    }
+    return sendmsg(socket, &message_, MSG_NOSIGNAL) >= 0;
+  }
+
+  bool receive(int socket, Fd& fd) {
+    if (TEMP_FAILURE_RETRY(recvmsg(socket, &message_, MSG_CMSG_CLOEXEC)) != sizeof(T)) return false;
+    int number = -1;
+    if (const cmsghdr* header = CMSG_FIRSTHDR(&message_)) {
+      memcpy(&number, CMSG_DATA(header), sizeof number);
+    }
+    fd.reset(number);
+    return true;
+  }
+
+ private:
+  iovec data_;
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control_{};
+  msghdr message_{.msg_iov = &data_,
+                  .msg_iovlen = 1,
+                  .msg_control = control_.data(),
+                  .msg_controllen = control_.size()};
 };
 
 class OwnCapabilities {
@@ -74,7 +102,7 @@ bool timers_need_admin() {
   return parse_integer<int>(trim(level)).value_or(3) > 2;
 }
 
-Fd open_cpu_clock(const TimerRequest& request) {
+Fd open_cpu_clock(const EventRequest& request) {
   perf_event_attr timer{};
   timer.type = PERF_TYPE_SOFTWARE;
   timer.size = sizeof timer;
@@ -86,8 +114,39 @@ Fd open_cpu_clock(const TimerRequest& request) {
                                      -1, PERF_FLAG_FD_CLOEXEC)));
 }
 
+Fd open_process_uprobe(const EventRequest& request, int file) {
+  const auto text = read_file("/sys/bus/event_source/devices/uprobe/type", 64);
+  const auto type = parse_integer<uint32_t>(trim(text.value_or("")));
+  // A pid of -1 would mean every process.
+  if (!type || request.pid <= 0 || request.pid > INT32_MAX) {
+    errno = EOPNOTSUPP;
+    return {};
+  }
+  const std::string path = fmt::format("/proc/self/fd/{}", file);
+  perf_event_attr probe{};
+  probe.type = *type;
+  probe.size = sizeof probe;
+  probe.uprobe_path = reinterpret_cast<uint64_t>(path.c_str());
+  probe.probe_offset = request.offset;
+  return Fd(static_cast<int>(syscall(SYS_perf_event_open, &probe, static_cast<int>(request.pid), -1,
+                                     -1, PERF_FLAG_FD_CLOEXEC)));
+}
+
+Fd ask_child(int socket, EventRequest request, int file) {
+  if (!Parcel(request).send(socket, file)) return {};
+  int code = 0;
+  Fd event;
+  if (!Parcel(code).receive(socket, event)) {
+    // A late reply would be taken for the next request's.
+    shutdown(socket, SHUT_RDWR);
+    code = EPIPE;
+  }
+  errno = code != 0 ? code : EMFILE;
+  return event;
+}
+
 // Ends when the agent closes its end, however that happens.
-[[noreturn]] void serve_timers(int socket) {
+[[noreturn]] void serve_timers(int socket, bool with_uprobes) {
   sigset_t every_signal;
   sigfillset(&every_signal);
   sigprocmask(SIG_SETMASK, &every_signal, nullptr);
@@ -98,32 +157,29 @@ Fd open_cpu_clock(const TimerRequest& request) {
     _exit(1);
   }
   closefrom(STDIN_FILENO + 1);
-  TimerRequest request{};
-  while (recv(STDIN_FILENO, &request, sizeof request, 0) == sizeof request) {
-    const Fd timer = open_cpu_clock(request);
-    TimerReply reply;
-    if (const int number = timer.get(); timer) {
-      cmsghdr* header = CMSG_FIRSTHDR(&reply.message);
-      header->cmsg_len = CMSG_LEN(sizeof number);
-      header->cmsg_level = SOL_SOCKET;
-      header->cmsg_type = SCM_RIGHTS;
-      memcpy(CMSG_DATA(header), &number, sizeof number);
-    } else {
-      reply.code = errno;
-      reply.message.msg_controllen = 0;
-    }
-    sendmsg(STDIN_FILENO, &reply.message, MSG_NOSIGNAL);
+  while (true) {
+    EventRequest request;
+    Fd file;
+    if (!Parcel(request).receive(STDIN_FILENO, file)) _exit(0);
+    Fd event;
+    errno = EPERM;
+    if (request.pid == 0) event = open_cpu_clock(request);
+    if (request.pid != 0 && with_uprobes) event = open_process_uprobe(request, file.get());
+    int code = event ? 0 : errno;
+    Parcel(code).send(STDIN_FILENO, event.get());
   }
-  _exit(0);
 }
 
 }  // namespace
 
-Result<std::shared_ptr<TimerOpener>> TimerOpener::share() {
+Result<std::shared_ptr<TimerOpener>> TimerOpener::share(bool with_uprobes) {
   static std::weak_ptr<TimerOpener> existing;
   if (auto opener = existing.lock()) return opener;
   auto opener = std::make_shared<TimerOpener>();
-  if (OwnCapabilities().admin_is_spare() && timers_need_admin()) TRY(opener->start_child());
+  opener->with_uprobes_ = with_uprobes;
+  if (OwnCapabilities().admin_is_spare() && (with_uprobes || timers_need_admin())) {
+    TRY(opener->start_child());
+  }
   existing = opener;
   return opener;
 }
@@ -139,7 +195,7 @@ Result<> TimerOpener::start_child() {
   setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
   const pid_t child = fork();
   if (child < 0) return fail_errno("cannot fork");
-  if (child == 0) serve_timers(theirs.get());
+  if (child == 0) serve_timers(theirs.get(), with_uprobes_);
   child_ = child;
   return {};
 }
@@ -157,23 +213,19 @@ Result<> TimerOpener::shed_admin() {
 }
 
 Fd TimerOpener::open(int cpu, int64_t period_ns) {
-  const TimerRequest request{cpu, period_ns};
-  if (child_ == 0) return open_cpu_clock(request);
-  if (send(socket_.get(), &request, sizeof request, MSG_NOSIGNAL) < 0) return {};
-  TimerReply reply;
-  const ssize_t size = TEMP_FAILURE_RETRY(recvmsg(socket_.get(), &reply.message, MSG_CMSG_CLOEXEC));
-  if (size != sizeof reply.code) {
-    // A late reply would be taken for the next CPU's.
-    shutdown(socket_.get(), SHUT_RDWR);
-    errno = EPIPE;
-    return {};
-  }
-  int number = -1;
-  if (const cmsghdr* header = CMSG_FIRSTHDR(&reply.message)) {
-    memcpy(&number, CMSG_DATA(header), sizeof number);
-  }
-  errno = reply.code != 0 ? reply.code : EMFILE;
-  return Fd(number);
+  const EventRequest request{.cpu = cpu, .period_ns = period_ns};
+  return child_ == 0 ? open_cpu_clock(request) : ask_child(socket_.get(), request, -1);
+}
+
+Fd TimerOpener::open_uprobe(uint32_t pid, int file, uint64_t offset) {
+  const EventRequest request{.pid = pid, .offset = offset};
+  return child_ == 0 ? open_process_uprobe(request, file) : ask_child(socket_.get(), request, file);
+}
+
+bool TimerOpener::may_open_uprobes() const {
+  if (child_ != 0) return with_uprobes_;
+  const OwnCapabilities capabilities;
+  return capabilities.has(CAP_SYS_ADMIN) && !capabilities.admin_is_spare();
 }
 
 }  // namespace wick::sampler

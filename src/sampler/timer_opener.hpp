@@ -1,6 +1,6 @@
 // Opens CPU timers, so that the agent need not keep CAP_SYS_ADMIN. Debian's and Ubuntu's kernels
-// demand it of perf_event_open, also for a CPU that comes online later. There a child process keeps
-// that capability and does nothing else. One thread.
+// demand it of perf_event_open, also for a CPU that comes online later, and most kernels demand it
+// for a uprobe. There a child process keeps that capability and does nothing else. One thread.
 #pragma once
 
 #include <sys/types.h>
@@ -16,7 +16,8 @@ namespace wick::sampler {
 class TimerOpener {
  public:
   // The one that exists, if any: a reload loads its program after the capability is gone.
-  [[nodiscard]] static Result<std::shared_ptr<TimerOpener>> share();
+  // Only the first call can ask for uprobes, which let their owner break any process.
+  [[nodiscard]] static Result<std::shared_ptr<TimerOpener>> share(bool with_uprobes = false);
 
   TimerOpener() = default;
   TimerOpener(const TimerOpener&) = delete;
@@ -30,9 +31,16 @@ class TimerOpener {
   // A disabled timer. On failure the descriptor is invalid and errno says why.
   Fd open(int cpu, int64_t period_ns);
 
+  // A uprobe in one process, at an offset of an open file. Fails likewise.
+  Fd open_uprobe(uint32_t pid, int file, uint64_t offset);
+
+  // Whether open_uprobe has CAP_SYS_ADMIN behind it, or will have until the agent ends.
+  bool may_open_uprobes() const;
+
  private:
   [[nodiscard]] Result<> start_child();
 
+  bool with_uprobes_ = false;
   pid_t child_ = 0;  // 0 where this process may open timers itself
   Fd socket_;
 };

@@ -1,0 +1,1 @@
+wick_module(heap PUBLIC wick_sampler PRIVATE wick_bpf wick_debuginfo)

@@ -1,0 +1,123 @@
+#include "heap/attacher.hpp"
+
+#include <elf.h>
+
+#include <algorithm>
+
+#include "base/log.hpp"
+#include "process/mappings.hpp"
+
+namespace wick::heap {
+namespace {
+
+// Each call of malloc goes through the list of all processes that have a probe on it.
+constexpr size_t max_probed_processes = 256;
+constexpr size_t max_link_descriptors = 8192;
+// The kernel removes these one at a time, and Wick cannot end before it has.
+constexpr size_t max_event_descriptors = 512;
+
+constexpr uint16_t own_machine = WICK_ARM64 ? EM_AARCH64 : EM_X86_64;
+
+Result<Allocator> read_allocator(int fd, bool is_program) {
+  const auto file = elf::ElfFile::open(fd);
+  if (!file || file->machine() != own_machine) {
+    if (!is_program) return Allocator{};
+    return fail(ErrorKind::Failed, "it is not a 64-bit program for this processor");
+  }
+  Allocator allocator = TRY(find_allocator(*file, is_program));
+  const std::string_view unnamed =
+      is_program && allocator.size() == 0 ? unnamed_allocator(*file) : "";
+  if (!unnamed.empty()) {
+    return fail(ErrorKind::Failed,
+                "it seems to have {} linked in, but no symbols for it. Run it unstripped", unnamed);
+  }
+  return allocator;
+}
+
+}  // namespace
+
+Result<> Attacher::update(const wick_task_ids& ids, Attachment& attachment) {
+  const wick_task_ids leader{ids.pid, ids.pid, ids.parent_pid};
+  const auto mappings = TRY(process::read_code_mappings(ids.pid));
+  const auto program = sampler::describe_file({leader, "exe"}, {});
+  if (mappings.empty() || !program) return fail(ErrorKind::Gone, "it has ended");
+  Result<> outcome = fail(ErrorKind::NoData,
+                          "no malloc was found in it. A static program needs its symbols, so run "
+                          "it unstripped");
+  std::optional<Error> problem;
+  for (const process::CodeMapping& mapping : mappings) {
+    if (!mapping.path.starts_with('/')) continue;
+    const sampler::FileUser user{leader, sampler::map_files_link(mapping.start, mapping.end)};
+    const auto key = sampler::describe_file(user, mapping.path);
+    if (!key && errno == EPERM) {
+      return fail(ErrorKind::Failed, "Wick needs CAP_CHECKPOINT_RESTORE to open its libraries");
+    }
+    if (!key) continue;
+    const auto open = [&]() -> Result<Fd> {
+      return TRY(opener_.open(*key, mapping.path, user)).fd;
+    };
+    const auto has_one = cover(ids.pid, *key, *key == *program, open, attachment);
+    if (has_one && *has_one) outcome = {};
+    if (!has_one && has_one.error().kind != ErrorKind::Gone) problem = has_one.error();
+  }
+  return problem ? Failure(*problem) : outcome;
+}
+
+Result<> Attacher::anticipate(uint32_t pid, const std::string& path, Attachment& attachment) {
+  Fd file = TRY(open_regular(path));
+  const auto elf = TRY(elf::ElfFile::open(file.get()));
+  const auto self = static_cast<uint32_t>(getpid());
+  const auto key = sampler::describe_file({{self, self}, fmt::format("fd/{}", file.get())}, path);
+  if (!key || elf.section(".go.buildinfo") != nullptr) return {};
+  TRY(cover(pid, *key, true, [&file]() -> Result<Fd> { return std::move(file); }, attachment));
+  return {};
+}
+
+Result<bool> Attacher::cover(uint32_t pid, const wick_file_key& key, bool is_program,
+                             const Open& open, Attachment& attachment) {
+  if (std::ranges::find(attachment.files, key) != attachment.files.end()) return true;
+  Fd file;
+  const Result<Allocator>* allocator = files_.find(key);
+  if (allocator == nullptr) {
+    file = TRY(open());
+    allocator = &files_.insert(key, read_allocator(file.get(), is_program));
+  }
+  if (!*allocator) return Failure(allocator->error());
+  if ((*allocator)->size() == 0) return false;
+  if (!file) file = TRY(open());
+  TRY(attach(pid, file.get(), **allocator, attachment));
+  processes_ += attachment.files.empty() ? 1 : 0;
+  attachment.files.push_back(key);
+  return true;
+}
+
+Result<> Attacher::attach(uint32_t pid, int file, const Allocator& allocator,
+                          Attachment& attachment) {
+  const size_t needed = uprobes_.has_links() ? role_count : allocator.size();
+  const size_t most = uprobes_.has_links() ? max_link_descriptors : max_event_descriptors;
+  if (descriptors_ + closer_.pending() + needed > most ||
+      (attachment.files.empty() && processes_ >= max_probed_processes)) {
+    return fail(ErrorKind::Failed, "too many processes have probes already. Narrow the scope");
+  }
+  std::vector<Fd> descriptors;
+  for (size_t role = 0; role < role_count; ++role) {
+    if (programs_.at(role) < 0) continue;
+    auto attached =
+        uprobes_.attach(programs_.at(role), pid, file, allocator.offsets.at(role), descriptors);
+    if (attached) continue;
+    closer_.close(std::move(descriptors));
+    return attached;
+  }
+  log::debug("{} probes are in process {}", allocator.size(), pid);
+  descriptors_ += descriptors.size();
+  std::ranges::move(descriptors, std::back_inserter(attachment.descriptors));
+  return {};
+}
+
+void Attacher::detach(Attachment& attachment) {
+  processes_ -= attachment.files.empty() ? 0 : 1;
+  descriptors_ -= attachment.descriptors.size();
+  closer_.close(std::exchange(attachment, {}).descriptors);
+}
+
+}  // namespace wick::heap
