@@ -68,7 +68,7 @@ int wick_census(struct bpf_iter__task* step) {
 
   const __u64 now = bpf_ktime_get_ns();
   struct thread_wait* wait = order.claims_waits && !thread->is_running ? wait_of(task, now) : 0;
-  if (wait && thread->is_walked) thread->claimed = unreported_time(wait, now);
+  if (wait) thread->waited = unreported_time(wait, now);
 
   __u64 bytes = sizeof *thread;
   if (order.wants_stacks && !thread->is_running && !thread->is_walked) {

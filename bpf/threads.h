@@ -10,8 +10,8 @@
 struct thread_wait {
   __u64 since;     // the start of what has not been reported; 0 while the thread runs
   __u64 ready_at;  // 0 while it is blocked
-  __u32 weight;    // see waits.bpf.c for these two
-  __u32 owes_stack;
+  __u32 place;     // see waits.bpf.c for these two
+  __u32 weight;
 };
 
 // By the thread's id in the first PID namespace. The agent sets the size.

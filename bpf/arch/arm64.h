@@ -55,6 +55,11 @@ static __always_inline int system_call_of(struct task_struct* task) {
   return BPF_CORE_READ(saved, syscallno);
 }
 
+static __always_inline __u64 user_stack_pointer(struct task_struct* task) {
+  const struct user_pt_regs* saved = saved_user_registers(task);
+  return read_kernel_word(&saved->sp);
+}
+
 // Starts the walk where the thread left user space.
 __noinline int begin_user_walk(void) {
   struct wick_env* env = get_env();

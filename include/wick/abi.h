@@ -86,6 +86,34 @@ struct wick_header {
   __u16 cpu;
 };
 
+// Time off the CPU.
+struct wick_wait_time {
+  __u64 blocked_ns;
+  __u64 queued_ns;  // ready to run
+};
+
+#define WICK_WAIT_WEIGHT_ONE 256
+
+enum wick_wait_flags {
+  WICK_WAIT_IN_FUTEX = 1,
+  WICK_WAIT_BEGINS = 2,     // only a user stack, for the thread's next sample
+  WICK_WAIT_WAS_BEGUN = 4,  // that next sample, which has only kernel frames
+  WICK_WAIT_MOVED_ON = 8,   // the thread's user stack is no longer that of the wait
+};
+
+struct wick_wait {
+  struct wick_wait_time time;
+  __u32 weight;  // how many such waits this one stands for, in WICK_WAIT_WEIGHT_ONE
+  __u32 flags;
+};
+
+struct wick_wait_settings {
+  __u64 period_ns;   // of waiting, for each sample; more when over the budget
+  __u64 spacing_ns;  // the budget: between samples on one CPU, on average
+  __u32 only_futexes;
+  __u32 has_resume_hook;
+};
+
 struct wick_sample_record {
   struct wick_header header;
   __u8 status;
@@ -99,6 +127,7 @@ struct wick_sample_record {
   char name[WICK_NAME_BYTES];
   __u64 value;  // these two are a probe's own
   __u64 tag;
+  struct wick_wait wait;
   // Then the kernel's addresses and the user words, each from the leaf.
 };
 
@@ -158,22 +187,17 @@ struct wick_census_order {
   __u32 claims_waits;
 };
 
-// Time off the CPU.
-struct wick_wait_time {
-  __u64 blocked_ns;
-  __u64 queued_ns;  // ready to run
-};
-
 // A census gives one for each thread.
 struct wick_thread_record {
   struct wick_process_key process;
   struct wick_task_ids ids;
   __u8 is_running;
   __u8 is_in_futex;
-  __u8 is_walked;                 // it has not run since the agent last walked its stack
-  __u8 has_start;                 // a wick_thread_start follows
-  __u64 switches;                 // off a CPU, so far
-  struct wick_wait_time claimed;  // of its present wait, which the kernel will now not report
+  __u8 is_walked;  // it has not run since the agent last walked its stack
+  __u8 has_start;  // a wick_thread_start follows
+  __u64 switches;  // off a CPU, so far
+  struct wick_wait_time
+      waited;  // so far; if the thread is walked, this is now the agent's to count
   char name[WICK_NAME_BYTES];
 };
 
@@ -190,7 +214,7 @@ struct wick_thread_start {
 static_assert(sizeof(struct wick_rule) == 16, "tables are laid out in 16-byte rules");
 static_assert(sizeof(struct wick_file_key) == 32, "a key has no padding");
 static_assert(sizeof(struct wick_process_key) == 16, "a key has no padding");
-static_assert(sizeof(struct wick_sample_record) == 64, "frames follow, aligned");
+static_assert(sizeof(struct wick_sample_record) == 88, "frames follow, aligned");
 static_assert(sizeof(struct wick_process_record) == 2416, "both compilers agree");
 static_assert(sizeof(struct wick_thread_record) == 72, "both compilers agree");
 static_assert(sizeof(struct wick_file_record) == 1072, "both compilers agree");

@@ -1,3 +1,3 @@
 find_package(tsl-robin-map REQUIRED GLOBAL)
 wick_module(agent PUBLIC wick_discovery wick_sampler wick_symbolize wick_profile tsl::robin_map
-            PRIVATE wick_golang wick_heap)
+            PRIVATE wick_golang wick_heap wick_waits)

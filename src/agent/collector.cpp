@@ -50,6 +50,7 @@ void Collector::count(const sampler::RawSample& sample, ProfileType type, int64_
   stack_.process_name = sample.process_name;
   stack_.status = sample.status;
   stack_.type = type;
+  stack_.is_wait = waiting_types.has(sample.type);
   stack_.is_queued = sample.is_queued;
   stack_.kernel_frames = sample.kernel.size();
   stack_.words.assign(sample.kernel.begin(), sample.kernel.end());
@@ -63,7 +64,7 @@ void Collector::count(const sampler::RawSample& sample, ProfileType type, int64_
 
   StackCounts& counts = series_of(process);
   if (window_bytes_ > 2 * window_.detail.window_bytes && !counts.contains(stack_)) {
-    stack_ = {stack_.process_name, WICK_WALK_TRUNCATED, type, sample.is_queued};
+    stack_ = {stack_.process_name, WICK_WALK_TRUNCATED, type, stack_.is_wait, stack_.is_queued};
   }
   const auto [counted, is_new] = counts.try_emplace(stack_);
   counted->second += value;

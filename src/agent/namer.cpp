@@ -1,6 +1,7 @@
 #include "agent/namer.hpp"
 
 #include "base/text.hpp"
+#include "waits/marks.hpp"
 
 namespace wick::agent {
 namespace {
@@ -98,11 +99,12 @@ Window Namer::name(RawWindow raw) {
   Window window{raw.start, raw.duration};
   window.gaps.assign(raw.gaps.begin(), raw.gaps.end());
   for (const auto& [labels, counts] : raw.series) {
+    const std::string runtime = labels.contains("runtime") ? labels.at("runtime") : "";
     TypeSet present;
     for (const auto& [stack, count] : counts) present.add(stack.type);
     for (const TypeFacts& facts : profile_types) {
       if (!present.has(facts.type)) continue;
-      Profile profile = fold(counts, facts, names, builder);
+      Profile profile = fold(counts, facts, runtime, names, builder);
       if (profile.samples.empty()) continue;
       profile.labels = labels;
       profile.start = raw.start;
@@ -113,8 +115,8 @@ Window Namer::name(RawWindow raw) {
   return window;
 }
 
-Profile Namer::fold(const StackCounts& counts, const TypeFacts& facts, const Names& names,
-                    ProfileBuilder& builder) const {
+Profile Namer::fold(const StackCounts& counts, const TypeFacts& facts, std::string_view runtime,
+                    const Names& names, ProfileBuilder& builder) const {
   const int64_t period = facts.type == ProfileType::Cpu ? period_ns_ : 0;
   std::vector<FrameId> frames;
   for (const auto& [stack, count] : counts) {
@@ -123,6 +125,8 @@ Profile Namer::fold(const StackCounts& counts, const TypeFacts& facts, const Nam
     const std::string_view marker = marker_for(stack.status);
     if (!marker.empty()) frames.push_back(builder.frame(marker));
     for (size_t i = stack.words.size(); i-- > 0;) names.append(key_at(stack, i), frames);
+    if (stack.is_wait && !waits::mark(frames, facts.type, stack.is_queued, runtime, builder))
+      continue;
     fit_depth(frames, builder);
     builder.add(frames, period != 0 ? count * period : count);
   }

@@ -17,8 +17,8 @@ class Namer {
  private:
   class Names;
 
-  Profile fold(const StackCounts& counts, const TypeFacts& facts, const Names& names,
-               ProfileBuilder& builder) const;
+  Profile fold(const StackCounts& counts, const TypeFacts& facts, std::string_view runtime,
+               const Names& names, ProfileBuilder& builder) const;
   void look_up(const RawWindow& raw, Names& names);
   void look_up_in_file(const sampler::MappedFile* file, std::span<const uint64_t> words,
                        Names& names);

@@ -3,6 +3,7 @@
 #include "golang/probe.hpp"
 #include "heap/probes.hpp"
 #include "sampler/census.hpp"
+#include "waits/probe.hpp"
 
 namespace wick::agent {
 
@@ -19,6 +20,9 @@ Result<Probes> Probes::create(sampler::Sampler& sampler) {
   if (types.has(MemoryGrowth)) probes.each_.push_back(TRY(heap::make_growth_probe(sampler)));
   if (types.has_any({Alloc, InUse})) {
     probes.each_.push_back(heap::make_malloc_probe(sampler, census));
+  }
+  if (types.has_any(waiting_types) || types.has(Threads)) {
+    probes.each_.push_back(TRY(waits::make_probe(sampler, census)));
   }
   for (const auto& probe : probes.each_) sampler.add_listener(*probe);
   return probes;

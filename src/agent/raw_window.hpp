@@ -26,6 +26,7 @@ struct RawStack {
   std::string process_name;
   wick_walk_status status = WICK_WALK_ROOT;
   ProfileType type = ProfileType::Cpu;
+  bool is_wait = false;
   bool is_queued = false;
   size_t kernel_frames = 0;
   std::vector<uint64_t> words;  // from the leaf: the kernel's addresses, then the user frames

@@ -25,8 +25,8 @@
 #define WICK_FRAME_WALKERS(X) X(python, PYTHON) X(v8, V8) X(hotspot, HOTSPOT)
 #endif
 
-// For frames that a runtime links on its heap. These are walked in the kernel only, after the
-// stack, for at most WICK_MAX_CHAIN_STEPS:
+// For frames that a runtime links on its heap. These are walked after the stack, but never late,
+// for at most WICK_MAX_CHAIN_STEPS:
 //
 //   int wick_NAME_chain_step(struct wick_env*, struct wick_walk*, const struct wick_runtime*);
 //

@@ -156,18 +156,40 @@ void Sampler::handle_sample(const wick_sample_record& record) {
     hosted = &runtimes_.inspect(record.process, {record.process.pid, record.tid}, true);
   }
   if (hosted != nullptr) {
-    if (std::exchange(hosted->program_is_news, false)) {
-      sink_->on_runtime(record.process, *hosted->program);
-    }
     const runtime::Stack stack{sample.user, user.last(record.chain_words),
                                static_cast<wick_walk_status>(record.chain_status)};
-    frames = runtimes_.name(record.process, *hosted, stack, sample.status);
-    sample.user = frames;
+    name_frames(*hosted, stack, sample, frames, *sink_);
   }
   if (Probe* owner = owners_.at(record.header.source))
     return owner->on_stack(record, sample, *sink_);
   sink_->on_sample(sample);
   for (Probe* probe : listeners_) probe->on_cpu_sample(record, sample);
+}
+
+std::shared_ptr<HeldStack> Sampler::hold_resting(RestingWalk& walker,
+                                                 const wick_thread_record& thread,
+                                                 const wick_thread_start& start, Sink& sink) {
+  RawSample sample{
+      .process = thread.process,
+      .process_name = text_of(thread.name),
+      .status = static_cast<wick_walk_status>(start.status),
+      .kernel = {reinterpret_cast<const uint64_t*>(start.kernel), start.kernel_frames}};
+  std::vector<uint64_t> frames;
+  walk::Chain chain;
+  if (sample.status == WICK_WALK_MORE) sample.status = walker.walk(start.walk, frames, chain);
+  sample.user = frames;
+  if (RuntimeStore::Entry* hosted = runtimes_.find(thread.process)) {
+    name_frames(*hosted, {sample.user, chain.words, chain.status}, sample, frames, sink);
+  }
+  return hold(sample);
+}
+
+void Sampler::name_frames(RuntimeStore::Entry& hosted, const runtime::Stack& stack,
+                          RawSample& sample, std::vector<uint64_t>& named, Sink& sink) {
+  if (std::exchange(hosted.program_is_news, false))
+    sink.on_runtime(sample.process, *hosted.program);
+  named = runtimes_.name(sample.process, hosted, stack, sample.status);
+  sample.user = named;
 }
 
 }  // namespace wick::sampler

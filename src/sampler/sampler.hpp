@@ -11,6 +11,7 @@
 #include "sampler/late_walk.hpp"
 #include "sampler/probe.hpp"
 #include "sampler/process_scope.hpp"
+#include "sampler/resting_walk.hpp"
 
 struct ring_buffer;
 
@@ -64,6 +65,10 @@ class Sampler {
 
   std::shared_ptr<HeldStack> hold(const RawSample& sample) { return held_.hold(sample); }
 
+  // Of a thread that a census has found off the CPU.
+  std::shared_ptr<HeldStack> hold_resting(RestingWalk& walker, const wick_thread_record& thread,
+                                          const wick_thread_start& start, Sink& sink);
+
   // Drops what no sample has needed for that long.
   void forget_idle(Duration lifetime = std::chrono::minutes(2)) {
     runtimes_.forget_idle(steady_now() - lifetime);
@@ -89,6 +94,9 @@ class Sampler {
   void handle(const void* record);
   void handle_process(const wick_process_record& record);
   void handle_sample(const wick_sample_record& record);
+  // The sample's user frames then lie in `named`.
+  void name_frames(RuntimeStore::Entry& hosted, const runtime::Stack& stack, RawSample& sample,
+                   std::vector<uint64_t>& named, Sink& sink);
 
   Program program_;
   Options options_;

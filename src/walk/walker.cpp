@@ -1,5 +1,7 @@
 #include "walk/walker.hpp"
 
+#include <algorithm>
+
 #include "runtime/walkers.h"
 
 struct wick_env {
@@ -42,6 +44,30 @@ wick_walk_status finish(Target& target, wick_walk state, std::vector<uint64_t>& 
   state.is_late = 1;
   int status = WICK_WALK_MORE;
   while (status == WICK_WALK_MORE) status = wick_step(&env, &state);
+  return static_cast<wick_walk_status>(status);
+}
+
+wick_walk_status walk_at_rest(Target& target, wick_walk state, std::vector<uint64_t>& frames,
+                              Chain& chain) {
+  wick_env env{target, frames};
+  int status = WICK_WALK_MORE;
+  while (status == WICK_WALK_MORE) status = wick_step(&env, &state);
+
+  const wick_runtime* runtime = target.runtime();
+  if (runtime != nullptr && (status != WICK_WALK_ROOT || state.runtime_state[0] != 0)) {
+    wick_env chain_env{target, chain.words};
+    std::ranges::fill(state.runtime_state, 0);
+    int step = WICK_WALK_MORE;
+    for (int count = 0; count < WICK_MAX_CHAIN_STEPS && step == WICK_WALK_MORE; ++count) {
+      step = WICK_WALK_ROOT;
+#define CALL_CHAIN_STEP(name, KIND)         \
+  if (runtime->kind == WICK_RUNTIME_##KIND) \
+    step = wick_##name##_chain_step(&chain_env, &state, runtime);
+      WICK_CHAIN_WALKERS(CALL_CHAIN_STEP)
+    }
+    chain.status =
+        step == WICK_WALK_MORE ? WICK_WALK_TRUNCATED : static_cast<wick_walk_status>(step);
+  }
   return static_cast<wick_walk_status>(status);
 }
 

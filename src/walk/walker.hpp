@@ -27,4 +27,13 @@ class Target {
 // Walks on from `state` to the end, and appends the frames from the leaf outwards.
 wick_walk_status finish(Target& target, wick_walk state, std::vector<uint64_t>& frames);
 
+// For a thread that stands still: as finish, and then the frames that its runtime keeps on the
+// heap.
+struct Chain {
+  std::vector<uint64_t> words;
+  wick_walk_status status = WICK_WALK_ROOT;
+};
+wick_walk_status walk_at_rest(Target& target, wick_walk state, std::vector<uint64_t>& frames,
+                              Chain& chain);
+
 }  // namespace wick::walk

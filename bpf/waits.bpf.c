@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+// Times every wait of the threads in scope, and samples them in proportion to their length.
+//
+// The length is known only when the thread gets a CPU again, and its memory is readable only once
+// it runs. So a chosen wait is owed until the next hook in that thread: at once from Linux 6.16,
+// else the end of its system call. There, a wait outside a system call has no such hook, and is
+// chosen as it begins, whatever its length.
+
+#include "sample.h"
+#include "threads.h"
+
+#define TASK_DEAD 0x80
+#define OUTSIDER_SLOTS 4096
+#define OUTSIDER_LIFETIME_BITS 30
+#define DOUBLING_BACKLOG_NS 250000000ULL
+#define MAX_DOUBLINGS 12
+// Even the shortest wait has this chance in a period, so that counts can be estimated too.
+#define LEAST_CHANCE_BITS 8
+#define NOT_CHOSEN 0xffffffff
+
+const volatile struct wick_wait_settings wait_settings = {};
+__u64 unfollowed_waits = 0;
+
+struct cpu_waits {
+  __u32 debtor;  // the running thread, if it owes a stack
+  __u32 place;
+  __u64 busy_until;  // these two: see doublings
+  __u64 busy_early_until;
+  struct wick_wait owed;
+  __u64 kernel_frames;
+  __u64 kernel[WICK_MAX_KERNEL_FRAMES];
+};
+
+struct {
+  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+  __uint(max_entries, 1);
+  __type(key, __u32);
+  __type(value, struct cpu_waits);
+} cpus SEC(".maps");
+
+// Threads found out of scope within the last second.
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(max_entries, OUTSIDER_SLOTS);
+  __type(key, __u32);
+  __type(value, __u64);
+} outsiders SEC(".maps");
+
+static __always_inline struct cpu_waits* this_cpu(void) {
+  const __u32 only = 0;
+  return bpf_map_lookup_elem(&cpus, &only);
+}
+
+// Each sample moves a clock ahead, and the further ahead it is, the rarer samples become. That
+// depends only on the past, so it adds no bias.
+static __always_inline __u64 doublings(__u64* busy_until, __u64 now) {
+  if (*busy_until < now) *busy_until = now;
+  const __u64 count = (*busy_until - now) / DOUBLING_BACKLOG_NS;
+  return count < MAX_DOUBLINGS ? count : MAX_DOUBLINGS;
+}
+
+__noinline int send_owed_wait(void) {
+  struct cpu_waits* cpu = this_cpu();
+  if (!cpu) return 0;
+  const __u32 id = cpu->debtor;
+  cpu->debtor = 0;
+  struct wick_env* env = begin_sample();
+  if (!env) {
+    // It has left the scope.
+    bpf_map_delete_elem(&thread_waits, &id);
+    return 0;
+  }
+  struct task_struct* task = sampled_task();
+  struct wick_wait* wait = &env->sample.wait;
+  *wait = cpu->owed;
+  if (cpu->place != 0 && cpu->place != (__u32)user_stack_pointer(task)) {
+    wait->flags |= WICK_WAIT_MOVED_ON;
+  }
+  if (wait->flags & (WICK_WAIT_WAS_BEGUN | WICK_WAIT_MOVED_ON)) {
+    env->mm = 0;
+  } else if (is_futex_call(system_call_of(task))) {
+    wait->flags |= WICK_WAIT_IN_FUTEX;
+  }
+  env->sample.tag = id;
+  env->sample.kernel_frames = cpu->kernel_frames;
+  bpf_probe_read_kernel(env->words, sizeof cpu->kernel, cpu->kernel);
+  return finish_sample(env);
+}
+
+// Returns the weight of the wait that is beginning, if it is chosen.
+__noinline int choose_early(__u32 id, __u64 now) {
+  struct cpu_waits* cpu = this_cpu();
+  if (!cpu) return NOT_CHOSEN;
+  const __u32 one_in = 1 << doublings(&cpu->busy_early_until, now);
+  if (bpf_get_prandom_u32() & (one_in - 1)) return NOT_CHOSEN;
+  struct wick_env* env = begin_sample();
+  if (!env) return NOT_CHOSEN;
+  cpu->busy_early_until += wait_settings.spacing_ns;
+  env->sample.tag = id;
+  env->sample.wait.flags = WICK_WAIT_BEGINS;
+  return finish_sample(env) ? one_in * WICK_WAIT_WEIGHT_ONE : NOT_CHOSEN;
+}
+
+// Zero if the current thread is not to be followed.
+__noinline int follow_thread(__u32 id, __u64 now) {
+  const __u32 slot = id % OUTSIDER_SLOTS;
+  const __u64 verdict = now >> OUTSIDER_LIFETIME_BITS << 32 | id;
+  __u64* outsider = bpf_map_lookup_elem(&outsiders, &slot);
+  if (!outsider || *outsider == verdict) return 0;
+  const struct thread_wait none = {};
+  if (in_scope(local_pid(sampled_task()))) {
+    if (bpf_map_update_elem(&thread_waits, &id, &none, BPF_ANY) == 0) return 1;
+    unfollowed_waits = 1;
+  }
+  *outsider = verdict;
+  return 0;
+}
+
+static __always_inline void begin_wait(struct task_struct* task, int is_preempted, __u64 now) {
+  const __u32 id = task->pid;
+  const __u32 state =
+      bpf_core_field_exists(task->__state) ? task->__state : state_of(sampled_task());
+  if (state & TASK_DEAD) {
+    bpf_map_delete_elem(&thread_waits, &id);
+    return;
+  }
+  struct thread_wait* wait = bpf_map_lookup_elem(&thread_waits, &id);
+  if (!wait && follow_thread(id, now)) wait = bpf_map_lookup_elem(&thread_waits, &id);
+  if (!wait) return;
+
+  const int is_ready = is_preempted || state == 0;
+  *wait = (struct thread_wait){.since = now, .ready_at = is_ready ? now : 0};
+  if (wait_settings.has_resume_hook && !wait_settings.only_futexes) return;
+  const int call = is_ready ? -1 : system_call_of(sampled_task());
+  if (wait_settings.only_futexes && !is_futex_call(call)) {
+    wait->weight = NOT_CHOSEN;
+  } else if (!wait_settings.has_resume_hook && call < 0) {
+    wait->weight = choose_early(id, now);
+  } else if (!wait_settings.has_resume_hook) {
+    // A thread can also sleep after the end of its call, and the next end is then another's.
+    wait->place = user_stack_pointer(sampled_task());
+  }
+}
+
+// The weight of a wait of that length, or NOT_CHOSEN.
+static __always_inline __u32 choose_by_length(struct cpu_waits* cpu, __u64 length, __u64 now) {
+  const __u64 period = wait_settings.period_ns << doublings(&cpu->busy_until, now);
+  const __u64 reach = length + (wait_settings.period_ns >> LEAST_CHANCE_BITS);
+  if ((period >> 12) * bpf_get_prandom_u32() >> 20 >= reach) return NOT_CHOSEN;
+  cpu->busy_until += wait_settings.spacing_ns;
+  return reach >= period ? WICK_WAIT_WEIGHT_ONE : period * WICK_WAIT_WEIGHT_ONE / reach;
+}
+
+static __always_inline void end_wait(struct cpu_waits* cpu, struct task_struct* task, __u64 now) {
+  const __u32 id = task->pid;
+  struct thread_wait* wait = bpf_map_lookup_elem(&thread_waits, &id);
+  if (!wait || wait->since == 0) return;
+  const struct wick_wait_time time = unreported_time(wait, now);
+  wait->since = 0;
+  const __u32 weight = wait->weight ?: choose_by_length(cpu, time.blocked_ns + time.queued_ns, now);
+  // A thread that has never run can only have found the entry of a dead one with its id.
+  if (weight == NOT_CHOSEN || task->nvcsw + task->nivcsw == 0) return;
+
+  cpu->debtor = id;
+  cpu->place = wait->place;
+  cpu->owed = (struct wick_wait){time, weight, wait->weight != 0 ? WICK_WAIT_WAS_BEGUN : 0};
+  const long bytes = bpf_get_task_stack(task, cpu->kernel, sizeof cpu->kernel, 0);
+  cpu->kernel_frames = bytes > 0 ? (__u64)bytes / sizeof(__u64) : 0;
+}
+
+SEC("tp_btf/sched_switch")
+int wick_switch(__u64* arguments) {
+  struct task_struct* from = (void*)arguments[1];
+  struct task_struct* to = (void*)arguments[2];
+  struct cpu_waits* cpu = this_cpu();
+  if (!cpu) return 0;
+  if (!wait_settings.has_resume_hook && cpu->debtor != 0) send_owed_wait();
+  cpu->debtor = 0;
+  const __u64 now = bpf_ktime_get_ns();
+  if (!(from->flags & PF_KTHREAD)) begin_wait(from, (__u8)arguments[0], now);
+  if (!(to->flags & PF_KTHREAD)) end_wait(cpu, to, now);
+  return 0;
+}
+
+SEC("tp_btf/sched_wakeup")
+int wick_wake(__u64* arguments) {
+  const struct task_struct* task = (void*)arguments[0];
+  const __u32 id = task->pid;
+  struct thread_wait* wait = bpf_map_lookup_elem(&thread_waits, &id);
+  if (wait && wait->ready_at == 0) wait->ready_at = bpf_ktime_get_ns();
+  return 0;
+}
+
+// The agent chooses where this is attached.
+SEC("raw_tp")
+int wick_resume(void* arguments) {
+  const struct cpu_waits* cpu = this_cpu();
+  if (cpu && cpu->debtor != 0) send_owed_wait();
+  return 0;
+}

@@ -1,0 +1,72 @@
+#include "waits/hooks.hpp"
+
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+
+#include <algorithm>
+
+// After abi.h, whose types it names.
+#include "waits.skel.h"
+
+namespace wick::waits {
+namespace {
+
+// Since Linux 6.16.
+bool has_resume_hook() {
+  const std::unique_ptr<btf, void (*)(btf*)> kernel(btf__load_vmlinux_btf(), btf__free);
+  return kernel &&
+         btf__find_by_name_kind(kernel.get(), "btf_trace_sched_exit_tp", BTF_KIND_TYPEDEF) > 0;
+}
+
+// A second, on each CPU.
+uint64_t most_wait_samples(uint64_t rate) {
+  return std::min<uint64_t>(100 + 5 * rate, 1000);
+}
+
+}  // namespace
+
+Result<Hooks> Hooks::load(sampler::Sampler& sampler, const sampler::Census& census,
+                          sampler::Probe& owner) {
+  const sampler::Options& options = sampler.options();
+  auto object = TRY(sampler.open_object<waits_bpf>());
+  object->rodata->wait_settings = {
+      .period_ns = static_cast<uint64_t>(options.period_ns()),
+      .spacing_ns = 1'000'000'000 / most_wait_samples(options.rate),
+      .only_futexes = options.types.has_any({ProfileType::OffCpu, ProfileType::Wall}) ? 0U : 1U,
+      .has_resume_hook = has_resume_hook() ? 1U : 0U,
+  };
+  if (bpf_map__reuse_fd(object->maps.thread_waits, census.waits_map()) != 0) {
+    return fail_errno("cannot share the map of waits");
+  }
+  TRY(sampler.load_object(*object, &owner));
+  return Hooks(std::move(object));
+}
+
+Result<> Hooks::attach() {
+  const char* resume =
+      object_->rodata->wait_settings.has_resume_hook != 0 ? "sched_exit_tp" : "sys_exit";
+  object_->links.wick_resume =
+      bpf_program__attach_raw_tracepoint(object_->progs.wick_resume, resume);
+  if (object_->links.wick_resume == nullptr) {
+    return fail_errno("cannot time waits: the tracepoint {}", resume);
+  }
+  // Wake-ups first, so that no timed wait misses its own.
+  object_->links.wick_wake = bpf_program__attach(object_->progs.wick_wake);
+  if (object_->links.wick_wake != nullptr) {
+    object_->links.wick_switch = bpf_program__attach(object_->progs.wick_switch);
+  }
+  if (object_->links.wick_switch == nullptr) {
+    return fail_errno("cannot time waits: the scheduler's tracepoints");
+  }
+  return {};
+}
+
+void Hooks::detach() {
+  waits_bpf__detach(object_.get());
+}
+
+bool Hooks::is_overfull() const {
+  return object_->bss->unfollowed_waits != 0;
+}
+
+}  // namespace wick::waits
