@@ -37,8 +37,9 @@ struct task_struct___before_6_2 {
 // The bytes that go by are cut into steps, and each step has one point at a random place. That is
 // unbiased whatever the program's rhythm, and far less noisy than independent draws.
 struct steps {
-  __u32 at;  // these two in 2^-32 of a step
-  __u32 point;
+  __u64 length;  // of the present one
+  __u64 at;
+  __u64 point;
 };
 
 struct pace {
@@ -79,17 +80,25 @@ static __always_inline struct picked_page* slot_of(__u64 thread) {
   return bpf_map_lookup_elem(&picked_pages, &slot);
 }
 
-// How many bytes these stand for; mostly none.
+static __always_inline void begin_step(struct steps* steps, __u64 length) {
+  *steps = (struct steps){length, 0, bpf_get_prandom_u32() & (length - 1)};
+}
+
+// How many bytes these stand for; mostly none. A step keeps its length, since one that grew once
+// its point had been passed would lose bytes, but one that a burst left behind is given up.
 static __always_inline __u64 weigh(struct steps* steps, __u64 bytes, __u64 step_bits) {
-  if (bytes >> step_bits != 0) return bytes;
-  const __u64 end = steps->at + (bytes << (32 - step_bits));
-  __u64 points = steps->point >= steps->at && steps->point < end;
-  steps->at = end;
-  if (end >> 32 != 0) {
-    steps->point = bpf_get_prandom_u32();
-    points += steps->point < steps->at;
+  const __u64 length = 1ULL << step_bits;
+  if (bytes >= length) return bytes;
+  if (steps->length > 4 * length) begin_step(steps, length);
+  __u64 end = steps->at + bytes;
+  __u64 weight = steps->point >= steps->at && steps->point < end ? steps->length : 0;
+  if (end >= steps->length) {
+    end -= steps->length;
+    begin_step(steps, length);
+    if (steps->point < end) weight += length;
   }
-  return points << step_bits;
+  steps->at = end;
+  return weight;
 }
 
 static __always_inline __u64 pick(struct pace* pace, __u64 bytes) {

@@ -9,6 +9,7 @@
 #include "debuginfo/symbol_table.hpp"
 #include "elf/exports.hpp"
 #include "elf/paged_reader.hpp"
+#include "heap/entries.hpp"
 #include "heap/returns.hpp"
 
 namespace wick::heap {
@@ -153,15 +154,22 @@ Result<Allocator> find_allocator(const elf::ElfFile& file, bool is_program) {
   Functions found;
   add_exports(file, found);
   if (is_program) TRY(add_symbols(file, found));
-  std::map<elf::Address, Role> places = found.of_whole_families();
-  if (places.empty()) return Allocator{};
+  const std::map<elf::Address, Role> functions = found.of_whole_families();
+  if (functions.empty()) return Allocator{};
 
   std::set<elf::Address> allocating;
-  for (const auto& [address, role] : places) {
+  for (const auto& [address, role] : functions) {
     if (role != Role::Free) allocating.insert(address);
   }
-  if (found.exit) places.emplace(*found.exit, Role::Exit);
   const Returns returns = TRY(find_returns(file, allocating, found.fillers));
+  std::map<elf::Address, Role> places;
+  for (const auto& [start, role] : functions) {
+    const elf::Address entry = cheapest_entry(file, start, role == Role::Free ? 1 : 3);
+    // A loop that comes back there would look like a new call.
+    const auto target = returns.jump_targets.upper_bound(start);
+    places.emplace(target != returns.jump_targets.end() && *target <= entry ? start : entry, role);
+  }
+  if (found.exit) places.emplace(*found.exit, Role::Exit);
   for (const elf::Address address : returns.plain) places.emplace(address, Role::Return);
   for (const elf::Address address : returns.tail_calls) places.emplace(address, Role::TailCall);
   if (places.size() > max_places) {

@@ -113,7 +113,7 @@ class ReturnFinder {
       }
     }
     if (fills && step.kind == Step::Kind::Jump) found_.tail_calls.insert(from);
-    if (!fills && target) waiting_.push_back(*target);
+    if (!fills && target && found_.jump_targets.insert(*target).second) waiting_.push_back(*target);
   }
 
   const elf::Section* stub_table_at(elf::Address address) const {

@@ -11,7 +11,8 @@ namespace wick::heap {
 
 struct Returns {
   std::set<elf::Address> plain;
-  std::set<elf::Address> tail_calls;  // jumps to a function that returns its first argument
+  std::set<elf::Address> tail_calls;    // jumps to a function that returns its first argument
+  std::set<elf::Address> jump_targets;  // of the code that leads to them
 };
 
 bool returns_first_argument(std::string_view function);
