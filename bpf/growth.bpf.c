@@ -4,6 +4,7 @@
 // picked as it is allocated, and counts if the same entry into the kernel then changes that count.
 
 #include "sample.h"
+#include "steps.h"
 
 #define GFP_MOVABLE 0x8  // pages for processes and the page cache
 #define GFP_ZERO 0x100
@@ -12,7 +13,7 @@
 #define PAGE_MAPPING_ANON 1
 
 // One sample in 64 KiB. Each 128 samples over 200 a second on a CPU double that, up to 64 MiB.
-#define LEAST_STEP_BITS 16
+#define LEAST_STEP_BYTES 65536ULL
 #define MAX_DOUBLINGS 10
 #define SAMPLE_COST_NS 5000000ULL
 #define DOUBLING_NS (128 * SAMPLE_COST_NS)
@@ -33,14 +34,6 @@ struct task_struct___before_6_2 {
 };
 
 #pragma clang attribute pop
-
-// The bytes that go by are cut into steps, and each step has one point at a random place. That is
-// unbiased whatever the program's rhythm, and far less noisy than independent draws.
-struct steps {
-  __u64 length;  // of the present one
-  __u64 at;
-  __u64 point;
-};
 
 struct pace {
   struct steps all;
@@ -80,35 +73,14 @@ static __always_inline struct picked_page* slot_of(__u64 thread) {
   return bpf_map_lookup_elem(&picked_pages, &slot);
 }
 
-static __always_inline void begin_step(struct steps* steps, __u64 length) {
-  *steps = (struct steps){length, 0, bpf_get_prandom_u32() & (length - 1)};
-}
-
-// How many bytes these stand for; mostly none. A step keeps its length, since one that grew once
-// its point had been passed would lose bytes, but one that a burst left behind is given up.
-static __always_inline __u64 weigh(struct steps* steps, __u64 bytes, __u64 step_bits) {
-  const __u64 length = 1ULL << step_bits;
-  if (bytes >= length) return bytes;
-  if (steps->length > 4 * length) begin_step(steps, length);
-  __u64 end = steps->at + bytes;
-  __u64 weight = steps->point >= steps->at && steps->point < end ? steps->length : 0;
-  if (end >= steps->length) {
-    end -= steps->length;
-    begin_step(steps, length);
-    if (steps->point < end) weight += length;
-  }
-  steps->at = end;
-  return weight;
-}
-
 static __always_inline __u64 pick(struct pace* pace, __u64 bytes) {
-  const __u64 weight = weigh(&pace->all, bytes, LEAST_STEP_BITS);
+  const __u64 weight = weigh(&pace->all, bytes, LEAST_STEP_BYTES);
   if (weight == 0 || !in_scope(local_pid(sampled_task()))) return 0;
   const __u64 now = bpf_ktime_get_ns();
   if (pace->paid_until_ns < now) pace->paid_until_ns = now;
   __u64 doublings = (pace->paid_until_ns - now) / DOUBLING_NS;
   if (doublings > MAX_DOUBLINGS) doublings = MAX_DOUBLINGS;
-  return weigh(&pace->thinned, weight, LEAST_STEP_BITS + doublings);
+  return weigh(&pace->thinned, weight, LEAST_STEP_BYTES << doublings);
 }
 
 // Tells one fault or system call from the next.

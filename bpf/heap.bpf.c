@@ -7,17 +7,18 @@
 
 #include "heap/abi.h"
 #include "sample.h"
+#include "steps.h"
 
 // After the processor's registers.
 #include <bpf/bpf_tracing.h>
 
-#define MAX_CALLS 16384
+#define MAX_ALLOCATING_THREADS 16384
 #define MAX_NESTED_BYTES 8192  // of stack, between one of an allocator's entries and another
 #define MAX_BLOCK_BYTES (1ULL << 48)
 
 const volatile __u32 follows_blocks = 0;
 
-// A smaller allocation is sampled with a chance in proportion to its size. The agent sets this.
+// One sample in this many. The agent sets it.
 __u64 sampling_bytes = 0;
 
 // A thread's outermost call of the allocator.
@@ -31,12 +32,17 @@ struct call {
   struct wick_block old;
 };
 
+struct allocating_thread {
+  struct call call;
+  struct steps steps;
+};
+
 struct {
   __uint(type, BPF_MAP_TYPE_LRU_HASH);
-  __uint(max_entries, MAX_CALLS);
+  __uint(max_entries, MAX_ALLOCATING_THREADS);
   __type(key, __u64);
-  __type(value, struct call);
-} calls SEC(".maps");
+  __type(value, struct allocating_thread);
+} allocating SEC(".maps");
 
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
@@ -158,9 +164,13 @@ static __always_inline int sample_block(const struct call* call, __u64 address) 
   return is_booked;
 }
 
-static __always_inline struct call* own_call(void) {
-  const __u64 thread = bpf_get_current_pid_tgid();
-  return bpf_map_lookup_elem(&calls, &thread);
+static __always_inline struct allocating_thread* own_thread(void) {
+  const __u64 id = bpf_get_current_pid_tgid();
+  struct allocating_thread* thread = bpf_map_lookup_elem(&allocating, &id);
+  if (thread) return thread;
+  const struct allocating_thread fresh = {};
+  bpf_map_update_elem(&allocating, &id, &fresh, BPF_NOEXIST);
+  return bpf_map_lookup_elem(&allocating, &id);
 }
 
 // On arm64 it is in a register, and only the stack pointer can tell that a call is over.
@@ -172,14 +182,9 @@ static __always_inline __u64 return_address_at(__u64 sp) {
 
 // Null inside another call, as when calloc calls malloc. A jump from one to another takes over.
 static __always_inline struct call* begin_call(struct pt_regs* registers, __u64 size) {
-  struct call* call = own_call();
-  if (!call) {
-    const __u64 thread = bpf_get_current_pid_tgid();
-    const struct call none = {};
-    bpf_map_update_elem(&calls, &thread, &none, BPF_NOEXIST);
-    call = own_call();
-    if (!call) return 0;
-  }
+  struct allocating_thread* thread = own_thread();
+  if (!thread) return 0;
+  struct call* call = &thread->call;
   const __u64 sp = PT_REGS_SP(registers);
   const __u64 function = PT_REGS_IP(registers);
   if (sp < call->sp && call->sp - sp < MAX_NESTED_BYTES &&
@@ -189,9 +194,7 @@ static __always_inline struct call* begin_call(struct pt_regs* registers, __u64 
   if (call->sp != 0 && call->weight != 0 && (sp != call->sp || function == call->function)) {
     count_sample(1);
   }
-  const __u64 step = sampling_bytes;
-  __u64 weight = size < MAX_BLOCK_BYTES ? size : 0;
-  if (weight < step) weight = (bpf_get_prandom_u32() & (step - 1)) < weight ? step : 0;
+  const __u64 weight = size < MAX_BLOCK_BYTES ? weigh(&thread->steps, size, sampling_bytes) : 0;
   *call = (struct call){sp, function, return_address_at(sp), weight};
   return call;
 }
@@ -210,8 +213,10 @@ static __always_inline int begin_realloc(struct pt_regs* registers, __u64 size) 
 }
 
 static __always_inline int end_call(struct pt_regs* registers, __u64 result) {
-  struct call* call = own_call();
-  if (!call || call->sp != PT_REGS_SP(registers)) return 0;
+  const __u64 id = bpf_get_current_pid_tgid();
+  struct allocating_thread* thread = bpf_map_lookup_elem(&allocating, &id);
+  if (!thread || thread->call.sp != PT_REGS_SP(registers)) return 0;
+  struct call* call = &thread->call;
   call->sp = 0;
   __u64 address = result;
   if (call->result_at != 0) {

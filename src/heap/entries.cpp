@@ -20,7 +20,8 @@ elf::Address cheapest_entry(const elf::ElfFile& file, elf::Address function, int
   }
 
   const auto offset = file.offset_of(function);
-  const auto bytes = offset ? file.read(static_cast<uint64_t>(*offset), reach, reach) : std::nullopt;
+  const auto bytes =
+      offset ? file.read(static_cast<uint64_t>(*offset), reach, reach) : std::nullopt;
   if (!bytes || file.machine() != EM_X86_64) return function;
   const unwind::Code code{function, *bytes};
   for (auto step = unwind::x86_64::decode(code, function); step;
