@@ -21,6 +21,7 @@ class Agent : public Command {
 
   std::string_view examples() const override {
     return "  sudo wick agent --server http://localhost:4040\n"
+           "  sudo wick agent --type offcpu --type memory-growth\n"
            "  sudo wick agent --cgroup /system.slice/nginx.service --label project=shop\n";
   }
 

@@ -14,17 +14,26 @@ class CheckCommand : public QueryCommand {
  public:
   std::string_view examples() const override {
     return R"(wick check --base main.pb.gz --new branch.pb.gz --max-increase 3%
-              wick check my-api --last-deploy --by cores)";
+              wick check my-api --last-deploy --by cores
+              wick check my-api --type inuse --time-range 1h --max-increase 20%)";
   }
 
  private:
   void declare_own(Settings& settings) override {
     flags.declare_sides(settings);
-    declare_percent(settings, "max-increase", limits_.max_increase, 0, 10'000,
-                    "Exit 6 if a function's share grows by more points than this, beyond noise");
+    declare_percent(
+        settings, "max-increase", limits_.max_increase, 0, 10'000,
+        "Exit 6 if a function grows by more than this, beyond noise: in points of share, or "
+        "by amount in percent of the whole base");
     settings.integer("min-samples", limits_.min_samples, 0, INT64_MAX,
-                     "Exit 3 if a side has fewer samples");
+                     "Exit 3 if a side has fewer samples; only cpu has a count of them");
     flags.declare_stacks(settings);
+  }
+
+  Result<int> run(const Settings& settings) override {
+    // One that is configured is meant for the types that have counts.
+    limits_.needs_counts = settings.origin("min-samples") == Origin::CommandLine;
+    return QueryCommand::run(settings);
   }
 
   query::Answer<int> answer(const query::Gate& gate, const query::Request& request) override {

@@ -18,6 +18,7 @@ struct Candidates {
 };
 
 Candidates candidates_for(const Setting& setting) {
+  if (!setting.words.empty()) return {.words = fmt::format("{}", fmt::join(setting.words, " "))};
   std::string shown = setting.value_name;
   if (shown.starts_with("FILE")) return {.files = true};
   if (shown == "DIR" || shown == "PATH") return {.folders = true};

@@ -15,6 +15,7 @@ class DiffCommand : public QueryCommand {
   std::string_view examples() const override {
     return R"(wick diff my-api --time-range 1h
               wick diff my-api --last-deploy --by cores
+              wick diff my-api --type inuse --time-range 1h
               wick diff my-api --base version=1.4.1 --new version=1.4.2
               wick diff my-api --base 09:00..10:00 --new 13:00..13:30
               wick diff --base before.pb.gz --new after.pb.gz -o diff.html)";

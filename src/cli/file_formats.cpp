@@ -14,17 +14,20 @@ namespace wick::cli {
 namespace {
 
 std::string encode_pprof(const Export& content) {
-  return formats::gzip(formats::write_pprof(content.profile));
+  if (content.metadata.scale == 1) return formats::gzip(formats::write_pprof(content.profile));
+  return formats::gzip(
+      formats::write_pprof(query::in_whole_units(content.profile, content.metadata.scale)));
 }
 
 std::string encode_folded(const Export& content) {
-  return formats::write_folded(content.profile);
+  if (content.metadata.scale == 1) return formats::write_folded(content.profile);
+  return formats::write_folded(query::in_whole_units(content.profile, content.metadata.scale));
 }
 
 std::string encode_csv(const Export& content) {
   const Profile& profile = content.profile;
   return render::csv_table(query::top_table(profile, content.options.detail), profile.total(),
-                           profile.value_type.unit);
+                           profile.value_type.unit, content.metadata.scale);
 }
 
 std::string encode_svg(const Export& content) {

@@ -18,6 +18,7 @@ class Get : public QueryCommand {
     return R"(wick get my-api --time-range 1h
               wick get my-api --from 13:40 --to 13:55 --focus 'db::' --lines
               wick get my-api --time-range 24h --peak 5%
+              wick get my-api --type wall --hide-idle
               wick get my-api --timeline --group-by version
               wick get my-api --label version=1.4.2 -o my-api.pb.gz
               wick get --file cpu.pprof --json)";
@@ -27,7 +28,8 @@ class Get : public QueryCommand {
   void declare_own(Settings& settings) override {
     flags.declare_stacks(settings);
     flags.declare_graph(settings);
-    settings.boolean("timeline", timeline_, "Show cores over time instead of functions");
+    settings.boolean("timeline", timeline_,
+                     "Show the load over time, such as cores, instead of functions");
     flags.declare_grouping(settings);
     declare_output(settings, OutputFile::endings);
   }

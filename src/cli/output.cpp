@@ -5,7 +5,6 @@
 
 #include "base/log.hpp"
 #include "render/json.hpp"
-#include "render/text_report.hpp"
 
 namespace wick::cli {
 
@@ -36,12 +35,6 @@ int report_problem(const query::Problem& problem, bool json) {
     log::error("{} [{}]", problem.error.message, code.name);
   }
   return code.exit_code;
-}
-
-Result<> print_profile(const Profile& profile, std::string_view untitled,
-                       const query::ReportOptions& options) {
-  const auto report = query::make_report(profile, query::describe_profile(profile), options);
-  return print(render::text_report(report, render::Terminal::of(STDOUT_FILENO), untitled));
 }
 
 }  // namespace wick::cli

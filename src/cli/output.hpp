@@ -14,8 +14,4 @@ namespace wick::cli {
 // As JSON on standard output, or else as a line on standard error. Returns the exit status.
 int report_problem(const query::Problem& problem, bool json);
 
-// The graph, on a terminal, and the table. `untitled` heads a profile with no service_name label.
-[[nodiscard]] Result<> print_profile(const Profile& profile, std::string_view untitled,
-                                     const query::ReportOptions& options = {});
-
 }  // namespace wick::cli

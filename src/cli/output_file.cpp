@@ -113,10 +113,6 @@ Result<OutputFile> OutputFile::prepare_for_diff(const std::string& path) {
               path, diff_endings);
 }
 
-Result<> OutputFile::write(const Profile& recorded) const {
-  return write(Export{recorded, query::describe_profile(recorded), {.max_nodes = page_nodes}});
-}
-
 Result<> OutputFile::write(const Export& content) const {
   return store(format_->encode(content));
 }

@@ -19,7 +19,6 @@ class OutputFile {
   [[nodiscard]] static Result<OutputFile> prepare_for_diff(const std::string& path);
 
   // On failure an existing file keeps its contents.
-  [[nodiscard]] Result<> write(const Profile& recorded) const;
   [[nodiscard]] Result<> write(const Export& content) const;
   [[nodiscard]] Result<> write(const query::Diff& diff) const;
 

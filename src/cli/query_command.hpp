@@ -11,7 +11,7 @@ namespace wick::cli {
 class QueryCommand : public Command {
  public:
   void declare(Settings& settings) final;
-  Result<int> run(const Settings& settings) final;
+  Result<int> run(const Settings& settings) override;
 
  protected:
   virtual void declare_own(Settings& settings) = 0;

@@ -1,62 +1,32 @@
 // wick record: one profile, now.
 
+#include <unistd.h>
+
+#include <algorithm>
+
 #include "base/log.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/output_file.hpp"
+#include "cli/recording.hpp"
 #include "cli/sampling_flags.hpp"
-#include "profile/builder.hpp"
+#include "cli/type_flag.hpp"
+#include "render/amounts.hpp"
+#include "render/text_report.hpp"
 
 namespace wick::cli {
 namespace {
 
 using namespace std::chrono_literals;
 
-// Every window and series as one profile, with the labels that all of them share.
-class Recording {
- public:
-  void add(const Window& window) {
-    if (!start_) start_ = window.start;
-    duration_ += window.duration;
-    for (const Profile& profile : window.profiles) {
-      if (!labels_) labels_ = profile.labels;
-      std::erase_if(*labels_, [&](const auto& label) {
-        const auto theirs = profile.labels.find(label.first);
-        return theirs == profile.labels.end() || theirs->second != label.second;
-      });
-      value_type_ = profile.value_type;
-      merge(profile);
-    }
-  }
+// A program's last snapshot must be taken before it ends.
+constexpr Duration between_snapshots = 1s;
 
-  Profile finish() && {
-    Profile profile = std::move(builder_).finish();
-    profile.labels = labels_.value_or(Labels());
-    profile.value_type = value_type_;
-    profile.start = start_.value_or(wall_now());
-    profile.duration = duration_;
-    return profile;
-  }
-
- private:
-  // 256 MiB. Past it, samples keep only their process name.
-  static constexpr size_t max_stack_frames = 64 << 20;
-
-  void merge(const Profile& profile) {
-    if (builder_.profile().stack_frames.size() < max_stack_frames) return builder_.add(profile);
-    for (const Sample& sample : profile.samples) {
-      builder_.add(std::array{builder_.frame(profile.name(profile.stack(sample).front())),
-                              builder_.frame("[truncated]")},
-                   sample.value);
-    }
-  }
-
-  ProfileBuilder builder_;
-  std::optional<Labels> labels_;
-  ValueType value_type_;
-  std::optional<WallTime> start_;
-  Duration duration_{};
-};
+ProfileType recorded_type(const TypeSet& types) {
+  const auto* found = std::ranges::find_if(
+      profile_types, [&](const TypeFacts& facts) { return types.has(facts.type); });
+  return found->type;
+}
 
 class Record : public Command {
  public:
@@ -70,6 +40,7 @@ class Record : public Command {
         .letter('o')
         .shown_as("FILE")
         .own_table_only();
+    declare_hide_idle(settings, filter_.hide_idle);
   }
 
   Result<int> run(const Settings& settings) override {
@@ -78,6 +49,8 @@ class Record : public Command {
     // No later window makes up for names that this one had no time for.
     options.naming_budget = 60s;
     options.debuginfod.patience = 60s;
+    const ProfileType type = recorded_type(options.sampler.types);
+    if (facts_of(type).is_level) options.interval = between_snapshots;
     std::optional<OutputFile> file;
     if (settings.given("output")) file = TRY(OutputFile::prepare(output_));
 
@@ -86,41 +59,54 @@ class Record : public Command {
       log::info("recording {}", options.duration ? "for " + format_duration(duration_)
                                                  : std::string("until Ctrl-C"));
     }
-    Recording recording;
+    Recording recording(type);
     TRY(session.run([&recording](const Window& window) { recording.add(window); }));
-    const auto shown = show(std::move(recording).finish(), file);
+    const auto shown = show(recording, file);
     // The command's own failure matters more to a script than an empty profile does.
-    const bool only_warn =
+    const bool empty_command =
         !shown && shown.error().kind == ErrorKind::NoData && !options.command.empty();
+    const bool only_warn = empty_command && recording.gaps().empty();
     if (only_warn) log::warning("{}", shown.error().message);
     const int status = session.wait_for_command();
-    if (!shown && !only_warn) return Failure(shown.error());
+    if (shown || only_warn) return status;
+    if (!empty_command || status == 0) return Failure(shown.error());
+    log::error("{}", shown.error().message);
     return status;
   }
 
   std::string_view examples() const override {
     return "  sudo wick record -- make -j8\n"
-           "  sudo wick record --pid 1234 --duration 30s -o api.pb.gz\n";
+           "  sudo wick record --pid 1234 --duration 30s -o api.pb.gz\n"
+           "  sudo wick record --pid 1234 --duration 30s --type wall --hide-idle\n";
   }
 
  private:
-  static Result<> show(const Profile& profile, const std::optional<OutputFile>& file) {
-    if (profile.samples.empty()) {
-      return fail(
-          ErrorKind::NoData,
-          "no samples: nothing in scope used enough CPU; record for longer or raise --rate");
+  Result<> show(Recording& recording, const std::optional<OutputFile>& file) const {
+    Profile profile = TRY(recording.finish());
+    query::Metadata metadata = query::describe_profile(profile);
+    metadata.warnings = recording.gaps().warnings();
+    for (const std::string& warning : metadata.warnings) log::warning("{}", warning);
+    TRY(query::StackFilter::compile(filter_)).apply(profile);
+    metadata.total = profile.total();
+    if (metadata.total == 0) {
+      return fail(ErrorKind::NoData, "every thread was idle, so --hide-idle leaves nothing");
     }
-    if (!file) return print_profile(profile, "recording");
-    TRY(file->write(profile));
-    if (const int64_t period = profile.value_type.period; period != 0) {
-      log::info("wrote {} samples to {}", profile.total() / period, file->path());
-    } else {
-      log::info("wrote {} stacks to {}", profile.samples.size(), file->path());
+    if (!file) {
+      return print(render::text_report(query::make_report(profile, metadata, {}),
+                                       render::Terminal::of(STDOUT_FILENO), "recording"));
     }
+    TRY(file->write(Export{profile, metadata, {.max_nodes = page_nodes}}));
+    const auto& [type, unit, period] = profile.value_type;
+    log::info("wrote {} to {}",
+              period != 0 ? fmt::format("{} samples", metadata.total / period)
+                          : fmt::format("the {} profile, {} in all,", type,
+                                        render::amount(metadata.total, metadata)),
+              file->path());
     return {};
   }
 
   SamplingFlags sampling_{99, false};
+  query::FilterPatterns filter_;
   Duration duration_{};
   std::string output_;
 };

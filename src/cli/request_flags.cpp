@@ -62,6 +62,7 @@ void RequestFlags::declare_selection(Settings& settings) {
             fmt::format("One of {}, or a sample type of a pprof file (default: cpu, or the "
                         "file's own)",
                         fmt::join(type_names(), ", ")))
+      .completed_by(type_names())
       .shown_as("NAME")
       .own_table_only();
 }
@@ -77,7 +78,9 @@ void RequestFlags::declare_stacks(Settings& settings) {
   settings
       .text("package", filter.package, "Keep only stacks through this package, namespace or module")
       .shown_as("NAME");
-  declare_percent(settings, "peak", request_.peak_percent, 0.01, 100, "Only the busiest intervals");
+  declare_hide_idle(settings, filter.hide_idle);
+  declare_percent(settings, "peak", request_.peak_percent, 0.01, 100,
+                  "Only the intervals with the highest load");
   declare_step(settings);
   settings.integer("top", options_.top, 1, 1'000'000, "Rows in the table");
   settings.boolean("lines", lines_, "Count by source line, not by function");
@@ -125,8 +128,12 @@ void RequestFlags::declare_sides(Settings& settings) {
                    "Compare --new FROM..TO with the rest of the time range");
   settings.boolean("last-deploy", sides.last_deploy,
                    "After the last change of version against before it");
-  settings.choice("by", by, {{"share", query::Measure::Share}, {"cores", query::Measure::Cores}},
-                  "Compare shares of the total, or cores per instance");
+  settings.choice("by", by,
+                  {{"share", query::Measure::Share},
+                   {"cores", query::Measure::Cores},
+                   {"amount", query::Measure::Amount}},
+                  "Compare shares of the total, or per instance the cores or any type's load "
+                  "(default: amount for threads, inuse and memory-growth, otherwise share)");
 }
 
 // A configured length is a default for flags that give only the end, and yields to a start.

@@ -24,7 +24,7 @@ class RequestFlags {
 
   std::string group_by = "instance";
   query::SidesRequest sides;
-  query::Measure by = query::Measure::Share;
+  query::Measure by = query::Measure::Usual;
 
  private:
   Result<> add_time(query::Request& request, const Settings& settings) const;

@@ -1,8 +1,10 @@
 #include "cli/sampling_flags.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/text.hpp"
+#include "cli/type_flag.hpp"
 #include "process/family.hpp"
 
 namespace wick::cli {
@@ -28,12 +30,15 @@ void SamplingFlags::declare(Settings& settings) {
   settings.integer("rate", options_.sampler.rate, 1, max_rate, "Samples per second per CPU")
       .shown_as("HZ");
   const auto add_type = [this](std::string_view name) -> Result<> {
-    const auto type = profile_type_named(name);
-    if (!type) return fail(ErrorKind::Invalid, "\"{}\" is not a type of profile", name);
-    types_.push_back(*type);
+    types_.push_back(TRY(parse_type(name)));
     return {};
   };
-  settings.custom_list("type", add_type, "What to collect").shown_as("NAME").own_table_only();
+  const std::string help = fmt::format(
+      "What to collect{}: {}", adds_to_cpu_ ? " besides CPU time" : ", in place of CPU time",
+      fmt::join(type_names() | std::views::drop(1), ", "));
+  Setting& type = adds_to_cpu_ ? settings.custom_list("type", add_type, help)
+                               : settings.custom("type", add_type, help);
+  type.completed_by(type_names()).shown_as("NAME").own_table_only();
   discovery_.declare(settings);
   settings
       .list("debuginfod", options_.debuginfod.urls,
@@ -55,7 +60,6 @@ Result<agent::SessionOptions> SamplingFlags::options(const Settings& settings) c
   TRY(choose_scope(settings, options.sampler));
   options.discovery = TRY(discovery_.options());
   options.sampler.is_recording = !adds_to_cpu_;
-  if (!adds_to_cpu_ && types_.size() > 1) return fail(ErrorKind::Invalid, "give only one --type");
   if (!adds_to_cpu_ && !types_.empty()) options.sampler.types = {};
   for (const ProfileType type : types_) {
     options.sampler.types.add(type);

@@ -31,6 +31,8 @@ struct Setting {
   Setting& letter(char value) { return set(short_name, value); }
   // What help calls its value, such as "DIR".
   Setting& shown_as(std::string value) { return set(value_name, std::move(value)); }
+  // What a shell offers as its value, where help would be too long with them all.
+  Setting& completed_by(std::vector<std::string> value) { return set(words, std::move(value)); }
   // In the file it is read only from the command's own table, such as [get], because the key
   // means something else to another command.
   Setting& own_table_only() { return set(is_shared, false); }
@@ -46,6 +48,7 @@ struct Setting {
   char short_name = 0;
   bool is_secret = false;
   bool is_shared = true;
+  std::vector<std::string> words;
   Origin origin = Origin::Default;
 
  private:

@@ -23,7 +23,10 @@ std::string nearest_of(std::string_view name, const std::set<std::string>& names
 }  // namespace
 
 bool has_labels(const Labels& labels, const Labels& wanted) {
-  return std::ranges::includes(labels, wanted);
+  return std::ranges::all_of(wanted, [&](const auto& label) {
+    const auto found = labels.find(label.first);
+    return found == labels.end() ? label.second.empty() : found->second == label.second;
+  });
 }
 
 bool Absence::note_kind(const Labels& labels, const std::string& type) {
@@ -70,11 +73,7 @@ tl::unexpected<Problem> Absence::explain(std::string_view place,
   }
   std::string subject = fmt::format("\"{}\"", selector_.service);
   if (selector_.service.empty()) subject = held ? "this host" : "the server";
-  if (!types_.contains(selector_.type_or_cpu())) {
-    return no_data("no_such_type",
-                   fmt::format("{} has no {} profiles in {}, only {}", subject,
-                               selector_.type_or_cpu(), place, fmt::join(types_, ", ")));
-  }
+  if (!types_.contains(selector_.type_or_cpu())) return explain_type(subject, place);
   if (last_) {
     if (!selector_.labels.empty()) subject += " with " + describe(selector_.labels);
     return explain_idle(subject, place, held);
@@ -89,6 +88,23 @@ tl::unexpected<Problem> Absence::explain(std::string_view place,
                    {{"nearest", guess}});
   }
   return no_data("no_such_labels", std::move(message));
+}
+
+tl::unexpected<Problem> Absence::explain_type(std::string_view subject,
+                                              std::string_view place) const {
+  const std::string type = selector_.type_or_cpu();
+  std::string advice = "it was never sampled on a CPU";
+  if (type != "cpu") {
+    advice = fmt::format(
+        "to collect them, run the agent with --type {0}; if it has that, either "
+        "there was nothing to record or `wick status` says why",
+        type == "contention-count" ? "contention" : type);
+  }
+  const std::string types = fmt::format("{}", fmt::join(types_, ", "));
+  return no_data(
+      "no_such_type",
+      fmt::format("{} has no {} profiles in {}, only {}; {}", subject, type, place, types, advice),
+      {{"types", types}});
 }
 
 tl::unexpected<Problem> Absence::explain_idle(std::string_view subject, std::string_view place,

@@ -25,6 +25,7 @@ class Absence {
                                   const std::optional<TimeRange>& held) const;
 
  private:
+  tl::unexpected<Problem> explain_type(std::string_view subject, std::string_view place) const;
   tl::unexpected<Problem> explain_idle(std::string_view subject, std::string_view place,
                                        const std::optional<TimeRange>& held) const;
 

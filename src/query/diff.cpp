@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "profile/builder.hpp"
+#include "profile/levels.hpp"
 
 namespace wick::query {
 namespace {
@@ -21,10 +22,9 @@ class Scale {
             2 * std::log(static_cast<double>(std::max<size_t>(functions, 1)) / false_alarm_rate))),
         base_whole_(static_cast<double>(diff.base.metadata.total)),
         next_whole_(static_cast<double>(diff.next.metadata.total)) {
-    if (diff.by == Measure::Cores) {
+    if (diff.by == Measure::Amount) {
       // What the base would have used in the instance time of the new side.
-      next_whole_ = base_whole_ * static_cast<double>(diff.next.presence.time.count()) /
-                    static_cast<double>(diff.base.presence.time.count());
+      next_whole_ = base_whole_ * diff.base.unit_load / diff.next.unit_load;
     }
   }
 
@@ -160,13 +160,40 @@ void add_graph(Diff& diff, const Sides& sides, const ReportOptions& options) {
 }
 
 DiffSide diff_side(const Side& side) {
-  return {side.title, side.fetched.metadata, side.presence};
+  const Metadata& metadata = side.fetched.metadata;
+  return {side.title, metadata, side.presence, std::nullopt,
+          metadata.load(1, side.presence.time).value_or(0) / metadata.instances};
+}
+
+// A leak can grow every stack alike, which shares would hide.
+Result<Measure> settle_measure(const Diff& diff, Measure asked) {
+  const ValueType& measured = diff.next.metadata.measured;
+  const bool comparable = diff.base.load(0) && diff.next.load(0);
+  if (asked == Measure::Usual) {
+    const bool finds_leaks = is_level(measured.type) || measured.type == "memory-growth";
+    return finds_leaks && comparable ? Measure::Amount : Measure::Share;
+  }
+  if (asked == Measure::Share) return asked;
+  if (asked == Measure::Cores && measured.type != "cpu" &&
+      (measured.unit != "nanoseconds" || diff.load_unit != "threads")) {
+    return fail(ErrorKind::Invalid, "--by cores is for time on a CPU; for {}, give --by amount",
+                measured.type);
+  }
+  if (comparable) return Measure::Amount;
+  return fail(ErrorKind::Invalid,
+              "--by {} needs time and a duration on both sides; folded files have neither",
+              asked == Measure::Cores ? "cores" : "amount");
 }
 
 }  // namespace
 
+std::optional<double> DiffSide::load(int64_t value) const {
+  if (unit_load == 0) return std::nullopt;
+  return static_cast<double>(value) * unit_load;
+}
+
 std::optional<double> DiffSide::cores(int64_t value) const {
-  return query::cores(metadata.measured, value, presence.time);
+  return metadata.measured.type == "cpu" ? load(value) : std::nullopt;
 }
 
 Result<Diff> compare(const Sides& sides, Measure by, const ReportOptions& options) {
@@ -177,10 +204,13 @@ Result<Diff> compare(const Sides& sides, Measure by, const ReportOptions& option
     return fail(ErrorKind::Invalid, "cannot compare a {} profile with a {} profile; give --type",
                 base_type, next_type);
   }
-  if (by == Measure::Cores && (!diff.base.cores(0) || !diff.next.cores(0))) {
-    return fail(ErrorKind::Invalid,
-                "--by cores needs time and a duration on both sides; folded files have neither");
+  diff.load_unit = diff.next.metadata.load_unit();
+  if (!diff.base.load(0) && !diff.next.load(0) && next_type != "cpu") {
+    // Two files with no duration, such as Go's own, still have totals.
+    diff.base.unit_load = diff.next.unit_load = 1;
+    diff.load_unit = diff.next.metadata.measured.unit;
   }
+  diff.by = TRY(settle_measure(diff, by));
   diff.changes = list_changes(sides, diff, options.detail);
   if (options.max_nodes > 0) add_graph(diff, sides, options);
   if (options.locations) {
@@ -193,6 +223,12 @@ Result<Diff> compare(const Sides& sides, Measure by, const ReportOptions& option
 Answer<Check> check(const Diff& diff, const CheckLimits& limits) {
   for (const auto& [name, side] : {std::pair("base", &diff.base), {"new", &diff.next}}) {
     const auto samples = side->metadata.samples();
+    if (!samples && limits.needs_counts && limits.min_samples > 0) {
+      return fail(ErrorKind::Invalid,
+                  "--min-samples cannot apply: {} profiles hold amounts, and not how many samples "
+                  "made them",
+                  side->metadata.measured.type);
+    }
     if (!samples || *samples >= limits.min_samples) continue;
     return no_data("too_few_samples",
                    fmt::format("{}: {} samples are too few to judge, and --min-samples is {}; "

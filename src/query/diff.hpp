@@ -11,7 +11,8 @@
 
 namespace wick::query {
 
-enum class Measure { Share, Cores };
+// Cores is Amount for the types that measure time. Usual is the type's own choice.
+enum class Measure { Usual, Share, Cores, Amount };
 
 struct DiffSide {
   std::string title;
@@ -19,15 +20,18 @@ struct DiffSide {
   Presence presence;
   std::optional<HotLines> lines;
 
-  // Per instance. Only for a profile of time whose length is known.
-  std::optional<double> cores(int64_t value) const;
+  // The load per instance that a value of 1 is; 0 where that is not known.
+  double unit_load = 0;
+
+  std::optional<double> load(int64_t value) const;
+  std::optional<double> cores(int64_t value) const;  // the load, where that is time on a CPU
 };
 
 // One value on both sides.
 struct Shift {
   int64_t base = 0;
   int64_t next = 0;
-  // By share, the change in percentage points; by cores, in percent of the base's cores.
+  // By share, the change in percentage points; by amount, in percent of the base's load.
   double points = 0;
   std::optional<double> noise;  // in the same unit; absent where samples cannot be counted
 
@@ -49,7 +53,7 @@ struct DiffNode {
 struct Diff {
   DiffSide base;
   DiffSide next;
-  Measure by = Measure::Share;
+  Measure by = Measure::Share;  // Share or Amount
   std::optional<Deploy> deploy;
   std::vector<Change> changes;  // of every function, the largest change of self first
 
@@ -58,6 +62,10 @@ struct Diff {
   std::vector<DiffNode> nodes;
   bool pruned = false;
   std::vector<Site> places;  // by function, only the new side's
+
+  std::string load_unit;  // the values' own unit where neither side has a length
+
+  bool knows_noise() const { return base.metadata.samples() && next.metadata.samples(); }
 };
 
 [[nodiscard]] Result<Diff> compare(const Sides& sides, Measure by, const ReportOptions& options);
@@ -65,6 +73,7 @@ struct Diff {
 struct CheckLimits {
   double max_increase = 5;  // as Shift::points
   int64_t min_samples = 100;
+  bool needs_counts = false;  // min_samples was asked for, so it may not be passed over
 };
 
 struct Finding {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "profile/builder.hpp"
+#include "profile/types.hpp"
 
 namespace wick::query {
 namespace {
@@ -69,6 +70,7 @@ Result<StackFilter> StackFilter::compile(const FilterPatterns& patterns) {
   filter.hide_ = TRY(compile_pattern("--hide", patterns.hide));
   filter.path_ = TRY(compile_pattern("--path", patterns.path));
   filter.package_ = patterns.package;
+  filter.hide_idle_ = patterns.hide_idle;
   return filter;
 }
 
@@ -80,6 +82,7 @@ void StackFilter::apply(Profile& profile) const {
   };
   if (focus_) keep_stacks(profile, true, named(*focus_));
   if (hide_) keep_stacks(profile, false, named(*hide_));
+  if (hide_idle_) keep_stacks(profile, false, [](Text name, Text) { return name == idle_frame; });
   if (path_) {
     keep_stacks(profile, true, [&](Text, Text file) { return RE2::PartialMatch(file, *path_); });
   }

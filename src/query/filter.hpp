@@ -20,6 +20,7 @@ struct FilterPatterns {
   std::string hide;     // a pattern for names
   std::string path;     // a pattern for source files
   std::string package;  // a name
+  bool hide_idle = false;
 
   bool operator==(const FilterPatterns&) const = default;
 };
@@ -36,6 +37,7 @@ class StackFilter {
   std::shared_ptr<const re2::RE2> hide_;
   std::shared_ptr<const re2::RE2> path_;
   std::string package_;
+  bool hide_idle_ = false;
 };
 
 }  // namespace wick::query

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "history/reader.hpp"
+#include "profile/levels.hpp"
 #include "query/absence.hpp"
+#include "query/gaps.hpp"
 #include "query/merger.hpp"
 
 namespace wick::query {
@@ -24,6 +26,19 @@ history::Selection matching(const Selector& selector,
   return {selector.range.from, selector.range.to, matches};
 }
 
+// A gap names no project, so a caller who is confined to one is not told.
+void watch_gaps(history::Selection& selection, const Selector& selector, Gaps& gaps) {
+  if (selector.confined) return;
+  selection.on_gap = [&selector, &gaps](const Gap& gap, WallTime start) {
+    if (selector.range.holds_window_starting(start)) gaps.note(gap);
+  };
+}
+
+int64_t reading_of(const history::Summary& summary, Reading reading) {
+  if (reading == Reading::Values) return summary.total;
+  return weighted(reading == Reading::Weights ? 1 : summary.total, summary.duration);
+}
+
 std::string damage_of(const history::ReadReport& report) {
   return fmt::format("{} of the range's history files cannot be read, such as {}", report.damaged,
                      report.damage.front());
@@ -42,15 +57,21 @@ Answer<Selected> HistorySource::select(const Selector& selector) const {
   };
   Merger merger;
   Result<> merged;
-  const auto report =
-      history::read(state_dir_, matching(selector, wanted), [&](const Profile& profile) {
-        if (merged) merged = merger.add(profile);
-      });
+  history::Selection selection = matching(selector, wanted);
+  Gaps gaps(selector.service, selector.type_or_cpu());
+  watch_gaps(selection, selector, gaps);
+  const auto report = history::read(state_dir_, selection, [&](Profile profile) {
+    if (selector.reading == Reading::Weighted) {
+      for (Sample& each : profile.samples) each.value = weighted(each.value, profile.duration);
+    }
+    if (merged) merged = merger.add(profile);
+  });
   if (!report) return explain_failure(report.error());
   TRY(merged);
   if (merger.empty() && report->damaged > 0) return lost_to_damage(*report);
   if (merger.empty()) return explain_absence(selector);
   Selected selected = std::move(merger).finish(selector.range);
+  selected.warnings = gaps.warnings();
   if (report->damaged > 0)
     selected.warnings.push_back("samples are missing: " + damage_of(*report));
   return selected;
@@ -64,7 +85,8 @@ Answer<Sums> HistorySource::sums(const Selector& selector, Duration step,
     if (added && summary.value_type.type == selector.type_or_cpu()) {
       sums.measured = summary.value_type;
       added = sums.add(only_labels(summary.labels, group_by),
-                       (summary.start - selector.range.from) / step, summary.total);
+                       (summary.start - selector.range.from) / step,
+                       reading_of(summary, selector.reading));
     }
     return false;
   };
@@ -98,8 +120,11 @@ tl::unexpected<Problem> HistorySource::explain_absence(const Selector& selector)
     }
     return false;
   };
+  Gaps gaps(selector.service, selector.type_or_cpu());
+  watch_gaps(everything, selector, gaps);
   const auto report = history::read(state_dir_, everything, [](const Profile&) {});
   if (!report) return explain_failure(report.error());
+  if (!gaps.empty()) return no_data("type_unavailable", gaps.explanation());
   if (!report->coverage) return explain_failure({ErrorKind::Gone});
   return absence.explain("local history", TimeRange{report->coverage->from, report->coverage->to});
 }

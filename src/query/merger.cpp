@@ -17,7 +17,10 @@ Result<> Merger::add(const Profile& profile) {
     return fail(ErrorKind::Invalid, "cannot add {} to {}", profile.value_type.unit, measured_.unit);
   }
   const Profile& merged = builder_.profile();
-  if (__builtin_add_overflow(total_, profile.total(), &total_) ||
+  const auto overflows = [this](const Sample& sample) {
+    return __builtin_add_overflow(total_, sample.value, &total_);
+  };
+  if (std::ranges::any_of(profile.samples, overflows) ||
       merged.samples.size() > formats::max_table_entries ||
       merged.stack_frames.size() > formats::max_total_frames) {
     return fail(ErrorKind::Invalid, "too much data for one profile; ask for a shorter range");

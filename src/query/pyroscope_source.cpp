@@ -23,21 +23,37 @@ pyroscope::Span span_of(const TimeRange& range) {
 Result<std::set<std::string>> type_ids(Querier& querier, const Selector& selector) {
   if (selector.type_or_cpu() == "cpu") return std::set{std::string(pyroscope::cpu_type_id)};
   std::set<std::string> ids;
-  TRY(querier.label_sets(selector.all_labels(), span_of(selector.range),
-                         {std::string(pyroscope::type_id_label)}, [&](const Labels& labels) {
-                           const std::string id = label_value(labels, pyroscope::type_id_label);
-                           const bool wanted = pyroscope::type_of(id).type == selector.type;
-                           if (wanted && ids.size() < max_type_ids) ids.insert(id);
-                           return Result<>();
-                         }));
+  const auto note = [&](const Labels& labels) {
+    const std::string id = label_value(labels, pyroscope::type_id_label);
+    if (pyroscope::type_of(id).type == selector.type && ids.size() < max_type_ids) ids.insert(id);
+    return Result<>();
+  };
+  if (selector.service.empty()) {
+    TRY(querier.services(span_of(selector.range), note));
+  } else {
+    TRY(querier.label_sets(selector.all_labels(), span_of(selector.range),
+                           {std::string(pyroscope::type_id_label)}, note));
+  }
+  // Go's block profile has the waits of its mutex profile again.
+  if (std::ranges::any_of(ids, [](const std::string& id) { return id.starts_with("mutex:"); })) {
+    std::erase_if(ids, [](const std::string& id) { return id.starts_with("block:"); });
+  }
   return ids;
+}
+
+std::string id_for(const std::string& id, Reading reading) {
+  if (reading == Reading::Values) return id;
+  return pyroscope::helper_id(
+      id, reading == Reading::Weighted ? pyroscope::weighted_helper : pyroscope::window_helper);
 }
 
 // Passes on each label set without the server's own labels, and with Wick's name for its type.
 std::function<Result<>(Labels)> as_kinds(
     std::function<void(const Labels&, const std::string&)> visit) {
   return [visit = std::move(visit)](Labels labels) {
-    const ValueType measured = pyroscope::type_of(label_value(labels, pyroscope::type_id_label));
+    const std::string id = label_value(labels, pyroscope::type_id_label);
+    if (pyroscope::is_helper(id)) return Result<>();
+    const ValueType measured = pyroscope::type_of(id);
     std::erase_if(labels, [](const auto& label) { return label.first.starts_with("__"); });
     visit(labels, measured.type);
     return Result<>();
@@ -88,7 +104,9 @@ Result<std::optional<Selected>> merge_profiles(Querier& querier, const Selector&
   if (spans.empty()) spans.push_back(span_of(selector.range));
   Merger merger;
   for (const std::string& id : TRY(type_ids(querier, selector))) {
-    TRY(querier.profiles(id, selector.all_labels(), spans, max_nodes, [&](Profile part) {
+    const std::string asked = id_for(id, selector.reading);
+    TRY(querier.profiles(asked, selector.all_labels(), spans, max_nodes, [&](Profile part) {
+      if (asked != id) part.value_type = pyroscope::type_of(id);
       part.value_type.type = selector.type_or_cpu();
       part.value_type.period = 0;
       part.labels = selector.all_labels();
@@ -149,8 +167,8 @@ Answer<Sums> PyroscopeSource::sums(const Selector& selector, Duration step,
   TRY(connected([&](Querier& querier) -> Result<> {
     for (const std::string& id : TRY(type_ids(querier, selector))) {
       sums.measured = pyroscope::type_of(id);
-      TRY(querier.sums(id, selector.all_labels(), span_of(selector.range), step, group_by,
-                       std::bind_front(&Sums::add, &sums)));
+      TRY(querier.sums(id_for(id, selector.reading), selector.all_labels(), span_of(selector.range),
+                       step, group_by, std::bind_front(&Sums::add, &sums)));
     }
     return {};
   }));
@@ -176,6 +194,7 @@ tl::unexpected<Problem> PyroscopeSource::explain_absence(const Selector& selecto
   Selector held = selector;
   held.range = {now - reach, now};
   held.parts.clear();
+  held.reading = Reading::Values;
 
   const auto times = sums(held, 1s, {});
   if (!times) return tl::unexpected(times.error());

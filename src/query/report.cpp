@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "formats/common.hpp"
+#include "profile/levels.hpp"
+#include "query/levels.hpp"
 #include "query/period.hpp"
 #include "query/timeline.hpp"
 
@@ -25,6 +27,8 @@ int64_t settle_period(Selected& selected) {
   if (selected.longest_period > 0 || plausible) {
     return std::max(selected.longest_period, measured.period);
   }
+  // A wait counts at its own length, so only a profiler that states a period has counts.
+  if (measured.type == "wall") return 0;
   const Periods periods = infer_periods(selected.profile);
   measured.period = periods.shortest;
   return periods.longest;
@@ -43,20 +47,60 @@ Duration Metadata::length() const {
   return range ? range->length() : Duration::zero();
 }
 
-std::optional<double> cores(const ValueType& measured, int64_t value, Duration length) {
-  if (length <= Duration::zero() || measured.unit != "nanoseconds") return std::nullopt;
-  return static_cast<double>(value) / static_cast<double>(length.count());
+std::optional<double> Metadata::load(int64_t value, Duration over) const {
+  if (is_level(measured.type)) return in_units(value);
+  if (over <= Duration::zero() || measured.unit == formats::samples_unit) return std::nullopt;
+  const double per_nanosecond = static_cast<double>(value) / static_cast<double>(over.count());
+  return measured.unit == "nanoseconds" ? per_nanosecond : per_nanosecond * 1e9;
+}
+
+std::string Metadata::load_unit() const {
+  if (measured.type == "cpu") return "cores";
+  if (measured.unit == "nanoseconds" || measured.type == "threads") return "threads";
+  if (measured.type == "contention-count") return "waits/s";
+  return is_level(measured.type) ? measured.unit : measured.unit + "/s";
+}
+
+std::optional<double> Metadata::cores(int64_t value, Duration over) const {
+  return measured.type == "cpu" ? load(value, over) : std::nullopt;
 }
 
 Metadata describe_sums(const ProfileSource& source, const Selector& selector, const Sums& sums) {
   Metadata metadata{selector.service, std::string(source.kind()), sums.measured, selector.range};
-  for (const auto& [group, points] : sums.groups()) {
-    for (const auto& [step, value] : points) metadata.total += value;
-  }
-  metadata.unfiltered_total = metadata.total;
+  metadata.unfiltered_total = metadata.total = sums.total();
   metadata.plan = selector.plan;
   metadata.warnings = sums.warnings;
   return metadata;
+}
+
+Metadata describe_levels(const ProfileSource& source, const Selector& selector,
+                         const Tracks& tracks) {
+  Metadata metadata = describe_sums(source, selector, {});
+  metadata.measured = tracks.measured;
+  metadata.unfiltered_total = metadata.total = level_parts(tracks, {}).begin()->second;
+  metadata.scale = scale_of(tracks.measured);
+  metadata.warnings = tracks.warnings;
+  return metadata;
+}
+
+Profile in_whole_units(Profile profile, int64_t scale) {
+  if (scale == 1) return profile;
+  const auto place = [&](FrameId frame) {
+    return std::tie(profile.name(frame), profile.file(frame), profile.frames[frame].line);
+  };
+  std::ranges::sort(profile.samples, [&](const Sample& a, const Sample& b) {
+    return std::ranges::lexicographical_compare(profile.stack(a), profile.stack(b), {}, place,
+                                                place);
+  });
+  // An export is never empty.
+  int64_t left = std::max(scale / 2, scale - profile.total());
+  for (Sample& sample : profile.samples) {
+    left += sample.value;
+    sample.value = left / scale;
+    left %= scale;
+  }
+  std::erase_if(profile.samples, [](const Sample& sample) { return sample.value == 0; });
+  return profile;
 }
 
 Metadata describe_profile(const Profile& profile) {
@@ -79,8 +123,11 @@ Answer<Fetched> fetch(const ProfileSource& source, const Selector& selector,
     peak = ASK(find_peak(source, selector, request.step, request.peak_percent));
     narrowed.parts = peak->intervals;
   }
-  Selected selected = ASK(source.select(narrowed));
+  Selected selected = ASK(reads_levels(source, selector) ? select_level(source, narrowed)
+                                                         : source.select(narrowed));
   Metadata metadata = describe_profile(selected.profile);
+  metadata.scale = selected.scale;
+  metadata.instances = selected.instances;
   if (!selector.service.empty()) metadata.service = selector.service;
   metadata.source = source.kind();
   metadata.sampled = selected.sampled;
@@ -92,6 +139,9 @@ Answer<Fetched> fetch(const ProfileSource& source, const Selector& selector,
   metadata.peak = std::move(peak);
   filter.apply(selected.profile);
   metadata.total = selected.profile.total();
+  if (metadata.total == 0 && request.filter == FilterPatterns{.hide_idle = true}) {
+    return no_data("filtered_out", "every thread was idle, so --hide-idle leaves nothing");
+  }
   if (metadata.total == 0) {
     return no_data("filtered_out",
                    "there are samples, but --focus, --hide, --path and --package leave none");

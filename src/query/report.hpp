@@ -6,6 +6,7 @@
 
 #include "query/locations.hpp"
 #include "query/request.hpp"
+#include "query/tracks.hpp"
 
 namespace wick::query {
 
@@ -30,15 +31,26 @@ struct Metadata {
   std::optional<Peak> peak;
   std::vector<std::string> warnings;
   std::optional<TimeRange> left_out;  // a part of the range
+  int64_t scale = 1;                  // values are in this many parts of the unit
+  double instances = 1;               // of a level: how many it is the sum of, on average
 
   std::optional<int64_t> samples() const;
 
   // What the values were collected over: the range, or its peak. 0 where it is not known.
   Duration length() const;
-};
 
-// The average number of threads running, or waiting, over `length`. Only for profiles of time.
-std::optional<double> cores(const ValueType& measured, int64_t value, Duration length);
+  double in_units(int64_t value) const {
+    return static_cast<double>(value) / static_cast<double>(scale);
+  }
+
+  // A value as a figure that does not grow with the range: cores, threads that wait, bytes a
+  // second, or a level itself. Absent where that needs a length and there is none.
+  std::optional<double> load(int64_t value, Duration over) const;
+  std::string load_unit() const;
+
+  // The load, where that is time on a CPU.
+  std::optional<double> cores(int64_t value, Duration over) const;
+};
 
 inline double percent(int64_t part, int64_t whole) {
   return whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);
@@ -46,6 +58,12 @@ inline double percent(int64_t part, int64_t whole) {
 
 Metadata describe_profile(const Profile& profile);
 Metadata describe_sums(const ProfileSource& source, const Selector& selector, const Sums& sums);
+Metadata describe_levels(const ProfileSource& source, const Selector& selector,
+                         const Tracks& tracks);
+
+// For files, whose values are whole. Along the sorted stacks each takes what rounding has left
+// over, so that no caller's total is off by more than one.
+Profile in_whole_units(Profile profile, int64_t scale);
 
 struct Fetched {
   Profile profile;

@@ -2,37 +2,82 @@
 
 #include <algorithm>
 
-#include "query/timeline.hpp"
+#include "profile/types.hpp"
+#include "query/levels.hpp"
 
 namespace wick::query {
+namespace {
+
+struct ServiceTally {
+  ServiceRow row;
+  std::set<Labels> instances;
+  bool listed = false;
+};
+
+std::vector<std::string> service_keys() {
+  return {std::string(service_label), std::string(project_label)};
+}
+
+// In the order of --type's help. A file has one.
+Answer<std::vector<std::string>> types_to_list(const ProfileSource& source,
+                                               const Selector& selector) {
+  if (source.is_file()) return std::vector{selector.type};
+  const Catalog catalog = ASK(source.catalog(selector));
+  std::vector<std::string> types;
+  for (const TypeFacts& facts : profile_types) {
+    const std::string name(facts.name);
+    if (catalog.types.contains(name) || name == selector.type_or_cpu()) types.push_back(name);
+  }
+  return types;
+}
+
+}  // namespace
 
 Answer<Services> list_services(const ProfileSource& source, const Selector& selector) {
   std::vector<std::string> group_by = instance_labels();
   for (const auto label : {service_label, project_label, version_label})
     group_by.emplace_back(label);
-  const Sums sums = ASK(source.sums(selector, std::chrono::days(1), group_by));
-  if (sums.groups().empty()) return source.explain_absence(selector);
 
-  struct Tally {
-    ServiceRow row;
-    std::set<Labels> instances;
-  };
-  std::map<std::pair<std::string, std::string>, Tally> tallies;
-  for (const auto& [group, points] : sums.groups()) {
-    Tally& tally = tallies[{label_value(group, service_label), label_value(group, project_label)}];
-    for (const auto& [step, value] : points) tally.row.total += value;
-    tally.instances.insert(only_labels(group, instance_labels()));
-    if (group.contains(version_label)) tally.row.versions.insert(label_value(group, version_label));
+  Services services;
+  std::map<Labels, ServiceTally> tallies;
+  for (const std::string& type : ASK(types_to_list(source, selector))) {
+    Selector typed = selector;
+    typed.type = type;
+    const Sums sums = ASK(source.sums(typed, std::chrono::days(1), group_by));
+    const bool shown = source.is_file() || type == selector.type_or_cpu();
+    if (shown) services.metadata = describe_sums(source, selector, sums);
+    for (const auto& [group, total] : sums.totals()) {
+      ServiceTally& tally = tallies[only_labels(group, service_keys())];
+      ServiceRow& row = tally.row;
+      const std::string& name = source.is_file() ? sums.measured.type : type;
+      if (row.types.empty() || row.types.back() != name) row.types.push_back(name);
+      if (shown) row.total += total;
+      if (!shown && !selector.type.empty()) continue;
+      tally.listed = true;
+      tally.instances.insert(only_labels(group, instance_labels()));
+      if (group.contains(version_label)) row.versions.insert(label_value(group, version_label));
+    }
   }
-  Services services{describe_sums(source, selector, sums)};
+  if (reads_levels(source, selector)) {
+    const Tracks tracks = ASK(read_tracks(source, selector));
+    services.metadata = describe_levels(source, selector, tracks);
+    auto levels = own_levels(tracks, service_keys());
+    for (auto& [key, tally] : tallies) {
+      tally.listed = tally.listed && levels.contains(key);
+      tally.row.total = levels[key];
+    }
+  }
   if (source.is_file()) {
     services.metadata.range = describe_profile(ASK(source.select(selector)).profile).range;
   }
   for (auto& [key, tally] : tallies) {
-    std::tie(tally.row.name, tally.row.project) = key;
+    if (!tally.listed) continue;
+    tally.row.name = label_value(key, service_label);
+    tally.row.project = label_value(key, project_label);
     tally.row.instances = tally.instances.size();
     services.rows.push_back(std::move(tally.row));
   }
+  if (services.rows.empty()) return source.explain_absence(selector);
   std::ranges::sort(services.rows, [](const ServiceRow& a, const ServiceRow& b) {
     return std::tie(b.total, a.name, a.project) < std::tie(a.total, b.name, b.project);
   });

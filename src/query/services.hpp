@@ -15,6 +15,7 @@ struct ServiceRow {
   int64_t total = 0;
   size_t instances = 0;
   std::set<std::string> versions;
+  std::vector<std::string> types;  // in the order of --type's help
 };
 
 struct Services {
@@ -22,7 +23,7 @@ struct Services {
   std::vector<ServiceRow> rows;  // the largest first
 };
 
-// The selector has been admitted.
+// The selector has been admitted. With no type it lists the services that have any, by their CPU.
 [[nodiscard]] Answer<Services> list_services(const ProfileSource& source, const Selector& selector);
 
 }  // namespace wick::query

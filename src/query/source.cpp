@@ -11,6 +11,18 @@ constexpr size_t max_sum_points = 2'000'000;
 constexpr size_t max_catalog_values = 10'000;
 constexpr size_t max_catalog_types = 256;
 
+void add_gaps(const Sums::Points& points, std::vector<int64_t>& gaps) {
+  for (auto at = points.begin(); at != points.end() && std::next(at) != points.end(); ++at) {
+    gaps.push_back(std::next(at)->first - at->first);
+  }
+}
+
+int64_t median_gap(std::vector<int64_t> gaps) {
+  if (gaps.empty()) return 0;
+  std::ranges::sort(gaps);
+  return gaps[(gaps.size() - 1) / 2];
+}
+
 }  // namespace
 
 Labels Selector::all_labels() const {
@@ -30,12 +42,29 @@ Result<> Sums::add(const Labels& group, int64_t step, int64_t value) {
   return {};
 }
 
+int64_t Sums::at(const Labels& group, int64_t step) const {
+  const auto points = groups_.find(group);
+  if (points == groups_.end()) return 0;
+  const auto point = points->second.find(step);
+  return point == points->second.end() ? 0 : point->second;
+}
+
+std::map<Labels, int64_t> Sums::totals() const {
+  std::map<Labels, int64_t> totals;
+  for (const auto& [group, points] : groups_) {
+    int64_t& total = totals[group];
+    for (const auto& [step, value] : points) total += value;
+  }
+  return totals;
+}
+
 void Catalog::add(const Labels& labels, const std::string& type) {
   if (types.size() < max_catalog_types) types.insert(type);
   for (const auto& [key, value] : labels) {
     if (value_count < max_catalog_values) {
       value_count += values[key].insert(value).second ? 1 : 0;
     } else {
+      if (values.size() < max_catalog_types) values.try_emplace(key);
       truncated = true;
     }
   }
@@ -71,6 +100,22 @@ Labels only_labels(const Labels& labels, const std::vector<std::string>& keys) {
     if (const auto found = labels.find(key); found != labels.end()) kept.insert(*found);
   }
   return kept;
+}
+
+std::vector<std::string> instance_labels() {
+  return {"instance", "pod"};
+}
+
+int64_t usual_gap(const Sums::Points& points) {
+  std::vector<int64_t> gaps;
+  add_gaps(points, gaps);
+  return median_gap(std::move(gaps));
+}
+
+int64_t usual_gap(const Sums& sums) {
+  std::vector<int64_t> gaps;
+  for (const auto& [group, points] : sums.groups()) add_gaps(points, gaps);
+  return median_gap(std::move(gaps));
 }
 
 }  // namespace wick::query

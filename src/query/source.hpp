@@ -18,14 +18,22 @@ inline constexpr std::string_view service_label = "service_name";
 inline constexpr std::string_view project_label = "project";
 inline constexpr std::string_view version_label = "version";
 
+// What a source adds up. The last two are for levels, and are empty for another producer's.
+enum class Reading {
+  Values,
+  Weighted,  // each value times the weight of its snapshot
+  Weights,   // the weight of each snapshot; only for sums
+};
+
 struct Selector {
   std::string service;  // empty: every service
   std::string type;     // empty: cpu, or a file's default
-  Labels labels;
+  Labels labels;        // an empty value matches a label that is absent
   TimeRange range;
   std::vector<TimeRange> parts;  // if any, only these parts of the range
   std::optional<Plan> plan;
   bool confined = false;  // to its project: an error may not tell of any other
+  Reading reading = Reading::Values;
 
   std::string type_or_cpu() const { return type.empty() ? "cpu" : type; }
   Labels all_labels() const;  // with the service
@@ -39,6 +47,8 @@ struct Selected {
   std::optional<TimeRange> sampled;  // from the first window to the last, where that is known
   int64_t longest_period = 0;        // where rates differ; 0: the profile's period
   std::vector<std::string> warnings;
+  int64_t scale = 1;     // values are in this many parts of the unit
+  double instances = 1;  // of a level: how many it is the sum of, on average
 };
 
 // Values over time, for each group of samples. At most 20,000 groups and 2 million points.
@@ -48,6 +58,9 @@ class Sums {
 
   [[nodiscard]] Result<> add(const Labels& group, int64_t step, int64_t value);
   const std::map<Labels, Points>& groups() const { return groups_; }
+  int64_t at(const Labels& group, int64_t step) const;  // 0 where there is no point
+  std::map<Labels, int64_t> totals() const;
+  int64_t total() const { return total_; }
 
   ValueType measured;
   std::vector<std::string> warnings;
@@ -58,7 +71,7 @@ class Sums {
   int64_t total_ = 0;
 };
 
-// What there is to choose from. At most 10,000 values, and 256 types.
+// What there is to choose from. At most 10,000 values, 256 types, and 256 labels with no value.
 struct Catalog {
   void add(const Labels& labels, const std::string& type);
 
@@ -69,7 +82,7 @@ struct Catalog {
 };
 
 // Each function may be called from any thread. None gives an empty answer: that is a NoData
-// problem, which says why.
+// problem, which says why. A source only adds; levels.hpp averages the types that need it.
 class ProfileSource {
  public:
   virtual ~ProfileSource() = default;
@@ -107,5 +120,12 @@ bool is_label_key(std::string_view key);
 std::string label_value(const Labels& labels, std::string_view key);
 
 Labels only_labels(const Labels& labels, const std::vector<std::string>& keys);
+
+// The labels that tell one instance from another.
+std::vector<std::string> instance_labels();
+
+// The median number of steps between neighbouring points, or 0 if there is none.
+int64_t usual_gap(const Sums::Points& points);
+int64_t usual_gap(const Sums& sums);
 
 }  // namespace wick::query

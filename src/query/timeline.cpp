@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "query/levels.hpp"
+
 namespace wick::query {
 namespace {
 
@@ -14,25 +16,6 @@ constexpr Duration longest_window = 1min;
 
 Duration whole_multiple(Duration least, Duration unit) {
   return (least + unit - 1ns) / unit * unit;
-}
-
-void add_gaps(const Sums::Points& points, std::vector<int64_t>& gaps) {
-  for (auto at = points.begin(); at != points.end() && std::next(at) != points.end(); ++at) {
-    gaps.push_back(std::next(at)->first - at->first);
-  }
-}
-
-// The median, or 0 if there is none.
-int64_t usual_gap(std::vector<int64_t> gaps) {
-  if (gaps.empty()) return 0;
-  std::ranges::sort(gaps);
-  return gaps[(gaps.size() - 1) / 2];
-}
-
-int64_t usual_gap(const Sums& sums) {
-  std::vector<int64_t> gaps;
-  for (const auto& [group, points] : sums.groups()) add_gaps(points, gaps);
-  return usual_gap(std::move(gaps));
 }
 
 Result<Duration> choose_step(const TimeRange& range, std::optional<Duration> asked) {
@@ -83,15 +66,14 @@ Answer<Stepped> sum_by_step(const ProfileSource& source, const Selector& selecto
   return result;
 }
 
-TimelineSeries series_of(const Sums::Points& points, const Stepped& stepped,
-                         const TimeRange& range) {
-  TimelineSeries series;
+std::vector<TimelinePoint> points_of(const Sums::Points& points, const Stepped& stepped,
+                                     const TimeRange& range) {
+  std::vector<TimelinePoint> series;
   for (const auto& [step, value] : points) {
     const WallTime start = range.from + step * stepped.step;
     const Duration length =
         std::min(stepped.step, whole_multiple(range.to - start, stepped.window));
-    series.points.push_back({start, value, length});
-    series.total += value;
+    series.push_back({start, value, length});
   }
   return series;
 }
@@ -137,31 +119,36 @@ Answer<Presence> presence_in_range(const ProfileSource& source, const Selector& 
 
 }  // namespace
 
-std::vector<std::string> instance_labels() {
-  return {"instance", "pod"};
-}
-
 Answer<Timeline> make_timeline(const ProfileSource& source, const Selector& selector,
                                std::optional<Duration> step, const std::string& group_by) {
   if (source.is_file()) return file_timeline(source, selector, group_by);
-  const Stepped stepped = ASK(sum_by_step(source, selector, step, {group_by}));
+  Stepped stepped = ASK(sum_by_step(source, selector, step, {group_by}));
   Timeline timeline{describe_sums(source, selector, stepped.sums), group_by, stepped.step};
+  std::map<Labels, int64_t> totals = stepped.sums.totals();
+  if (reads_levels(source, selector)) {
+    const Tracks tracks = ASK(read_tracks(source, selector, stepped.step));
+    stepped.sums = TRY(levels_by_step(tracks, selector.range, stepped.step, {group_by}));
+    totals = level_parts(tracks, {group_by});
+    timeline.metadata = describe_levels(source, selector, tracks);
+  }
   for (const auto& [group, points] : stepped.sums.groups()) {
-    timeline.series.push_back(series_of(points, stepped, selector.range));
-    timeline.series.back().name = label_value(group, group_by);
+    timeline.series.push_back({label_value(group, group_by), false, totals[group],
+                               points_of(points, stepped, selector.range)});
   }
   std::ranges::sort(timeline.series, [](const TimelineSeries& a, const TimelineSeries& b) {
     return std::tie(b.total, a.name) < std::tie(a.total, b.name);
   });
   if (timeline.series.size() > max_timeline_series) {
     Sums::Points rest;
+    int64_t total = 0;
     for (const TimelineSeries& series : std::span(timeline.series).subspan(max_timeline_series)) {
+      total += series.total;
       for (const TimelinePoint& point : series.points) {
         rest[(point.start - selector.range.from) / stepped.step] += point.value;
       }
     }
     timeline.series.resize(max_timeline_series);
-    timeline.series.emplace_back(series_of(rest, stepped, selector.range)).is_rest = true;
+    timeline.series.push_back({{}, true, total, points_of(rest, stepped, selector.range)});
   }
   if (!selector.service.empty()) timeline.deploys = ASK(find_deploys(source, selector));
   return timeline;
@@ -205,10 +192,18 @@ Answer<Peak> find_peak(const ProfileSource& source, const Selector& selector,
   }
   const Stepped stepped = ASK(sum_by_step(source, selector, step, {}));
   if (stepped.sums.groups().empty()) return source.explain_absence(selector);
-  auto points = series_of(stepped.sums.groups().begin()->second, stepped, selector.range).points;
-  std::ranges::sort(points, {}, [](const TimelinePoint& point) {
-    return std::pair(-static_cast<double>(point.value) / static_cast<double>(point.length.count()),
-                     point.start);
+  Sums::Points values = stepped.sums.groups().begin()->second;
+  const bool of_levels = reads_levels(source, selector);
+  if (of_levels) {
+    // Only the steps in which a window starts can be selected.
+    const Tracks tracks = ASK(read_tracks(source, selector, stepped.step));
+    const Sums levels = TRY(levels_by_step(tracks, selector.range, stepped.step, {}));
+    for (auto& [index, value] : values) value = levels.at({}, index);
+  }
+  auto points = points_of(values, stepped, selector.range);
+  std::ranges::sort(points, {}, [of_levels](const TimelinePoint& point) {
+    const auto length = static_cast<double>(of_levels ? 1 : point.length.count());
+    return std::pair(-static_cast<double>(point.value) / length, point.start);
   });
   const double count = std::ceil(static_cast<double>(points.size()) * percent / 100 - 1e-9);
   points.resize(std::max<size_t>(static_cast<size_t>(count), 1));

@@ -21,7 +21,7 @@ struct Deploy {
 
 struct TimelinePoint {
   WallTime start;
-  int64_t value = 0;
+  int64_t value = 0;  // the step's sum, or its average level
   Duration length{};  // what the value is spread over
 };
 
@@ -63,8 +63,5 @@ struct Presence {
 };
 
 [[nodiscard]] Answer<Presence> find_presence(const ProfileSource& source, const Selector& selector);
-
-// The labels that tell one instance from another.
-std::vector<std::string> instance_labels();
 
 }  // namespace wick::query

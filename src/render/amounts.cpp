@@ -1,7 +1,9 @@
 #include "render/amounts.hpp"
 
 #include <array>
+#include <cmath>
 
+#include "profile/levels.hpp"
 #include "render/width.hpp"
 
 namespace wick::render {
@@ -12,17 +14,35 @@ using query::Metadata;
 
 // Averaged over a window that is mostly before the first sample, a busy service would look idle.
 std::optional<std::string> load(const Metadata& metadata) {
-  const auto overall = query::cores(metadata.measured, metadata.total, metadata.length());
-  if (!overall || metadata.measured.type != "cpu") return std::nullopt;
-  const auto sampled =
-      metadata.sampled && !metadata.peak
-          ? query::cores(metadata.measured, metadata.total, metadata.sampled->length())
-          : std::nullopt;
+  const auto overall = metadata.load(metadata.total, metadata.length());
+  if (!overall || is_level(metadata.measured.type)) return std::nullopt;
+  const auto sampled = metadata.sampled && !metadata.peak
+                           ? metadata.load(metadata.total, metadata.sampled->length())
+                           : std::nullopt;
+  const std::string unit = metadata.load_unit();
+  const std::string_view mean = unit == "threads" ? " on average" : "";
   if (!sampled || (*sampled > *overall * 0.9 && *sampled < *overall * 1.1)) {
-    return fmt::format("{:.2f} cores", *overall);
+    return fmt::format("{}{}", quantity(*overall, unit), mean);
   }
-  return fmt::format("{:.2f} cores over the {} sampled", *sampled,
+  return fmt::format("{}{} over the {} sampled", quantity(*sampled, unit), mean,
                      rounded_duration(metadata.sampled->length()));
+}
+
+std::string_view total_word(const Metadata& metadata) {
+  // Only these are known to be more than one snapshot.
+  return is_level(metadata.measured.type) && metadata.plan ? "average" : "total";
+}
+
+std::string bytes_text(double value) {
+  if (std::abs(value) < 1024) return fmt::format("{:.0f} bytes", value);
+  constexpr std::array units = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  size_t unit = 0;
+  for (value /= 1024; std::abs(value) >= 1024 && unit + 1 < units.size(); ++unit) value /= 1024;
+  return fmt::format("{:.1f} {}", value, units[unit]);
+}
+
+bool names_itself(std::string_view unit) {
+  return unit == "bytes" || unit == "bytes/s" || unit == "nanoseconds" || unit == "count";
 }
 
 }  // namespace
@@ -34,15 +54,27 @@ std::string rounded_duration(Duration duration) {
   return fmt::format("{:.3g}s", std::chrono::duration<double>(duration).count());
 }
 
-std::string amount(int64_t value, const ValueType& measured) {
-  if (measured.unit == "nanoseconds") return rounded_duration(Duration(value));
-  if (measured.unit == "count") return std::to_string(value);
-  if (measured.unit != "bytes" || value < 1024) return fmt::format("{} {}", value, measured.unit);
-  constexpr std::array units = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-  double scaled = static_cast<double>(value) / 1024;
-  size_t unit = 0;
-  for (; scaled >= 1024; ++unit) scaled /= 1024;
-  return fmt::format("{:.1f} {}", scaled, units[unit]);
+std::string bare_quantity(double value, std::string_view unit) {
+  if (unit == "bytes") return bytes_text(value);
+  if (unit == "bytes/s") return bytes_text(value) + "/s";
+  if (unit == "nanoseconds") {
+    const auto size = static_cast<int64_t>(std::min(std::abs(value), 0x1p62));
+    return (value < 0 ? "-" : "") + rounded_duration(Duration(size));
+  }
+  const bool is_whole = unit != "cores" && std::abs(value - std::round(value)) < 5e-4;
+  return fmt::format("{:.{}f}", value, is_whole ? 0 : 2);
+}
+
+std::string quantity(double value, std::string_view unit) {
+  const std::string figure = bare_quantity(value, unit);
+  if (figure == "1" && unit == "threads") return "1 thread";
+  return names_itself(unit) ? figure : fmt::format("{} {}", figure, unit);
+}
+
+std::string amount(int64_t value, const Metadata& metadata) {
+  const ValueType& measured = metadata.measured;
+  if (measured.type == "contention-count") return quantity(metadata.in_units(value), "waits");
+  return quantity(metadata.in_units(value), measured.type == "threads" ? "threads" : measured.unit);
 }
 
 std::string heading(const Metadata& metadata, const Terminal& terminal, std::string_view untitled,
@@ -54,7 +86,8 @@ std::string heading(const Metadata& metadata, const Terminal& terminal, std::str
   if (metadata.range && metadata.range->from != WallTime()) {
     const std::string from = format_utc(metadata.range->from);
     const std::string to = format_utc(metadata.range->to);
-    std::string span = fmt::format("{} → {}", from, to);
+    std::string span =
+        metadata.range->length() == 0s ? "at " + to : fmt::format("{} → {}", from, to);
     if (display_width(span) <= terminal.columns.value_or(SIZE_MAX)) {
       parts.push_back(std::move(span));
     } else {
@@ -82,12 +115,12 @@ std::string footer(const Metadata& metadata, const Terminal& terminal) {
     parts.push_back(fmt::format("busiest {}% ({})", metadata.peak->percent,
                                 rounded_duration(metadata.peak->length)));
   }
-  parts.push_back("total " + amount(metadata.total, metadata.measured));
+  parts.push_back(fmt::format("{} {}", total_word(metadata), amount(metadata.total, metadata)));
   if (metadata.total != metadata.unfiltered_total) {
     parts.push_back(fmt::format("filtered to {:.1f}% of all",
                                 query::percent(metadata.total, metadata.unfiltered_total)));
   }
-  if (auto cores = load(metadata)) parts.push_back(std::move(*cores));
+  if (auto rate = load(metadata)) parts.push_back(std::move(*rate));
   if (metadata.plan) parts.push_back("from " + metadata.source);
   return dotted_line(terminal, ink::dim, parts);
 }

@@ -10,7 +10,12 @@
 namespace wick::render {
 
 std::string rounded_duration(Duration duration);
-std::string amount(int64_t value, const ValueType& measured);
+std::string amount(int64_t value, const query::Metadata& metadata);
+
+// A load, or any other figure, in one of the units that Metadata names. The second leaves out a
+// unit that is only a word, for a column that has it as a title.
+std::string quantity(double value, std::string_view unit);
+std::string bare_quantity(double value, std::string_view unit);
 
 // "SERVICE · profile · FROM → TO", where `view` is "profile".
 std::string heading(const query::Metadata& metadata, const Terminal& terminal,

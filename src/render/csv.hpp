@@ -13,6 +13,7 @@ namespace wick::render {
 std::string csv_cell(std::string_view text);
 
 // Shares are of `total`.
-std::string csv_table(std::span<const query::TopRow> rows, int64_t total, std::string_view unit);
+std::string csv_table(std::span<const query::TopRow> rows, int64_t total, std::string_view unit,
+                      int64_t scale = 1);
 
 }  // namespace wick::render

@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
+#include "profile/levels.hpp"
+
 namespace wick::render {
 namespace {
 
@@ -27,14 +29,21 @@ Json site_json(const query::Site& site) {
   return place_json(site, {{"name", site.name}});
 }
 
-Json lines_json(const query::HotLines& lines, const std::string& function) {
+// A whole number wherever it is one.
+Json value_json(int64_t value, const query::Metadata& metadata) {
+  return value % metadata.scale == 0 ? Json(value / metadata.scale)
+                                     : Json(metadata.in_units(value));
+}
+
+Json lines_json(const query::HotLines& lines, const std::string& function,
+                const query::Metadata& metadata) {
   Json rows = Json::array();
   const auto found = lines.find(function);
   if (found == lines.end()) return rows;
   for (const query::TopRow& row : found->second) {
     Json& json = rows.emplace_back(place_json(row.site));
-    json["self"] = row.self;
-    json["total"] = row.total;
+    json["self"] = value_json(row.self, metadata);
+    json["total"] = value_json(row.total, metadata);
   }
   return rows;
 }
@@ -49,6 +58,13 @@ void add_locations(Json& graph, const std::vector<query::Site>& known,
 
 Json rounded_or_null(std::optional<double> value) {
   return value ? Json(to_four_places(*value)) : Json();
+}
+
+// Adds "cores" and "load" for a value that was collected over `length`.
+Json with_load(Json json, const query::Metadata& metadata, int64_t value, Duration length) {
+  json["cores"] = rounded_or_null(metadata.cores(value, length));
+  json["load"] = rounded_or_null(metadata.load(value, length));
+  return json;
 }
 
 Json text_or_null(const std::string& text) {
@@ -85,13 +101,15 @@ Json metadata_json(const query::Metadata& metadata) {
           {"unit", metadata.measured.unit},
           {"from", bound(metadata.range, &query::TimeRange::from)},
           {"to", bound(metadata.range, &query::TimeRange::to)},
-          {"total", metadata.total},
-          {"cores",
-           rounded_or_null(query::cores(metadata.measured, metadata.total, metadata.length()))},
+          {"total", value_json(metadata.total, metadata)},
+          {"cores", rounded_or_null(metadata.cores(metadata.total, metadata.length()))},
+          {"load", rounded_or_null(metadata.load(metadata.total, metadata.length()))},
+          {"load_unit", metadata.load_unit()},
+          {"level", is_level(metadata.measured.type)},
           {"tier", plan ? Json(plan->tier) : Json()},
           {"retention_seconds", plan ? Json(whole_seconds(plan->retention)) : Json()},
           {"source", metadata.source},
-          {"unfiltered_total", metadata.unfiltered_total},
+          {"unfiltered_total", value_json(metadata.unfiltered_total, metadata)},
           {"samples", metadata.samples() ? Json(*metadata.samples()) : Json()},
           {"sampled_from", bound(metadata.sampled, &query::TimeRange::from)},
           {"sampled_to", bound(metadata.sampled, &query::TimeRange::to)},
@@ -103,11 +121,11 @@ Json top_json(const query::Report& report) {
   Json rows = Json::array();
   for (const query::TopRow& row : report.top) {
     Json& json = rows.emplace_back(site_json(row.site));
-    json["self"] = row.self;
-    json["total"] = row.total;
+    json["self"] = value_json(row.self, report.metadata);
+    json["total"] = value_json(row.total, report.metadata);
     json["self_percent"] = to_four_places(query::percent(row.self, report.metadata.total));
     json["total_percent"] = to_four_places(query::percent(row.total, report.metadata.total));
-    if (report.lines) json["lines"] = lines_json(*report.lines, row.site.name);
+    if (report.lines) json["lines"] = lines_json(*report.lines, row.site.name, report.metadata);
   }
   return rows;
 }
@@ -132,6 +150,7 @@ Json side_json(const query::DiffSide& side) {
   json["title"] = text_or_null(side.title);
   json["instances"] = side.presence.instances;
   json["cores_per_instance"] = rounded_or_null(side.cores(side.metadata.total));
+  json["load_per_instance"] = rounded_or_null(side.load(side.metadata.total));
   return json;
 }
 
@@ -139,10 +158,12 @@ Json side_json(const query::DiffSide& side) {
 void add_shift(Json& json, std::string_view kind, const query::Shift& shift,
                const query::Diff& diff) {
   const auto add_side = [&](std::string_view name, const query::DiffSide& side, int64_t value) {
-    json[fmt::format("{}_{}", name, kind.empty() ? "self" : "total")] = value;
+    json[fmt::format("{}_{}", name, kind.empty() ? "self" : "total")] =
+        value_json(value, side.metadata);
     json[fmt::format("{}_{}percent", name, kind)] =
         to_four_places(query::percent(value, side.metadata.total));
     json[fmt::format("{}_{}cores", name, kind)] = rounded_or_null(side.cores(value));
+    json[fmt::format("{}_{}load", name, kind)] = rounded_or_null(side.load(value));
   };
   add_side("base", diff.base, shift.base);
   add_side("new", diff.next, shift.next);
@@ -156,14 +177,16 @@ Json change_json(const query::Change& change, const query::Diff& diff) {
   add_shift(json, "", change.self, diff);
   add_shift(json, "total_", change.total, diff);
   if (diff.base.lines && diff.next.lines) {
-    json["base_lines"] = lines_json(*diff.base.lines, change.site.name);
-    json["new_lines"] = lines_json(*diff.next.lines, change.site.name);
+    json["base_lines"] = lines_json(*diff.base.lines, change.site.name, diff.base.metadata);
+    json["new_lines"] = lines_json(*diff.next.lines, change.site.name, diff.next.metadata);
   }
   return json;
 }
 
 Json comparison_json(const query::Diff& diff, size_t top) {
-  Json metadata = {{"by", diff.by == query::Measure::Share ? "share" : "cores"},
+  const char* amount = diff.load_unit == "cores" ? "cores" : "amount";
+  Json metadata = {{"by", diff.by == query::Measure::Share ? "share" : amount},
+                   {"load_unit", diff.load_unit},
                    {"base", side_json(diff.base)},
                    {"new", side_json(diff.next)},
                    {"deploy", diff.deploy ? deploy_json(*diff.deploy) : Json()}};
@@ -183,17 +206,15 @@ Json findings_json(const std::vector<query::Finding>& findings, const query::Dif
 }
 
 Json series_json(const query::TimelineSeries& series, const query::Metadata& metadata) {
-  Json json = {
-      {"name", text_or_null(series.name)},
-      {"rest", series.is_rest},
-      {"total", series.total},
-      {"cores", rounded_or_null(query::cores(metadata.measured, series.total, metadata.length()))}};
+  Json json = with_load({{"name", text_or_null(series.name)},
+                         {"rest", series.is_rest},
+                         {"total", value_json(series.total, metadata)}},
+                        metadata, series.total, metadata.length());
   Json& points = json["points"] = Json::array();
   for (const query::TimelinePoint& point : series.points) {
     points.push_back(
-        {{"time", format_utc(point.start)},
-         {"value", point.value},
-         {"cores", rounded_or_null(query::cores(metadata.measured, point.value, point.length))}});
+        with_load({{"time", format_utc(point.start)}, {"value", value_json(point.value, metadata)}},
+                  metadata, point.value, point.length));
   }
   return json;
 }
@@ -216,7 +237,8 @@ std::string json_report(const query::Report& report) {
   std::vector<uint32_t> places;
   for (const query::FlameNode& node : report.flame.nodes) {
     places.push_back(node.place);
-    nodes.push_back(Json::array({node.depth, node.site, node.self, node.total}));
+    nodes.push_back(Json::array({node.depth, node.site, value_json(node.self, report.metadata),
+                                 value_json(node.total, report.metadata)}));
   }
   Json data = {{"metadata", metadata_json(report.metadata)}, {"top", top_json(report)}};
   Json& graph = data["flamegraph"] =
@@ -234,10 +256,13 @@ std::string json_report(const query::Report& report) {
 std::string json_diff(const query::Diff& diff, size_t top) {
   Json nodes = Json::array();
   std::vector<uint32_t> places;
+  const query::Metadata& before = diff.base.metadata;
+  const query::Metadata& after = diff.next.metadata;
   for (const auto& [base, next, shift] : diff.nodes) {
     places.push_back(next.place);
-    nodes.push_back(
-        Json::array({base.depth, base.site, base.self, base.total, next.self, next.total}));
+    nodes.push_back(Json::array({base.depth, base.site, value_json(base.self, before),
+                                 value_json(base.total, before), value_json(next.self, after),
+                                 value_json(next.total, after)}));
   }
   Json data = comparison_json(diff, top);
   data["flamegraph"] = graph_json(diff.sites, std::move(nodes), diff.pruned);
@@ -270,13 +295,14 @@ std::string json_services(const query::Services& services) {
   const query::Metadata& metadata = services.metadata;
   Json data = {{"metadata", metadata_json(metadata)}, {"services", Json::array()}};
   for (const query::ServiceRow& row : services.rows) {
-    data["services"].push_back(
-        {{"name", text_or_null(row.name)},
-         {"project", text_or_null(row.project)},
-         {"total", row.total},
-         {"cores", rounded_or_null(query::cores(metadata.measured, row.total, metadata.length()))},
-         {"instances", row.instances},
-         {"versions", row.versions}});
+    Json& json =
+        data["services"].emplace_back(with_load({{"name", text_or_null(row.name)},
+                                                 {"project", text_or_null(row.project)},
+                                                 {"total", value_json(row.total, metadata)}},
+                                                metadata, row.total, metadata.length()));
+    json["instances"] = row.instances;
+    json["versions"] = row.versions;
+    json["types"] = row.types;
   }
   return data_line(std::move(data));
 }

@@ -119,7 +119,7 @@ std::string place_text(const query::Site& place) {
 
 std::string part_text(int64_t value, const query::Metadata& metadata) {
   return fmt::format("{:.2f}% ({})", query::percent(value, metadata.total),
-                     amount(value, metadata.measured));
+                     amount(value, metadata));
 }
 
 }  // namespace

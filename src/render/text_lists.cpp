@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <ranges>
 
 #include "render/amounts.hpp"
@@ -13,14 +14,21 @@ namespace {
 
 constexpr size_t widest_sparkline = 60;
 
-// Cores where the values are time, and otherwise the amount itself.
-std::string load_cell(int64_t value, Duration length, const ValueType& measured) {
-  const auto cores = query::cores(measured, value, length);
-  return cores ? fmt::format("{:.2f}", *cores) : amount(value, measured);
+// The amount itself where there is no load.
+std::string load_cell(int64_t value, Duration length, const query::Metadata& metadata) {
+  const auto load = metadata.load(value, length);
+  return load ? bare_quantity(*load, metadata.load_unit()) : amount(value, metadata);
 }
 
-double rate_of(const query::TimelinePoint& point) {
-  return static_cast<double>(point.value) / static_cast<double>(point.length.count());
+// "Cores", "Threads", "Bytes/s".
+std::string load_title(const query::Metadata& metadata) {
+  std::string title = metadata.load(0, metadata.length()) ? metadata.load_unit() : "total";
+  if (!title.empty()) title[0] = static_cast<char>(std::toupper(static_cast<uint8_t>(title[0])));
+  return title;
+}
+
+double height_of(const query::TimelinePoint& point, const query::Metadata& metadata) {
+  return metadata.load(point.value, point.length).value_or(static_cast<double>(point.value));
 }
 
 // Each column shows the highest of its steps, so that a short spike stays visible.
@@ -34,7 +42,8 @@ std::string sparkline(const query::TimelineSeries& series, const query::Timeline
   for (const query::TimelinePoint& point : series.points) {
     const auto step =
         static_cast<size_t>((point.start - timeline.metadata.range->from) / timeline.step);
-    levels[step / per_column] = std::max(levels[step / per_column], rate_of(point));
+    levels[step / per_column] =
+        std::max(levels[step / per_column], height_of(point, timeline.metadata));
   }
   std::string line;
   for (const double level : levels) {
@@ -48,19 +57,22 @@ std::string sparkline(const query::TimelineSeries& series, const query::Timeline
 
 std::string text_services(const query::Services& services, const Terminal& terminal) {
   const query::Metadata& metadata = services.metadata;
-  const bool timed = query::cores(metadata.measured, 0, metadata.length()).has_value();
-  const size_t load_columns = timed ? 7 : 16;
+  const size_t load_columns = metadata.cores(0, metadata.length()) ? 7 : 16;
+  std::string title = load_title(metadata);
+  std::ranges::transform(title, title.begin(), [](uint8_t c) { return std::toupper(c); });
   std::string text = heading(metadata, terminal, "all services", "services") + "\n";
-  text += dotted_line(
-      terminal, ink::dim,
-      {fmt::format("{:>{}}  INSTANCES  SERVICE", timed ? "CORES" : "TOTAL", load_columns)});
+  text += dotted_line(terminal, ink::dim,
+                      {fmt::format("{:>{}}  INSTANCES  SERVICE", title, load_columns)});
   for (const query::ServiceRow& row : services.rows) {
     const std::string figures =
-        fmt::format("{:>{}}  {:9}  ", load_cell(row.total, metadata.length(), metadata.measured),
+        fmt::format("{:>{}}  {:9}  ", load_cell(row.total, metadata.length(), metadata),
                     load_columns, row.instances);
     std::string label = row.name.empty() ? "(no name)" : row.name;
     if (!row.project.empty()) label += " · project " + row.project;
     if (!row.versions.empty()) label += fmt::format(" · version {}", fmt::join(row.versions, ", "));
+    if (row.types != std::vector<std::string>{"cpu"}) {
+      label += fmt::format(" · types {}", fmt::join(row.types, ", "));
+    }
     text += figures + fit(terminal, label, figures.size()) + "\n";
   }
   return text + "\n" + footer(metadata, terminal);
@@ -69,28 +81,29 @@ std::string text_services(const query::Services& services, const Terminal& termi
 std::string text_timeline(const query::Timeline& timeline, size_t top, const Terminal& terminal) {
   const query::Metadata& metadata = timeline.metadata;
   const auto shown = timeline.series | std::views::take(top);
+  const auto height = [&](const query::TimelinePoint& point) { return height_of(point, metadata); };
   double highest = 0;
   for (const query::TimelineSeries& series : shown) {
-    for (const auto& point : series.points) highest = std::max(highest, rate_of(point));
+    for (const auto& point : series.points) highest = std::max(highest, height(point));
   }
   std::string text = heading(metadata, terminal, "all services", "timeline") + "\n";
-  const bool timed = metadata.measured.unit == "nanoseconds";
-  text += dotted_line(terminal, ink::bold,
-                      {fmt::format("{} by {}", timed ? "Cores" : "Totals", timeline.group_by),
-                       "step " + rounded_duration(timeline.step)});
+  const bool timed = metadata.load(0, metadata.length()).has_value();
+  text += dotted_line(
+      terminal, ink::bold,
+      {fmt::format("{} by {}", timed ? load_title(metadata) : "Totals", timeline.group_by),
+       "step " + rounded_duration(timeline.step)});
   const size_t columns = std::min(widest_sparkline, terminal.columns.value_or(widest_sparkline));
   for (const query::TimelineSeries& series : shown) {
     std::vector<std::string> parts = {series.name.empty() ? "(none)" : series.name};
     if (series.is_rest) parts[0] = "(all others)";
     parts.push_back((timed ? "mean " : "total ") +
-                    load_cell(series.total, metadata.length(), metadata.measured));
+                    load_cell(series.total, metadata.length(), metadata));
     if (series.points.empty()) {
       text += dotted_line(terminal, "", parts);
       continue;
     }
-    const query::TimelinePoint peak = std::ranges::max(series.points, {}, rate_of);
-    parts.push_back(fmt::format("peak {} at {}",
-                                load_cell(peak.value, peak.length, metadata.measured),
+    const query::TimelinePoint peak = std::ranges::max(series.points, {}, height);
+    parts.push_back(fmt::format("peak {} at {}", load_cell(peak.value, peak.length, metadata),
                                 format_utc(peak.start)));
     text += dotted_line(terminal, "", parts);
     text += paint(terminal, ink::warm, sparkline(series, timeline, columns, highest)) + "\n";

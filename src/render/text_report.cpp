@@ -6,20 +6,32 @@
 namespace wick::render {
 namespace {
 
+std::string_view measure_word(const ValueType& measured) {
+  if (measured.unit == "nanoseconds" || measured.type == "cpu") return "time";
+  if (measured.type == "contention-count") return "waits";
+  return measured.type == "threads" ? measured.type : measured.unit;
+}
+
 std::string table(const query::Report& report, const Terminal& terminal) {
-  const ValueType& measured = report.metadata.measured;
-  const bool timed = measured.unit == "nanoseconds" || measured.type == "cpu";
+  const query::Metadata& metadata = report.metadata;
   const std::string title =
-      fmt::format("Top {} by self {}", report.top.size(), timed ? "time" : measured.unit);
+      fmt::format("Top {} by self {}", report.top.size(), measure_word(metadata.measured));
   const size_t rank_columns = std::max<size_t>(4, std::to_string(report.top.size()).size());
+  // A share of bytes or of waits says little without the amount.
+  const bool with_amounts = metadata.measured.type != "cpu" && terminal.columns.value_or(80) >= 60;
+  const auto cell = [&](const std::string& text) {
+    return with_amounts ? fmt::format("{:>10}  ", text) : "";
+  };
   std::string text = dotted_line(terminal, ink::bold, {title});
-  text += dotted_line(terminal, ink::dim,
-                      {fmt::format("{:>{}}  SELF %  TOTAL %  FRAME", "#", rank_columns)});
+  text += dotted_line(
+      terminal, ink::dim,
+      {fmt::format("{:>{}}  SELF %  TOTAL %  {}FRAME", "#", rank_columns, cell("SELF"))});
   size_t rank = 0;
   for (const query::TopRow& row : report.top) {
-    const std::string figures = fmt::format("{:{}}  {:5.1f}%  {:6.1f}%  ", ++rank, rank_columns,
-                                            query::percent(row.self, report.metadata.total),
-                                            query::percent(row.total, report.metadata.total));
+    const std::string figures = fmt::format(
+        "{:{}}  {:5.1f}%  {:6.1f}%  {}", ++rank, rank_columns,
+        query::percent(row.self, metadata.total), query::percent(row.total, metadata.total),
+        cell(bare_quantity(metadata.in_units(row.self), metadata.measured.unit)));
     text += figures + fit(terminal, site_label(terminal, row.site), figures.size()) + "\n";
   }
   return text;

@@ -56,6 +56,9 @@ Json service_json(const Service& service) {
   entry["unnamed_frames"] = service.quality.unnamed_frames;
   entry["last_sampled"] = time_json(service.last_sampled);
   entry["last_accepted"] = time_json(service.last_accepted);
+  entry["types"] = service.types;
+  Json& gaps = entry["gaps"] = Json::array();
+  for (const Gap& gap : service.gaps) gaps.push_back({{"type", gap.type}, {"reason", gap.reason}});
   return entry;
 }
 
@@ -96,7 +99,12 @@ Report read_report(const Json& data) {
                                {count(each, "samples"), count(each, "incomplete_samples"),
                                 count(each, "frames"), count(each, "unnamed_frames")},
                                time_in(each, "last_sampled"),
-                               time_in(each, "last_accepted")});
+                               time_in(each, "last_accepted"),
+                               each.value("types", std::set<std::string>())});
+    Service& service = report.services.back();
+    for (const Json& gap : each.value("gaps", Json::array())) {
+      service.gaps.push_back({service.name, text(gap, "type"), text(gap, "reason")});
+    }
   }
   return report;
 }

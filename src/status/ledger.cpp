@@ -5,30 +5,54 @@
 #include "status/quality.hpp"
 
 namespace wick::status {
+namespace {
+
+constexpr size_t max_gaps_of_service = 16;
+constexpr std::chrono::hours ledger_memory{1};
+
+}  // namespace
 
 uint64_t Ledger::add(const Window& window, SteadyTime now) {
-  std::erase_if(entries_, [now](const auto& entry) {
-    return now - entry.second.sampled_at > std::chrono::hours(1);
-  });
+  std::erase_if(entries_,
+                [now](const auto& entry) { return now - entry.second.sampled_at > ledger_memory; });
   for (auto& [name, entry] : entries_) entry.service.cores = 0;
   const auto length = static_cast<double>(std::max<int64_t>(window.duration.count(), 1));
   uint64_t samples = 0;
   for (const Profile& profile : window.profiles) {
-    if (profile.value_type.type != "cpu" || profile.value_type.period <= 0) continue;
+    const bool is_cpu = profile.value_type.type == "cpu" && profile.value_type.period > 0;
     const int64_t total = profile.total();
-    samples += static_cast<uint64_t>(total / profile.value_type.period);
+    if (is_cpu) samples += static_cast<uint64_t>(total / profile.value_type.period);
     const auto name = profile.labels.find("service_name");
     Entry* entry = name == profile.labels.end() ? nullptr : entry_for(name->second, now);
     if (entry == nullptr) continue;
     entry->sampled_at = now;
     Service& service = entry->service;
-    service.cores += static_cast<double>(total) / length;
     service.last_sampled = window.start + window.duration;
-    add_quality(service.quality, profile);
+    service.types.insert(profile.value_type.type);
+    for (auto& [gap, seen] : entry->gaps) seen.stands &= gap.type != profile.value_type.type;
     const auto runtime = profile.labels.find("runtime");
     if (runtime != profile.labels.end()) service.runtime = runtime->second;
+    if (!is_cpu) continue;
+    service.cores += static_cast<double>(total) / length;
+    add_quality(service.quality, profile);
   }
   return samples;
+}
+
+std::vector<Gap> Ledger::add_gaps(const Window& window, SteadyTime now) {
+  for (auto& [name, entry] : entries_) {
+    std::erase_if(entry.gaps,
+                  [now](const auto& gap) { return now - gap.second.at > ledger_memory; });
+  }
+  std::vector<Gap> news;
+  for (const Gap& gap : window.gaps) {
+    Entry* entry = entry_for(gap.service, now);
+    if (entry == nullptr) continue;
+    entry->sampled_at = now;
+    if (entry->gaps.size() >= max_gaps_of_service && !entry->gaps.contains(gap)) continue;
+    if (entry->gaps.insert_or_assign(gap, Sighting{now}).second) news.push_back(gap);
+  }
+  return news;
 }
 
 Ledger::Entry* Ledger::entry_for(const std::string& name, SteadyTime now) {
@@ -46,7 +70,12 @@ Ledger::Entry* Ledger::entry_for(const std::string& name, SteadyTime now) {
 std::vector<Service> Ledger::services() const {
   std::vector<Service> services;
   services.reserve(entries_.size());
-  for (const auto& [name, entry] : entries_) services.push_back(entry.service);
+  for (const auto& [name, entry] : entries_) {
+    Service& service = services.emplace_back(entry.service);
+    for (const auto& [gap, seen] : entry.gaps) {
+      if (seen.stands) service.gaps.push_back(gap);
+    }
+  }
   std::ranges::sort(services, [](const Service& a, const Service& b) {
     return std::tie(b.cores, b.quality.samples, a.name) <
            std::tie(a.cores, a.quality.samples, b.name);

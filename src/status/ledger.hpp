@@ -1,5 +1,5 @@
 // What has been sampled, by service. One thread. Holds 1,000 services, each until an hour after its
-// last sample; the samples of any more count only in the total.
+// last sample or gap; the samples of any more count only in the total. A service has 16 gaps.
 #pragma once
 
 #include <map>
@@ -16,13 +16,22 @@ class Ledger {
   // Returns the window's CPU samples.
   uint64_t add(const Window& window, SteadyTime now);
 
+  // Call after add. Returns the window's gaps that are news. One is listed until a window has the
+  // service's data of that type without it, and is news again only after an hour without it.
+  std::vector<Gap> add_gaps(const Window& window, SteadyTime now);
+
   // The busiest first.
   std::vector<Service> services() const;
 
  private:
+  struct Sighting {
+    SteadyTime at;
+    bool stands = true;
+  };
   struct Entry {
     Service service;
     SteadyTime sampled_at;
+    std::map<Gap, Sighting> gaps;
   };
 
   Entry* entry_for(const std::string& name, SteadyTime now);

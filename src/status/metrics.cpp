@@ -68,6 +68,11 @@ std::string metrics_text(const Report& report) {
              "Those whose stack does not reach its root");
   by_service("service_frames", &Quality::frames, "Frames in a service's samples");
   by_service("service_unnamed_frames", &Quality::unnamed_frames, "Those that have no name");
+  out.family("service_gaps", false, "Reasons why a type cannot be collected from a service");
+  for (const Service& service : report.services) {
+    if (service.gaps.empty()) continue;
+    out.value(service.gaps.size(), metric_label("service_name", service.name));
+  }
   return std::move(out.text);
 }
 

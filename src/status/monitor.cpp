@@ -2,6 +2,11 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
+#include "base/log.hpp"
+#include "query/gaps.hpp"
+
 namespace wick::status {
 namespace {
 
@@ -32,9 +37,13 @@ void Monitor::add(const Window& window) {
   ++windows_;
   window_at_ = now;
   dropped_windows_.set(undelivered_windows(stats), now);
-  const uint64_t samples = ledger_.add(window, now);
-  if (samples == 0) return;
-  samples_.set(samples_.count + samples, now);
+  samples_ += ledger_.add(window, now);
+  for (const Gap& gap : ledger_.add_gaps(window, now)) log::warning("{}", query::describe(gap));
+  // Waits and memory count too: an agent that has only those still has something to deliver.
+  if (std::ranges::all_of(window.profiles,
+                          [](const Profile& each) { return each.samples.empty(); }))
+    return;
+  sampled_at_ = now;
   last_sampled_ = window.start + window.duration;
   if (stats.upload.server.empty()) return waiting_since_.reset();
   if (!waiting_since_ || answered_then_ != answered_requests(stats)) waiting_since_ = now;
@@ -65,7 +74,7 @@ Vitals Monitor::vitals() const {
   Vitals vitals{.interval = interval_,
                 .windows = windows_,
                 .since_window = now - window_at_,
-                .since_sample = ago(samples_.grew_at),
+                .since_sample = ago(sampled_at_),
                 .since_lost_sample = ago(lost_samples_.grew_at),
                 .since_dropped_window = ago(dropped_windows_.grew_at),
                 .delivery = delivery_.stats(),
@@ -99,7 +108,7 @@ Report Monitor::report() const {
                 .last_sampled = last_sampled_,
                 .last_accepted = stats.upload.last_accepted,
                 .counters = {.windows = windows_,
-                             .samples = samples_.count,
+                             .samples = samples_,
                              .lost_samples = lost_samples_.count,
                              .dropped_windows = undelivered_windows(stats),
                              .accepted_requests = stats.upload.accepted_requests,

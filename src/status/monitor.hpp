@@ -16,7 +16,7 @@ class Monitor {
 
   void set_pace(uint32_t rate, Duration interval);
 
-  // Before the window is submitted for delivery.
+  // Before the window is submitted for delivery. Logs each gap that is new.
   void add(const Window& window);
   void add_lost_samples(uint64_t count);
   void set_memory(uint64_t bytes) { memory_bytes_ = bytes; }
@@ -51,7 +51,8 @@ class Monitor {
   uint64_t windows_ = 0;
   SteadyTime window_at_ = steady_now();
   std::optional<WallTime> last_sampled_;
-  Watched samples_;
+  std::optional<SteadyTime> sampled_at_;
+  uint64_t samples_ = 0;  // of CPU time alone
   Watched lost_samples_;
   Watched dropped_windows_;
   std::optional<SteadyTime> waiting_since_;

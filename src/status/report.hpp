@@ -3,11 +3,13 @@
 
 #include <array>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "base/finding.hpp"
 #include "base/time.hpp"
+#include "wick/profile.hpp"
 
 namespace wick::status {
 
@@ -41,6 +43,8 @@ struct Service {
   Quality quality;
   std::optional<WallTime> last_sampled;
   std::optional<WallTime> last_accepted;
+  std::set<std::string> types;  // that it has had data of
+  std::vector<Gap> gaps;
 };
 
 struct Counters {

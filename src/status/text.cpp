@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "base/text.hpp"
+#include "query/gaps.hpp"
 #include "render/width.hpp"
 
 namespace wick::status {
@@ -44,17 +45,38 @@ std::string service_table(const Report& report, size_t top, const Terminal& term
   std::string text =
       paint(terminal, ink::dim, " CORES   WHOLE   NAMED  ACCEPTED   RUNTIME  SERVICE") + "\n";
   for (const Service& service : report.services | std::views::take(top)) {
+    // Both are of CPU samples.
+    const auto share = [&](double percent) {
+      return service.quality.samples == 0 ? "-" : fmt::format("{:.1f}%", percent);
+    };
+    std::string label = service.name;
+    if (!service.types.empty() && service.types != std::set<std::string>{"cpu"}) {
+      label += fmt::format(" · {}", fmt::join(service.types, ", "));
+    }
     const std::string figures =
-        fmt::format("{:6.2f}  {:5.1f}%  {:5.1f}%  {:9}  {:7}  ", service.cores,
-                    service.quality.whole_percent(), service.quality.named_percent(),
+        fmt::format("{:6.2f}  {:>6}  {:>6}  {:9}  {:7}  ", service.cores,
+                    share(service.quality.whole_percent()), share(service.quality.named_percent()),
                     report.server.empty() ? "-" : time_ago(service.last_accepted, report.now),
                     service.runtime.empty() ? "native" : printable(service.runtime));
-    text += figures + render::fit(terminal, service.name, figures.size()) + "\n";
+    text += figures + render::fit(terminal, label, figures.size()) + "\n";
   }
   if (report.services.size() > top) {
     text += fmt::format("and {} more; --top shows them\n", report.services.size() - top);
   }
   return text;
+}
+
+std::string gaps_text(const Report& report, size_t top, const Terminal& terminal) {
+  std::vector<Finding> gaps;
+  for (const Service& service : report.services) {
+    for (const Gap& gap : service.gaps)
+      gaps.push_back({Severity::Warning, "gap", query::describe(gap)});
+  }
+  if (gaps.empty()) return {};
+  const size_t shown = std::min(gaps.size(), top);
+  return "\n" + findings_text(std::span(gaps).first(shown), terminal) +
+         (shown < gaps.size() ? fmt::format("and {} more; --top shows them\n", gaps.size() - shown)
+                              : "");
 }
 
 }  // namespace
@@ -86,6 +108,7 @@ std::string report_text(const Report& report, size_t top, const Terminal& termin
                              static_cast<double>(counters.history_bytes) / (1 << 20),
                              counters.pending_windows, counters.dropped_windows));
   if (!report.findings.empty()) text += "\n" + findings_text(report.findings, terminal);
+  text += gaps_text(report, top, terminal);
   if (!report.services.empty()) text += "\n" + service_table(report, top, terminal);
   return text;
 }

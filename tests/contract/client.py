@@ -54,11 +54,12 @@ class Pyroscope:
         service: str,
         start: Optional[float] = None,
         end: Optional[float] = None,
+        kind: str = CPU,
         **labels: str,
     ) -> Stacks:
-        """CPU nanoseconds by stack, root first."""
+        """Values by stack, root first."""
         stacks: Stacks = collections.Counter()
-        for frames, value in self.samples(service, start, end, **labels):
+        for frames, value in self.samples(service, start, end, kind, **labels):
             stacks[tuple(name for name, _, _ in frames)] += value
         return dict(stacks)
 
@@ -67,10 +68,11 @@ class Pyroscope:
         service: str,
         start: Optional[float] = None,
         end: Optional[float] = None,
+        kind: str = CPU,
         **labels: str,
     ) -> list[tuple[list[tuple[str, str, int]], int]]:
         """As `stacks`, with each frame as (name, file, line)."""
-        request = {"profileTypeID": CPU, "labelSelector": _selector(service, labels)}
+        request = {"profileTypeID": kind, "labelSelector": _selector(service, labels)}
         profile = self._query("SelectMergeProfile", request, start, end)
         strings = profile.get("stringTable", [])
         functions = {

@@ -19,6 +19,11 @@ def profile(service: str, stacks: Any = ONE_STACK, period: int = PERIOD, **label
     return {"labels": labels, "period": period, "stacks": list(stacks.items())}
 
 
+def typed(kind: str, service: str, stacks: Any, **labels: str) -> Any:
+    """A profile of another type than CPU."""
+    return {**profile(service, stacks, 0, **labels), "type": kind}
+
+
 def eventually(condition: Callable[[], Any]) -> None:
     deadline = time.monotonic() + 60
     while not condition():
@@ -49,9 +54,12 @@ class Pusher:
         assert line, self.log
         return json.loads(line)
 
-    def submit(self, *profiles: Any, start: Optional[float] = None) -> dict[str, Any]:
+    def submit(
+        self, *profiles: Any, start: Optional[float] = None, seconds: float = 15, gaps: Any = ()
+    ) -> dict[str, Any]:
         start_ns = time.time_ns() if start is None else round(start * 1000) * 10**6
-        return self.stats(submit={"start": start_ns, "profiles": profiles})
+        window = {"start": start_ns, "duration": round(seconds * 10**9), "gaps": gaps}
+        return self.stats(submit={**window, "profiles": profiles})
 
     def drain(self) -> dict[str, Any]:
         eventually(lambda: self.stats()["pending"] == 0)

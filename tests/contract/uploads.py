@@ -36,13 +36,15 @@ def decode_push(body: bytes) -> list[Upload]:
         labels = {pair.name: pair.value for pair in series.labels}
         if len(labels) < len(series.labels):
             raise Refusal("duplicate label name")
-        uploads += [_decode_pprof(labels, raw.raw_profile) for raw in series.samples]
+        for raw in series.samples:
+            uploads += _decode_pprof(labels, raw.raw_profile)
     if not uploads:
         raise Refusal("no profiles received")
     return uploads
 
 
-def _decode_pprof(labels: dict[str, str], raw: bytes) -> Upload:
+def _decode_pprof(labels: dict[str, str], raw: bytes) -> list[Upload]:
+    """One for each sample type. The first bears the size."""
     raw = gzip.decompress(raw) if raw.startswith(b"\x1f\x8b") else raw
     try:
         profile = wire.Profile.FromString(raw)
@@ -53,8 +55,12 @@ def _decode_pprof(labels: dict[str, str], raw: bytes) -> Upload:
         raise Refusal("invalid utf8 string hex")
     if "__name__" not in labels:
         raise Refusal("invalid metric name")
-    if strings[:1] != [""] or len(profile.sample_type) != 1:
-        raise Refusal("the stand-in needs an empty first string and one sample type")
+    if strings[:1] != [""] or not profile.sample_type:
+        raise Refusal("the stand-in needs an empty first string and a sample type")
+    if any("-" in strings[each.type] for each in profile.sample_type):
+        raise Refusal("sample type contains -")
+    if any(len(each.value) != len(profile.sample_type) for each in profile.sample):
+        raise Refusal("sample value length mismatch")
 
     def named(kind: Any) -> str:
         return f"{strings[kind.type]}:{strings[kind.unit]}"
@@ -68,13 +74,21 @@ def _decode_pprof(labels: dict[str, str], raw: bytes) -> Upload:
             if each.id and each.line and each.mapping_id in mappings
         }
         samples = [
-            ([f for at in each.location_id for f in locations[at]][::-1], each.value[0])
+            ([f for at in each.location_id for f in locations[at]][::-1], each.value)
             for each in profile.sample
         ]
     except (KeyError, IndexError):
         raise Refusal("a dangling id, for which a real server drops the sample")
-    kind = f"{labels['__name__']}:{named(profile.sample_type[0])}:{named(profile.period_type)}"
-    return Upload(labels, kind, profile.time_nanos or time.time_ns(), len(raw), samples)
+    return [
+        Upload(
+            labels,
+            f"{labels['__name__']}:{named(kind)}:{named(profile.period_type)}",
+            profile.time_nanos or time.time_ns(),
+            0 if at else len(raw),
+            [(frames, values[at]) for frames, values in samples],
+        )
+        for at, kind in enumerate(profile.sample_type)
+    ]
 
 
 def _parse_name(name: str) -> dict[str, str]:

@@ -17,8 +17,15 @@ class Windows:
         self.service = service
         self.request = wire.PushRequest()
 
-    def add(self, start: float, counts: dict[str, int], kind: str = CPU, **labels: str) -> Any:
-        """`counts` has samples at 19 Hz by folded stack."""
+    def add(
+        self,
+        start: float,
+        counts: dict[str, int],
+        kind: str = CPU,
+        each: int = PERIOD,
+        **labels: str
+    ) -> Any:
+        """`counts` has samples by folded stack, and `each` is the value of one."""
         name, *types = kind.split(":")
         profile = wire.Profile(time_nanos=round(start * 1000) * 10**6, period=PERIOD)
         profile.sample_type.add(type=1, unit=2)
@@ -26,7 +33,7 @@ class Windows:
         ids: dict[str, int] = {}
         for stack, count in counts.items():
             frames = [ids.setdefault(frame, len(ids) + 1) for frame in stack.split(";")[::-1]]
-            profile.sample.add(location_id=frames, value=[count * PERIOD])
+            profile.sample.add(location_id=frames, value=[count * each])
         for at in ids.values():
             profile.function.add(id=at, name=len(types) + at)
             profile.location.add(id=at).line.add(function_id=at)

@@ -3,6 +3,7 @@
 //   {"submit": {"start": NS, "profiles": [{"labels", "period", "stacks": [[FRAMES, VALUE]]}]}}
 //   {"finish": MILLISECONDS}
 //   {}
+// A window may have "duration" and "gaps": [[SERVICE, TYPE, REASON]], and a profile "type".
 // The answer is the statistics. A frame is a name, or [name, file, line].
 
 #include <iostream>
@@ -11,6 +12,7 @@
 #include "base/log.hpp"
 #include "delivery/delivery.hpp"
 #include "profile/builder.hpp"
+#include "profile/types.hpp"
 
 namespace wick {
 namespace {
@@ -57,12 +59,17 @@ Profile parse_profile(const Json& given) {
   }
   Profile profile = std::move(builder).finish();
   given.at("labels").get_to(profile.labels);
-  profile.value_type.period = given.at("period");
+  const TypeFacts& facts = facts_of(profile_type_named(given.value("type", "cpu")).value());
+  profile.value_type = {std::string(facts.name), std::string(facts.unit), given.at("period")};
   return profile;
 }
 
 Window parse_window(const Json& given) {
-  Window window{WallTime(Duration(given.at("start").get<int64_t>())), std::chrono::seconds(15)};
+  Window window{WallTime(Duration(given.at("start").get<int64_t>())),
+                Duration(given.value("duration", int64_t{15'000'000'000}))};
+  for (const Json& gap : given.value("gaps", Json::array())) {
+    window.gaps.push_back({gap.at(0), gap.at(1), gap.at(2)});
+  }
   for (const Json& each : given.at("profiles")) {
     Profile& profile = window.profiles.emplace_back(parse_profile(each));
     profile.start = window.start;

@@ -1,0 +1,33 @@
+// Why a type could not be collected, gathered over windows. One thread. Keeps the first 16.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "wick/profile.hpp"
+
+namespace wick::query {
+
+// "inuse cannot be collected from "api": REASON"
+std::string describe(const Gap& gap);
+
+class Gaps {
+ public:
+  // An empty `service` stands for all.
+  Gaps(std::string service, std::string type);
+
+  void note(const Gap& gap);
+  bool empty() const { return found_.empty(); }
+
+  // For an answer that has other data, and for one that has none.
+  std::vector<std::string> warnings() const;
+  std::string explanation() const;
+
+ private:
+  std::string service_;
+  std::string type_;
+  std::set<Gap> found_;
+};
+
+}  // namespace wick::query

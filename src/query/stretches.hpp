@@ -1,0 +1,27 @@
+// Stretches of time, each with a level. Any thread.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "query/source.hpp"
+
+namespace wick::query {
+
+struct Stretch {
+  WallTime from;
+  WallTime to;
+  double level = 1;
+};
+
+// The time that any of them covers, in order, at level 1.
+std::vector<Stretch> union_of(std::vector<Stretch> stretches);
+
+// In nanoseconds.
+double length_of(std::span<const Stretch> stretches);
+
+// Adds level times nanoseconds to each step of the range that a stretch overlaps.
+void spread(std::span<const Stretch> stretches, const TimeRange& range, Duration step,
+            std::map<int64_t, double>& by_step);
+
+}  // namespace wick::query
