@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/log.hpp"
+#include "heap/libraries.hpp"
 #include "process/mappings.hpp"
 
 namespace wick::heap {
@@ -63,14 +64,21 @@ Result<> Attacher::update(const wick_task_ids& ids, Attachment& attachment) {
   return problem ? Failure(*problem) : outcome;
 }
 
-Result<> Attacher::anticipate(uint32_t pid, const std::string& path, Attachment& attachment) {
-  Fd file = TRY(open_regular(path));
-  const auto elf = TRY(elf::ElfFile::open(file.get()));
+void Attacher::anticipate(uint32_t pid, const std::string& path, Attachment& attachment) {
+  const auto program = open_regular(path);
+  if (!program) return;
+  const auto elf = elf::ElfFile::open(program->get());
+  if (!elf || elf->section(".go.buildinfo") != nullptr) return;
+  std::vector<std::string> files = likely_allocators(*elf, path);
+  files.push_back(path);
   const auto self = static_cast<uint32_t>(getpid());
-  const auto key = sampler::describe_file({{self, self}, fmt::format("fd/{}", file.get())}, path);
-  if (!key || elf.section(".go.buildinfo") != nullptr) return {};
-  TRY(cover(pid, *key, true, [&file]() -> Result<Fd> { return std::move(file); }, attachment));
-  return {};
+  for (const std::string& name : files) {
+    auto file = open_regular(name);
+    if (!file) continue;
+    const auto key =
+        sampler::describe_file({{self, self}, fmt::format("fd/{}", file->get())}, name);
+    if (key) cover(pid, *key, name == path, [&file] { return std::move(file); }, attachment);
+  }
 }
 
 Result<bool> Attacher::cover(uint32_t pid, const wick_file_key& key, bool is_program,

@@ -32,8 +32,8 @@ class Attacher {
   // all seen; it is Gone if the process is, and NoData if none of its files has an allocator.
   [[nodiscard]] Result<> update(const wick_task_ids& ids, Attachment& attachment);
 
-  // Covers a program that the process is about to become.
-  [[nodiscard]] Result<> anticipate(uint32_t pid, const std::string& path, Attachment& attachment);
+  // Covers a program that the process is about to become. Whatever fails is met again by update().
+  void anticipate(uint32_t pid, const std::string& path, Attachment& attachment);
 
   void detach(Attachment& attachment);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/log.hpp"
 #include "process/family.hpp"
 
 namespace wick::heap {
@@ -76,9 +75,7 @@ void Targets::on_census(std::span<const wick_thread_record> listed, SteadyTime b
 
 void Targets::anticipate(uint32_t pid, const std::string& program) {
   const auto found = targets_.find(pid);
-  if (found == targets_.end()) return;
-  const auto done = attacher_->anticipate(pid, program, found->second.attachment);
-  if (!done) log::debug("{} has no probes ahead of its start: {}", program, done.error().message);
+  if (found != targets_.end()) attacher_->anticipate(pid, program, found->second.attachment);
 }
 
 SteadyTime Targets::update() {
