@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"fmt"
 	"os"
+	"os/exec"
 	"runtime"
 	"runtime/pprof"
 	"strconv"
@@ -49,12 +50,14 @@ func obey(order string) {
 		mixed()
 	case "bounce":
 		bounce(number)
+	case "spawn":
+		for i := 0; i < number; i++ {
+			exec.Command("true").Run()
+		}
 	case "sleep":
 		time.Sleep(time.Duration(number) * time.Millisecond)
 	case "heap", "goroutine":
 		write(verb, text)
-	case "exit":
-		os.Exit(0)
 	default:
 		panic(order)
 	}

@@ -1,0 +1,137 @@
+"""Go's heap profile, read from outside, against the one that the program writes of itself."""
+
+import contextlib
+import pathlib
+import subprocess
+
+import pytest
+from pytest import approx
+
+from e2e.agents import Agent
+from e2e.go_programs import BUILDS, MAIN, NEWEST, STRIPPED
+from e2e.go_programs import heaviest, leaker, leaking, name_of, own_totals
+from e2e.rig import WICK, Profile, record, running, wait_for, wick
+
+MIB = 1 << 20
+LEAK = ("go_leaks", *MAIN, "main.leak", "main.allot")
+CHURN = ("go_leaks", *MAIN, "main.churn", "main.allot")
+
+
+def record_command(kind, *command):
+    return record("--type", kind, "--", *command, stdin=subprocess.DEVNULL)
+
+
+def record_now(kind, program):
+    return record("--type", kind, "--pid", program.pid, "--duration", "20ms")
+
+
+def is_reading(reader, pid):
+    with contextlib.suppress(OSError):
+        files = [each.readlink() for each in pathlib.Path(f"/proc/{reader}/fd").iterdir()]
+        threads = [each.name for each in pathlib.Path(f"/proc/{pid}/task").iterdir()]
+        return any(file.name == "mem" and file.parent.name in threads for file in files)
+
+
+@pytest.mark.parametrize("way", BUILDS, ids=name_of)
+def test_a_leak_tops_inuse_and_churn_tops_alloc(build, way, tmp_path):
+    own = tmp_path / "own.pb.gz"
+    orders = ["leak=64", "churn=256", "gc", f"heap={own}", "sleep=300"]
+    for kind, index, top in (("inuse", "inuse_space", LEAK), ("alloc", "alloc_space", CHURN)):
+        profile = record_command(kind, leaker(build, way), *orders)
+        totals = own_totals(own, index)
+        assert heaviest(profile) == top, repr(profile)
+        for function in ("main.leak", "main.churn"):
+            assert profile.through(function).total == approx(totals.get(function, 0), rel=0.001)
+        print(f"\n{kind}: {profile.total} against {totals['runtime.main']}")
+
+
+@pytest.mark.parametrize("rate", [1, 4096])
+def test_an_idle_process_is_scaled_by_its_own_rate(build, rate):
+    with leaking(leaker(build)) as program:
+        program.do(f"rate={rate}", "leak=16", "churn=16", "gc")
+        profile = record_now("inuse", program)
+    assert profile.stacks[LEAK] == approx(16 * MIB, rel=0.02)
+    assert profile.through("main.churn").total < MIB
+
+
+def test_a_program_that_never_collects_garbage_has_a_profile(build):
+    with leaking("env", "GOGC=off", "GODEBUG=memprofilerate=4096", leaker(build)) as program:
+        program.do("leak=16")
+        assert record_now("inuse", program).stacks[LEAK] == approx(16 * MIB, rel=0.02)
+
+
+def test_a_stack_that_go_has_cut_short_is_marked(build):
+    with leaking(leaker(build)) as program:
+        program.do("rate=4096", "deep=300", "gc")
+        stack = heaviest(record_now("inuse", program))
+    assert stack[1:3] == ("[truncated]", "main.descend") and "main.leak" in stack
+
+
+def test_alloc_leaves_out_what_came_before_the_recording(build, tmp_path):
+    output = tmp_path / "out.folded"
+    with leaking(leaker(build)) as program:
+        program.do("rate=4096", "leak=16", "churn=64")
+        command = [WICK, "record", "--type", "alloc", "--pid", program.pid, "-o", output]
+        with running(*command) as recorder:
+            wait_for(lambda: is_reading(recorder.pid, program.pid), "the first reading")
+            program.do("sleep=300", "churn=32")
+            recorder.terminate()
+            assert recorder.wait(60) == 0
+    profile = Profile.parse(output.read_text())
+    assert profile.through("main.leak").total == 0
+    assert profile.stacks[CHURN] == approx(32 * MIB, rel=0.02)
+
+
+def test_a_child_before_its_exec_is_not_counted_as_its_parent_again(build):
+    orders = ["rate=4096", "leak=32", "spawn=150", "sleep=300"]
+    profile = record_command("alloc", leaker(build), *orders)
+    assert profile.stacks[LEAK] == approx(32 * MIB, rel=0.02)
+
+
+def test_a_huge_profile_keeps_its_total_and_its_largest_stacks(build):
+    with leaking("env", "GOGC=off", leaker(build)) as program:
+        program.do("rate=1", "branch=15", "leak=1")
+        profile = record_now("inuse", program)
+    assert heaviest(profile.through("main.obey")) == LEAK
+    rest = profile.through("main.branch").total + profile.through("[smaller stacks]").total
+    assert profile.share("[smaller stacks]") > 0 and rest == approx(64 << 15, rel=0.02)
+
+
+@pytest.mark.parametrize("kind", ["alloc", "inuse"])
+def test_no_heap_sampling_is_explained(build, kind):
+    def refusal(process):
+        done = wick("record", "--type", kind, "--pid", process.pid, "--duration", "300ms")
+        assert done.returncode != 0 and not done.stdout
+        return done.stderr
+
+    with running(build.go(NEWEST, "go", STRIPPED), "allocate") as process:
+        assert 'without Go\'s heap sampling; add `import _ "runtime/pprof"`' in refusal(process)
+    with leaking(leaker(build)) as program:
+        program.do("leak=4", "rate=0")
+        assert "turned Go's heap sampling off" in refusal(program)
+
+
+def test_the_agent_keeps_all_three_types(build, tmp_path):
+    def stored(kind, *query):
+        output = tmp_path / f"{kind}.folded"
+        done = wick("get", "--state-dir", agent.state, "--type", kind, "-o", output, *query)
+        assert done.returncode == 0, done.stderr
+        return Profile.parse(output.read_text())
+
+    def close_windows():
+        count = len(agent.windows())
+        agent.wait_for(lambda: len(agent.windows()) >= count + 3, "windows to close")
+
+    with leaking(leaker(build)) as program:
+        program.do("rate=4096", "churn=16", "leak=32", "strand=500", "gc")
+        agent = Agent(tmp_path, pid=program.pid, type=["alloc", "inuse", "threads"])
+        with agent.running():
+            for _ in range(2):
+                close_windows()
+                program.do("churn=64")
+            close_windows()
+            agent.stop()
+    allocated, in_use, goroutines = stored("alloc"), stored("inuse"), stored("threads")
+    assert heaviest(allocated) == CHURN and allocated.stacks[CHURN] == approx(128 * MIB, rel=0.02)
+    assert heaviest(in_use) == LEAK and in_use.stacks[LEAK] == approx(32 * MIB, rel=0.02)
+    assert goroutines.through("main.awaitReply").total == approx(500, rel=0.02)
