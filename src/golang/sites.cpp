@@ -36,7 +36,8 @@ Site Sites::look_up(elf::Address address) {
   Site site{.frame_bytes = table_.value_at(reader_, *function, function->sp_deltas, address),
             .is_go = true,
             .is_entry = address == function->entry,
-            .is_root = (function->flags & elf::GoFunction::top_frame) != 0,
+            .precedes_entry = address + 1 == function->end,
+      .is_root = (function->flags & elf::GoFunction::top_frame) != 0,
             .switches_stack = (function->flags & elf::GoFunction::writes_sp) != 0,
             .is_injected = name == "runtime.asyncPreempt" || name.starts_with("runtime.sigpanic") ||
                            name.starts_with("runtime.debugCallV"),

@@ -15,6 +15,7 @@ struct Site {
   int32_t frame_bytes = -1;  // negative if unknown
   bool is_go = false;
   bool is_entry = false;
+  bool precedes_entry = false;  // of the next function
   bool is_root = false;
   bool switches_stack = false;
   bool is_injected = false;     // a signal handler made it look as if the function were called

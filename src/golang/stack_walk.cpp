@@ -56,12 +56,12 @@ void step_to_caller(const Site& site, bool has_link_register, StackWords& words,
 wick_walk_status walk_frames(const Target& target, Parked at, int64_t& budget,
                              std::vector<elf::Address>& frames) {
   StackWords words(target.memory, at.stack_end, budget);
-  // A goroutine that has yet to run is at its first instruction.
-  const Site* first = target.sites.find(at.pc - target.bias);
-  bool is_return = first == nullptr || !first->is_entry;
-  for (; frames.size() < WICK_MAX_FRAMES; --budget) {
-    const elf::Address address = at.pc - target.bias - (is_return ? 1 : 0);
+  for (bool is_return = true; frames.size() < WICK_MAX_FRAMES; --budget) {
+    elf::Address address = at.pc - target.bias - (is_return ? 1 : 0);
     const Site* site = target.sites.find(address);
+    // No call returns to an entry. The runtime put it there: for a goroutine that has yet to run,
+    // or up to Go 1.20 for a switch of stacks.
+    if (is_return && site != nullptr && site->precedes_entry) site = target.sites.find(++address);
     if (site == nullptr) return WICK_WALK_NEEDS_TABLE;
     if (!site->is_go) return WICK_WALK_BAD_ADDRESS;
     frames.push_back(address);

@@ -2,8 +2,21 @@
 
 package main
 
-// void call_back(void);
-// void call_back_from_thread(void);
+/*
+#include <pthread.h>
+
+void waitInCallback(void);
+
+static void* call_back(void* unused) {
+	waitInCallback();
+	return unused;
+}
+
+static void call_back_from_thread(void) {
+	pthread_t thread;
+	pthread_create(&thread, 0, call_back, 0);
+}
+*/
 import "C"
 
 //export waitInCallback
@@ -12,6 +25,6 @@ func waitInCallback() {
 }
 
 func init() {
-	go func() { C.call_back() }()
+	go func() { C.call_back(nil) }()
 	C.call_back_from_thread()
 }
