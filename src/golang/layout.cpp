@@ -75,7 +75,10 @@ class Anchors {
   // depends on what the compiler inlined.
   std::optional<std::vector<elf::Address>> variables(Names names, size_t count) const {
     for (const std::string_view name : names) {
-      std::vector<elf::Address> globals = loads(name).globals;
+      auto [globals, calls, field] = loads(name);
+      for (const Loads::Call& call : calls) {
+        if (call.function == atomic_load_) globals.push_back(call.argument);
+      }
       std::erase_if(globals, [this](elf::Address address) { return !is_variable(address); });
       if (globals.size() == count) return globals;
     }
@@ -95,6 +98,7 @@ class Anchors {
  private:
   void add(std::string_view name, unwind::Range range) {
     constexpr std::string_view package = "runtime.";
+    if (name.ends_with("/atomic.(*UnsafePointer).Load")) atomic_load_ = range.begin;
     if (!name.starts_with(package) || name.size() > max_anchor_name) return;
     if (functions_.size() < max_runtime_functions) {
       functions_.emplace(name.substr(package.size()), range);
@@ -110,6 +114,7 @@ class Anchors {
 
   const elf::ElfFile& file_;
   std::map<std::string, unwind::Range, std::less<>> functions_;
+  elf::Address atomic_load_ = 0;  // a function of its own only in a build for a debugger
 };
 
 std::optional<GoroutineLayout> find_goroutines(const Anchors& anchors, int release) {

@@ -22,6 +22,7 @@ Loads x86_64_loads(const unwind::Code& code) {
   using namespace unwind::x86_64;
   Loads loads;
   bool has_argument = true;
+  elf::Address passed = 0;
   for (auto one = decode(code, code.address); one; one = decode(code, one->next())) {
     const bool loads_word = one->operation == Operation::Move && one->first.wide &&
                             one->first.kind == Operand::Kind::Register;
@@ -31,7 +32,14 @@ Loads x86_64_loads(const unwind::Code& code) {
     if (loads_word && has_argument && !loads.first_field && one->second.is_at(first_argument)) {
       loads.first_field = one->second.value;
     }
-    if (one->writes(first_argument) || one->operation == Operation::Call) has_argument = false;
+    const bool calls = one->operation == Operation::Call;
+    if (calls && passed != 0 && one->first.is_constant()) {
+      loads.calls.push_back({static_cast<elf::Address>(one->first.value), passed});
+    }
+    if (!one->writes(first_argument) && !calls) continue;
+    has_argument = false;
+    const bool is_fixed = one->operation == Operation::LoadAddress && one->second.is_constant();
+    passed = is_fixed ? one->second.value : 0;
   }
   return loads;
 }
@@ -59,6 +67,9 @@ Loads arm64_loads(const unwind::Code& code) {
       }
     }
     const bool calls = one.operation == Operation::Call;
+    if (calls && one.is_direct() && held[first_argument] != 0) {
+      loads.calls.push_back({one.target(), held[first_argument]});
+    }
     if (one.writes(first_argument) || calls) has_argument = false;
     for (size_t number = 0; number < held.size(); ++number) {
       if (one.writes(static_cast<uint8_t>(number)) || calls) held[number] = 0;

@@ -11,7 +11,12 @@ namespace wick::golang {
 
 // Of whole 64-bit words only.
 struct Loads {
+  struct Call {
+    elf::Address function, argument;
+  };
+
   std::vector<elf::Address> globals;  // in order, each once
+  std::vector<Call> calls;  // whose first argument is a fixed address, which they may load
   // The offset of the first field that is loaded through the first argument.
   std::optional<uint64_t> first_field;
 };

@@ -37,7 +37,7 @@ Site Sites::look_up(elf::Address address) {
             .is_go = true,
             .is_entry = address == function->entry,
             .precedes_entry = address + 1 == function->end,
-      .is_root = (function->flags & elf::GoFunction::top_frame) != 0,
+            .is_root = (function->flags & elf::GoFunction::top_frame) != 0,
             .switches_stack = (function->flags & elf::GoFunction::writes_sp) != 0,
             .is_injected = name == "runtime.asyncPreempt" || name.starts_with("runtime.sigpanic") ||
                            name.starts_with("runtime.debugCallV"),

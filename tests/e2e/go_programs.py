@@ -19,7 +19,7 @@ WITH_C = (STRIPPED, "-buildmode=pie", "-tags=callbacks")
 MORE_MODES = [
     (),
     (STRIPPED, "-buildmode=pie"),
-    ("-ldflags=-s -w -linkmode=external -extldflags=-static",),
+    ("-ldflags=-s -w -extldflags=-static", "-tags=callbacks"),
     (STRIPPED, "-gcflags=all=-N -l"),
     (STRIPPED, "-race"),
 ]

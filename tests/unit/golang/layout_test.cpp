@@ -12,6 +12,10 @@ namespace {
 
 using golang::loads_of;
 
+std::span<const uint8_t> bytes_of(const std::vector<uint32_t>& words) {
+  return {reinterpret_cast<const uint8_t*>(words.data()), words.size() * sizeof words[0]};
+}
+
 void check_against_symbols(GoSubject& subject) {
   const golang::Layout layout = must(golang::find_layout(subject.file(), subject.table()));
   CHECK(layout.goroutines.value().count == subject.symbol("runtime.allglen"));
@@ -80,10 +84,23 @@ TEST_CASE("on arm64 an address is followed until its register is reused") {
       0xf9401362,  // ldr x2, [x27, 32]
       0xf9400c00,  // ldr x0, [x0, 24]
   };
-  const golang::Loads loads = loads_of(
-      EM_AARCH64, {0x1000, {reinterpret_cast<const uint8_t*>(words.data()), words.size() * 4}});
+  const golang::Loads loads = loads_of(EM_AARCH64, {0x1000, bytes_of(words)});
   CHECK(loads.globals == std::vector<elf::Address>{0x2010, 0x2020});
   CHECK(loads.first_field == 24U);
+}
+
+TEST_CASE("an address that is passed to a function is noted") {
+  const std::vector<uint8_t> code = {
+      0x48, 0x8d, 0x05, 0x10, 0, 0, 0,  // lea rax, [rip+0x10]
+      0xe8, 0x20, 0,    0,    0,        // call
+      0xe8, 0x20, 0,    0,    0,        // call, with whatever the first returned
+  };
+  const std::vector<uint32_t> words = {0xb0000000, 0x91004000, 0x94000004, 0x94000004};
+  const auto x86_64 = loads_of(EM_X86_64, {0x1000, code}).calls;
+  const auto arm64 = loads_of(EM_AARCH64, {0x1000, bytes_of(words)}).calls;
+  REQUIRE((x86_64.size() == 1 && arm64.size() == 1));
+  CHECK((x86_64[0].function == 0x102c && x86_64[0].argument == 0x1017));
+  CHECK((arm64[0].function == 0x1018 && arm64[0].argument == 0x2010));
 }
 
 TEST_CASE("random code gives no more loads than it has instructions") {
