@@ -25,6 +25,11 @@ def record_now(kind, program):
     return record("--type", kind, "--pid", program.pid, "--duration", "20ms")
 
 
+def sampling(build, rate=4096):
+    """Often enough that an estimate is within 1% of the bytes that were asked for."""
+    return ["env", f"GODEBUG=memprofilerate={rate}", leaker(build)]
+
+
 def is_reading(reader, pid):
     with contextlib.suppress(OSError):
         files = [each.readlink() for each in pathlib.Path(f"/proc/{reader}/fd").iterdir()]
@@ -47,30 +52,30 @@ def test_a_leak_tops_inuse_and_churn_tops_alloc(build, way, tmp_path):
 
 @pytest.mark.parametrize("rate", [1, 4096])
 def test_an_idle_process_is_scaled_by_its_own_rate(build, rate):
-    with leaking(leaker(build)) as program:
-        program.do(f"rate={rate}", "leak=16", "churn=16", "gc")
+    with leaking(*sampling(build, rate)) as program:
+        program.do("leak=16", "churn=16", "gc")
         profile = record_now("inuse", program)
     assert profile.stacks[LEAK] == approx(16 * MIB, rel=0.02)
     assert profile.through("main.churn").total < MIB
 
 
 def test_a_program_that_never_collects_garbage_has_a_profile(build):
-    with leaking("env", "GOGC=off", "GODEBUG=memprofilerate=4096", leaker(build)) as program:
+    with leaking("env", "GOGC=off", *sampling(build)) as program:
         program.do("leak=16")
         assert record_now("inuse", program).stacks[LEAK] == approx(16 * MIB, rel=0.02)
 
 
 def test_a_stack_that_go_has_cut_short_is_marked(build):
-    with leaking(leaker(build)) as program:
-        program.do("rate=4096", "deep=300", "gc")
+    with leaking(*sampling(build)) as program:
+        program.do("deep=300", "gc")
         stack = heaviest(record_now("inuse", program))
     assert stack[1:3] == ("[truncated]", "main.descend") and "main.leak" in stack
 
 
 def test_alloc_leaves_out_what_came_before_the_recording(build, tmp_path):
     output = tmp_path / "out.folded"
-    with leaking(leaker(build)) as program:
-        program.do("rate=4096", "leak=16", "churn=64")
+    with leaking(*sampling(build)) as program:
+        program.do("leak=16", "churn=64")
         command = [WICK, "record", "--type", "alloc", "--pid", program.pid, "-o", output]
         with running(*command) as recorder:
             wait_for(lambda: is_reading(recorder.pid, program.pid), "the first reading")
@@ -83,14 +88,14 @@ def test_alloc_leaves_out_what_came_before_the_recording(build, tmp_path):
 
 
 def test_a_child_before_its_exec_is_not_counted_as_its_parent_again(build):
-    orders = ["rate=4096", "leak=32", "spawn=150", "sleep=300"]
-    profile = record_command("alloc", leaker(build), *orders)
+    orders = ["leak=32", "spawn=150", "sleep=300"]
+    profile = record_command("alloc", *sampling(build), *orders)
     assert profile.stacks[LEAK] == approx(32 * MIB, rel=0.02)
 
 
 def test_a_huge_profile_keeps_its_total_and_its_largest_stacks(build):
-    with leaking("env", "GOGC=off", leaker(build)) as program:
-        program.do("rate=1", "branch=15", "leak=1")
+    with leaking("env", "GOGC=off", *sampling(build, 1)) as program:
+        program.do("branch=15", "leak=1")
         profile = record_now("inuse", program)
     assert heaviest(profile.through("main.obey")) == LEAK
     rest = profile.through("main.branch").total + profile.through("[smaller stacks]").total
@@ -122,8 +127,8 @@ def test_the_agent_keeps_all_three_types(build, tmp_path):
         count = len(agent.windows())
         agent.wait_for(lambda: len(agent.windows()) >= count + 3, "windows to close")
 
-    with leaking(leaker(build)) as program:
-        program.do("rate=4096", "churn=16", "leak=32", "strand=500", "gc")
+    with leaking(*sampling(build)) as program:
+        program.do("churn=16", "leak=32", "strand=500", "gc")
         agent = Agent(tmp_path, pid=program.pid, type=["alloc", "inuse", "threads"])
         with agent.running():
             for _ in range(2):
