@@ -237,9 +237,14 @@ class Counter {
       const Site* site = target_.sites.find(address);
       return site != nullptr && site->in_runtime;
     };
-    const bool serves_runtime = start != nullptr && start->is_go && !start->starts_program &&
-                                std::ranges::all_of(stack.frames, in_runtime);
-    return serves_runtime ? nullptr : &counts_[std::move(stack)];
+    const auto own = std::ranges::find_if_not(stack.frames, in_runtime);
+    if (own != stack.frames.end()) {
+      // Or runtime.gopark would be the leaf of nearly all. Go's profile drops them too, as text.
+      stack.frames.erase(stack.frames.begin(), own);
+    } else if (start != nullptr && start->is_go && !start->starts_program) {
+      return nullptr;
+    }
+    return &counts_[std::move(stack)];
   }
 
   const Target& target_;

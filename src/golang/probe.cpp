@@ -120,7 +120,10 @@ class GoProbe : public sampler::Probe {
     const Duration began = thread_cpu_time();
     const auto taken = take_census(sink);
     if (!taken) log::debug("Go processes: {}", taken.error().message);
-    census_pace_.rest(thread_cpu_time() - began, cadence_.rest_ratio, 2 * cadence_.least);
+    // A command is most likely to start its Go program early on.
+    const Duration relaxed = std::min(agent_cadence.least, (steady_now() - created_at_) / 20);
+    census_pace_.rest(thread_cpu_time() - began, cadence_.rest_ratio,
+                      std::max(cadence_.least, awaits_census_ ? Duration() : relaxed));
   }
 
   Result<> take_census(Sink& sink) {
@@ -258,6 +261,7 @@ class GoProbe : public sampler::Probe {
   size_t buckets_ = 0;
   bool awaits_census_ = false;
   Pace census_pace_, reading_pace_;
+  SteadyTime created_at_ = steady_now();
   SteadyTime drained_at_, last_success_;
   std::vector<uint64_t> words_;
 };

@@ -10,7 +10,7 @@ from e2e.go_programs import heaviest, leaker, leaking, name_of, own_totals
 from e2e.rig import NEW_NAMESPACE, holds, record
 
 LEAK = ["[created by main.strand]", "runtime.goexit", "...", "main.awaitReply"]
-LEAK += ["main.mailbox.receive", "runtime.chanrecv1", "...", "runtime.gopark"]
+LEAK += ["main.mailbox.receive"]
 
 
 def goroutines_of(program):
@@ -24,7 +24,7 @@ def test_a_leak_is_on_top_and_the_total_is_gos_own(build, way, tmp_path):
         program.do("strand=1000", "mixed", "sleep=200", "gc", f"goroutine={own}")
         profile = goroutines_of(program)
     assert holds(heaviest(profile), LEAK) and profile.through(*LEAK).total == 1000, repr(profile)
-    assert profile.whole_share() == 1
+    assert heaviest(profile)[-1] == LEAK[-1] and profile.whole_share() == 1, repr(profile)
     totals = own_totals(own, "goroutine")
     others = ("main.main", "main.spin", "main.nap", "main.readPipe")
     callbacks = 2 if "-tags=callbacks" in way[1] else 0

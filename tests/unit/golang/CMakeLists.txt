@@ -1,1 +1,1 @@
-wick_unit_test(golang wick_golang)
+wick_unit_test(golang wick_golang Threads::Threads)

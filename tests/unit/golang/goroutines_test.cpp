@@ -1,8 +1,11 @@
 #include "golang/goroutines.hpp"
 
+#include <atomic>
 #include <deque>
 #include <random>
+#include <thread>
 
+#include "base/time.hpp"
 #include "golang/stack_walk.hpp"
 #include "subject.hpp"
 #include "support/catch.hpp"
@@ -41,12 +44,14 @@ class FakeStack {
 
   uint64_t low() const { return address_of(words_); }
 
+  uint64_t& word_at(uint64_t address) { return words_.at((address - low()) / 8); }
+
   golang::Parked at;
 
  private:
   void push(uint64_t word, uint64_t bytes) {
     at.sp -= bytes;
-    words_.at((at.sp - low()) / 8) = word;
+    word_at(at.sp) = word;
   }
 
   GoSubject& subject_;
@@ -136,6 +141,34 @@ TEST_CASE("ended goroutines and the runtime's own are left out, and running ones
   fake.add(7, "main.outer", dead_status);
   fake.add(3, "runtime.bgsweep");
   CHECK(fake.counts() == Counts{{"main.outer", 5}, {"main.outer[running]", 2}, {"main.main", 1}});
+}
+
+TEST_CASE("a goroutine that runs while it is read never gives what its stack held meanwhile") {
+  FakeGoroutines fake;
+  fake.add(1, "main.outer");
+  const golang::Parked at = fake.stacks.front().at;
+  const uint64_t frame = fake.subject.sites().find(at.pc - 1)->frame_bytes;
+  const std::atomic_ref caller(fake.stacks.front().word_at(at.sp + frame));
+  const std::atomic_ref status(fake.all.front()[fake.layout.goroutines->status / 8]);
+  const std::atomic_ref stops(fake.all.front()[fake.layout.goroutines->creator / 8 - 1]);
+  const auto linger = [] {
+    for (const auto until = steady_now() + Duration(3000); steady_now() < until;) continue;
+  };
+  const std::jthread scheduler([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      status = running_status;
+      const uint64_t parked = caller.exchange(8);
+      linger();
+      caller = parked;
+      ++stops;
+      status = waiting_status;
+      linger();
+    }
+  });
+  for (int round = 0; round < 5000; ++round) {
+    const golang::Samples samples = must(fake.read());
+    REQUIRE((samples.size() == 1 && samples[0].stack.status == WICK_WALK_ROOT));
+  }
 }
 
 TEST_CASE("past the limits on goroutines the counts hold") {
