@@ -22,8 +22,10 @@ struct Cadence {
   Duration least;      // between readings
   int64_t rest_ratio;  // of time at rest to time spent reading
 };
-constexpr Cadence recording_cadence{4ms, 20};
+// A program may collect garbage for its own heap profile and exit a millisecond later.
+constexpr Cadence recording_cadence{1ms, 20};
 constexpr Cadence agent_cadence{100ms, 200};
+constexpr Duration between_censuses = 4ms;
 // A recording has less reason to expect the end of a process that it did not see start.
 constexpr Duration between_readings_of_old = 100ms;
 // The agent reads a new process between windows for this long, at intervals that grow with its age.
@@ -122,8 +124,9 @@ class GoProbe : public sampler::Probe {
     if (!taken) log::debug("Go processes: {}", taken.error().message);
     // A command is most likely to start its Go program early on.
     const Duration relaxed = std::min(agent_cadence.least, (steady_now() - created_at_) / 20);
-    census_pace_.rest(thread_cpu_time() - began, cadence_.rest_ratio,
-                      std::max(cadence_.least, awaits_census_ ? Duration() : relaxed));
+    census_pace_.rest(
+        thread_cpu_time() - began, cadence_.rest_ratio,
+        std::max({cadence_.least, between_censuses, awaits_census_ ? Duration() : relaxed}));
   }
 
   Result<> take_census(Sink& sink) {

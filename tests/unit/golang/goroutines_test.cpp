@@ -151,8 +151,10 @@ TEST_CASE("a goroutine that runs while it is read never gives what its stack hel
   const std::atomic_ref caller(fake.stacks.front().word_at(at.sp + frame));
   const std::atomic_ref status(fake.all.front()[fake.layout.goroutines->status / 8]);
   const std::atomic_ref stops(fake.all.front()[fake.layout.goroutines->creator / 8 - 1]);
-  const auto linger = [] {
-    for (const auto until = steady_now() + Duration(3000); steady_now() < until;) continue;
+  std::minstd_rand random(1);
+  const auto linger = [&] {
+    const SteadyTime until = steady_now() + Duration(random() % 1500);
+    while (steady_now() < until) continue;
   };
   const std::jthread scheduler([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
