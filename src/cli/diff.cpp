@@ -10,6 +10,12 @@
 namespace wick::cli {
 namespace {
 
+Failure refuse_for_page() {
+  return fail(ErrorKind::Invalid,
+              "a page compares functions, for CPU by share, and shows their lines and cores too; "
+              "leave out --lines and --by");
+}
+
 class DiffCommand : public QueryCommand {
  public:
   std::string_view examples() const override {
@@ -34,15 +40,14 @@ class DiffCommand : public QueryCommand {
     std::optional<OutputFile> file;
     if (output) file = TRY(OutputFile::prepare_for_diff(*output));
     if (!json && !file) options.max_nodes = 0;
-    if (output && output->ends_with(".html")) {
-      if (options.detail == query::Detail::Lines || flags.by == query::Measure::Cores) {
-        return fail(ErrorKind::Invalid,
-                    "a page compares functions by share, and shows their lines and cores too; "
-                    "leave out --lines and --by");
-      }
+    const bool is_page = output && output->ends_with(".html");
+    if (is_page) {
+      if (options.detail == query::Detail::Lines) return refuse_for_page();
       options.locations = true;
     }
     const query::Diff diff = ASK(compare(gate, request, options));
+    const bool by_cores = diff.by == query::Measure::Amount && diff.load_unit == "cores";
+    if (is_page && by_cores) return refuse_for_page();
     if (file) {
       TRY(file->write(diff));
       log::info("wrote {}", file->path());

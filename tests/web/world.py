@@ -1,4 +1,4 @@
-"""Ten minutes of two services, in history and on a stand-in Pyroscope, and servers on both."""
+"""Ten minutes of three services, in history and on a stand-in Pyroscope, and servers on both."""
 
 import contextlib
 import time
@@ -6,7 +6,7 @@ import time
 from api import serving
 from contract.client import Answer, Pyroscope
 from contract.gateway import Gateway
-from contract.pusher import PERIOD, Pusher, profile
+from contract.pusher import PERIOD, Pusher, profile, typed
 from contract.stand_in import StandIn
 
 WINDOWS = 40
@@ -45,6 +45,21 @@ def search(busy):
     return profile("search", stacks, project="docs", version="7", instance="host")
 
 
+def beyond_cpu(at, pod):
+    """Version 2 holds twice the memory in the same shares, and has more threads."""
+    version = 1 if at < WINDOWS // 2 else 2
+    labels = {"project": "shop", "version": str(version), "instance": pod, "pod": pod}
+    main = ("checkout", "com.shop.Main.main")
+    held = {(*main, "com.shop.Cache.put"): version * 48 << 20, main: version * 16 << 20}
+    wall = {
+        (*main, "com.shop.Db.query"): 15 * 10**9,
+        ("checkout", "Pool.run", "[idle]"): 45 * 10**9,
+    }
+    threads = {("checkout", "Pool.run"): 3 + at % 2, ("checkout", "Timer.run"): version * 5}
+    kinds = {"inuse": held, "wall": wall, "threads": threads}
+    return [typed(kind, "checkout", stacks, **labels) for kind, stacks in kinds.items()]
+
+
 def fill(cli, server, start):
     heap = cli.file("heap.folded", f"checkout;grow {3 << 20}\ncheckout;keep {1 << 20}\n")
     cli.run("get", "--file", heap, "--type", "alloc", "-o", "heap.pb.gz")
@@ -53,7 +68,10 @@ def fill(cli, server, start):
     try:
         for at in range(WINDOWS):
             pods = [checkout("1" if at < WINDOWS // 2 else "2", pod) for pod in ("web-a", "web-b")]
-            pusher.submit(*pods, search(at in (10, 11)), start=start + 15 * at)
+            others = [each for pod in ("web-a", "web-b") for each in beyond_cpu(at, pod)]
+            others.append(typed("offcpu", "mailer", {("mailer", "send"): 10**9}, project="docs"))
+            gaps = [["search", "inuse", "it was linked without heap sampling"]]
+            pusher.submit(*pods, search(at in (10, 11)), *others, start=start + 15 * at, gaps=gaps)
         pusher.drain()
     finally:
         pusher.kill()
@@ -73,6 +91,7 @@ def world(cli):
             cli.run("get", "checkout", "-o", f"checkout.{ending}")
         for ending in "html", "svg":
             cli.run("diff", "checkout", "--last-deploy", "-o", f"deploy.{ending}")
+        cli.run("diff", "checkout", "--last-deploy", "--type", "inuse", "-o", "leak.html")
         servers = {
             "history": [],
             "pyroscope": ["--server", gateway.url],

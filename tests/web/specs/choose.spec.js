@@ -20,6 +20,7 @@ test("the sidebar has projects and services with their cores", async ({ ui, page
     /checkout.*0.70/,
     "docs 0.21",
     "search 0.21",
+    "mailer 0.00",
   ]);
   await ui.services.getByRole("link", { name: "search" }).click();
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("docs / search");
@@ -41,7 +42,7 @@ test("a label narrows it, and a type is written in its own unit", async ({ ui, p
   await ui.click("Remove pod web-b");
   await page.getByRole("combobox", { name: "Profile type" }).selectOption("Allocations");
   await expect(ui.rows.first()).toHaveText(/grow.*3 MiB 75.0%/);
-  await expect(ui.series).toHaveText(["no instance 4 MiB"]);
+  await expect(ui.series).toHaveText(["no instance 6.83 KiB/s"]);
 });
 
 test("the time picker offers only what the project's plan keeps", async ({ ui, page }) => {

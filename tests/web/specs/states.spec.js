@@ -71,7 +71,13 @@ test("a token is asked for, kept for the tab and left out of links", async ({ ui
   await enter("sesame");
   await expect(ui.rows.first()).toContainText("scan");
   await page.reload();
-  await expect(ui.services.getByRole("link")).toHaveText([/shop/, /checkout/, /docs/, /search/]);
+  await expect(ui.services.getByRole("link")).toHaveText([
+    /shop/,
+    /checkout/,
+    /docs/,
+    /search/,
+    /mailer/,
+  ]);
   expect(await ui.copyLink()).not.toContain("sesame");
   await ui.click("Forget the token");
   await expect(ui.alert).toContainText("This server needs a token");

@@ -10,6 +10,7 @@ import { listServices } from "./api/services";
 import { type Answer, type Catalog, isDiff, type Plan, type Timeline } from "./api/types";
 import { useLoad, useQuery } from "./api/use_query";
 import { printable } from "./format";
+import { typeFor } from "./kinds";
 import { Compare } from "./shell/compare";
 import { Filters, labelKeys, labelValues } from "./shell/filters";
 import { Icon, Logo } from "./shell/icons";
@@ -18,6 +19,7 @@ import { Sidebar } from "./shell/sidebar";
 import { Failure, Loading } from "./shell/states";
 import { ThemeButton } from "./shell/theme";
 import { TimePicker } from "./shell/time_picker";
+import { MeasurePicker, TypePicker } from "./shell/type_picker";
 import { type Interval, intervalOf } from "./time";
 import { TimelinePanel } from "./timeline/timeline_panel";
 import { isComparing, type Navigation, useView } from "./view";
@@ -66,11 +68,12 @@ function Workspace({ view, go, plan, turn, refresh }: Props): JSX.Element {
   const choosing = (needsService || needsProject) && (services.loading || busiest !== undefined);
   useLayoutEffect(() => {
     if (!choosing || services.loading || !busiest) return;
-    go(
-      { project: busiest.project ?? "", ...(needsService && { service: busiest.name ?? "" }) },
-      "replace",
-    );
-  }, [choosing, needsService, services.loading, busiest, go]);
+    const service = needsService && {
+      service: busiest.name ?? "",
+      ...typeFor(view, busiest.types),
+    };
+    go({ project: busiest.project ?? "", ...service }, "replace");
+  }, [choosing, needsService, services.loading, busiest, view, go]);
 
   const asked = needsProject ? { ...view, project: plan.projects[0]?.project ?? "" } : view;
   const groupBy = view.group_by || (view.service ? "instance" : "service_name");
@@ -140,8 +143,12 @@ function Workspace({ view, go, plan, turn, refresh }: Props): JSX.Element {
           <ThemeButton />
         </header>
         <div class="toolbar">
-          <Filters {...navigation} catalog={catalog} isFile={isFile} />
+          <TypePicker {...navigation} catalog={catalog} isFile={isFile} />
+          <Filters {...navigation} catalog={catalog} />
           <span class="spacer" />
+          {query.data && isDiff(query.data) && (
+            <MeasurePicker {...navigation} of={query.data.metadata} />
+          )}
           {!isFile && (
             <Compare
               {...navigation}

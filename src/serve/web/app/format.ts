@@ -1,6 +1,6 @@
 // Figures, times and other people's names, as the page writes them.
 
-import type { Metadata, Place } from "./api/types";
+import type { Comparison, Place } from "./api/types";
 
 const significant = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
@@ -48,24 +48,36 @@ export function cores(value: number, places = 2): string {
     : value.toFixed(value < 100 ? places : 0);
 }
 
-/** Time divided by time is cores only while it is spent on a CPU. */
-export const rateName = ({ type }: Metadata): string => (type === "cpu" ? "cores" : "threads");
+/** By the API's `load_unit`, which is left out where it is only a word. */
+export function bareLoad(value: number, unit: string, places = 2): string {
+  if (unit === "cores") return cores(value, places);
+  if (unit === "bytes/s") return value === 0 ? "0" : `${amount(value, "bytes")}/s`;
+  return SCALES.has(unit) ? amount(value, unit) : figure(value);
+}
+
+export function load(value: number, unit: string): string {
+  const text = bareLoad(value, unit);
+  if (unit === "threads" && text === "1") return "1 thread";
+  return /^(bytes|nanoseconds$|count$)/.test(unit) ? text : `${text} ${unit}`;
+}
+
+/** "cores", "bytes a second". */
+export const loadName = (unit: string): string =>
+  unit === "nanoseconds" ? "time" : unit.replace(/\/s$/, " a second");
+
+/** A change as the API gives it: points of share, or percent of the base's load. */
+export function changeText(change: number, { by, base, load_unit }: Comparison): string {
+  if (by === "share") return points(change);
+  const size = (Math.abs(change) / 100) * (base.load_per_instance ?? 0);
+  return size === 0 ? "0" : `${change > 0 ? "+" : "−"}${bareLoad(size, load_unit)}`;
+}
+
+/** Only a count of samples gives a margin for noise. */
+export const unchanged = ({ base, new: next }: Comparison): string =>
+  base.samples && next.samples ? "Unchanged, or within sampling noise" : "Unchanged";
 
 export const count = (value: number, noun: string): string =>
   `${whole.format(value)} ${noun}${value === 1 ? "" : "s"}`;
-
-const TYPE_NAMES = new Map([
-  ["cpu", "CPU"],
-  ["offcpu", "Off-CPU"],
-  ["wall", "Wall time"],
-  ["contention", "Contention"],
-  ["threads", "Threads"],
-  ["memory-growth", "Memory growth"],
-  ["alloc", "Allocations"],
-  ["inuse", "Memory in use"],
-]);
-
-export const typeName = (type: string): string => TYPE_NAMES.get(type) ?? type;
 
 /** Escapes the characters that would hide or reorder what is around them. */
 export const printable = (text: string): string =>

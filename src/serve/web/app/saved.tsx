@@ -5,7 +5,8 @@ import { useEffect } from "preact/hooks";
 
 import { AnswerView } from "./answer_view";
 import { type Answer, isDiff, metadataOf } from "./api/types";
-import { printable, typeName } from "./format";
+import { printable } from "./format";
+import { typeName } from "./kinds";
 import { Logo } from "./shell/icons";
 import { ThemeButton } from "./shell/theme";
 import { useView } from "./view";

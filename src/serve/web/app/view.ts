@@ -15,6 +15,8 @@ const SINGLES = [
   "around",
   "window",
   "peak",
+  "hide_idle",
+  "by",
   "group_by",
   "compare",
   "base",

@@ -8,6 +8,7 @@ export interface Details {
   reason?: string;
   side?: string;
   nearest?: string;
+  types?: string;
   last_sample?: string;
   max_window_seconds?: number;
   retention_seconds?: number;

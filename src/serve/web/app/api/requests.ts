@@ -20,6 +20,7 @@ export function selection(view: View): Params {
 function stackParams(view: View): Params {
   return {
     hide: view.hide.map((pattern) => `(?:${pattern})`).join("|"),
+    hide_idle: view.hide_idle,
     peak: view.compare === "surrounding" ? "" : view.peak,
   };
 }
@@ -34,6 +35,7 @@ export function answerParams(view: View): Params {
   };
   if (!isComparing(view)) return params;
   const { base, base_label, new_label } = view;
+  params.by = view.by;
   if (view.compare === "deploy") {
     // A range that ends now does not limit how far back the last deploy may be.
     const time = view.from || view.to ? { around: "" } : NO_TIME;

@@ -13,7 +13,9 @@ export interface Metadata {
   to: string | null;
   total: number;
   unfiltered_total: number;
-  cores: number | null;
+  load: number | null;
+  load_unit: string;
+  level: boolean;
   samples: number | null;
   sampled_from: string | null;
   sampled_to: string | null;
@@ -63,8 +65,10 @@ export interface Change {
   name: string;
   base_percent: number;
   new_percent: number;
-  base_cores: number | null;
-  new_cores: number | null;
+  base_load: number | null;
+  new_load: number | null;
+  base_total_load: number | null;
+  new_total_load: number | null;
   change: number;
   within_noise: boolean;
   base_total: number;
@@ -86,11 +90,19 @@ export interface Deploy {
 export interface Side extends Metadata {
   title: string | null;
   instances: number;
-  cores_per_instance: number | null;
+  load_per_instance: number | null;
+}
+
+export interface Comparison {
+  by: "share" | "cores" | "amount";
+  load_unit: string;
+  base: Side;
+  new: Side;
+  deploy: Deploy | null;
 }
 
 export interface Diff {
-  metadata: { base: Side; new: Side; deploy: Deploy | null };
+  metadata: Comparison;
   changes: Change[];
   flamegraph: Graph;
 }
@@ -107,8 +119,8 @@ export interface Series {
   name: string | null;
   rest: boolean;
   total: number;
-  cores: number | null;
-  points: { time: string; value: number; cores: number | null }[];
+  load: number | null;
+  points: { time: string; value: number; load: number | null }[];
 }
 
 export interface Timeline {
@@ -123,9 +135,10 @@ export interface Service {
   name: string | null;
   project: string | null;
   total: number;
-  cores: number | null;
+  load: number | null;
   instances: number;
   versions: string[];
+  types: string[];
 }
 
 export interface Services {

@@ -71,11 +71,13 @@ export function paletteFor(dark: boolean, tree: Tree): Palette {
 /** Changes smaller than this many points count as none, however many samples there are. */
 export const LEAST_CHANGE = 0.1;
 
-/** The change of a call's share in points, or 0 if sampling explains it, by the API's margin. */
-export function changeOf(call: Call, { base, next, functions }: Totals): number {
-  if (!base) return 0;
+/** A call's change as the API measures it, or 0 if sampling explains it, by the API's margin. */
+export function changeOf(call: Call, { comparison, functions }: Totals): number {
+  if (!comparison) return 0;
+  const { by, base, new: next } = comparison;
+  const growth = by === "share" ? 1 : (next.load_per_instance ?? 1) / (base.load_per_instance || 1);
   const before = share(call.baseTotal, base.total) / 100;
-  const after = share(call.total, next.total) / 100;
+  const after = (growth * share(call.total, next.total)) / 100;
   let noise = 0;
   if (base.samples && next.samples) {
     const sigmas = Math.sqrt(2 * Math.log(Math.max(functions, 1) / 0.01));

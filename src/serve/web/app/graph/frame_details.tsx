@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 
 import type { Metadata } from "../api/types";
-import { amount, percent, points, printable, share, shortPlace } from "../format";
+import { amount, changeText, percent, printable, share, shortPlace, unchanged } from "../format";
 import { changeOf } from "./colours";
 import type { Box } from "./layout";
 import type { Totals } from "./tree";
@@ -21,7 +21,7 @@ function Folded({ box }: { box: Box }): JSX.Element {
   while (calls.length < Math.min(box.folded, MAX_LISTED)) calls.push(calls.at(-1)!.children[0]!);
   return (
     <>
-      <div>{box.folded} frames that only pass their time on. Click to show them.</div>
+      <div>{box.folded} frames that do little but call the next. Click to show them.</div>
       <div>
         {calls.map(({ id, frame }) => (
           <div key={id} class="place clip">
@@ -44,7 +44,7 @@ interface Props {
 export function FrameDetails({ box, totals, withSelf }: Props): JSX.Element {
   if (box.folded) return <Folded box={box} />;
   const { call } = box;
-  const { base, next } = totals;
+  const { base, next, comparison } = totals;
   const change = changeOf(call, totals);
   const row = (title: string, before: number, after: number): JSX.Element => (
     <tr>
@@ -70,9 +70,11 @@ export function FrameDetails({ box, totals, withSelf }: Props): JSX.Element {
           {withSelf && row("Self", call.baseSelf, call.self)}
         </tbody>
       </table>
-      {base && (
+      {comparison && (
         <div class={change > 0 ? "grew" : change < 0 ? "shrank" : "faint"}>
-          {change ? `${points(change)} points of share` : "Unchanged, or within sampling noise"}
+          {change
+            ? `${changeText(change, comparison)} ${comparison.by === "share" ? "points of share" : "for each instance"}`
+            : unchanged(comparison)}
         </div>
       )}
     </>

@@ -99,7 +99,10 @@ export function GraphPanel(props: AnswerProps): JSX.Element {
             onChange={(layout) => go({ layout })}
           />
         )}
-        <label class="check" title="Show runs of frames that only pass their time on as one row">
+        <label
+          class="check"
+          title="Show runs of frames that do little but call the next as one row"
+        >
           <input
             type="checkbox"
             checked={fold}

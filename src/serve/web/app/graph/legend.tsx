@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 
-import { percent, printable, share } from "../format";
+import { percent, printable, share, unchanged } from "../format";
 import { busiestPackages } from "./colours";
 import type { Look } from "./paint";
 import type { Tree } from "./tree";
@@ -9,11 +9,11 @@ import type { Tree } from "./tree";
 export function Legend({ tree, look }: { tree: Tree; look: Look }): JSX.Element {
   const { palette, totals } = look;
   const packages = useMemo(() => busiestPackages(tree), [tree]);
-  const entries = totals.base
+  const entries = totals.comparison
     ? [
         [palette.ofChange(20), "Grew"],
         [palette.ofChange(-20), "Shrank"],
-        [palette.ofChange(0), "Unchanged, or within sampling noise"],
+        [palette.ofChange(0), unchanged(totals.comparison)],
       ]
     : packages.map(([name, self]) => [
         palette.ofPackage(name),

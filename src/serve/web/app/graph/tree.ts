@@ -1,6 +1,13 @@
 // The tree of calls. Nothing here recurses, since a stack may be 65,536 frames deep.
 
-import { type Answer, type Frame, isDiff, type Metadata, type Place } from "../api/types";
+import {
+  type Answer,
+  type Comparison,
+  type Frame,
+  isDiff,
+  type Metadata,
+  type Place,
+} from "../api/types";
 
 export interface Call {
   frame: Frame;
@@ -29,13 +36,14 @@ export interface Tree {
 export interface Totals {
   next: Metadata;
   base?: Metadata;
+  comparison?: Comparison;
   functions: number;
 }
 
 export function totalsOf(answer: Answer): Totals {
   if (!isDiff(answer)) return { next: answer.metadata, functions: answer.top.length };
   const { base, new: next } = answer.metadata;
-  return { next, base, functions: answer.changes.length };
+  return { next, base, comparison: answer.metadata, functions: answer.changes.length };
 }
 
 /** FNV-1a. */

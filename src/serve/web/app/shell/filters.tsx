@@ -1,13 +1,13 @@
-// The profile type, labels and hidden stacks.
+// Labels and hidden stacks.
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 
 import type { Catalog } from "../api/types";
-import { printable, typeName } from "../format";
+import { printable } from "../format";
 import { patternText } from "../graph/search";
 import { mergeLabels, type Navigation, splitLabel } from "../view";
-import { Chip, Menu, Select } from "./controls";
+import { Chip, Menu } from "./controls";
 
 const MAX_LISTED = 200;
 const FIRST_KEYS = ["pod", "instance", "version"];
@@ -63,23 +63,9 @@ function LabelList({
   );
 }
 
-export function Filters({
-  view,
-  go,
-  catalog,
-  isFile,
-}: Navigation & { catalog?: Catalog; isFile: boolean }): JSX.Element {
-  // A file has a default type of its own.
-  const usual = (isFile && catalog?.types[0]) || "cpu";
-  const type = view.type || usual;
+export function Filters({ view, go, catalog }: Navigation & { catalog?: Catalog }): JSX.Element {
   return (
     <>
-      <Select
-        label="Profile type"
-        value={type}
-        options={[usual, ...(catalog?.types ?? []), type].map((each) => [each, typeName(each)])}
-        onChange={(each) => go({ type: each === usual ? "" : each, zoom: "" })}
-      />
       <Menu label="Label" icon="plus">
         {(close) => (
           <LabelList

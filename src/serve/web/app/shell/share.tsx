@@ -92,7 +92,8 @@ function Formats({ view, answer, close }: Required<Props> & { close: () => void 
     setState({ busy: true });
     try {
       const reply = await request("profile", { ...downloadParams(view, answer, side), format });
-      const stem = (view.service || "profile").replace(/[^\w.-]+/g, "_");
+      const parts = [view.service || "profile", view.type].filter(Boolean);
+      const stem = parts.join("-").replace(/[^\w.-]+/g, "_");
       save(await reply.blob(), `${stem}${comparing ? `-${side}` : ""}${ending}`);
       close();
     } catch (error) {

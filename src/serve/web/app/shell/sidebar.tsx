@@ -4,7 +4,8 @@ import { useState } from "preact/hooks";
 import { hasToken, queryString } from "../api/client";
 import type { Plan, ProjectPlan, Service, Services } from "../api/types";
 import type { Query } from "../api/use_query";
-import { amount, cores, count, printable, rateName } from "../format";
+import { amount, bareLoad, count, printable } from "../format";
+import { typeFor, typeName } from "../kinds";
 import { lengthText } from "../time";
 import { type Navigation, NO_COMPARISON, type View } from "../view";
 import { Logo } from "./icons";
@@ -50,12 +51,15 @@ export function Sidebar({ view, go, query, plan, projectPlan, onForgetToken }: P
   );
   const projects = byProject(found.slice(0, MAX_LISTED));
   const load = (rows: Service[]): string =>
-    metadata?.cores === null
+    metadata?.load === null
       ? amount(
           rows.reduce((sum, row) => sum + row.total, 0),
           metadata.unit,
         )
-      : cores(rows.reduce((sum, row) => sum + (row.cores ?? 0), 0));
+      : bareLoad(
+          rows.reduce((sum, row) => sum + (row.load ?? 0), 0),
+          metadata?.load_unit ?? "",
+        );
 
   const link = (
     kind: string,
@@ -63,7 +67,8 @@ export function Sidebar({ view, go, query, plan, projectPlan, onForgetToken }: P
     service: string | null,
     rows: Service[],
   ): JSX.Element => {
-    const change = choice(view, project, service);
+    const types = [...new Set(rows.flatMap((row) => row.types))];
+    const change = { ...choice(view, project, service), ...typeFor(view, types) };
     const sameProject = view.project === (project ?? "") || (service !== null && !view.project);
     const name = printable(service ?? project ?? "All services");
     const versions = service ? (rows[0]?.versions.length ?? 0) : 0;
@@ -71,7 +76,11 @@ export function Sidebar({ view, go, query, plan, projectPlan, onForgetToken }: P
       <a
         class={kind}
         href={`?${queryString({ ...view, ...change })}`}
-        title={service ? `${name}: ${count(rows[0]?.instances ?? 0, "instance")}` : name}
+        title={
+          service
+            ? `${name}: ${count(rows[0]?.instances ?? 0, "instance")}; ${types.map(typeName).join(", ")}`
+            : name
+        }
         aria-current={sameProject && view.service === (service ?? "") ? "page" : undefined}
         onClick={(event) => {
           if (event.ctrlKey || event.metaKey || event.shiftKey) return;
@@ -100,7 +109,7 @@ export function Sidebar({ view, go, query, plan, projectPlan, onForgetToken }: P
         onInput={(event) => setText(event.currentTarget.value)}
       />
       <h3>
-        Services <span>{metadata && metadata.cores !== null && rateName(metadata)}</span>
+        Services <span>{metadata && metadata.load !== null && metadata.load_unit}</span>
       </h3>
       <nav aria-label="Services" aria-busy={query.loading}>
         {plan.all_projects && !text && services.length > 0 && link("", null, null, services)}

@@ -5,6 +5,7 @@ import { useState } from "preact/hooks";
 
 import { hasToken, type Problem, setToken, UNREACHABLE } from "../api/client";
 import { printable, sentence } from "../format";
+import { knownTypes, toType, typeName } from "../kinds";
 import {
   iso,
   isoBounds,
@@ -82,8 +83,11 @@ function offersForNoData({ details }: Problem, view: View): Offer[] {
       atTime(view, isoBounds({ from: to - LAST_SAMPLES, to })),
     ]);
   }
-  if (reason === "filtered_out") offers.push(["Show hidden stacks", { hide: [] }]);
-  if (reason === "no_such_type") offers.push(["Show CPU", { type: "" }]);
+  if (reason === "filtered_out") offers.push(["Show hidden stacks", { hide: [], hide_idle: "" }]);
+  if (reason === "type_unavailable") offers.push(["Show CPU", toType("cpu")]);
+  for (const type of knownTypes(details.types?.split(", ") ?? [])) {
+    offers.push([`Show ${typeName(type)}`, toType(type)]);
+  }
   if (view.label.length > 0) offers.push(["Remove the labels", { label: [] }]);
   return offers;
 }
@@ -117,6 +121,9 @@ function explain(problem: Problem, view: View): Explanation {
         offers,
       };
     }
+    if (details.reason === "type_unavailable") {
+      return { title: "This type cannot be collected here", text, offers };
+    }
     const title = details.side === "base" ? "Nothing to compare with" : "No samples";
     const local = text.replace(/\d{4}-\d\d-\d\dT[\d:]{8}Z/g, (time) => {
       return isNaN(Date.parse(time)) ? time : moment(Date.parse(time));
@@ -145,7 +152,7 @@ function explain(problem: Problem, view: View): Explanation {
     return { title: "Wick does not answer", text: advice, retry: true };
   }
   if (code === "PROFILING_INVALID_REQUEST") {
-    const plain = { ...NO_TIME, ...NO_COMPARISON, type: "", peak: "", label: [], hide: [] };
+    const plain = { ...NO_TIME, ...NO_COMPARISON, ...toType("cpu"), peak: "", label: [], hide: [] };
     return { title: "This view cannot be shown", text, offers: [["Reset the view", plain]] };
   }
   return { title: "The query failed", text, retry: true };

@@ -10,20 +10,10 @@ import {
   type Profile,
   type Side,
 } from "../api/types";
-import {
-  amount,
-  cores,
-  count,
-  percent,
-  placeText,
-  printable,
-  rateName,
-  sentence,
-  share,
-} from "../format";
+import { amount, count, load, percent, placeText, printable, sentence, share } from "../format";
 import { LEAST_CHANGE } from "../graph/colours";
 import type { AnswerProps } from "../graph/graph_panel";
-import { Shift } from "../table/columns";
+import { Shift, totalsText } from "../table/columns";
 import { intervalOf, intervalText } from "../time";
 
 /** With fewer, a share is off by ten points or more. */
@@ -32,22 +22,28 @@ const FEW_SAMPLES = 100;
 type Focus = (name: string) => void;
 
 /** Averaged over a range that is mostly before the first sample, a busy service would look idle. */
-function load(metadata: Metadata): string {
-  if (metadata.cores === null) return "";
-  const overall = `${cores(metadata.cores)} ${rateName(metadata)}`;
+function overallLoad(metadata: Metadata): string {
+  const { load: mean, load_unit: unit, level } = metadata;
+  if (mean === null) return "";
   const sampled = intervalOf({ from: metadata.sampled_from, to: metadata.sampled_to });
-  if (!sampled || metadata.peak) return overall;
-  const length = (sampled.to - sampled.from) * 1e6;
-  const meanwhile = metadata.total / length;
-  if (!length || Math.abs(meanwhile / metadata.cores - 1) < 0.1) return overall;
-  return `${cores(meanwhile)} ${rateName(metadata)} over the ${amount(length, "nanoseconds")} sampled`;
+  // A file is one snapshot.
+  const averaged = level ? metadata.sampled_from !== null : unit === "threads";
+  const text = (value: number): string => `${load(value, unit)}${averaged ? " on average" : ""}`;
+  const range = intervalOf(metadata);
+  if (level || !sampled || !range || metadata.peak) return text(mean);
+  const length = sampled.to - sampled.from;
+  const ratio = (range.to - range.from) / length;
+  if (!length || Math.abs(ratio - 1) < 0.1) return text(mean);
+  const meanwhile = metadata.total / length / (metadata.unit === "nanoseconds" ? 1e6 : 1e-3);
+  return `${text(meanwhile)} over the ${amount(length * 1e6, "nanoseconds")} sampled`;
 }
 
 function facts(metadata: Metadata, rate: string): string {
   const { total, unfiltered_total: all, unit, samples, peak } = metadata;
   return [
     rate,
-    amount(total, unit),
+    // A level is its own load.
+    !metadata.level && amount(total, unit),
     samples !== null && unit !== "samples" && count(samples, "sample"),
     peak && `busiest ${peak.percent}% of intervals`,
     total !== all && `${percent(share(total, all))} of all`,
@@ -83,11 +79,11 @@ function ProfileSummary({ profile, focus }: { profile: Profile; focus: Focus }):
         <h3>
           Profile <span>{when(metadata)}</span>
         </h3>
-        <p>{facts(metadata, load(metadata))}</p>
+        <p>{facts(metadata, overallLoad(metadata))}</p>
       </div>
       {hottest && (
         <div class="finding">
-          <h3>Busiest function</h3>
+          <h3>{metadata.type === "cpu" ? "Busiest function" : "Top function"}</h3>
           <p>
             <FunctionLink name={hottest.name} focus={focus} />{" "}
             <b>{percent(hottest.self_percent)}</b>{" "}
@@ -104,7 +100,8 @@ function ProfileSummary({ profile, focus }: { profile: Profile; focus: Focus }):
 }
 
 function SideSummary({ name, side }: { name: string; side: Side }): JSX.Element {
-  const each = side.cores_per_instance;
+  // With no duration, the load that is compared is the total itself.
+  const each = side.load === null ? null : side.load_per_instance;
   const instances = side.instances > 1 ? ` on each of ${side.instances}` : "";
   return (
     <div>
@@ -113,7 +110,7 @@ function SideSummary({ name, side }: { name: string; side: Side }): JSX.Element 
       </h3>
       <p>
         {side.title && <b>{printable(side.title)} · </b>}
-        {facts(side, each === null ? "" : `${cores(each)} ${rateName(side)}${instances}`)}
+        {facts(side, each === null ? "" : `${load(each, side.load_unit)}${instances}`)}
       </p>
     </div>
   );
@@ -141,13 +138,13 @@ function DiffSummary({ diff, focus }: { diff: Diff; focus: Focus }): JSX.Element
         {change ? (
           <p>
             <FunctionLink name={change.name} focus={focus} />{" "}
-            <Shift value={change.total_change} noise={false} />{" "}
-            <span class="faint">
-              {percent(change.base_total_percent)} → {percent(change.new_total_percent)}
-            </span>
+            <Shift value={change.total_change} noise={false} of={diff.metadata} />{" "}
+            <span class="faint">{totalsText(change, diff.metadata).join(" → ")}</span>
           </p>
         ) : (
-          <p class="faint">Nothing beyond sampling noise</p>
+          <p class="faint">
+            {diff.metadata.new.samples ? "Nothing beyond sampling noise" : "Nothing"}
+          </p>
         )}
       </div>
     );
@@ -168,6 +165,9 @@ export function Summary({ answer, go }: AnswerProps): JSX.Element {
   const warnings = new Set(sides.flatMap((side) => side.warnings).map(sentence));
   if (sides.some(({ samples }) => samples !== null && samples < FEW_SAMPLES)) {
     warnings.add(`With under ${FEW_SAMPLES} samples, these shares are rough.`);
+  }
+  if (isDiff(answer) && sides.some(({ samples }) => samples === null)) {
+    warnings.add("This type has no margin for sampling noise, so a small change may be chance.");
   }
   return (
     <section class="card summary" aria-label="Summary">

@@ -2,8 +2,8 @@
 
 import type { ComponentChildren, JSX } from "preact";
 
-import type { Change, Metadata, TopRow } from "../api/types";
-import { amount, cores, percent, points, rateName, share } from "../format";
+import type { Change, Comparison, Metadata, TopRow } from "../api/types";
+import { amount, bareLoad, changeText, loadName, percent, share, unchanged } from "../format";
 import { LEAST_CHANGE } from "../graph/colours";
 
 export interface Column<Row> {
@@ -35,15 +35,23 @@ export function Bar({
   );
 }
 
-export function Shift({ value, noise }: { value: number; noise: boolean }): JSX.Element {
+export function Shift({
+  value,
+  noise,
+  of,
+}: {
+  value: number;
+  noise: boolean;
+  of: Comparison;
+}): JSX.Element {
   if (noise || Math.abs(value) < LEAST_CHANGE) {
     return (
-      <span class="faint" title="Unchanged, or within sampling noise">
-        ~ {points(value)}
+      <span class="faint" title={unchanged(of)}>
+        ~ {changeText(value, of)}
       </span>
     );
   }
-  return <b class={value > 0 ? "grew" : "shrank"}>{points(value)}</b>;
+  return <b class={value > 0 ? "grew" : "shrank"}>{changeText(value, of)}</b>;
 }
 
 export function profileColumns({ unit }: Metadata, mostSelf: number): Column<TopRow>[] {
@@ -76,43 +84,55 @@ function pair(before: string, after: string): JSX.Element {
   );
 }
 
-export function diffColumns(metadata: Metadata, withCores: boolean): Column<Change>[] {
+/** A function's total on both sides, as they are compared. */
+export function totalsText(row: Change, { by, load_unit: unit }: Comparison): [string, string] {
+  return by === "share"
+    ? [percent(row.base_total_percent), percent(row.new_total_percent)]
+    : [bareLoad(row.base_total_load ?? 0, unit), bareLoad(row.new_total_load ?? 0, unit)];
+}
+
+export function diffColumns(comparison: Comparison): Column<Change>[] {
+  const { by, load_unit: unit, base, new: next } = comparison;
+  const measure = by === "share" ? "Points of share" : `In ${loadName(unit)} for each instance`;
   const rate: Column<Change> = {
     key: "cores",
-    title: `Self, in ${rateName(metadata)}`,
+    title: `Self, in ${loadName(unit)}`,
     hint: "For each instance. Unlike a share, it does not move when other functions do.",
-    value: (row) => row.new_cores ?? 0,
-    cell: (row) => pair(cores(row.base_cores ?? 0, 3), cores(row.new_cores ?? 0, 3)),
+    value: (row) => row.new_load ?? 0,
+    cell: (row) =>
+      pair(bareLoad(row.base_load ?? 0, unit, 3), bareLoad(row.new_load ?? 0, unit, 3)),
   };
   return [
     {
       key: "change",
       title: "Self change",
-      hint: "Points of share, in the function itself",
+      hint: `${measure}, in the function itself`,
       value: (row) => rank(row.change, row.within_noise),
-      cell: (row) => <Shift value={row.change} noise={row.within_noise} />,
+      cell: (row) => <Shift value={row.change} noise={row.within_noise} of={comparison} />,
     },
     {
       key: "self",
-      title: "Self",
+      title: by === "share" ? "Self" : "Self, as a share",
       hint: "In the function itself",
       value: (row) => row.new_percent,
       cell: (row) => pair(percent(row.base_percent), percent(row.new_percent)),
     },
-    ...(withCores ? [rate] : []),
+    ...(base.load_per_instance !== null && next.load_per_instance !== null ? [rate] : []),
     {
       key: "total_change",
       title: "Total change",
-      hint: "Points of share, with everything that it calls",
+      hint: `${measure}, with everything that it calls`,
       value: (row) => rank(row.total_change, row.total_within_noise),
-      cell: (row) => <Shift value={row.total_change} noise={row.total_within_noise} />,
+      cell: (row) => (
+        <Shift value={row.total_change} noise={row.total_within_noise} of={comparison} />
+      ),
     },
     {
       key: "total",
       title: "Total",
       hint: "With everything that it calls",
       value: (row) => row.new_total_percent,
-      cell: (row) => pair(percent(row.base_total_percent), percent(row.new_total_percent)),
+      cell: (row) => pair(...totalsText(row, comparison)),
     },
   ];
 }

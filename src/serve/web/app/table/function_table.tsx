@@ -139,15 +139,14 @@ function Table<Row extends { name: string }>(props: Props<Row>): JSX.Element {
 export function FunctionTable(props: AnswerProps): JSX.Element {
   const { answer } = props;
   const metadata = metadataOf(answer);
-  const withCores = isDiff(answer) && typeof answer.changes[0]?.new_cores === "number";
   const mostSelf = isDiff(answer) ? 0 : (answer.top[0]?.self_percent ?? 0);
   const forProfile = useMemo(() => profileColumns(metadata, mostSelf), [metadata, mostSelf]);
-  const forDiff = useMemo(() => diffColumns(metadata, withCores), [metadata, withCores]);
+  const forDiff = useMemo(() => (isDiff(answer) ? diffColumns(answer.metadata) : []), [answer]);
   if (!isDiff(answer)) {
     return (
       <Table
         {...props}
-        title="Busiest functions"
+        title={metadata.type === "cpu" ? "Busiest functions" : "Top functions"}
         rows={answer.top}
         columns={forProfile}
         usualSort="self"

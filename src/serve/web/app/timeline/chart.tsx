@@ -6,7 +6,7 @@ import type { JSX } from "preact";
 import { useContext, useLayoutEffect, useRef } from "preact/hooks";
 import uPlot from "uplot";
 
-import { figure } from "../format";
+import { amount, figure } from "../format";
 import { Dark } from "../shell/theme";
 import { useSize } from "../shell/use_size";
 import { clock, day } from "../time";
@@ -14,6 +14,9 @@ import type { Stack } from "./stack";
 
 /** Around the plotted area, in pixels. */
 export const MARGINS = { top: 24, right: 4, bottom: 24, left: 60 };
+
+/** So that ticks are whole KiB or MiB. */
+const BYTE_STEPS = Array.from({ length: 60 }, (_, power) => 2 ** (power - 6));
 
 /** Each layer on top of the ones before, the highest first, so that the lower ones paint over it. */
 function columns({ range, step, steps, layers }: Stack): uPlot.AlignedData {
@@ -32,6 +35,7 @@ function options(
 ): Omit<uPlot.Options, "width" | "height"> {
   const axis: uPlot.Axis = { stroke: dark ? "#9aa4b4" : "#616b7c", font, ticks: { show: false } };
   const tick = (time: number): string => (clock(time) === "00:00" ? day(time) : clock(time));
+  const inBytes = stack.unit.startsWith("bytes");
   return {
     ms: 1,
     padding: [MARGINS.top, MARGINS.right, 0, 0],
@@ -58,7 +62,9 @@ function options(
         size: MARGINS.left,
         space: 24,
         grid: { stroke: dark ? "#2a303a" : "#e8ebef", width: 1 },
-        values: (_plot, values) => values.map(stack.isRate ? figure : stack.format),
+        ...(inBytes && { incrs: BYTE_STEPS }),
+        values: (_plot, values) =>
+          values.map((each) => (inBytes ? amount(each, "bytes") : figure(each))),
       },
     ],
     series: [

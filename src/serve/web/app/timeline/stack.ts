@@ -1,7 +1,7 @@
 // A timeline's sparse series as layers on one grid of steps.
 
 import type { Series, Timeline } from "../api/types";
-import { amount, cores, printable } from "../format";
+import { bareLoad, printable } from "../format";
 import { type Interval, intervalOf } from "../time";
 
 const COLOURS = ["#5b8def", "#2fb39a", "#a07be8", "#e3b341", "#e07ab1", "#55b8dd", "#8fbf4d"];
@@ -12,7 +12,7 @@ export interface Layer {
   /** KEY=VALUE, if the layer is one value of a label. */
   label?: string;
   colour: string;
-  /** Over the whole range: cores, or else the sum. */
+  /** The load over the whole range. */
   overall: number;
   values: number[];
 }
@@ -22,8 +22,8 @@ export interface Stack {
   step: number;
   steps: number;
   layers: Layer[];
-  /** The values are cores or threads, and not amounts in each step. */
-  isRate: boolean;
+  /** Of the loads, such as cores or bytes/s. */
+  unit: string;
   format: (value: number) => string;
 }
 
@@ -36,9 +36,9 @@ export function stackOf(timeline: Timeline): Stack {
     const values = new Array<number>(steps).fill(0);
     for (const point of members.flatMap((each) => each.points)) {
       const at = Math.round((Date.parse(point.time) - range.from) / step);
-      if (at < steps) values[at]! += point.cores ?? point.value;
+      if (at < steps) values[at]! += point.load ?? 0;
     }
-    return { values, overall: members.reduce((all, each) => all + (each.cores ?? each.total), 0) };
+    return { values, overall: members.reduce((all, each) => all + (each.load ?? 0), 0) };
   };
   const layers = series.slice(0, COLOURS.length).map((each, at): Layer => ({
     name: each.name === null ? `no ${key}` : printable(each.name),
@@ -48,9 +48,8 @@ export function stackOf(timeline: Timeline): Stack {
   }));
   const rest = series.slice(COLOURS.length);
   if (rest.length > 0) layers.push({ name: "others", colour: OTHERS, ...sum(rest) });
-  const isRate = metadata.cores !== null;
-  const format = (value: number): string => (isRate ? cores(value) : amount(value, metadata.unit));
-  return { range, step, steps, layers, isRate, format };
+  const unit = metadata.load_unit;
+  return { range, step, steps, layers, unit, format: (value) => bareLoad(value, unit) };
 }
 
 /** From the start of one step to the end of another, in either order. */

@@ -3,17 +3,10 @@ import { useMemo } from "preact/hooks";
 
 import { type Answer, type Deploy, isDiff, type Timeline } from "../api/types";
 import type { Query } from "../api/use_query";
-import { rateName, sentence, typeName } from "../format";
+import { loadName, sentence } from "../format";
+import { typeName } from "../kinds";
 import { Segments, Select } from "../shell/controls";
-import {
-  type Interval,
-  intervalOf,
-  isoBounds,
-  isoRange,
-  lastingStart,
-  lengthText,
-  parseTime,
-} from "../time";
+import { type Interval, intervalOf, isoBounds, isoRange, lastingStart, parseTime } from "../time";
 import { atTime, mergeLabels, type Navigation, NO_COMPARISON, NO_TIME, type View } from "../view";
 import { type Band, Plot } from "./plot";
 import { stackOf } from "./stack";
@@ -71,11 +64,13 @@ export function TimelinePanel(props: Props): JSX.Element {
   const { query, answer, groupBy, labelKeys, view, go } = props;
   const timeline = query.data;
   const stack = useMemo(() => timeline && stackOf(timeline), [timeline]);
-  const scale =
-    timeline &&
-    (stack?.isRate
-      ? `in ${rateName(timeline.metadata)}`
-      : `per ${lengthText(timeline.step_seconds)}`);
+  // The timeline has no stacks, so it cannot leave any out.
+  const scale = [
+    stack && timeline?.metadata.type !== stack.unit && `in ${loadName(stack.unit)}`,
+    view.hide_idle === "true" && "idle ones included",
+  ]
+    .filter(Boolean)
+    .join(", ");
   const choices = (selected: Interval, whole: Interval): JSX.Element => (
     <>
       <button class="primary" onClick={() => go(atTime(view, isoBounds(selected)))}>
