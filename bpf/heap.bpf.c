@@ -9,9 +9,6 @@
 #include "sample.h"
 #include "steps.h"
 
-// After the processor's registers.
-#include <bpf/bpf_tracing.h>
-
 #define MAX_ALLOCATING_THREADS 16384
 #define MAX_NESTED_BYTES 8192  // of stack, between one of an allocator's entries and another
 #define MAX_BLOCK_BYTES (1ULL << 48)
@@ -181,12 +178,12 @@ static __always_inline __u64 return_address_at(__u64 sp) {
 }
 
 // Null inside another call, as when calloc calls malloc. A jump from one to another takes over.
-static __always_inline struct call* begin_call(struct pt_regs* registers, __u64 size) {
+static __always_inline struct call* begin_call(bpf_user_pt_regs_t* registers, __u64 size) {
   struct allocating_thread* thread = own_thread();
   if (!thread) return 0;
   struct call* call = &thread->call;
-  const __u64 sp = PT_REGS_SP(registers);
-  const __u64 function = PT_REGS_IP(registers);
+  const __u64 sp = CALL_SP(registers);
+  const __u64 function = CALL_PC(registers);
   if (sp < call->sp && call->sp - sp < MAX_NESTED_BYTES &&
       return_address_at(call->sp) == call->return_address) {
     return 0;
@@ -200,9 +197,9 @@ static __always_inline struct call* begin_call(struct pt_regs* registers, __u64 
 }
 
 // The old block goes at once: another thread may be given its address before realloc returns.
-static __always_inline int begin_realloc(struct pt_regs* registers, __u64 size) {
+static __always_inline int begin_realloc(bpf_user_pt_regs_t* registers, __u64 size) {
   struct call* call = begin_call(registers, size);
-  const struct wick_block_key key = block_key(PT_REGS_PARM1(registers));
+  const struct wick_block_key key = block_key(CALL_ARGUMENT_1(registers));
   const struct wick_block* old = bpf_map_lookup_elem(&blocks, &key);
   if (!old) return 0;
   if (call && size != 0) {
@@ -212,10 +209,10 @@ static __always_inline int begin_realloc(struct pt_regs* registers, __u64 size) 
   return forget_block(key.address);
 }
 
-static __always_inline int end_call(struct pt_regs* registers, __u64 result) {
+static __always_inline int end_call(bpf_user_pt_regs_t* registers, __u64 result) {
   const __u64 id = bpf_get_current_pid_tgid();
   struct allocating_thread* thread = bpf_map_lookup_elem(&allocating, &id);
-  if (!thread || thread->call.sp != PT_REGS_SP(registers)) return 0;
+  if (!thread || thread->call.sp != CALL_SP(registers)) return 0;
   struct call* call = &thread->call;
   call->sp = 0;
   __u64 address = result;
@@ -236,62 +233,62 @@ static __always_inline int end_call(struct pt_regs* registers, __u64 result) {
 // Each returns 0, since anything else asks some kernels to remove the probe.
 
 SEC("uprobe")
-int wick_malloc(struct pt_regs* registers) {
-  begin_call(registers, PT_REGS_PARM1(registers));
+int wick_malloc(bpf_user_pt_regs_t* registers) {
+  begin_call(registers, CALL_ARGUMENT_1(registers));
   return 0;
 }
 
 SEC("uprobe")
-int wick_calloc(struct pt_regs* registers) {
-  begin_call(registers, PT_REGS_PARM1(registers) * PT_REGS_PARM2(registers));
+int wick_calloc(bpf_user_pt_regs_t* registers) {
+  begin_call(registers, CALL_ARGUMENT_1(registers) * CALL_ARGUMENT_2(registers));
   return 0;
 }
 
 SEC("uprobe")
-int wick_memalign(struct pt_regs* registers) {
-  begin_call(registers, PT_REGS_PARM2(registers));
+int wick_memalign(bpf_user_pt_regs_t* registers) {
+  begin_call(registers, CALL_ARGUMENT_2(registers));
   return 0;
 }
 
 SEC("uprobe")
-int wick_posix_memalign(struct pt_regs* registers) {
-  struct call* call = begin_call(registers, PT_REGS_PARM3(registers));
-  if (call) call->result_at = PT_REGS_PARM1(registers);
+int wick_posix_memalign(bpf_user_pt_regs_t* registers) {
+  struct call* call = begin_call(registers, CALL_ARGUMENT_3(registers));
+  if (call) call->result_at = CALL_ARGUMENT_1(registers);
   return 0;
 }
 
 SEC("uprobe")
-int wick_realloc(struct pt_regs* registers) {
-  begin_realloc(registers, PT_REGS_PARM2(registers));
+int wick_realloc(bpf_user_pt_regs_t* registers) {
+  begin_realloc(registers, CALL_ARGUMENT_2(registers));
   return 0;
 }
 
 SEC("uprobe")
-int wick_realloc_array(struct pt_regs* registers) {
-  begin_realloc(registers, PT_REGS_PARM2(registers) * PT_REGS_PARM3(registers));
+int wick_realloc_array(bpf_user_pt_regs_t* registers) {
+  begin_realloc(registers, CALL_ARGUMENT_2(registers) * CALL_ARGUMENT_3(registers));
   return 0;
 }
 
 SEC("uprobe")
-int wick_return(struct pt_regs* registers) {
-  end_call(registers, PT_REGS_RC(registers));
+int wick_return(bpf_user_pt_regs_t* registers) {
+  end_call(registers, CALL_RESULT(registers));
   return 0;
 }
 
 SEC("uprobe")
-int wick_tail_call(struct pt_regs* registers) {
-  end_call(registers, PT_REGS_PARM1(registers));
+int wick_tail_call(bpf_user_pt_regs_t* registers) {
+  end_call(registers, CALL_ARGUMENT_1(registers));
   return 0;
 }
 
 SEC("uprobe")
-int wick_free(struct pt_regs* registers) {
-  forget_block(PT_REGS_PARM1(registers));
+int wick_free(bpf_user_pt_regs_t* registers) {
+  forget_block(CALL_ARGUMENT_1(registers));
   return 0;
 }
 
 SEC("uprobe")
-int wick_exit(struct pt_regs* registers) {
+int wick_exit(bpf_user_pt_regs_t* registers) {
   struct wick_heap* heap = own_heap();
   if (heap) heap->is_exiting = 1;
   return 0;

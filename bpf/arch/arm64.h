@@ -92,3 +92,11 @@ __noinline int begin_user_walk(void) {
   }
   return WICK_WALK_MORE;
 }
+
+// What a uprobe sees.
+#define CALL_ARGUMENT_1(registers) ((registers)->regs[0])
+#define CALL_ARGUMENT_2(registers) ((registers)->regs[1])
+#define CALL_ARGUMENT_3(registers) ((registers)->regs[2])
+#define CALL_RESULT(registers) ((registers)->regs[0])
+#define CALL_SP(registers) ((registers)->sp)
+#define CALL_PC(registers) ((registers)->pc)

@@ -64,3 +64,11 @@ __noinline int begin_user_walk(void) {
   }
   return WICK_WALK_MORE;
 }
+
+// What a uprobe sees.
+#define CALL_ARGUMENT_1(registers) ((registers)->rdi)
+#define CALL_ARGUMENT_2(registers) ((registers)->rsi)
+#define CALL_ARGUMENT_3(registers) ((registers)->rdx)
+#define CALL_RESULT(registers) ((registers)->rax)
+#define CALL_SP(registers) ((registers)->rsp)
+#define CALL_PC(registers) ((registers)->rip)

@@ -36,6 +36,11 @@ void Collector::on_sample(const sampler::RawSample& sample) {
   if (sample.type == ProfileType::Cpu) count(sample, ProfileType::Wall, options.period_ns());
 }
 
+bool Collector::excludes(const wick_process_key& key) {
+  const Process* process = processes_.find(key);
+  return process != nullptr && process->identity->is_excluded;
+}
+
 void Collector::on_gap(const wick_process_key& key, ProfileType type, std::string_view reason) {
   const Process* process = processes_.find(key);
   if (process == nullptr || process->identity->is_excluded) return;

@@ -15,6 +15,7 @@ class Collector : public sampler::Sink {
   void on_process(const sampler::ProcessInfo& process) override;
   void on_runtime(const wick_process_key& key, const sampler::HostedProgram& hosted) override;
   void on_sample(const sampler::RawSample& sample) override;
+  bool excludes(const wick_process_key& key) override;
   void on_gap(const wick_process_key& key, ProfileType type, std::string_view reason) override;
 
   // From now on. Set it before the first sample.

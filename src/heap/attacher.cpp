@@ -53,7 +53,10 @@ Result<> Attacher::update(const wick_task_ids& ids, Attachment& attachment) {
     if (!key && errno == EPERM) {
       return fail(ErrorKind::Failed, "Wick needs CAP_CHECKPOINT_RESTORE to open its libraries");
     }
-    if (!key) continue;
+    if (!key) {
+      if (!outcome) outcome = fail(ErrorKind::Gone, "its files are changing");
+      continue;
+    }
     const auto open = [&]() -> Result<Fd> {
       return TRY(opener_.open(*key, mapping.path, user)).fd;
     };

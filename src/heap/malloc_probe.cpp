@@ -97,7 +97,7 @@ class MallocProbe : public sampler::Probe {
   Result<> start(sampler::Sink& sink) override {
     if (heap_bpf__attach(object_->get()) != 0) return fail_errno("cannot follow fork and exec");
     take_census(sink);
-    targets_->update();
+    targets_->update(sink);
     const sampler::Options& options = sampler_.options();
     if (!options.command_path.empty())
       targets_->anticipate(options.pids.at(0), options.command_path);
@@ -107,7 +107,7 @@ class MallocProbe : public sampler::Probe {
   SteadyTime on_wake(sampler::Sink& sink) override {
     if (steady_now() >= next_census_) take_census(sink);
     if (steady_now() >= next_round_) settle(sink);
-    return std::min({targets_->update(), next_census_, next_round_});
+    return std::min({targets_->update(sink), next_census_, next_round_});
   }
 
   void stop(sampler::Sink& sink) override {
@@ -141,7 +141,7 @@ class MallocProbe : public sampler::Probe {
     targets_->on_sample(record.process, record.runtime_kind > WICK_RUNTIME_UNREADABLE);
     if (!std::exchange(has_warned_, true)) {
       log::warning(
-          "following malloc costs a few microseconds a call, which can make a program that "
+          "following malloc costs about 10 microseconds a call, which can make a program that "
           "allocates a lot many times slower");
     }
   }

@@ -16,6 +16,7 @@ constexpr Duration longest_credit = 5s;
 // Nothing says when the loader has mapped a library, so the looks start close and grow apart.
 constexpr Duration shortest_pause = 1ms;
 constexpr Duration longest_pause = 15s;
+constexpr Duration loading_time = 50ms;
 
 constexpr std::string_view not_yet_probed = "it did not run long enough for Wick to attach to it";
 
@@ -78,13 +79,17 @@ void Targets::anticipate(uint32_t pid, const std::string& program) {
   if (found != targets_.end()) attacher_->anticipate(pid, program, found->second.attachment);
 }
 
-SteadyTime Targets::update() {
+SteadyTime Targets::update(sampler::Sink& sink) {
   SteadyTime next = SteadyTime::max();
   for (auto& [pid, target] : targets_) {
     if (target.is_go || target.ended) continue;
     const SteadyTime now = steady_now();
     if (std::max(target.next_look, paid_until_) <= now) {
-      look_at(target);
+      if (sink.excludes(target.key)) {
+        attacher_->detach(target.attachment);
+      } else {
+        look_at(target);
+      }
       paid_until_ =
           std::max(paid_until_, now - longest_credit) + rest_per_work * (steady_now() - now);
       target.next_look = now + std::clamp((now - target.since) / 2, shortest_pause, longest_pause);
@@ -100,9 +105,11 @@ void Targets::look_at(Target& target) {
   if (process::has_exited(target.exit_watch)) end(target);
   if (outcome) {
     target.problem.clear();
-  } else if (outcome.error().kind != ErrorKind::Gone) {
-    target.problem = outcome.error().message;
+    return;
   }
+  const ErrorKind kind = outcome.error().kind;
+  const bool is_loading = kind == ErrorKind::NoData && steady_now() - target.since < loading_time;
+  if (kind != ErrorKind::Gone && !is_loading) target.problem = outcome.error().message;
 }
 
 void Targets::notice_exits() {

@@ -38,7 +38,7 @@ class Targets {
   void anticipate(uint32_t pid, const std::string& program);
 
   // Looks at those that are due. Returns when the next one is.
-  SteadyTime update();
+  SteadyTime update(sampler::Sink& sink);
   void notice_exits();
   void forget_ended(SteadyTime before);
   void detach_all();

@@ -49,6 +49,8 @@ class Sink {
   // A runtime has been found in a process that was described without one.
   virtual void on_runtime(const wick_process_key& process, const HostedProgram& hosted) = 0;
   virtual void on_sample(const RawSample& sample) = 0;
+  // Whether a rule drops the samples of this process, which has been described.
+  virtual bool excludes(const wick_process_key& /*process*/) { return false; }
   // The type cannot be collected from that process. Say so in every window in which it is true.
   virtual void on_gap(const wick_process_key& /*process*/, ProfileType /*type*/,
                       std::string_view /*reason*/) {}
