@@ -61,6 +61,27 @@ def test_stacks(session_on, machine, workload):
 
 
 @each_machine
+def test_every_thread_has_all_of_the_wall_time(session_on, machine):
+    wall = session_on(machine).profile("wall")
+    elapsed = wall.through("main", "pause").total
+    wall.require(0.99)
+    assert wall.through("stuck_in_call").total == pytest.approx(40 * elapsed, rel=0.1), wall
+    assert wall.through("wait_for_jobs").share("[idle]") > 0.99, wall
+    # One is preempted and the other sleeps, and these kernels have a way of sampling each.
+    for thread in ("compute", "mix_lengths"):
+        assert wall.through(thread).total == pytest.approx(elapsed, rel=0.25), wall.through(thread)
+    assert wall.through("compute", "...", "[waiting for a CPU]").total > 0
+    assert wall.through("mix_lengths").share("one_long_wait") == pytest.approx(0.5, abs=0.15)
+
+
+@each_machine
+def test_sleeping_threads_are_counted(session_on, machine):
+    threads = session_on(machine).profile("threads")
+    assert threads.through("stuck_in_call").total == 40, threads
+    assert threads.through("wait_for_jobs").total == 8, threads
+
+
+@each_machine
 @pytest.mark.parametrize("process", ["added", "returned"])
 def test_a_cpu_that_comes_online_is_sampled(session_on, machine, process):
     profile = session_on(machine).profile("hotplug").of(process)

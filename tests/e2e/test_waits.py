@@ -159,6 +159,6 @@ def test_a_command_that_sleeps_and_exits_keeps_its_names():
 
 
 def test_contention_in_go_says_why_it_cannot_work(build):
-    with running(build.go(toolchains("go")[-1], "go")) as process:
+    with running(build.go(toolchains("go")[-1], "go"), "split") as process:
         done = wick("record", "--type", "contention", "--pid", process.pid, "--duration", "300ms")
     assert done.returncode != 0 and "park goroutines" in done.stderr, done.stderr

@@ -22,6 +22,12 @@ cat > /workloads <<'EOF'
 EOF
 (ulimit -l 64; /wick record --rate 499 --log-level debug -o /workloads.folded -- sh /workloads)
 
+{waits} all > /dev/null & waits=$!
+/wick agent --rate 99 --interval 1s --type wall --type threads --state-dir /waits --pid $waits &
+while kill -0 $! && [ $(ls /waits/history 2> /dev/null | grep -c window$) -lt 4 ]; do sleep 1; done
+kill $!; wait $!; kill $waits
+for type in wall threads; do /wick get --state-dir /waits --type $type -o /$type.folded; done
+
 cat > /hotplug <<'EOF'
 for name in added returned; do
   echo 1 > /sys/devices/system/cpu/cpu1/online; sleep 3
@@ -35,7 +41,7 @@ ulimit -l 8192
 {unraisable} /wick agent --rate 499 --interval 1s --state-dir /state -- sh /hotplug
 /wick get --state-dir /state -o /hotplug.folded > /dev/null
 
-for name in workloads hotplug; do echo BEGIN $name; cat /$name.folded; echo END; done
+for name in workloads wall threads hotplug; do echo BEGIN $name; cat /$name.folded; echo END; done
 """
 
 
@@ -61,6 +67,7 @@ def run_session(machine, build, folder):
     files.add_program(next(packages.glob("**/bin/busybox")), "bin/busybox")
     programs, commands = Programs(build, files, machine.processor), []
     tools = {name: programs.c(f"{name}.c") for name in ("allot", "frames", "unraisable")}
+    tools["waits"] = programs.cpp("waits.cpp")
     (files.root / "named").mkdir()
     for each in workloads_of(machine):
         (files.root / "named" / each.name).symlink_to(each.program(programs))

@@ -44,6 +44,10 @@ class Programs:
     def c(self, source, *flags):
         return self.install(self.build.native(source, *flags, compiler=self.compiler))
 
+    def cpp(self, source):
+        compiler = self.compiler.replace("gcc", "g++")
+        return self.install(self.build.native(source, "-static", compiler=compiler))
+
     def musl(self, source):
         if self.processor == "amd64":
             return self.install(self.build.native(source, "-static", compiler="musl-gcc"))

@@ -1,1 +1,1 @@
-wick_unit_test(agent wick_agent)
+wick_unit_test(agent wick_agent wick_waits)

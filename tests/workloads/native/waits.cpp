@@ -100,6 +100,7 @@ int main(int count, char** arguments) {
       {"lock", lock_and_pool},
       {"leak", leak_threads},
       {"lengths", [] { start(1, mix_lengths); }},
+      {"all", [] { leak_threads(), start(1, mix_lengths); }},
       {"crowd", [] { start(3, [] { compute(1h); }); }},
   };
   if (count != 2 || !modes.count(arguments[1])) return 2;

@@ -1,0 +1,56 @@
+#include "waits/idle.hpp"
+
+#include "base/text.hpp"
+#include "support/catch.hpp"
+
+namespace wick::waits {
+namespace {
+
+bool idles(std::string_view stack, std::string_view runtime = "") {
+  return is_idle(split(stack, ';'), runtime);
+}
+
+}  // namespace
+
+TEST_CASE("a native thread is idle in its own loop, and not inside its work") {
+  CHECK(idles("clone3;start_thread;Pool::run;std::condition_variable::wait;pthread_cond_wait"));
+  CHECK(idles("_start;__libc_start_main;main;run;loop;turn;epoll_wait;do_epoll_wait [k]"));
+  CHECK_FALSE(idles("clone3;start_thread;Pool::run;handle;borrow_connection;pthread_cond_wait"));
+  CHECK_FALSE(idles("clone3;start_thread;Pool::run;pthread_mutex_lock;futex_wait [k]"));
+  CHECK_FALSE(idles("_start;main;recv"));
+}
+
+TEST_CASE("a program's own names are not taken for the C library's") {
+  CHECK_FALSE(idles("_start;main;accept_order;pthread_mutex_lock"));
+  CHECK_FALSE(idles("_start;main;poll_prices;read"));
+}
+
+TEST_CASE("a stack without its root is idle only under a function known to take work") {
+  CHECK_FALSE(idles("[truncated];recurse;pthread_cond_wait"));
+  CHECK(idles("[truncated];java.util.concurrent.ThreadPoolExecutor.getTask;Unsafe_Park", "jvm"));
+  CHECK_FALSE(idles(""));
+}
+
+TEST_CASE("a runtime's own threads are idle, but not those that wait to run its code") {
+  CHECK(idles("clone3;a;b;c;WorkerThread::run;PosixSemaphore::wait;sem_wait", "jvm"));
+  CHECK(idles("_start;node::Start;uv_run;uv__io_poll;epoll_pwait", "node"));
+  CHECK_FALSE(idles("_start;uv_run;handle (app.js);SyncProcessRunner::Run;uv__io_poll", "node"));
+  CHECK_FALSE(idles("clone3;thread_run;take_gil;pthread_cond_timedwait", "python"));
+  CHECK_FALSE(idles("clone3;[python];pthread_cond_timedwait", "python"));
+}
+
+TEST_CASE("a loop that also runs the work is idle only in its own wait") {
+  const std::string worker = "Thread.run (threading.py);_worker (thread.py);";
+  CHECK(idles(worker + "_queue_SimpleQueue_get;sem_wait", "python"));
+  CHECK_FALSE(idles(worker + "_WorkItem.run (thread.py);job (app.py);Future.result (_base.py);"
+                             "Condition.wait (threading.py);sem_wait",
+                    "python"));
+  CHECK(idles("<module> (app.py);run (runners.py);BaseEventLoop.run_forever (base_events.py);"
+              "BaseEventLoop._run_once (base_events.py);EpollSelector.select (selectors.py)",
+              "python"));
+  CHECK_FALSE(idles("java.lang.Thread.run;com.shop.Cart.total;ObjectMonitor::enter;"
+                    "PlatformEvent::park;pthread_cond_wait",
+                    "jvm"));
+}
+
+}  // namespace wick::waits
