@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
 // Takes a sample of the current task: begin_sample, add_kernel_frames if they matter, and
-// finish_sample. No other program of the same object may run on this CPU in between.
+// finish_sample. No other program of the same object may run on this CPU in between. The walker
+// takes all the depth of calls that the verifier allows, so finish a sample in the program itself.
 #pragma once
 
 #include "arch.h"

@@ -59,7 +59,9 @@ static __always_inline __u64 doublings(__u64* busy_until, __u64 now) {
   return count < MAX_DOUBLINGS ? count : MAX_DOUBLINGS;
 }
 
-__noinline int send_owed_wait(void) {
+// Nonzero if a sample has been begun. The walker leaves room for no call around it, so the programs
+// themselves finish each sample.
+__noinline int begin_owed_sample(void) {
   struct cpu_waits* cpu = this_cpu();
   if (!cpu) return 0;
   const __u32 id = cpu->debtor;
@@ -84,10 +86,10 @@ __noinline int send_owed_wait(void) {
   env->sample.tag = id;
   env->sample.kernel_frames = cpu->kernel_frames;
   bpf_probe_read_kernel(env->words, sizeof cpu->kernel, cpu->kernel);
-  return finish_sample(env);
+  return 1;
 }
 
-// Returns the weight of the wait that is beginning, if it is chosen.
+// Returns the weight of the wait that is beginning. If it is chosen, a sample has been begun.
 __noinline int choose_early(__u32 id, __u64 now) {
   struct cpu_waits* cpu = this_cpu();
   if (!cpu) return NOT_CHOSEN;
@@ -98,7 +100,7 @@ __noinline int choose_early(__u32 id, __u64 now) {
   cpu->busy_early_until += wait_settings.spacing_ns;
   env->sample.tag = id;
   env->sample.wait.flags = WICK_WAIT_BEGINS;
-  return finish_sample(env) ? one_in * WICK_WAIT_WEIGHT_ONE : NOT_CHOSEN;
+  return one_in * WICK_WAIT_WEIGHT_ONE;
 }
 
 // Zero if the current thread is not to be followed.
@@ -116,30 +118,33 @@ __noinline int follow_thread(__u32 id, __u64 now) {
   return 0;
 }
 
-static __always_inline void begin_wait(struct task_struct* task, int is_preempted, __u64 now) {
+// Nonzero if a sample has been begun.
+static __always_inline int begin_wait(struct task_struct* task, int is_preempted, __u64 now) {
   const __u32 id = task->pid;
   const __u32 state =
       bpf_core_field_exists(task->__state) ? task->__state : state_of(sampled_task());
   if (state & TASK_DEAD) {
     bpf_map_delete_elem(&thread_waits, &id);
-    return;
+    return 0;
   }
   struct thread_wait* wait = bpf_map_lookup_elem(&thread_waits, &id);
   if (!wait && follow_thread(id, now)) wait = bpf_map_lookup_elem(&thread_waits, &id);
-  if (!wait) return;
+  if (!wait) return 0;
 
   const int is_ready = is_preempted || state == 0;
   *wait = (struct thread_wait){.since = now, .ready_at = is_ready ? now : 0};
-  if (wait_settings.has_resume_hook && !wait_settings.only_futexes) return;
+  if (wait_settings.has_resume_hook && !wait_settings.only_futexes) return 0;
   const int call = is_ready ? -1 : system_call_of(sampled_task());
   if (wait_settings.only_futexes && !is_futex_call(call)) {
     wait->weight = NOT_CHOSEN;
   } else if (!wait_settings.has_resume_hook && call < 0) {
     wait->weight = choose_early(id, now);
+    return wait->weight != NOT_CHOSEN;
   } else if (!wait_settings.has_resume_hook) {
     // A thread can also sleep after the end of its call, and the next end is then another's.
     wait->place = user_stack_pointer(sampled_task());
   }
+  return 0;
 }
 
 // The weight of a wait of that length, or NOT_CHOSEN.
@@ -151,34 +156,50 @@ static __always_inline __u32 choose_by_length(struct cpu_waits* cpu, __u64 lengt
   return reach >= period ? WICK_WAIT_WEIGHT_ONE : period * WICK_WAIT_WEIGHT_ONE / reach;
 }
 
-static __always_inline void end_wait(struct cpu_waits* cpu, struct task_struct* task, __u64 now) {
+static __always_inline int end_wait(struct cpu_waits* cpu, struct task_struct* task, __u64 now) {
   const __u32 id = task->pid;
   struct thread_wait* wait = bpf_map_lookup_elem(&thread_waits, &id);
-  if (!wait || wait->since == 0) return;
+  if (!wait || wait->since == 0) return 0;
   const struct wick_wait_time time = unreported_time(wait, now);
   wait->since = 0;
   const __u32 weight = wait->weight ?: choose_by_length(cpu, time.blocked_ns + time.queued_ns, now);
   // A thread that has never run can only have found the entry of a dead one with its id.
-  if (weight == NOT_CHOSEN || task->nvcsw + task->nivcsw == 0) return;
+  if (weight == NOT_CHOSEN || task->nvcsw + task->nivcsw == 0) return 0;
 
   cpu->debtor = id;
   cpu->place = wait->place;
   cpu->owed = (struct wick_wait){time, weight, wait->weight != 0 ? WICK_WAIT_WAS_BEGUN : 0};
   const long bytes = bpf_get_task_stack(task, cpu->kernel, sizeof cpu->kernel, 0);
   cpu->kernel_frames = bytes > 0 ? (__u64)bytes / sizeof(__u64) : 0;
+  return 1;
 }
 
-SEC("tp_btf/sched_switch")
-int wick_switch(__u64* arguments) {
+static __noinline int switch_tasks(const __u64* arguments) {
   struct task_struct* from = (void*)arguments[1];
   struct task_struct* to = (void*)arguments[2];
   struct cpu_waits* cpu = this_cpu();
   if (!cpu) return 0;
-  if (!wait_settings.has_resume_hook && cpu->debtor != 0) send_owed_wait();
   cpu->debtor = 0;
   const __u64 now = bpf_ktime_get_ns();
-  if (!(from->flags & PF_KTHREAD)) begin_wait(from, (__u8)arguments[0], now);
   if (!(to->flags & PF_KTHREAD)) end_wait(cpu, to, now);
+  return !(from->flags & PF_KTHREAD) && begin_wait(from, (__u8)arguments[0], now);
+}
+
+static __always_inline int is_stack_owed(void) {
+  const struct cpu_waits* cpu = this_cpu();
+  return cpu && cpu->debtor != 0;
+}
+
+static __always_inline void finish_begun_sample(void) {
+  struct wick_env* env = get_env();
+  if (env) finish_sample(env);
+}
+
+SEC("tp_btf/sched_switch")
+int wick_switch(__u64* arguments) {
+  const int walks = !wait_settings.has_resume_hook;
+  if (walks && is_stack_owed() && begin_owed_sample()) finish_begun_sample();
+  if (switch_tasks(arguments) && walks) finish_begun_sample();
   return 0;
 }
 
@@ -194,7 +215,6 @@ int wick_wake(__u64* arguments) {
 // The agent chooses where this is attached.
 SEC("raw_tp")
 int wick_resume(void* arguments) {
-  const struct cpu_waits* cpu = this_cpu();
-  if (cpu && cpu->debtor != 0) send_owed_wait();
+  if (is_stack_owed() && begin_owed_sample()) finish_begun_sample();
   return 0;
 }

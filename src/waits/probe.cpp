@@ -82,9 +82,10 @@ class WaitProbe : public sampler::Probe {
     if ((wait.flags & (WICK_WAIT_WAS_BEGUN | WICK_WAIT_MOVED_ON)) != 0) {
       whole.status = WICK_WALK_UNREADABLE_STACK;
     }
-    const auto* begun = (wait.flags & WICK_WAIT_WAS_BEGUN) != 0 ? begun_.find(record.tag) : nullptr;
-    if (begun != nullptr && (*begun)->process() == sample.process) {
-      whole = (*begun)->sample();
+    auto* held = (wait.flags & WICK_WAIT_WAS_BEGUN) != 0 ? begun_.find(record.tag) : nullptr;
+    const auto begun = held != nullptr ? std::exchange(*held, nullptr) : nullptr;
+    if (begun && begun->process() == sample.process) {
+      whole = begun->sample();
       whole.kernel = sample.kernel;
     }
     const double weight = static_cast<double>(wait.weight) / WICK_WAIT_WEIGHT_ONE;
