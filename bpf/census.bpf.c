@@ -39,10 +39,15 @@ struct {
   struct wick_thread_start start;
 } entry = {};
 
+// When the census that starts the clocks began; 0 outside it.
+__u64 clocks_started_at = 0;
+
 // The scheduler's hooks know nothing of a thread that has slept since before they were attached.
 static __always_inline struct thread_wait* wait_of(struct task_struct* task, __u64 now) {
   const __u32 id = BPF_CORE_READ(task, pid);
-  const struct thread_wait first = {.since = now, .ready_at = state_of(task) == 0 ? now : 0};
+  clocks_started_at = order.starts_clocks ? clocks_started_at ?: now : 0;
+  const __u64 since = clocks_started_at ?: now;
+  const struct thread_wait first = {.since = since, .ready_at = state_of(task) == 0 ? since : 0};
   bpf_map_update_elem(&thread_waits, &id, &first, BPF_NOEXIST);
   return bpf_map_lookup_elem(&thread_waits, &id);
 }

@@ -185,6 +185,7 @@ struct wick_late_page_record {
 struct wick_census_order {
   __u32 wants_stacks;
   __u32 claims_waits;
+  __u32 starts_clocks;  // of every thread that is asleep already, all at one time
 };
 
 // A census gives one for each thread.

@@ -32,13 +32,12 @@ class WaitProbe : public sampler::Probe {
   Result<> start(Sink& sink) override {
     if (!hooks_) return {};
     TRY(hooks_->attach());
-    // Starts the clock of each thread that is asleep already.
-    TRY(look(sink, false));
-    return {};
+    is_timing_ = true;
+    return sleepers_.start_clocks(sink);
   }
 
   SteadyTime on_wake(Sink& sink) override {
-    if (!hooks_ || !sampler_.options().is_recording) return SteadyTime::max();
+    if (!is_timing_ || !sampler_.options().is_recording) return SteadyTime::max();
     if (const SteadyTime now = steady_now(); now >= next_look_) {
       look_until_sure(sink, false);
       next_look_ = now + std::max(between_recorded_looks, (steady_now() - now) * most_time_looking);
@@ -48,7 +47,7 @@ class WaitProbe : public sampler::Probe {
 
   void close_window(Sink& sink) override {
     const bool counts_threads = sampler_.options().types.has(ProfileType::Threads);
-    if (hooks_ || counts_threads) look_until_sure(sink, counts_threads);
+    if (is_timing_ || counts_threads) look_until_sure(sink, counts_threads);
     if (counts_threads) threads_.report(sink);
     if (hooks_ && hooks_->is_overfull() && !std::exchange(warned_of_room_, true)) {
       log::warning("waits are timed for only {} threads; narrow the scope", WICK_MAX_THREADS);
@@ -56,10 +55,10 @@ class WaitProbe : public sampler::Probe {
   }
 
   void stop(Sink& sink) override {
-    if (!hooks_) return;
+    if (!is_timing_) return;
     look_until_sure(sink, false);
     hooks_->detach();
-    hooks_.reset();
+    is_timing_ = false;
   }
 
   void on_process(const sampler::ProcessInfo& process) override {
@@ -135,7 +134,7 @@ class WaitProbe : public sampler::Probe {
         }
       }
     };
-    return sleepers_.look(sink, hooks_.has_value(), wanted, visit);
+    return sleepers_.look(sink, is_timing_, wanted, visit);
   }
 
   void report(RawSample sample, const wick_wait_time& time, double weight, bool is_in_futex,
@@ -161,6 +160,7 @@ class WaitProbe : public sampler::Probe {
   Lru<uint64_t, std::shared_ptr<sampler::HeldStack>> begun_{1024};  // by the kernel's thread id
   double count_ = 0;
   SteadyTime next_look_;
+  bool is_timing_ = false;
   bool warned_of_room_ = false;
   bool warned_of_census_ = false;
 };

@@ -23,6 +23,11 @@ class Sleepers {
   Sleepers(sampler::Sampler& sampler, std::shared_ptr<sampler::Census> census)
       : sampler_(sampler), census_(std::move(census)) {}
 
+  // Once the scheduler's hooks are attached, which know nothing of earlier waits.
+  [[nodiscard]] Result<> start_clocks(sampler::Sink& sink) {
+    return census_->take(sink, {.claims_waits = 1, .starts_clocks = 1}, [](auto&&...) {});
+  }
+
   // Visits every thread, and walks the wanted ones whose stack is not known. Returns whether it
   // walked any, which only another look can confirm.
   [[nodiscard]] Result<bool> look(sampler::Sink& sink, bool claims_waits, const Wanted& wanted,

@@ -45,12 +45,14 @@ TEST_CASE("a loop that also runs the work is idle only in its own wait") {
   CHECK_FALSE(idles(worker + "_WorkItem.run (thread.py);job (app.py);Future.result (_base.py);"
                              "Condition.wait (threading.py);sem_wait",
                     "python"));
-  CHECK(idles("<module> (app.py);run (runners.py);BaseEventLoop.run_forever (base_events.py);"
-              "BaseEventLoop._run_once (base_events.py);EpollSelector.select (selectors.py)",
-              "python"));
-  CHECK_FALSE(idles("java.lang.Thread.run;com.shop.Cart.total;ObjectMonitor::enter;"
-                    "PlatformEvent::park;pthread_cond_wait",
-                    "jvm"));
+  CHECK(
+      idles("<module> (app.py);run (runners.py);BaseEventLoop.run_forever (base_events.py);"
+            "BaseEventLoop._run_once (base_events.py);EpollSelector.select (selectors.py)",
+            "python"));
+  CHECK_FALSE(
+      idles("java.lang.Thread.run;com.shop.Cart.total;ObjectMonitor::enter;"
+            "PlatformEvent::park;pthread_cond_wait",
+            "jvm"));
 }
 
 }  // namespace wick::waits
