@@ -31,7 +31,7 @@ void Ledger::add_stack(uint64_t tag, const sampler::RawSample& sample) {
   stacks_[tag].held = sampler_.hold(sample);
 }
 
-void Ledger::settle(sampler::Sink& sink, const Filter& is_kept) {
+void Ledger::settle(sampler::Sink& sink, const Filter& is_kept, const Filter& is_shown) {
   sampler_.drain(sink);
   for (auto& entry : stacks_) entry.second.live = 0;
   blocks_ = 0;
@@ -45,14 +45,13 @@ void Ledger::settle(sampler::Sink& sink, const Filter& is_kept) {
     if (stack != stacks_.end()) stack->second.live += block.weight;
   });
 
-  const bool wants_amounts = sampler_.options().types.has(ProfileType::Alloc);
   for_each_entry<uint64_t, uint64_t>(maps_.allocated, [&](uint64_t tag, uint64_t total) {
     const auto found = stacks_.find(tag);
     // Its sample is still in the ring buffer.
     if (found == stacks_.end()) return;
     Stack& stack = found->second;
     const uint64_t more = total - std::exchange(stack.allocated, total);
-    if (wants_amounts) give(sink, stack, ProfileType::Alloc, more);
+    if (is_shown(stack.held->process())) give(sink, stack, ProfileType::Alloc, more);
     if (more == 0 && stack.live == 0 && total != 0) {
       bpf_map_delete_elem(maps_.allocated, &tag);
       stacks_.erase(found);

@@ -25,7 +25,7 @@ class Ledger {
 
   // Gives what has been allocated since the last call, and lets go of idle stacks and of the blocks
   // of processes that are not kept. Drains the ring buffer.
-  void settle(sampler::Sink& sink, const Filter& is_kept);
+  void settle(sampler::Sink& sink, const Filter& is_kept, const Filter& is_shown);
 
   // As of the last settle().
   void give_live(sampler::Sink& sink, const Filter& is_shown);

@@ -128,7 +128,7 @@ class MallocProbe : public sampler::Probe {
     if (!types_.has(ProfileType::InUse)) return;
     ledger_->give_live(sink, [this](const wick_process_key& process) {
       const Targets::Target* target = targets_->find(process);
-      return target != nullptr && (!target->ended || is_stopped_) &&
+      return target != nullptr && (!target->ended || is_stopped_) && !target->has_runtime &&
              target->censuses_without_leader < 2;
     });
   }
@@ -174,8 +174,12 @@ class MallocProbe : public sampler::Probe {
       if (target.ended && *target.ended < oldest) report_gap(sink, target);
     }
     targets_->forget_ended(oldest);
-    ledger_->settle(sink,
-                    [this](const auto& process) { return targets_->find(process) != nullptr; });
+    ledger_->settle(
+        sink, [this](const auto& process) { return targets_->find(process) != nullptr; },
+        [this](const auto& process) {
+          const Targets::Target* target = targets_->find(process);
+          return types_.has(ProfileType::Alloc) && (target == nullptr || !target->has_runtime);
+        });
     (*object_)->bss->sampling_bytes = ledger_->sampling_bytes();
     next_round_ = steady_now() + between_rounds;
   }
@@ -190,8 +194,8 @@ class MallocProbe : public sampler::Probe {
           "over 5% of its allocations are left out, because Wick did not see them return or had "
           "no room for them";
     }
-    if (reason.empty() && target.has_runtime) {
-      reason = "only malloc is seen, not the runtime's own heap. memory-growth covers both";
+    if (target.has_runtime) {
+      reason = "its language runtime manages its own heap. Use memory-growth";
     }
     if (!reason.empty()) give_gap(sink, types_, target.key, reason);
   }

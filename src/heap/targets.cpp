@@ -34,7 +34,7 @@ void Targets::on_process(const sampler::ProcessInfo& process) {
   Fd exit_watch = process::watch_for_exit(pid);
   if (target.key == process.key && process::has_exited(exit_watch)) return;
 
-  if (!is_same || process.executable->is_go) attacher_->detach(target.attachment);
+  if (!is_same || process.executable->is_go || process.hosted) attacher_->detach(target.attachment);
   target = {.key = process.key,
             .ids = process.ids,
             .is_go = process.executable->is_go,
@@ -48,7 +48,8 @@ void Targets::on_process(const sampler::ProcessInfo& process) {
 void Targets::on_sample(const wick_process_key& key, bool has_runtime) {
   Target* target = find(key);
   if (target == nullptr) return;
-  target->has_runtime = target->has_runtime || has_runtime;
+  if (has_runtime && !std::exchange(target->has_runtime, true))
+    attacher_->detach(target->attachment);
   // Its probes came through an exec, and it may end before it is looked at.
   if (target->problem == not_yet_probed) target->problem.clear();
 }
@@ -82,7 +83,7 @@ void Targets::anticipate(uint32_t pid, const std::string& program) {
 SteadyTime Targets::update(sampler::Sink& sink) {
   SteadyTime next = SteadyTime::max();
   for (auto& [pid, target] : targets_) {
-    if (target.is_go || target.ended) continue;
+    if (target.is_go || target.has_runtime || target.ended) continue;
     const SteadyTime now = steady_now();
     if (std::max(target.next_look, paid_until_) <= now) {
       if (sink.excludes(target.key)) {

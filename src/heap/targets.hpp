@@ -16,7 +16,7 @@ class Targets {
     wick_process_key key{};
     wick_task_ids ids{};
     bool is_go = false;
-    bool has_runtime = false;
+    bool has_runtime = false;  // whose heap is its own, so malloc would cost much and show little
     int censuses_without_leader = 0;
     std::string problem;  // empty: its allocator has probes
     Fd exit_watch;
