@@ -43,7 +43,9 @@ __noinline int send_all_mappings(void) {
   env->area.next = 0;
   // A gap takes a round too.
   for (int round = 0; round <= 2 * LATE_MAX_AREAS; ++round) {
-    if (send_mapping(env->area.next) == AREA_UNKNOWN || env->area.next == 0) break;
+    if (send_mapping(env->area.next) == AREA_UNKNOWN) break;
+    skip_data_areas();
+    if (env->area.next == 0) break;
   }
   return 0;
 }

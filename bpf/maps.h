@@ -16,12 +16,12 @@
 #define RECENT_MAPPINGS 8
 #define REMEMBERED_PROCESSES 256
 #define REMEMBERED_RULES 8192
-#define STACK_COPY_BYTES 512
-#define HEAP_COPY_BYTES 128
+#define STACK_COPY_BYTES 1536
+#define HEAP_COPY_BYTES 384
 #define ANNOUNCED_SLOTS 4096
 #define CGROUP_SLOTS 1024
 #define MENTIONED_SLOTS 16384
-#define SAMPLE_WORDS 3584  // a per-CPU value can have 32 KiB
+#define SAMPLE_WORDS 3328  // a per-CPU value can have 32 KiB
 
 // For each CPU. An object whose programs can be preempted has several, and picks by thread id.
 #ifndef SCRATCH_SLOTS
@@ -91,6 +91,8 @@ struct wick_env {
   struct area area;
   __u64 tree_node;
   __u64 tree_last;
+  __u64 leaf_last;
+  const __u64* leaf_slots;
   __u64 tree_pivots[MAPLE_RANGE_PIVOTS];
   struct remembered_mappings recent;
   struct wick_chunk_key chunk_key;

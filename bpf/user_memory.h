@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
 // Reads the sampled process through two small copies, one of its stack and one of anything else.
-// A walk asks for a few bytes at a time, and a helper call costs more than the cache lines it
-// reads. The copies last for one sample and never leave the kernel.
+// A walk asks for a few bytes at a time, but a helper call costs the same for 8 bytes as for 1,000,
+// and waits for all its cache lines at once. The copies last for one sample and stay in the kernel.
 #pragma once
 
 #include "maps.h"
 
 #define CACHE_LINE_BYTES 64
 #define NEAR_STACK_BYTES 4096
+#define USUAL_HEAP_COPY_BYTES 192
 
 static __always_inline void drop_copies(struct wick_env* env) {
   env->stack_copy.size = 0;
@@ -17,6 +18,16 @@ static __always_inline void drop_copies(struct wick_env* env) {
 static __always_inline int copy_holds(const struct copy* copy, __u64 address, __u64 size) {
   const __u64 skipped = address - copy->start;
   return skipped < copy->size && skipped + size <= copy->size;
+}
+
+static __always_inline int fill_copy(struct copy* copy, void* bytes, __u64 room, __u64 start,
+                                     __u64 length) {
+  barrier_var(length);
+  if (length > room) length = room;
+  copy->size = 0;
+  if (bpf_probe_read_user(bytes, length, (void*)start) != 0) return 0;
+  *copy = (struct copy){start, length};
+  return 1;
 }
 
 // Where in `bytes` the address now is, or -1.
@@ -29,12 +40,7 @@ static __always_inline int renew_copy(struct copy* copy, void* bytes, __u64 room
     start = address;
     length = size;
   }
-  barrier_var(length);
-  if (length > room) length = room;
-  copy->size = 0;
-  if (bpf_probe_read_user(bytes, length, (void*)start) != 0) return -1;
-  *copy = (struct copy){start, length};
-  return address - start;
+  return fill_copy(copy, bytes, room, start, length) ? address - start : -1;
 }
 
 // Where in env->copied those bytes are, or -1.
@@ -48,9 +54,32 @@ __noinline int copy_user_memory(__u64 address, __u64 size) {
   if (address - (env->late.walk.sp - WICK_RED_ZONE_BYTES) < NEAR_STACK_BYTES) {
     return renew_copy(&env->stack_copy, env->copied, STACK_COPY_BYTES, address, size);
   }
-  const int at =
-      renew_copy(&env->heap_copy, env->copied + STACK_COPY_BYTES, HEAP_COPY_BYTES, address, size);
+  const int at = renew_copy(&env->heap_copy, env->copied + STACK_COPY_BYTES, USUAL_HEAP_COPY_BYTES,
+                            address, size);
   return at < 0 ? at : STACK_COPY_BYTES + at;
+}
+
+__noinline int copy_object(__u64 address, __u64 size) {
+  struct wick_env* env = get_env();
+  if (!env || copy_holds(&env->heap_copy, address, size)) return 0;
+  return fill_copy(&env->heap_copy, env->copied + STACK_COPY_BYTES, HEAP_COPY_BYTES, address, size);
+}
+
+// The native walk is over by now, so the stack's copy is free.
+__noinline int copy_heap_frames(__u64 address, __u64 size) {
+  struct wick_env* env = get_env();
+  if (!env || copy_holds(&env->stack_copy, address, size)) return 0;
+  __u64 below = address % WICK_PAGE_BYTES;
+  if (below > STACK_COPY_BYTES - size) below = STACK_COPY_BYTES - size;
+  return fill_copy(&env->stack_copy, env->copied, STACK_COPY_BYTES, address - below, below + size);
+}
+
+WICK_INLINE void wick_expect_object(struct wick_env* env, __u64 address, __u32 size) {
+  copy_object(address, size);
+}
+
+WICK_INLINE void wick_expect_frames(struct wick_env* env, __u64 address, __u32 size) {
+  copy_heap_frames(address, size);
 }
 
 WICK_INLINE int wick_read(struct wick_env* env, __u64 address, void* into, __u32 size) {

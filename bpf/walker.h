@@ -15,13 +15,10 @@ WICK_INLINE void wick_emit(struct wick_env* env, __u64 word) {
   ++env->sample.user_words;
 }
 
-// The index in env->recent of the code at the address, or minus the status that ends the walk.
-__noinline int find_mapping(__u64 address) {
+// Adds the code at the address to env->recent. Its index, or minus the status that ends the walk.
+__noinline int learn_mapping(__u64 address) {
   struct wick_env* env = get_env();
   if (!env) return -WICK_WALK_NEEDS_TABLE;
-  for (int i = 0; i < RECENT_MAPPINGS; ++i) {
-    if (address >= env->recent.each[i].start && address < env->recent.each[i].end) return i;
-  }
   const int result = look_up_area(address);
   if (result == AREA_UNKNOWN) return -WICK_WALK_NEEDS_TABLE;
   if (result != AREA_FOUND || !(env->area.flags & VM_EXEC)) return -WICK_WALK_BAD_ADDRESS;
@@ -44,11 +41,17 @@ __noinline int find_mapping(__u64 address) {
   return index;
 }
 
+static __always_inline int find_mapping(const struct wick_env* env, __u64 address) {
+  for (int i = 0; i < RECENT_MAPPINGS; ++i) {
+    if (address >= env->recent.each[i].start && address < env->recent.each[i].end) return i;
+  }
+  return learn_mapping(address);
+}
+
 // Fills env->code.rule.
-__noinline int find_rule(__u32 file_id, __u64 offset) {
+__noinline int learn_rule(__u32 file_id, __u64 offset) {
   struct wick_env* env = get_env();
   if (!env) return WICK_WALK_NEEDS_TABLE;
-  if (recall_rule(&env->code)) return WICK_WALK_MORE;
   const struct wick_chunk_key key = {file_id, offset >> WICK_CHUNK_BITS};
   if (key.file_id != env->chunk_key.file_id || key.index != env->chunk_key.index) {
     const struct wick_chunk* chunk = bpf_map_lookup_elem(&chunks, &key);
@@ -65,18 +68,21 @@ __noinline int find_rule(__u32 file_id, __u64 offset) {
   return WICK_WALK_MORE;
 }
 
-// Fills env->code.
+// Fills env->code. What is remembered is found without another call, since with today's
+// mitigations a return costs as much as the rest of a frame.
 __noinline int find_code(__u64 address) {
   struct wick_env* env = get_env();
-  const int index = find_mapping(address);
-  if (!env || index < 0) return -index;
+  if (!env) return WICK_WALK_NEEDS_TABLE;
+  const int index = find_mapping(env, address);
+  if (index < 0) return -index;
   const struct known_mapping* mapping = &env->recent.each[(__u32)index % RECENT_MAPPINGS];
   const __u64 offset = address - mapping->start + mapping->file_offset;
   env->code.frame = mapping->file.id != 0 ? wick_file_frame(mapping->file.id, offset)
                                           : wick_frame(WICK_FRAME_ANONYMOUS, address);
   env->code.rule.kind = WICK_RULE_UNKNOWN;
   env->code.in_runtime = mapping->file.holds_runtime;
-  return mapping->file.has_tables ? find_rule(mapping->file.id, offset) : WICK_WALK_MORE;
+  if (!mapping->file.has_tables || recall_rule(&env->code)) return WICK_WALK_MORE;
+  return learn_rule(mapping->file.id, offset);
 }
 
 WICK_INLINE int wick_find_code(struct wick_env* env, __u64 address, struct wick_code* code) {

@@ -13,6 +13,11 @@ WICK_INLINE int wick_read(struct wick_env* env, __u64 address, void* into, __u32
 // For a runtime's heap and code. Late, this reads them as they are by then.
 WICK_INLINE int wick_read_heap(struct wick_env* env, __u64 address, void* into, __u32 size);
 
+// Hints, which change no answer. The next reads lie in this range.
+WICK_INLINE void wick_expect_object(struct wick_env* env, __u64 address, __u32 size);
+// For chain walkers: this frame is read next, and its callers probably lie just below it.
+WICK_INLINE void wick_expect_frames(struct wick_env* env, __u64 address, __u32 size);
+
 // WICK_WALK_MORE with `code` filled in, or why the walk stops here.
 WICK_INLINE int wick_find_code(struct wick_env* env, __u64 address, struct wick_code* code);
 

@@ -21,6 +21,9 @@ WICK_INLINE int wick_read_heap(wick_env* env, __u64 address, void* into, __u32 s
   return env->target.read_heap(address, {static_cast<uint8_t*>(into), size}) ? 1 : 0;
 }
 
+WICK_INLINE void wick_expect_object(wick_env* /*env*/, __u64 /*address*/, __u32 /*size*/) {}
+WICK_INLINE void wick_expect_frames(wick_env* /*env*/, __u64 /*address*/, __u32 /*size*/) {}
+
 WICK_INLINE void wick_emit(wick_env* env, __u64 word) {
   env->frames.push_back(word);
 }

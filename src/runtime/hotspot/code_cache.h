@@ -8,6 +8,7 @@
 // A hop covers up to 254 segments, but a block that was merged from free ones takes one for each.
 #define WICK_HOTSPOT_MAX_HOPS 64
 #define WICK_HOTSPOT_FREE_SEGMENT 0xff
+#define WICK_HOTSPOT_USUAL_SEGMENTS 96  // few methods are longer
 
 // Zero if it cannot be read.
 WICK_INLINE __u64 wick_hotspot_field(struct wick_env* env, __u64 address, __u32 size) {
@@ -27,6 +28,9 @@ WICK_INLINE __u64 wick_hotspot_find_blob(struct wick_env* env, const struct wick
   }
   if (map == 0) return 0;
   __u64 segment = (address - begin) >> (vm->segment_bits & 15);
+  const __u64 before =
+      segment < WICK_HOTSPOT_USUAL_SEGMENTS ? segment : WICK_HOTSPOT_USUAL_SEGMENTS;
+  wick_expect_object(env, map + segment - before, before + 1);
   for (int i = 0; i < WICK_HOTSPOT_MAX_HOPS; ++i) {
     __u8 hop = 0;
     if (!wick_read_heap(env, map + segment, &hop, 1) || hop == WICK_HOTSPOT_FREE_SEGMENT) break;

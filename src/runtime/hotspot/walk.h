@@ -197,6 +197,7 @@ WICK_INLINE int wick_hotspot_step(struct wick_env* env, struct wick_walk* walk,
   }
   const __u64 blob = wick_hotspot_find_blob(env, vm, wick_walk_address(walk));
   if (blob == 0) return WICK_WALK_BAD_RUNTIME_FRAME;
+  wick_expect_object(env, blob, vm->nmethod_bytes);
   if (!wick_hotspot_is_nmethod(env, vm, blob)) {
     return after_java ? wick_hotspot_step_below_java(env, walk, vm, blob)
                       : wick_hotspot_step_stub(env, walk, vm, blob);

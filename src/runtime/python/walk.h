@@ -171,6 +171,9 @@ WICK_INLINE int wick_python_leave_frame(struct wick_env* env, __u64* state,
   const __u64 frame = state[WICK_PYTHON_NEXT_FRAME];
   __u64 previous = 0;
   __u8 flag = 0;
+  // From 3.11 a thread's frames are packed together, and the flag is the last field that is read.
+  if (layout->anchor != WICK_PYTHON_BY_COUNT)
+    wick_expect_frames(env, frame, layout->frame_flag + 1);
   if (!wick_read(env, frame + layout->frame_previous, &previous, sizeof previous) ||
       previous == frame ||
       (layout->frame_flag != 0 && !wick_read(env, frame + layout->frame_flag, &flag, 1))) {

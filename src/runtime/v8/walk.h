@@ -10,6 +10,9 @@
 // How far into a builtin it is believed to have no frame.
 #define WICK_V8_FRAMELESS_BYTES 512
 
+// About the size of a SharedFunctionInfo.
+#define WICK_V8_SHARED_BYTES 72
+
 // A JavaScript function as of the sample. The collector may move it before the agent looks.
 struct wick_v8_function {
   __u64 shared;  // 0 if it could not be read
@@ -39,8 +42,9 @@ WICK_INLINE struct wick_v8_function wick_v8_identify(struct wick_env* env,
   __u64 shared = 0;
   __s32 literal_id = 0;
   __u32 serial = 0;
-  if (!wick_v8_field(env, closure, v8->function_shared, &shared, sizeof shared) ||
-      !wick_v8_field(env, shared, v8->shared_literal_id, &literal_id, sizeof literal_id)) {
+  if (!wick_v8_field(env, closure, v8->function_shared, &shared, sizeof shared)) return function;
+  if (wick_v8_is_object(shared)) wick_expect_object(env, shared - 1, WICK_V8_SHARED_BYTES);
+  if (!wick_v8_field(env, shared, v8->shared_literal_id, &literal_id, sizeof literal_id)) {
     return function;
   }
   function.is_builtin = literal_id == -1;

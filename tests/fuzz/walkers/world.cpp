@@ -27,6 +27,8 @@ WICK_INLINE void wick_emit(wick_env* env, __u64 word) {
   env->words.push_back(word);
 }
 
+WICK_INLINE void wick_expect_object(wick_env* /*env*/, __u64 /*address*/, __u32 /*size*/) {}
+WICK_INLINE void wick_expect_frames(wick_env* /*env*/, __u64 /*address*/, __u32 /*size*/) {}
 WICK_INLINE void wick_mention(wick_env* /*env*/, __u64 /*identity*/) {}
 
 WICK_INLINE int wick_runtime_step(wick_env* env, wick_walk* walk, const wick_code* code) {
