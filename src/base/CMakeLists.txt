@@ -1,3 +1,4 @@
 find_package(fmt REQUIRED GLOBAL)
 find_package(tl-expected REQUIRED GLOBAL)
-wick_module(base PUBLIC fmt::fmt tl::expected Threads::Threads)
+find_package(tsl-robin-map REQUIRED GLOBAL)
+wick_module(base PUBLIC fmt::fmt tl::expected tsl::robin_map Threads::Threads)

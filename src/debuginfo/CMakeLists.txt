@@ -6,7 +6,7 @@ find_library(WICK_DEMANGLE_LIBRARY libLLVMDemangle.a HINTS ${llvm_prefix}
              PATH_SUFFIXES lib lib64 REQUIRED)
 find_path(WICK_DEMANGLE_INCLUDE llvm/Demangle/ItaniumDemangle.h HINTS ${llvm_prefix}/include
           REQUIRED)
-pkg_check_modules(DEBUGINFO REQUIRED IMPORTED_TARGET liblzma libzstd zlib)
+pkg_check_modules(DEBUGINFO REQUIRED IMPORTED_TARGET libdeflate liblzma libzstd zlib)
 
 wick_module(debuginfo PUBLIC wick_elf PRIVATE PkgConfig::DEBUGINFO ${WICK_DEMANGLE_LIBRARY})
 target_include_directories(wick_debuginfo SYSTEM PRIVATE ${WICK_DEMANGLE_INCLUDE})

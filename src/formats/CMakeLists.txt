@@ -1,6 +1,5 @@
 find_package(ZLIB REQUIRED GLOBAL)
-find_package(tsl-robin-map REQUIRED GLOBAL)
 pkg_check_modules(libdeflate REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
 wick_proto(wick_pprof_proto pprof.proto)
 wick_module(formats PUBLIC wick_base
-            PRIVATE wick_profile PkgConfig::libdeflate wick_pprof_proto ZLIB::ZLIB tsl::robin_map)
+            PRIVATE wick_profile PkgConfig::libdeflate wick_pprof_proto ZLIB::ZLIB)

@@ -41,14 +41,20 @@ ProfileBuilder::ProfileBuilder(ProfileBuilder&&) noexcept = default;
 ProfileBuilder& ProfileBuilder::operator=(ProfileBuilder&&) noexcept = default;
 ProfileBuilder::~ProfileBuilder() = default;
 
+void ProfileBuilder::reserve(size_t frames) {
+  profile_.frames.reserve(frames);
+  profile_.strings.reserve(frames);
+  indexes_->frames.reserve(frames);
+  indexes_->strings.reserve(frames);
+}
+
 StringId ProfileBuilder::string(std::string_view text) {
   if (text.empty()) return 0;
   std::string repaired;
   if (!is_ascii(text)) text = repaired = repair_utf8(text);
   auto& strings = profile_.strings;
-  const StringId id =
-      indexes_->strings.find_or_add(std::hash<std::string_view>()(text), strings.size(),
-                                    [&](uint32_t known) { return strings[known] == text; });
+  const StringId id = indexes_->strings.find_or_add(
+      hash_text(text), strings.size(), [&](uint32_t known) { return strings[known] == text; });
   if (id == strings.size()) strings.emplace_back(text);
   return id;
 }

@@ -17,6 +17,9 @@ class ProfileBuilder {
   ProfileBuilder& operator=(ProfileBuilder&&) noexcept;
   ~ProfileBuilder();
 
+  // Room for this many frames in all, and as many strings. It spares the indexes their growing.
+  void reserve(size_t frames);
+
   StringId string(std::string_view text);
   FrameId frame(const Frame& frame);
   FrameId frame(std::string_view name, std::string_view file = {}, uint32_t line = 0);

@@ -20,9 +20,8 @@ struct FramePool::Tables {
   StringId intern(std::string_view wanted) {
     if (wanted.empty()) return 0;
     const size_t next = bounds.size() - 1;
-    const StringId id =
-        text_index.find_or_add(std::hash<std::string_view>()(wanted), next,
-                               [&](uint32_t known) { return text(known) == wanted; });
+    const StringId id = text_index.find_or_add(
+        hash_text(wanted), next, [&](uint32_t known) { return text(known) == wanted; });
     if (id == next) bounds.push_back(static_cast<uint32_t>(characters.append(wanted).size()));
     return id;
   }

@@ -21,6 +21,10 @@ class PositionIndex {
     }
   }
 
+  void reserve(size_t count) {
+    if (count > positions_.bucket_count() * 4 / 5) positions_.reserve(count);
+  }
+
   size_t bytes() const { return positions_.bucket_count() * 3 * sizeof(uint32_t); }
 
  private:

@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 constexpr Duration attach_interval = 10ms;
 constexpr Duration longest_start = 30s;
 // Not worth reading again.
-constexpr size_t few_name_bytes = 512 << 10;
+constexpr size_t few_name_bytes = 1 << 20;
 
 uint64_t kind_of(uint64_t word) {
   return word >> WICK_FRAME_KIND_SHIFT;
@@ -147,8 +147,7 @@ std::vector<uint64_t> RuntimeStore::name(const wick_process_key& key, Entry& ent
   if (names_.is_full()) forget_names();
   std::vector<uint64_t> frames;
   frames.reserve(stack.frames.size() + stack.chain.size());
-  const std::string_view label = entry.image ? entry.image->label() : "unknown";
-  const uint64_t unnamed = names_.intern(fmt::format("[{}]", label));
+  const uint64_t unnamed = placeholder(entry.image.get());
   if (entry.instance) {
     entry.instance->name(stack, names_, frames, status);
     wick_runtime layout = entry.instance->layout();
@@ -160,6 +159,14 @@ std::vector<uint64_t> RuntimeStore::name(const wick_process_key& key, Entry& ent
   }
   name_from_perf_map(key, entry, frames);
   return frames;
+}
+
+uint64_t RuntimeStore::placeholder(const runtime::Image* image) {
+  uint64_t& word = placeholders_[image != nullptr ? image->kind() : WICK_RUNTIME_UNKNOWN];
+  if (word == 0) {
+    word = names_.intern(fmt::format("[{}]", image != nullptr ? image->label() : "unknown"));
+  }
+  return word;
 }
 
 void RuntimeStore::name_from_perf_map(const wick_process_key& key, Entry& entry,
@@ -175,6 +182,7 @@ void RuntimeStore::name_from_perf_map(const wick_process_key& key, Entry& entry,
 
 void RuntimeStore::forget_names() {
   names_.clear();
+  placeholders_.clear();
   for (auto& [other_key, other] : entries_) {
     if (other.instance) other.instance->forget_names();
   }

@@ -3,6 +3,8 @@
 // forgotten after two idle minutes. At most WICK_MAX_RUNTIME_PROCESSES. The collector's thread.
 #pragma once
 
+#include <map>
+
 #include "base/lru.hpp"
 #include "runtime/perf_map/perf_map.hpp"
 #include "sampler/file_store.hpp"
@@ -53,6 +55,8 @@ class RuntimeStore {
   using Launcher = std::array<uint64_t, 2>;
 
   void forget_names();
+  // The word for code that cannot be named.
+  uint64_t placeholder(const runtime::Image* image);
   Entry& use(const wick_process_key& key);
   // False if the process could not be asked.
   bool find_image(Entry& entry, const wick_task_ids& ids);
@@ -63,6 +67,7 @@ class RuntimeStore {
   int layouts_map_;
   FileStore& files_;
   runtime::NamePool names_;
+  std::map<wick_runtime_kind, uint64_t> placeholders_;
   SteadyTime names_since_ = steady_now();
   runtime::perf_map::Budget perf_map_budget_;
   std::unordered_map<wick_process_key, Entry, BytesHash> entries_;

@@ -46,8 +46,8 @@ void Jvm::name(const Stack& stack, NamePool& names, std::vector<uint64_t>& frame
 }
 
 void Jvm::forget_names() {
-  sites_ = decltype(sites_)(cached_sites);
-  scopes_ = decltype(scopes_)(cached_sites);
+  sites_.clear();
+  scopes_.clear();
 }
 
 Jvm::Words Jvm::read_site(const Site& site, NamePool& names) {

@@ -1,8 +1,8 @@
-// Names the frames of one JVM. Keeps 8,192 places in code and as many scopes, about 2 MiB, and
+// Names the frames of one JVM. Keeps 12,000 places in code and as many scopes, about 2 MiB, and
 // follows at most 256 methods inlined into one another.
 #pragma once
 
-#include "base/lru.hpp"
+#include "base/flat_cache.hpp"
 #include "base/time.hpp"
 #include "runtime/hotspot/nmethod.hpp"
 #include "runtime/runtime.hpp"
@@ -26,11 +26,6 @@ class Jvm final : public Instance {
 
     bool operator==(const Site&) const = default;
   };
-  struct SiteHash {
-    size_t operator()(const Site& site) const {
-      return site.payload * 0x9e3779b97f4a7c15ULL + site.address;
-    }
-  };
   struct NamedScope {
     uint64_t word = 0;
     uint32_t caller = 0;
@@ -38,7 +33,7 @@ class Jvm final : public Instance {
   // From the leaf. None if the site can no longer be read.
   using Words = std::vector<uint64_t>;
 
-  static constexpr size_t cached_sites = 8192;
+  static constexpr size_t cached_sites = 12'000;
 
   Words read_site(const Site& site, NamePool& names);
   Words read_interpreted(const Site& site, NamePool& names) const;
@@ -50,8 +45,8 @@ class Jvm final : public Instance {
   Vm vm_;
   wick_runtime layout_;
   SteadyTime attached_at_ = steady_now();
-  Lru<Site, Words, SiteHash> sites_{cached_sites};
-  Lru<Site, NamedScope, SiteHash> scopes_{cached_sites};
+  FlatCache<Site, Words> sites_{cached_sites};
+  FlatCache<Site, NamedScope> scopes_{cached_sites};
 };
 
 }  // namespace wick::runtime::hotspot

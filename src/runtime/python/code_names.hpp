@@ -1,11 +1,11 @@
 // Names the frames that the chain walker reports. A code object is known by its address and its
 // check, which forked workers share, so there is one of these for all the processes of a file.
-// Keeps 16,384 frames, and 2,048 code objects of at most 4 KiB.
+// Keeps 24,000 frames, and 2,048 code objects of at most 4 KiB.
 #pragma once
 
 #include <array>
 
-#include "base/hash.hpp"
+#include "base/flat_cache.hpp"
 #include "runtime/name_pool.hpp"
 #include "runtime/python/methods.hpp"
 
@@ -26,7 +26,7 @@ class CodeNames {
   std::optional<uint64_t> name(const CodeFrame& frame, Objects& objects, Methods& methods,
                                NamePool& names);
 
-  void forget_words() { words_ = Words(max_words); }
+  void forget_words() { words_.clear(); }
 
  private:
   struct Code {
@@ -36,12 +36,10 @@ class CodeNames {
     uint32_t first_line = 0;
   };
   using Key = std::array<uint64_t, 2>;
-  using Words = Lru<Key, uint64_t, BytesHash>;
-  static constexpr size_t max_words = 16384;
 
   static std::optional<Code> read(const CodeFrame& frame, Objects& objects, Methods& methods);
 
-  Words words_{max_words};
+  FlatCache<Key, uint64_t> words_{24'000};
   Lru<Key, Code, BytesHash> codes_{2048};
 };
 

@@ -6,6 +6,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr size_t full_bytes = 16 << 20;
+constexpr size_t spare_bytes = 2 << 20;
 constexpr Duration sweep_interval = 30s;
 constexpr size_t most_code_per_function = 4;
 constexpr size_t node_bytes = 128;
@@ -15,10 +16,6 @@ constexpr size_t long_script_bytes = 64 << 10;
 
 size_t bytes_of(const Cache::SharedScript& script) {
   return node_bytes + sizeof(Script) + script->bytes();
-}
-
-size_t bytes_of(const Cache::Words& words) {
-  return node_bytes + words.capacity() * sizeof(uint64_t);
 }
 
 size_t bytes_of(const Code& code) {
@@ -49,8 +46,14 @@ Function& Cache::add(const Key& key, Function function) {
 }
 
 void Cache::add(const Key& key, Words words) {
-  bytes_ += bytes_of(words);
+  frame_bytes_ += words.size() * sizeof(uint64_t);
+  if (frame_bytes_ > spare_bytes) forget_frames();
   frames_.insert(key, std::move(words));
+}
+
+void Cache::forget_frames() {
+  frames_.clear();
+  frame_bytes_ = 0;
 }
 
 const Code& Cache::add(Function& function, Code code) {
@@ -65,22 +68,20 @@ bool Cache::is_overfull() const {
 
 void Cache::trim() {
   if (bytes_ > full_bytes) {
-    frames_.clear();
     functions_.clear();
     scripts_.clear();
     bytes_ = 0;
   }
   const SteadyTime now = steady_now();
-  if (now < swept_at_ + sweep_interval) return;
+  if (bytes_ < spare_bytes || now < swept_at_ + sweep_interval) return;
   swept_at_ = now;
   const auto never = [](const auto&) { return false; };
-  frames_.sweep(never);
   functions_.sweep(never);
   scripts_.sweep([](const SharedScript& script) {
     return script.use_count() > 1 || script->bytes() > long_script_bytes;
   });
   const auto measure = [](const auto& value) { return bytes_of(value); };
-  bytes_ = frames_.sum(measure) + functions_.sum(measure) + scripts_.sum(measure);
+  bytes_ = functions_.sum(measure) + scripts_.sum(measure);
 }
 
 }  // namespace wick::runtime::v8

@@ -1,5 +1,6 @@
 // What has been read about functions, for all the processes that run one file. The collector's
-// thread. What goes unused for a minute is dropped, and everything once it takes 16 MiB.
+// thread. Above 2 MiB, what goes unused for a minute is dropped, and everything at 16 MiB.
+// Named frames are kept apart: 12,000 of them, with 2 MiB of words.
 #pragma once
 
 #include <array>
@@ -8,7 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "base/hash.hpp"
+#include "base/flat_cache.hpp"
 #include "base/time.hpp"
 #include "runtime/v8/positions.hpp"
 #include "runtime/v8/script.hpp"
@@ -93,7 +94,7 @@ class Cache {
 
   uint64_t new_process() { return ++processes_; }
 
-  // Pointers are good until trim().
+  // Pointers are good until trim(), and that to a frame until the next call.
   const SharedScript* script(const Key& key) { return scripts_.find(key); }
   Function* function(const Key& key) { return functions_.find(key); }
   const Words* frame(const Key& key) { return frames_.find(key); }
@@ -107,13 +108,14 @@ class Cache {
   bool is_overfull() const;
 
   void trim();
-  void forget_frames() { frames_.clear(); }
+  void forget_frames();
 
  private:
   Table<SharedScript> scripts_;
   Table<Function> functions_;
-  Table<Words> frames_;
-  size_t bytes_ = 0;
+  FlatCache<Key, Words> frames_{12'000};
+  size_t frame_bytes_ = 0;  // added since frames_ was last empty
+  size_t bytes_ = 0;        // of the rest
   uint64_t processes_ = 0;
   SteadyTime swept_at_ = steady_now();
 };

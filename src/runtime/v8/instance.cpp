@@ -83,15 +83,14 @@ bool NodeInstance::is_interpreting(const Frame& frame, const Code* code) const {
 
 void NodeInstance::name_function(std::span<const uint64_t> words, NamePool& names,
                                  std::vector<uint64_t>& frames) {
-  const Frame frame(words);
-  // Before the frame is looked up, so that a function stays cached while any of its frames is used.
-  Function* function = functions_.find(frame.shared, frame.check);
-  if (function == nullptr) return frames.push_back(names.intern(unnamed));
   const Key key = {id_, words[0], words[1], words[2]};
   if (const Cache::Words* known = cache_.frame(key)) {
     frames.insert(frames.end(), known->begin(), known->end());
     return;
   }
+  const Frame frame(words);
+  Function* function = functions_.find(frame.shared, frame.check);
+  if (function == nullptr) return frames.push_back(names.intern(unnamed));
   const Code* code = frame.has_pc ? code_of(frame, *function) : nullptr;
   const bool is_compiled = code != nullptr && !code->is_interpreter;
   if (!frame.is_confirmed && !is_compiled && !is_interpreting(frame, code)) {

@@ -4,6 +4,7 @@
 
 #include "base/byte_reader.hpp"
 #include "base/files.hpp"
+#include "base/flat_cache.hpp"
 #include "base/lru.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
@@ -83,6 +84,20 @@ TEST_CASE("a full cache forgets what was used least recently") {
   CHECK(cache.find(2) == nullptr);
   CHECK(cache.find(1) != nullptr);
   CHECK(cache.evictions() == 1);
+}
+
+TEST_CASE("a flat cache keeps what is in use and stays within its capacity") {
+  FlatCache<int, int> cache(8);
+  cache.insert(0, 7);
+  for (int key = 1; key <= 100; ++key) {
+    cache.insert(key, -key);
+    REQUIRE(cache.find(0) != nullptr);
+  }
+  CHECK(*cache.find(0) == 7);
+  CHECK(*cache.find(100) == -100);
+  for (int key = 1; key <= 92; ++key) CHECK(cache.find(key) == nullptr);
+  cache.clear();
+  CHECK(cache.find(0) == nullptr);
 }
 
 }  // namespace wick::test
