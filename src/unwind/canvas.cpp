@@ -20,7 +20,8 @@ constexpr uint64_t word_of(uint16_t cell) {
 
 }  // namespace
 
-Canvas::Canvas() : cells_(chunk_bytes) {
+// A word can be read at any cell.
+Canvas::Canvas() : cells_(chunk_bytes + cells_per_word) {
   index_of({.kind = WICK_RULE_UNKNOWN});
   index_of({.kind = WICK_RULE_UNSUPPORTED});
 }
@@ -66,24 +67,41 @@ void Canvas::bridge(Range gap) {
   if (rule.kind == WICK_RULE_REGISTER) paint(gap, rule);
 }
 
+uint64_t Canvas::word_at(size_t cell) const {
+  static_assert(std::endian::native == std::endian::little);
+  uint64_t word = 0;
+  std::memcpy(&word, cells_.data() + cell, sizeof(word));
+  return word;
+}
+
 size_t Canvas::end_of_run(size_t cell, size_t limit) const {
-  const uint16_t index = cells_[cell];
-  const uint64_t word = word_of(index);
-  while (cell + cells_per_word <= limit && std::memcmp(&cells_[cell], &word, sizeof(word)) == 0) {
-    cell += cells_per_word;
+  const uint64_t run = word_of(cells_[cell]);
+  for (; cell < limit; cell += cells_per_word) {
+    const uint64_t differences = word_at(cell) ^ run;
+    if (differences != 0) return std::min(limit, cell + std::countr_zero(differences) / 16);
   }
-  while (cell < limit && cells_[cell] == index) ++cell;
-  return cell;
+  return limit;
+}
+
+size_t Canvas::next_unknown(size_t cell, size_t limit) const {
+  static_assert(unknown_index == 0);
+  for (; cell < limit; cell += cells_per_word) {
+    // Only a cell of zero borrows its top bit.
+    const uint64_t word = word_at(cell);
+    const uint64_t zeros = (word - word_of(1)) & ~word & word_of(0x8000);
+    if (zeros != 0) return std::min(limit, cell + std::countr_zero(zeros) / 16);
+  }
+  return limit;
 }
 
 std::vector<Range> Canvas::gaps() const {
   std::vector<Range> gaps;
   const elf::Address origin = view_.begin - view_offset_;
   const size_t limit = view_offset_ + view_.size();
-  for (size_t cell = view_offset_; cell < limit;) {
+  for (size_t cell = next_unknown(view_offset_, limit); cell < limit;) {
     const size_t end = end_of_run(cell, limit);
-    if (cells_[cell] == unknown_index) gaps.push_back({origin + cell, origin + end});
-    cell = end;
+    gaps.push_back({origin + cell, origin + end});
+    cell = next_unknown(end, limit);
   }
   return gaps;
 }

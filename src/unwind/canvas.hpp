@@ -2,9 +2,10 @@
 // One thread. Takes 128 KiB plus its rules, and ignores what is painted after 16 times its size.
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <array>
 #include <cstdint>
-#include <unordered_map>
 #include <vector>
 
 #include "base/hash.hpp"
@@ -44,14 +45,16 @@ class Canvas {
   using RuleBits = std::array<uint64_t, 2>;
 
   uint16_t index_of(const wick_rule& rule);
+  uint64_t word_at(size_t cell) const;
   size_t end_of_run(size_t cell, size_t limit) const;
+  size_t next_unknown(size_t cell, size_t limit) const;
 
   Range view_;
   uint64_t view_offset_ = 0;
   uint64_t painted_ = 0;
   std::vector<uint16_t> cells_;
   std::vector<wick_rule> rules_;
-  std::unordered_map<RuleBits, uint16_t, BytesHash> indexes_;
+  tsl::robin_map<RuleBits, uint16_t, BytesHash> indexes_;
 };
 
 }  // namespace wick::unwind

@@ -1,7 +1,6 @@
 #include "unwind/x86_64/code_patterns.hpp"
 
 #include <array>
-#include <cstring>
 #include <string_view>
 
 namespace wick::unwind::x86_64 {
@@ -12,16 +11,17 @@ using namespace std::string_view_literals;
 struct Trampoline {
   std::string_view bytes;
   uint8_t kind;
+  char rarest;  // looking for this byte is ten times as fast as memmem
 };
 
 constexpr std::array trampolines{
     // mov $15,%rax; syscall
-    Trampoline{"\x48\xc7\xc0\x0f\0\0\0\x0f\x05"sv, WICK_RULE_SIGNAL},
+    Trampoline{"\x48\xc7\xc0\x0f\0\0\0\x0f\x05"sv, WICK_RULE_SIGNAL, '\x05'},
     // mov $15,%eax; syscall
-    Trampoline{"\xb8\x0f\0\0\0\x0f\x05"sv, WICK_RULE_SIGNAL},
+    Trampoline{"\xb8\x0f\0\0\0\x0f\x05"sv, WICK_RULE_SIGNAL, '\x05'},
     // glibc's __start_context: mov %rbx,%rsp; mov (%rsp),%rdi or pop %rdi; test %rdi,%rdi
-    Trampoline{"\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff"sv, WICK_RULE_ROOT},
-    Trampoline{"\x48\x89\xdc\x5f\x48\x85\xff"sv, WICK_RULE_ROOT},
+    Trampoline{"\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff"sv, WICK_RULE_ROOT, '\xdc'},
+    Trampoline{"\x48\x89\xdc\x5f\x48\x85\xff"sv, WICK_RULE_ROOT, '\xdc'},
 };
 
 size_t nop_length(std::span<const uint8_t> bytes) {
@@ -50,18 +50,17 @@ size_t padding_length(std::span<const uint8_t> bytes) {
 }
 
 void paint_trampolines(const Code& code, Canvas& canvas) {
-  for (const auto& [pattern, kind] : trampolines) {
-    for (auto rest = code.bytes; !rest.empty();) {
-      const auto* found = static_cast<const uint8_t*>(
-          memmem(rest.data(), rest.size(), pattern.data(), pattern.size()));
-      if (found == nullptr) break;
-      const elf::Address start = code.address + (found - code.bytes.data());
+  const std::string_view text(reinterpret_cast<const char*>(code.bytes.data()), code.bytes.size());
+  for (const auto& [pattern, kind, rarest] : trampolines) {
+    const size_t lead = pattern.find(rarest);
+    for (size_t at = text.find(rarest, lead); at != text.npos; at = text.find(rarest, at + 1)) {
+      if (!text.substr(at - lead).starts_with(pattern)) continue;
+      const elf::Address start = code.address + (at - lead);
       // A thread inside rt_sigreturn has the address after the system call as its pc.
       const elf::Address end = start + pattern.size();
       const bool padded =
           kind == WICK_RULE_SIGNAL && padding_length(code.within({end, end + 16}).bytes) > 0;
       canvas.paint({start - 1, end + (padded ? 1 : 0)}, {.kind = kind});
-      rest = code.from(end);
     }
   }
 }
