@@ -87,6 +87,9 @@ RawWindow Collector::close_window() {
   RawWindow closed = std::exchange(window_, {.start = wall_now(), .detail = window_.detail});
   closed.duration = now - std::exchange(opened_at_, now);
   labeller_.limit_series(closed);
+  // Windows are much alike, and the reporter adds about as many frames again.
+  window_.named.reserve(closed.named.size());
+  window_.frames.reserve(2 * closed.named.size());
   window_bytes_ = 0;
   ++window_number_;
   return closed;

@@ -52,7 +52,11 @@ void fit_depth(std::vector<FrameId>& stack, ProfileBuilder& builder) {
 // have every bit of a frame's kind set.
 class Namer::Names {
  public:
-  explicit Names(ProfileBuilder& builder) : builder_(builder) {}
+  Names(ProfileBuilder& builder, size_t expected_keys) : builder_(builder) {
+    runs_.reserve(expected_keys);
+  }
+
+  size_t size() const { return runs_.size(); }
 
   // Whether the key is new.
   bool expect(uint64_t key) { return runs_.try_emplace(key).second; }
@@ -77,24 +81,19 @@ class Namer::Names {
     uint32_t first = 0;
     uint32_t count = 0;
   };
-  // This is asked twice for every frame of every stack.
-  struct WordHash {
-    size_t operator()(uint64_t word) const {
-      return (word ^ word >> 32) * 0x9e3779b97f4a7c15 >> 32;
-    }
-  };
 
   ProfileBuilder& builder_;
-  tsl::robin_map<uint64_t, Run, WordHash> runs_;
+  tsl::robin_map<uint64_t, Run, BytesHash> runs_;
   std::vector<FrameId> ids_;
 };
 
 Window Namer::name(RawWindow raw) {
   ProfileBuilder& builder = raw.frames;
-  Names names(builder);
+  Names names(builder, last_keys_);
   native_->restrict_to(raw.detail.source_lines, raw.detail.worker_bytes);
   look_up(raw, names);
   native_->end_window();
+  last_keys_ = names.size();
 
   Window window{raw.start, raw.duration};
   window.gaps.assign(raw.gaps.begin(), raw.gaps.end());

@@ -12,6 +12,9 @@ class Namer {
   Namer(std::unique_ptr<symbolize::NativeSymbolizer> native, int64_t period_ns)
       : native_(std::move(native)), period_ns_(period_ns) {}
 
+  // Does the slow part of the first window's work, while that window is still open.
+  void prepare() { kernel_.prepare(); }
+
   Window name(RawWindow raw);
 
  private:
@@ -26,6 +29,7 @@ class Namer {
   std::unique_ptr<symbolize::NativeSymbolizer> native_;
   symbolize::KernelSymbolizer kernel_;
   int64_t period_ns_;
+  size_t last_keys_ = 0;
 };
 
 }  // namespace wick::agent

@@ -35,6 +35,11 @@ void Reporter::submit(RawWindow window) {
 }
 
 void Reporter::run() {
+  try {
+    namer_.prepare();
+  } catch (const std::exception& error) {
+    log::debug("names will be read when they are needed: {}", error.what());
+  }
   while (true) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return closing_ || !waiting_.empty(); });

@@ -18,7 +18,8 @@ namespace wick::debuginfo {
 namespace {
 
 constexpr size_t max_kept_bytes = 4 << 20;
-constexpr size_t unit_index_bytes = 256;
+constexpr size_t max_abbreviation_bytes = 512 << 10;
+constexpr size_t unit_index_bytes = 320;
 constexpr uint64_t max_checksummed_bytes = 1 << 30;
 constexpr Duration max_reading_time = std::chrono::milliseconds(700);
 
@@ -83,10 +84,10 @@ class Namer::Lookup {
       if (answers.back().frames.empty()) native.push_back(*address);
     }
     std::ranges::sort(native);
-    const NamesByAddress names = symbol_names(native);
+    const SymbolsByAddress symbols = find_symbols(native);
     const SteadyTime deadline = steady_now() + max_reading_time;
     for (size_t index = 0; index < answers.size(); ++index) {
-      if (answers[index].frames.empty()) name_native(answers[index], names);
+      if (answers[index].frames.empty()) name_native(answers[index], offsets[index], symbols);
       if (finder_ && steady_now() > deadline) answers.resize(index + 1);
     }
     if (finder_) namer_.kept_bytes_ += (indexed_units() - units_before_) * unit_index_bytes;
@@ -94,15 +95,38 @@ class Namer::Lookup {
   }
 
  private:
-  void name_native(Answer& answer, const NamesByAddress& names) {
-    const auto symbol = names.find(answer.address);
-    answer.frames = dwarf_frames(answer.address, symbol == names.end());
+  using SymbolsByAddress = std::map<elf::Address, FoundSymbol>;
+
+  void name_native(Answer& answer, elf::FileOffset offset, const SymbolsByAddress& symbols) {
+    const elf::Address address = answer.address;
+    auto [symbol, begin, end] = symbols.at(address);
+    answer.frames = dwarf_frames(address, symbol.empty());
     std::string& name = answer.frames.front().name;
     // The symbol wins: it is the public name, and it is the same with or without DWARF.
-    if (symbol != names.end()) name = symbol->second;
-    if (!name.empty()) return;
-    answer.address = binary_.eh_frame.function_start(answer.address).value_or(answer.address);
-    if (jump_targets_.contains(answer.address)) name = jump_targets_[answer.address];
+    if (!symbol.empty()) name = std::move(symbol);
+    if (name.empty()) {
+      if (address < unnamed_.first || address >= unnamed_.second) {
+        unnamed_ = binary_.eh_frame.function_around(address).value_or(std::pair(address, address));
+      }
+      answer.address = unnamed_.first;
+      begin = std::max(begin, unnamed_.first);
+      end = std::min(end, unnamed_.second);
+      if (jump_targets_.contains(answer.address)) name = jump_targets_[answer.address];
+    }
+    if (answer.frames.back().line == 0 && begin <= address && address < end) {
+      answer.reach = reach(offset, address, begin, end - 1);
+    }
+  }
+
+  // The symbols are the same from `first` to `last`, but other sources may not be.
+  Reach reach(elf::FileOffset offset, elf::Address address, elf::Address first, elf::Address last) {
+    const elf::ElfFile& file = binary_.file;
+    if (last - first > UINT32_MAX || *binary_.go || holds_stubs(file, first, last + 1)) return {};
+    for (const elf::Address each : {address, first, last}) {
+      const elf::FileOffset moved{static_cast<uint64_t>(offset) + (each - address)};
+      if (file.address_of(moved) != each || (file_ && file_->describes(each))) return {};
+    }
+    return {static_cast<uint32_t>(address - first), static_cast<uint32_t>(last - address)};
   }
 
   Kept* find_debug_file() {
@@ -168,7 +192,8 @@ class Namer::Lookup {
     return mini_ ? SymbolTable::full(*mini_) : std::nullopt;
   }
 
-  NamesByAddress symbol_names(std::span<const elf::Address> sorted) {
+  // Their names are as shown.
+  SymbolsByAddress find_symbols(std::span<const elf::Address> sorted) {
     if (sorted.empty()) return {};
     std::vector<SymbolTable> tables;
     for (const auto& table : {full_table(), SymbolTable::dynamic(binary_.file)}) {
@@ -183,15 +208,19 @@ class Namer::Lookup {
         return binary_.eh_frame.function_start(address);
       });
     };
-    NamesByAddress names = plt_names(
-        binary_.file, [&](elf::Address address) { return find({&address, 1}).front(); }, sorted);
+    const auto name_at = [&](elf::Address address) { return find({&address, 1}).front().name; };
+    SymbolsByAddress shown;
+    for (auto& [address, name] : plt_names(binary_.file, name_at, sorted)) {
+      shown[address] = {std::move(name)};
+    }
     const auto symbols = find(sorted);
     std::string name;
     for (size_t index = 0; index < sorted.size(); ++index) {
-      if (index == 0 || symbols[index] != symbols[index - 1]) name = display_name(symbols[index]);
-      if (!name.empty()) names.emplace(sorted[index], name);
+      const FoundSymbol& symbol = symbols[index];
+      if (index == 0 || symbol.name != symbols[index - 1].name) name = display_name(symbol.name);
+      shown.try_emplace(sorted[index], FoundSymbol{name, symbol.begin, symbol.end});
     }
-    return names;
+    return shown;
   }
 
   Namer& namer_;
@@ -201,6 +230,7 @@ class Namer::Lookup {
   Kept* source_ = nullptr;  // of DWARF
   Kept* alt_ = nullptr;
   NamesByAddress jump_targets_;
+  std::pair<elf::Address, elf::Address> unnamed_;  // the last function that had no name
   std::optional<elf::ElfFile> mini_;
   std::optional<dwarf::File> alt_file_;
   std::optional<dwarf::File> file_;
@@ -243,8 +273,19 @@ Result<std::vector<Answer>> Namer::answer(const Question& question) {
   }
   const bool failed = scratch_.failed();
   if (failed || kept_bytes_ > max_kept_bytes) forget();
+  trim_abbreviations();
   if (failed) return fail(ErrorKind::Invalid, "its indexes are too large");
   return answers;
+}
+
+// Apart from the other limit, since these are cheap to read again and the indexes are not.
+void Namer::trim_abbreviations() {
+  size_t bytes = 0;
+  for (const auto& [identity, kept] : kept_) {
+    if (!kept->dwarf) continue;
+    bytes += kept->dwarf->abbreviation_bytes();
+    if (bytes > max_abbreviation_bytes) kept->dwarf->abbreviations.clear();
+  }
 }
 
 // Whatever is still sampled is indexed again, so the cost follows what runs now.

@@ -1,6 +1,6 @@
 // Names addresses from everything that a file and its debug files hold. Hostile input can crash
 // it, so only the worker process uses it. Between requests it keeps indexes in the scratch file and
-// at most 4 MiB in memory, and no descriptor of a target's file, so it never holds a mount busy.
+// at most 5 MiB in memory, and no descriptor of a target's file, so it never holds a mount busy.
 #pragma once
 
 #include <cstdint>
@@ -21,6 +21,7 @@ struct Answer {
   elf::Address address = 0;
   // Outermost first, and never empty. Only the first name can be missing.
   std::vector<SourceFrame> frames;
+  Reach reach;
 };
 
 struct Question {
@@ -48,6 +49,7 @@ class Namer {
   // Null if it is no ELF file.
   Kept* keep(int fd);
   std::vector<Answer> try_to_answer(const Question& question);
+  void trim_abbreviations();
   void forget();
 
   Scratch scratch_;

@@ -38,6 +38,7 @@ class SortedTable {
              (std::ranges::upper_bound(block, key, {}, &Record::key) - block.begin());
     }
 
+    size_t size() const { return table_.size_; }
     Record at(size_t index) { return load(index / block_size)[index % block_size]; }
 
    private:

@@ -1,5 +1,7 @@
 #include "debuginfo/stubs.hpp"
 
+#include <array>
+
 #include "debuginfo/demangle.hpp"
 #include "debuginfo/stub_code.hpp"
 
@@ -7,6 +9,8 @@ namespace wick::debuginfo {
 namespace {
 
 using namespace std::string_view_literals;
+
+constexpr std::array plt_sections = {".plt"sv, ".plt.sec"sv, ".plt.got"sv, ".iplt"sv};
 
 std::string relocation_target(const elf::ElfFile& file, const SymbolAt& symbol_at,
                               const Elf64_Rela& relocation) {
@@ -25,7 +29,7 @@ std::string relocation_target(const elf::ElfFile& file, const SymbolAt& symbol_a
 NamesByAddress plt_names(const elf::ElfFile& file, const SymbolAt& symbol_at,
                          std::span<const elf::Address> addresses) {
   std::map<elf::Address, std::vector<elf::Address>> by_slot;
-  for (const auto name : {".plt"sv, ".plt.sec"sv, ".plt.got"sv, ".iplt"sv}) {
+  for (const auto name : plt_sections) {
     const elf::Section* plt = file.section(name);
     for (const elf::Address address : addresses) {
       if (plt == nullptr || address - plt->address >= plt->size) continue;
@@ -48,6 +52,13 @@ NamesByAddress plt_names(const elf::ElfFile& file, const SymbolAt& symbol_at,
     });
   }
   return names;
+}
+
+bool holds_stubs(const elf::ElfFile& file, elf::Address begin, elf::Address end) {
+  return std::ranges::any_of(plt_sections, [&](std::string_view name) {
+    const elf::Section* plt = file.section(name);
+    return plt != nullptr && begin < plt->address + plt->size && plt->address < end;
+  });
 }
 
 NamesByAddress vdso_jump_targets(const elf::ElfFile& file) {

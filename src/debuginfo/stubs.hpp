@@ -19,6 +19,9 @@ using SymbolAt = std::function<std::string(elf::Address)>;
 NamesByAddress plt_names(const elf::ElfFile& file, const SymbolAt& symbol_at,
                          std::span<const elf::Address> addresses);
 
+// Whether any of [begin, end) is in that table.
+bool holds_stubs(const elf::ElfFile& file, elf::Address begin, elf::Address end);
+
 // A vDSO entry point is often one jump to a function with no symbol. This names such functions,
 // by their start, where only one entry point leads there.
 NamesByAddress vdso_jump_targets(const elf::ElfFile& file);

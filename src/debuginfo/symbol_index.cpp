@@ -107,6 +107,28 @@ std::vector<Alias> covering(SymbolReader& reader, size_t end, std::span<const Sy
   return {};
 }
 
+FoundSymbol find_symbol(SymbolReader& reader, std::span<const SymbolTable> tables,
+                        elf::Address address, bool nothing_stripped,
+                        const FunctionStart& function_start) {
+  const size_t end = reader.count_up_to(address);
+  const elf::Address next = end < reader.size() ? reader.at(end).key : UINT64_MAX;
+  if (end == 0) return {.end = next};
+  const IndexedSymbol longest = reader.at(end - 1);
+  const std::vector<Alias> nearest = group_before(reader, end, tables);
+  const std::vector<Alias> inside = covering(reader, end, tables, address);
+  if (inside.empty()) {
+    std::string name = unsized_symbol(nearest, address, nothing_stripped, function_start);
+    if (!name.empty() || longest.enclosing != 0) return {std::move(name)};
+    return {{}, longest.key + std::max(longest.size, 1U), next};
+  }
+  FoundSymbol found{best_alias(inside)};
+  const bool is_plain = std::ranges::all_of(nearest, [&](const Alias& alias) {
+    return alias.symbol.st_size == longest.size || alias.symbol.st_size == 0;
+  });
+  if (found.name.empty() || !is_plain || address - longest.key >= longest.size) return found;
+  return {std::move(found.name), longest.key, std::min(next, longest.key + longest.size)};
+}
+
 void link_enclosing(std::span<IndexedSymbol> sorted) {
   std::vector<uint32_t> open;  // the last, and so the longest, of each group that may still cover
   for (uint32_t index = 0; index < sorted.size(); ++index) {
@@ -147,19 +169,18 @@ SymbolIndex::SymbolIndex(std::span<const SymbolTable> tables, Scratch& scratch) 
   symbols_ = {scratch, symbols};
 }
 
-std::vector<std::string> SymbolIndex::find(std::span<const SymbolTable> tables,
+std::vector<FoundSymbol> SymbolIndex::find(std::span<const SymbolTable> tables,
                                            std::span<const elf::Address> addresses,
                                            const FunctionStart& function_start) const {
   SymbolReader reader(symbols_);
-  std::vector<std::string> names;
+  std::vector<FoundSymbol> found;
   for (const elf::Address address : addresses) {
-    const size_t end = reader.count_up_to(address);
-    const auto inside = covering(reader, end, tables, address);
-    names.push_back(inside.empty() ? unsized_symbol(group_before(reader, end, tables), address,
-                                                    nothing_stripped_, function_start)
-                                   : best_alias(inside));
+    const bool repeats = !found.empty() && !found.back().name.empty() && address < found.back().end;
+    found.push_back(repeats
+                        ? found.back()
+                        : find_symbol(reader, tables, address, nothing_stripped_, function_start));
   }
-  return names;
+  return found;
 }
 
 }  // namespace wick::debuginfo

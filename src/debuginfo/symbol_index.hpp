@@ -27,13 +27,20 @@ struct IndexedSymbol {
   uint8_t table;
 };
 
+struct FoundSymbol {
+  std::string name;  // the linker's; empty where none is certain
+  // A name holds for all of [begin, end). The lack of one holds for the part of that which is in
+  // the same function. The range may be empty.
+  elf::Address begin = 0;
+  elf::Address end = 0;
+};
+
 class SymbolIndex {
  public:
   SymbolIndex(std::span<const SymbolTable> tables, Scratch& scratch);
 
-  // One linker symbol for each of `addresses`, which are sorted; empty where none is certain.
-  // `tables` are those it was made from.
-  std::vector<std::string> find(std::span<const SymbolTable> tables,
+  // One for each of `addresses`, which are sorted. `tables` are those it was made from.
+  std::vector<FoundSymbol> find(std::span<const SymbolTable> tables,
                                 std::span<const elf::Address> addresses,
                                 const FunctionStart& function_start) const;
 

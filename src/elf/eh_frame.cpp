@@ -101,10 +101,15 @@ void EhFrame::for_each(Address begin, Address end, const std::function<void(cons
   }
 }
 
+std::optional<std::pair<Address, Address>> EhFrame::function_around(Address address) {
+  std::optional<std::pair<Address, Address>> found;
+  for_each(address, address + 1, [&](const Fde& fde) { found = {fde.start, fde.end}; });
+  return found;
+}
+
 std::optional<Address> EhFrame::function_start(Address address) {
-  std::optional<Address> start;
-  for_each(address, address + 1, [&](const Fde& fde) { start = fde.start; });
-  return start;
+  const auto function = function_around(address);
+  return function ? std::optional(function->first) : std::nullopt;
 }
 
 }  // namespace wick::elf

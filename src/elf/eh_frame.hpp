@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "elf/eh_frame_records.hpp"
@@ -20,7 +21,8 @@ class EhFrame {
   explicit EhFrame(const ElfFile& file, CfiSection section = CfiSection::EhFrame)
       : file_(&file), section_(section) {}
 
-  // The start of the function that holds `address`.
+  // The start and the end of the function that holds `address`.
+  std::optional<std::pair<Address, Address>> function_around(Address address);
   std::optional<Address> function_start(Address address);
 
   // Visits the readable functions that overlap [begin, end), in order.

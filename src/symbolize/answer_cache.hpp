@@ -1,4 +1,4 @@
-// The frames at each (file, offset) that was named lately. One thread.
+// The frames at each (file, offset) that was named lately, or is within reach of one. One thread.
 // Two generations share the byte limit. When the young one is full the old one
 // is dropped, and whatever is asked for again moves to the young one.
 #pragma once
@@ -28,7 +28,8 @@ class AnswerCache {
 
   // Empty if it is not there. Good until the next call.
   std::span<const FrameText> find(const Key& key);
-  void insert(const Key& key, std::span<const debuginfo::SourceFrame> frames);
+  void insert(const Key& key, std::span<const debuginfo::SourceFrame> frames,
+              debuginfo::Reach reach = {});
   void clear();
 
   size_t bytes() const;

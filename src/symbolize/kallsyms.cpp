@@ -15,7 +15,8 @@ namespace wick::symbolize {
 namespace {
 
 constexpr size_t max_kallsyms_bytes = 64 << 20;
-constexpr size_t entries_per_block = 64;
+constexpr size_t usual_symbols = 250'000;
+constexpr size_t entries_per_block = 32;
 constexpr uint64_t module_alignment = 4096;
 constexpr uint64_t max_module_function_bytes = 128 << 10;
 
@@ -78,14 +79,19 @@ struct Listing {
 Result<Listing> read_listing(const std::string& path) {
   const Fd fd = TRY(open_file(path, O_RDONLY));
   Listing listing;
+  // Growing would touch twice as many pages. Those that stay unused cost nothing.
+  listing.symbols.reserve(usual_symbols);
+  listing.names.reserve(usual_symbols * 24);
   std::string pending;
   std::array<uint8_t, 32768> block;
   for (size_t done = 0; done < max_kallsyms_bytes; done += block.size()) {
     const size_t size = read_at(fd.get(), done, block);
-    pending.append(block.begin(), block.begin() + size);
-    const auto lines = split(pending, '\n');
-    for (const auto line : std::span(lines).first(lines.size() - 1)) listing.add(line);
-    pending = std::string(lines.back().substr(0, block.size()));
+    std::string_view rest = pending.append(reinterpret_cast<const char*>(block.data()), size);
+    for (size_t end = rest.find('\n'); end != rest.npos; end = rest.find('\n')) {
+      listing.add(rest.substr(0, end));
+      rest.remove_prefix(end + 1);
+    }
+    pending.erase(0, pending.size() - std::min(rest.size(), block.size()));
     if (size < block.size()) return listing;
   }
   return fail(ErrorKind::Invalid, "{} is larger than {} bytes", path, max_kallsyms_bytes);

@@ -35,23 +35,26 @@ KernelSymbolizer::Modules KernelSymbolizer::read_modules() const {
   return modules;
 }
 
-void KernelSymbolizer::reload_if_due() {
-  if (loaded_at_ && steady_now() - *loaded_at_ < sources_.reload_interval) return;
+Result<> KernelSymbolizer::load() {
   Modules modules = read_modules();
   auto table = Kallsyms::load(sources_.kallsyms);
   // Loading takes several times the table's size, which malloc would otherwise keep.
   malloc_trim(0);
+  table_ = TRY(std::move(table));
+  modules_ = std::move(modules);
   loaded_at_ = steady_now();
-  if (table) {
-    table_ = std::move(*table);
-    modules_ = std::move(modules);
-    return;
-  }
+  return {};
+}
+
+void KernelSymbolizer::reload_if_due() {
+  if (loaded_at_ && steady_now() - *loaded_at_ < sources_.reload_interval) return;
+  const Result<> loaded = load();
+  if (loaded) return;
   // Privileges seldom appear later, and each try costs a whole read.
-  *loaded_at_ += sources_.reload_interval * 30;
+  loaded_at_ = steady_now() + sources_.reload_interval * 30;
   if (std::exchange(warned_, true)) return;
   log::warning("kernel frames have no names: {}; they need CAP_SYSLOG and kernel.kptr_restrict < 2",
-               table.error().message);
+               loaded.error().message);
 }
 
 bool KernelSymbolizer::follow_modules() {

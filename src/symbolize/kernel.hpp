@@ -1,5 +1,5 @@
 // Names for code in the kernel, its modules and BPF programs. One thread at a time.
-// Nothing is read until the first address is asked for.
+// Nothing is read until prepare(), or the first address.
 #pragma once
 
 #include <cstdint>
@@ -29,6 +29,9 @@ class KernelSymbolizer {
   KernelSymbolizer() = default;
   explicit KernelSymbolizer(KernelSources sources) : sources_(std::move(sources)) {}
 
+  // Reads the kernel's symbols now. A failure is left for symbolize() to report.
+  void prepare() { (void)load(); }
+
   // One name per address: "tcp_sendmsg [k]", or "[unknown] [k]".
   // Pass all of a window's addresses at once, since each call may list modules and BPF programs.
   std::vector<std::string> symbolize(std::span<const uint64_t> addresses);
@@ -37,6 +40,7 @@ class KernelSymbolizer {
   using Modules = std::set<std::string>;
 
   Modules read_modules() const;
+  [[nodiscard]] Result<> load();
   void reload_if_due();
   // Returns whether every module in the table is still where it was.
   bool follow_modules();

@@ -108,17 +108,6 @@ void NativeSymbolizer::symbolize(const Binary& binary, std::span<const elf::File
   }
 }
 
-std::vector<std::vector<SourceFrame>> NativeSymbolizer::symbolize(
-    const Binary& binary, std::span<const elf::FileOffset> offsets) {
-  std::vector<std::vector<SourceFrame>> copies(offsets.size());
-  symbolize(binary, offsets, [&](size_t index, std::span<const FrameText> frames) {
-    for (const auto& [name, file, line] : frames) {
-      copies[index].push_back({std::string(name), std::string(file), line});
-    }
-  });
-  return copies;
-}
-
 std::vector<Fd> NativeSymbolizer::companions_of(const Binary& binary, FileState& state) {
   if (steady_now() < state.next_search) return {};
   const auto file = elf::ElfFile::open(binary.fd);
@@ -180,7 +169,9 @@ std::vector<debuginfo::Answer> NativeSymbolizer::ask_worker(
     if (depth == Depth::Dwarf) counters_.degraded -= replies->size();
     for (debuginfo::Answer& reply : *replies) {
       name_by_address(binary, reply);
-      if (depth == state.depth) cache_.insert({state.serial, missing.front()}, reply.frames);
+      if (depth == state.depth) {
+        cache_.insert({state.serial, missing.front()}, reply.frames, reply.reach);
+      }
       answers.push_back(std::move(reply));
       missing = missing.subspan(1);
     }

@@ -52,10 +52,6 @@ class NativeSymbolizer {
   void symbolize(const Binary& binary, std::span<const elf::FileOffset> offsets,
                  const Visitor& visit);
 
-  // The same frames, as copies.
-  std::vector<std::vector<SourceFrame>> symbolize(const Binary& binary,
-                                                  std::span<const elf::FileOffset> offsets);
-
   // Past `worker_bytes` a file loses its lines and then its names. Without `source_lines`, only
   // symbol tables are read, and nothing is kept from one window to the next.
   void restrict_to(bool source_lines, uint64_t worker_bytes);

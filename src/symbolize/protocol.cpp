@@ -41,9 +41,10 @@ debuginfo::Question decode_question(const Message& message) {
 
 std::string encode_answers(std::span<const debuginfo::Answer> answers) {
   std::string bytes;
-  for (const auto& [address, frames] : answers) {
+  for (const auto& [address, frames, reach] : answers) {
     if (bytes.size() > full_reply_bytes) break;
     append_value(bytes, address);
+    append_value(bytes, reach);
     append_value(bytes, static_cast<uint32_t>(frames.size()));
     for (const auto& [name, file, line] : frames) {
       // Only up to a NUL, which is what ends each on the wire.
@@ -58,8 +59,9 @@ Result<std::vector<debuginfo::Answer>> decode_answers(std::string_view bytes, si
   std::vector<debuginfo::Answer> answers;
   ByteReader reader(bytes);
   do {
-    auto& [address, frames] = answers.emplace_back();
+    auto& [address, frames, reach] = answers.emplace_back();
     address = reader.read<elf::Address>();
+    reach = reader.read<debuginfo::Reach>();
     const auto count = reader.read<uint32_t>();
     if (count == 0 || count > debuginfo::max_inline_depth) reader.invalidate();
     while (reader.ok() && frames.size() < count) {

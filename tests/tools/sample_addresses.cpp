@@ -50,15 +50,17 @@ class AddressLog : public sampler::Sink {
       std::vector<elf::FileOffset> offsets;
       for (const uint64_t frame : frames)
         offsets.push_back(elf::FileOffset{frame & WICK_FRAME_OFFSET_MASK});
-      const auto names = symbolizer.symbolize(
+      std::vector<json> names(offsets.size(), json::array());
+      symbolizer.symbolize(
           {file->fd.get(), file->identity, file->path, file->root ? file->root->get() : -1},
-          offsets);
+          offsets, [&](size_t index, std::span<const FrameText> found) {
+            for (const auto& [name, path, line] : found) {
+              names[index].push_back({{"name", name}, {"file", path}, {"line", line}});
+            }
+          });
       size_t index = 0;
       for (const uint64_t frame : frames) {
-        json sources = json::array();
-        for (const auto& source : names[index]) {
-          sources.push_back({{"name", source.name}, {"file", source.file}, {"line", source.line}});
-        }
+        const json& sources = names[index];
         all[std::to_string(frame)] = {
             {"path", file->path},
             {"offset", offsets[index]},

@@ -14,10 +14,14 @@ bool Cursor::turn_page() {
     std::rotate(pages_.begin(), found, found + 1);
     Page& page = pages_.front();
     if (!holds(page)) {
-      if (!page.bytes) page.bytes = std::make_unique_for_overwrite<uint8_t[]>(page_size);
-      page.start = position_ - std::min(position_, (extent_.offset + position_) % page_size);
+      const bool is_scan = length_ != 0 && position_ - (start_ + length_) < least_page;
+      const uint64_t size =
+          is_scan ? std::clamp(2 * length_, least_page, largest_page) : least_page;
+      if (page.capacity < size) page.bytes = std::make_unique_for_overwrite<uint8_t[]>(size);
+      page.capacity = std::max(page.capacity, size);
+      page.start = position_ - std::min(position_, (extent_.offset + position_) % least_page);
       page.length = read_at(extent_.fd, extent_.offset + page.start,
-                            {page.bytes.get(), std::min(page_size, extent_.size - page.start)});
+                            {page.bytes.get(), std::min(size, extent_.size - page.start)});
     }
     start_ = page.start;
     length_ = page.length;

@@ -1,9 +1,11 @@
-// Reads a section of any size through four cached pages. A read past the end gives zero and makes
-// ok() false until the next seek, so a parser checks once per record.
+// Reads a section of any size through four cached pages, which grow from 4 to 32 KiB during a scan.
+// A read past the end gives zero and makes ok() false until the next seek, so a parser checks once
+// per record.
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <string>
 
@@ -48,6 +50,11 @@ class Cursor {
   // A little-endian number of at most 8 bytes.
   uint64_t number(unsigned size) {
     uint64_t value = 0;
+    if (const uint64_t at = position_ - start_; at < length_ && length_ - at >= 8 && size <= 8) {
+      std::memcpy(&value, bytes_ + at, sizeof value);
+      position_ += size;
+      return size == 8 ? value : value & ((uint64_t{1} << size * 8) - 1);
+    }
     for (unsigned at = 0; at < size; ++at) value |= uint64_t{byte()} << (at * 8 % 64);
     return value;
   }
@@ -68,11 +75,13 @@ class Cursor {
   uint64_t end_of_record(unsigned& offset_size);
 
  private:
-  static constexpr uint64_t page_size = 4096;
+  static constexpr uint64_t least_page = 4096;
+  static constexpr uint64_t largest_page = 32768;
 
   struct Page {
     uint64_t start = 0;
     uint64_t length = 0;
+    uint64_t capacity = 0;
     std::unique_ptr<uint8_t[]> bytes;
   };
 

@@ -5,6 +5,8 @@ namespace {
 
 constexpr size_t max_units = 1 << 20;
 constexpr size_t max_open_units = 8;
+constexpr size_t max_kept_tables = 32;
+constexpr size_t max_kept_table_bytes = 256 << 10;
 
 }  // namespace
 
@@ -23,6 +25,21 @@ void File::list_units() {
   }
   index_.unit_starts.emplace(scratch_, starts);
   index_.unit_ranges = make_range_table(scratch_, std::move(ranges));
+}
+
+std::shared_ptr<Abbreviations> File::abbreviations(uint64_t offset, const Encoding& encoding) {
+  const std::tuple key(offset, encoding.version, encoding.offset_size);
+  auto& kept = index_.abbreviations;
+  if (const auto known = kept.find(key); known != kept.end()) return known->second;
+  if (kept.size() > max_kept_tables || index_.abbreviation_bytes() > max_kept_table_bytes) {
+    kept.clear();
+  }
+  return kept[key] = std::make_shared<Abbreviations>(offset, encoding);
+}
+
+bool File::describes(uint64_t address) {
+  list_units();
+  return find_range(index_.unit_ranges, address).has_value();
 }
 
 Unit* File::unit_for(uint64_t address) {

@@ -21,6 +21,9 @@ class File {
   File* alt() const { return alt_; }
   UnitIndex& index_of(const Unit& unit) const { return index_.units[unit.offset()]; }
 
+  std::shared_ptr<Abbreviations> abbreviations(uint64_t offset, const Encoding& encoding);
+
+  bool describes(uint64_t address);
   // Null if no unit has code there.
   Unit* unit_for(uint64_t address);
   Entry entry_at(uint64_t offset);

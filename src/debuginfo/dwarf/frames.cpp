@@ -9,19 +9,25 @@ namespace {
 
 constexpr size_t max_remembered_names = 1024;
 
-Entry function_at(Unit& unit, uint64_t address) {
-  auto& table = unit.file().index_of(unit).functions;
-  if (!table) {
-    std::vector<CodeRange> ranges;
-    unit.scan(unit.root(), [&](const Outline& each) {
-      if (each.tag != DW_TAG_subprogram) return;
-      unit.for_each_range(unit.entry_at(each.offset), [&](uint64_t begin, uint64_t end) {
-        ranges.push_back({begin, end, each.offset});
-      });
+SortedTable<CodeRange> list_functions(Unit& unit, Scan manner) {
+  std::vector<CodeRange> ranges;
+  const auto add = [&](const Outline& each) {
+    if (each.tag != DW_TAG_subprogram || !each.has_code) return;
+    unit.for_each_range(unit.entry_at(each.offset), [&](uint64_t begin, uint64_t end) {
+      ranges.push_back({begin, end, each.offset});
     });
-    table = make_range_table(unit.file().scratch(), std::move(ranges));
-  }
-  const auto range = find_range(*table, address);
+  };
+  unit.scan(unit.root(), add, manner);
+  return make_range_table(unit.file().scratch(), std::move(ranges));
+}
+
+// Most of a unit describes types and inlined calls, and few functions are defined inside those.
+Entry function_at(Unit& unit, uint64_t address) {
+  UnitIndex& index = unit.file().index_of(unit);
+  if (!index.outer_functions) index.outer_functions = list_functions(unit, Scan::Quick);
+  auto range = find_range(*index.outer_functions, address);
+  if (!range && !index.functions) index.functions = list_functions(unit, Scan::Thorough);
+  if (!range) range = find_range(*index.functions, address);
   return range ? unit.entry_at(range->offset) : Entry();
 }
 

@@ -2,8 +2,12 @@
 // and lives in the scratch file.
 #pragma once
 
+#include <map>
+#include <memory>
+#include <tuple>
 #include <unordered_map>
 
+#include "debuginfo/dwarf/abbreviations.hpp"
 #include "debuginfo/dwarf/sections.hpp"
 #include "debuginfo/sorted_table.hpp"
 
@@ -36,6 +40,7 @@ struct UnitStart {
 };
 
 struct UnitIndex {
+  std::optional<SortedTable<CodeRange>> outer_functions;  // those that a quick scan finds
   std::optional<SortedTable<CodeRange>> functions;
   std::optional<SortedTable<LineCheckpoint>> lines;
   std::optional<SortedTable<Nesting>> nesting;
@@ -46,6 +51,14 @@ struct Index {
   std::optional<SortedTable<UnitStart>> unit_starts;
   SortedTable<CodeRange> unit_ranges;
   std::unordered_map<uint64_t, UnitIndex> units;
+  // The last few, in memory, by offset and encoding. After dwz, thousands of units share one.
+  std::map<std::tuple<uint64_t, unsigned, unsigned>, std::shared_ptr<Abbreviations>> abbreviations;
+
+  size_t abbreviation_bytes() const {
+    size_t bytes = 0;
+    for (const auto& [key, table] : abbreviations) bytes += table->bytes();
+    return bytes;
+  }
 };
 
 }  // namespace wick::debuginfo::dwarf

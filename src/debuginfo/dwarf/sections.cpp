@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <endian.h>
+#include <libdeflate.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -14,6 +15,7 @@ namespace wick::debuginfo::dwarf {
 namespace {
 
 constexpr uint64_t max_inflated_bytes = 128 << 20;
+constexpr uint64_t max_inflated_at_once = 8 << 20;
 constexpr size_t inflate_block_bytes = 32 << 10;
 constexpr int max_zstd_window_log = 24;
 constexpr uint32_t stored = 0;
@@ -72,7 +74,27 @@ bool pump(const Packed& packed, Scratch& scratch, Step step) {
   return true;
 }
 
+// Three times as fast as zlib, but it needs the whole section in memory. False if there is no room.
+bool inflate_at_once(const Packed& packed, Scratch& scratch) {
+  if (std::max(packed.bytes.size, packed.inflated_size) > max_inflated_at_once) return false;
+  const std::unique_ptr<uint8_t[]> memory(new (std::nothrow)
+                                              uint8_t[packed.bytes.size + packed.inflated_size]);
+  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  if (!memory || !inflater) return false;
+  const std::span input(memory.get(), packed.bytes.size);
+  const std::span output(memory.get() + input.size(), packed.inflated_size);
+  const size_t size = read_at(packed.bytes.fd, packed.bytes.offset, input);
+  if (libdeflate_zlib_decompress(inflater.get(), input.data(), size, output.data(), output.size(),
+                                 nullptr) != LIBDEFLATE_SUCCESS) {
+    return false;
+  }
+  scratch.append(std::as_bytes(output));
+  return true;
+}
+
 bool inflate_zlib(const Packed& packed, Scratch& scratch) {
+  if (inflate_at_once(packed, scratch)) return true;
   z_stream stream{};
   if (inflateInit(&stream) != Z_OK) return false;
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> owner(&stream, inflateEnd);

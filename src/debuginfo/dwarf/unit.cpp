@@ -78,7 +78,7 @@ Unit::Unit(File& file, uint64_t offset)
   }
   if (!info_.ok() || encoding_.version < 2 || encoding_.version > 5) return;
   if (encoding_.address_size != 8) return;
-  shapes_.emplace(file.section(Section::Abbrev), shapes, encoding_);
+  shapes_ = file.abbreviations(shapes, encoding_);
   root_ = read_entry(info_.position(), &attributes_);
 }
 
@@ -86,13 +86,14 @@ Entry Unit::read_entry(uint64_t offset, RootAttributes* root) {
   if (!shapes_ || offset <= offset_ || offset >= end_) return {};
   Entry entry{.unit = this, .offset = offset};
   if (const uint64_t code = info_.seek(offset).uleb(); code != 0) {
-    const Shape* shape = shapes_->find(code);
+    const Shape* shape = shapes_->find(code, file_.section(Section::Abbrev));
     if (shape == nullptr) return {};
     entry.tag = shape->tag;
     entry.has_children = shape->has_children;
     for (uint32_t index = shape->first_field; index < shape->end_field; ++index) {
       const Field& field = shapes_->field(index);
-      Value value = read_value(info_, field.form, encoding_);
+      Value value = field.size ? Value{field.form, info_.number(*field.size)}
+                               : read_value(info_, field.form, encoding_);
       if (field.form == DW_FORM_implicit_const) value.number = field.constant;
       Value* place = place_of(field.attribute, entry);
       if (place == nullptr && root != nullptr) place = place_of(field.attribute, *root);
@@ -111,7 +112,28 @@ Entry Unit::follow(Value reference) {
   return in_alt && file_.alt() != nullptr ? file_.alt()->entry_at(reference.number) : Entry();
 }
 
-uint64_t Unit::scan(const Entry& top, const std::function<void(const Outline&)>& visit) {
+uint64_t Unit::skip_values(const Shape& shape, bool wants_sibling) {
+  wants_sibling = wants_sibling && shape.has_sibling;
+  if (shape.size && !wants_sibling) {
+    info_.skip(*shape.size);
+    return 0;
+  }
+  uint64_t sibling = 0;
+  for (uint32_t index = shape.first_field; index < shape.end_field; ++index) {
+    const Field& field = shapes_->field(index);
+    if (wants_sibling && field.attribute == DW_AT_sibling && is_within_unit(field.form)) {
+      sibling = offset_ + read_value(info_, field.form, encoding_).number;
+    } else if (field.size) {
+      info_.skip(*field.size);
+    } else {
+      read_value(info_, field.form, encoding_);
+    }
+  }
+  return sibling;
+}
+
+uint64_t Unit::scan(const Entry& top, const std::function<void(const Outline&)>& visit,
+                    Scan manner) {
   if (!top || !top.has_children) return top.next;
   std::array<uint64_t, max_entry_depth> parents;
   size_t depth = 0;
@@ -124,18 +146,13 @@ uint64_t Unit::scan(const Entry& top, const std::function<void(const Outline&)>&
       offset = info_.position();
       continue;
     }
-    const Shape* shape = shapes_->find(code);
+    const Shape* shape = shapes_->find(code, file_.section(Section::Abbrev));
     if (shape == nullptr || depth == parents.size()) return end_;
-    if (shape->size) {
-      info_.skip(*shape->size);
-    } else {
-      for (uint32_t index = shape->first_field; index < shape->end_field; ++index) {
-        read_value(info_, shapes_->field(index).form, encoding_);
-      }
-    }
-    const Outline outline{offset, shape->tag, parents[depth - 1], depth};
-    if (shape->has_children) parents[depth++] = offset;
-    offset = info_.position();
+    const uint64_t sibling =
+        skip_values(*shape, manner == Scan::Quick && shape->tag != DW_TAG_namespace);
+    const Outline outline{offset, shape->tag, parents[depth - 1], depth, shape->has_code};
+    if (shape->has_children && sibling < info_.position()) parents[depth++] = offset;
+    offset = std::max(sibling, info_.position());
     if (visit) visit(outline);
   }
   return offset;
@@ -143,7 +160,8 @@ uint64_t Unit::scan(const Entry& top, const std::function<void(const Outline&)>&
 
 uint64_t Unit::next_sibling(const Entry& entry) {
   const uint64_t stated = offset_ + entry.sibling.number;
-  return is_within_unit(entry.sibling.form) && stated >= entry.next ? stated : scan(entry, {});
+  const bool is_stated = is_within_unit(entry.sibling.form) && stated >= entry.next;
+  return is_stated ? stated : scan(entry, {}, Scan::Quick);
 }
 
 uint64_t Unit::indexed(Section section, Value base, uint64_t index, unsigned size) const {

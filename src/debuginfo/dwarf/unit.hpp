@@ -40,7 +40,11 @@ struct Outline {
   uint32_t tag = 0;
   uint64_t parent = 0;
   size_t depth = 0;  // 1 for a child of the entry that is scanned
+  bool has_code = false;
 };
+
+// A quick scan enters only namespaces, and what it cannot jump over.
+enum class Scan : uint8_t { Quick, Thorough };
 
 using RangeVisitor = std::function<void(uint64_t begin, uint64_t end)>;
 
@@ -63,7 +67,8 @@ class Unit {
   Entry follow(Value reference);
 
   // Visits everything below `top` in file order. Returns the offset after it all.
-  uint64_t scan(const Entry& top, const std::function<void(const Outline&)>& visit);
+  uint64_t scan(const Entry& top, const std::function<void(const Outline&)>& visit,
+                Scan manner = Scan::Thorough);
   uint64_t next_sibling(const Entry& entry);
 
   // `holder` is the section in which the value was read.
@@ -74,6 +79,8 @@ class Unit {
 
  private:
   Entry read_entry(uint64_t offset, RootAttributes* root);
+  // Returns the offset of the next sibling if `wants_sibling` and the entry states it; else 0.
+  uint64_t skip_values(const Shape& shape, bool wants_sibling);
   uint64_t indexed(Section section, Value base, uint64_t index, unsigned size) const;
   uint64_t indexed_address(uint64_t index) const;
   std::optional<uint64_t> address(Value value) const;
@@ -85,7 +92,7 @@ class Unit {
   uint64_t offset_;
   uint64_t end_ = 0;
   Encoding encoding_;
-  std::optional<Abbreviations> shapes_;
+  std::shared_ptr<Abbreviations> shapes_;
   Entry root_;
   RootAttributes attributes_;
 };

@@ -186,7 +186,7 @@ TEST_CASE_METHOD(Bystander, "mutated and truncated files always get an answer") 
     if (round % 10 == 0) bytes.resize(random() % bytes.size());
     const Fd fd = must(open_regular(scratch.write(fmt::format("mutant{}", round), bytes)));
     const auto answers =
-        symbolizer->symbolize({fd.get(), must(identify(fd.get())), "m", -1}, offsets);
+        frames_at(*symbolizer, {fd.get(), must(identify(fd.get())), "m", -1}, offsets);
     REQUIRE(answers.size() == offsets.size());
     REQUIRE(std::ranges::none_of(
         answers, [](const Frames& frames) { return frames.empty() || frames[0].name.empty(); }));

@@ -45,6 +45,17 @@ Addresses spread_over_text(const std::string& path, size_t count) {
   return addresses;
 }
 
+std::vector<Frames> frames_at(NativeSymbolizer& symbolizer, const symbolize::Binary& binary,
+                              std::span<const elf::FileOffset> offsets) {
+  std::vector<Frames> copies(offsets.size());
+  symbolizer.symbolize(binary, offsets, [&](size_t index, std::span<const FrameText> frames) {
+    for (const auto& [name, file, line] : frames) {
+      copies[index].push_back({std::string(name), std::string(file), line});
+    }
+  });
+  return copies;
+}
+
 Subject::Subject(const std::string& path, const std::string& root)
     : root_(must(open_file(root, O_PATH))),
       fd_(must(open_regular_in_root(root_.get(), path))),
@@ -55,8 +66,8 @@ std::vector<Frames> Subject::frames(NativeSymbolizer& symbolizer,
                                     const Addresses& addresses) const {
   std::vector<elf::FileOffset> offsets;
   for (const auto address : addresses) offsets.push_back(file_.offset_of(address).value());
-  auto answers = symbolizer.symbolize(binary_, offsets);
-  REQUIRE(answers.size() == offsets.size());
+  auto answers = frames_at(symbolizer, binary_, offsets);
+  REQUIRE(std::ranges::none_of(answers, &Frames::empty));
   return answers;
 }
 

@@ -28,6 +28,11 @@ Addresses bytes_of(const std::string& path, const std::string& symbol);
 // Evenly spread over .text.
 Addresses spread_over_text(const std::string& path, size_t count);
 
+// The frames at each offset.
+std::vector<Frames> frames_at(symbolize::NativeSymbolizer& symbolizer,
+                              const symbolize::Binary& binary,
+                              std::span<const elf::FileOffset> offsets);
+
 class Subject {
  public:
   // `path` is beneath `root`.

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <fstream>
+#include <random>
 
 #include "base/text.hpp"
 #include "debuginfo/demangle.hpp"
@@ -139,9 +140,45 @@ TEST_CASE("the vDSO's entry points are named, and so is the code that they jump 
   }
   const auto symbolizer = must(symbolize::NativeSymbolizer::create());
   for (const Frames& frames :
-       symbolizer->symbolize({fd.get(), must(identify(fd.get())), "[vdso]", -1}, offsets)) {
+       frames_at(*symbolizer, {fd.get(), must(identify(fd.get())), "[vdso]", -1}, offsets)) {
     CHECK(frames[0].name == "__vdso_clock_gettime");
   }
+}
+
+TEST_CASE("a name that is reused across a function is what each byte would have been given") {
+  const Scratch scratch;
+  const std::string path = build_library(scratch, "library.so");
+  scratch.run(GENERATE("true", "strip --strip-debug library.so", "strip library.so"));
+  const Subject subject(path);
+  Addresses addresses;
+  for (const elf::Section& section : subject.file().sections()) {
+    if ((section.flags & SHF_EXECINSTR) == 0) continue;
+    for (uint64_t at = 0; at < section.size; ++at) addresses.push_back(section.address + at);
+  }
+  std::ranges::shuffle(addresses, std::mt19937(1));
+
+  const auto caching = must(symbolize::NativeSymbolizer::create(std::chrono::minutes(2)));
+  const auto forgetful = must(symbolize::NativeSymbolizer::create(std::chrono::minutes(2)));
+  for (const elf::Address address : addresses) {
+    // This empties its cache.
+    forgetful->restrict_to(false, symbolize::Worker::max_allowance);
+    forgetful->restrict_to(true, symbolize::Worker::max_allowance);
+    REQUIRE(subject.frames(*caching, {address}) == subject.frames(*forgetful, {address}));
+  }
+  CHECK(forgetful->counters().asked == addresses.size());
+}
+
+TEST_CASE("a function with no source lines is asked about once, with or without a symbol") {
+  const Scratch scratch;
+  const std::string path = build_library(scratch, "library.so");
+  const Addresses addresses = bytes_of(path, GENERATE("fetch64", "neighbour"));
+  scratch.run("strip library.so");
+  const auto symbolizer = must(symbolize::NativeSymbolizer::create(std::chrono::minutes(2)));
+  const Subject subject(path);
+  REQUIRE(addresses.size() > 1);
+  subject.frames(*symbolizer, {addresses[addresses.size() / 2]});
+  CHECK(subject.stacks(*symbolizer, addresses).size() == 1);
+  CHECK(symbolizer->counters().asked == 1);
 }
 
 }  // namespace wick::test

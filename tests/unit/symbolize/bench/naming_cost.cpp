@@ -65,11 +65,12 @@ Result<> measure_file(const std::string& path, size_t count, size_t windows,
   time_windows(windows, [&] {
     std::vector<elf::FileOffset> offsets(count);
     for (auto& offset : offsets) offset = elf::FileOffset{text->offset + random() % text->size};
-    const auto answers = symbolizer->symbolize(binary, offsets);
-    symbolizer->end_window();
-    return std::ranges::count_if(answers, [](const auto& frames) {
-      return frames[0].name.find("+0x") == std::string::npos;
+    ptrdiff_t named = 0;
+    symbolizer->symbolize(binary, offsets, [&](size_t, std::span<const FrameText> frames) {
+      named += frames[0].name.find("+0x") == std::string::npos ? 1 : 0;
     });
+    symbolizer->end_window();
+    return named;
   });
   std::string pid = std::to_string(getpid());
   for (const char* role : {"launcher", "worker"}) {
