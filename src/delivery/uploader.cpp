@@ -164,25 +164,34 @@ bool Uploader::send_round(history::WindowId window) {
     health_.up(now);
   }
   if (batch) store_.commit(window);
+  if (!round.setbacks.empty() || !store_.progress(held_)) held_profiles_ = std::vector<Profile>();
   return round.setbacks.empty();
 }
 
-std::vector<Profile> Uploader::take_profiles(history::WindowId window) {
+void Uploader::take_fresh_profiles() {
   const std::lock_guard lock(mutex_);
-  return window == fresh_ ? std::exchange(fresh_profiles_, {}) : std::vector<Profile>();
+  if (fresh_profiles_.empty()) return;
+  held_profiles_ = std::exchange(fresh_profiles_, {});
+  held_ = fresh_;
 }
 
 Result<Uploader::Batch> Uploader::prepare(history::WindowId window) {
-  std::vector<Profile> at_hand = take_profiles(window);
-  const history::PendingWindow pending = TRY(store_.load(window));
+  take_fresh_profiles();
+  auto so_far = window == held_ && !held_profiles_.empty() ? store_.progress(window) : std::nullopt;
+  std::optional<history::WindowFile> file;
+  if (!so_far) {
+    history::PendingWindow pending = TRY(store_.load(window));
+    file = std::move(pending.file);
+    so_far = std::move(pending.progress);
+  }
   Batch batch;
   size_t bytes = 0;
-  for (const size_t index : schedule_.profiles(window, pending.progress)) {
+  for (const size_t index : schedule_.profiles(window, *so_far)) {
     // With one more request of the largest size, a round is still within the server's burst.
     if (bytes >= pyroscope::limits::request_bytes) break;
-    const Profile profile =
-        index < at_hand.size() ? std::move(at_hand[index]) : TRY(pending.file.profile(index));
-    history::Progress progress = pending.progress[index];
+    const Profile decoded = file ? TRY(file->profile(index)) : Profile();
+    const Profile& profile = file ? decoded : held_profiles_[index];
+    history::Progress progress = (*so_far)[index];
     auto piece = pyroscope::cut_piece(profile, destination_.protocol,
                                       {progress.samples, progress.requests, max_request_bytes_});
     const bool last = !piece || piece->end_sample == profile.samples.size();

@@ -26,7 +26,7 @@ class Uploader {
                                                                Destination destination);
   ~Uploader();
 
-  // With its profiles as they were stored, which spares the first round decoding them.
+  // With its profiles as they were stored, which spares reading them back unless a request fails.
   void offer(history::WindowId fresh, std::vector<Profile> profiles);
   void finish(Duration grace);
 
@@ -57,7 +57,7 @@ class Uploader {
   void follow_redirect();
   std::optional<history::WindowId> wait_for_turn(bool& last_attempt);
   bool send_round(history::WindowId window);
-  std::vector<Profile> take_profiles(history::WindowId window);
+  void take_fresh_profiles();
   Result<Batch> prepare(history::WindowId window);
   void take_reply(const Shipment& shipment, size_t sent, pyroscope::Reply reply, Round& round);
   void settle(history::WindowId window, const Shipment& shipment);
@@ -67,6 +67,8 @@ class Uploader {
   Destination destination_;  // replaced only under the mutex
   Schedule schedule_;
   size_t max_request_bytes_ = pyroscope::limits::request_bytes;
+  history::WindowId held_ = 0;
+  std::vector<Profile> held_profiles_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -1,8 +1,9 @@
-#include <google/protobuf/arena.h>
+#include <tsl/robin_map.h>
 
 #include <ranges>
-#include <unordered_map>
 
+#include "base/hash.hpp"
+#include "base/proto_writer.hpp"
 #include "formats/pprof.hpp"
 #include "pprof.pb.h"
 
@@ -11,17 +12,18 @@ namespace {
 
 constexpr uint64_t only_mapping = 1;
 
-int64_t append_string(pprof::Profile& out, std::string_view text) {
-  if (text.empty()) return 0;
-  out.add_string_table(std::string(text));
-  return out.string_table_size() - 1;
-}
-
-void write_header(const Profile& profile, const PprofNames& names,
-                  std::span<const PprofColumn> more, pprof::Profile& out) {
-  const auto describe = [&out](const PprofType& named, pprof::ValueType& type) {
-    type.set_type(append_string(out, named.type));
-    type.set_unit(append_string(out, named.unit));
+// Its strings follow the profile's own.
+pprof::Profile header_of(const Profile& profile, const PprofNames& names,
+                         std::span<const PprofColumn> more) {
+  pprof::Profile out;
+  const auto append_string = [&](std::string_view text) -> int64_t {
+    if (text.empty()) return 0;
+    out.add_string_table(std::string(text));
+    return std::ssize(profile.strings) + out.string_table_size() - 1;
+  };
+  const auto describe = [&](const PprofType& named, pprof::ValueType& type) {
+    type.set_type(append_string(named.type));
+    type.set_unit(append_string(named.unit));
   };
   describe(names.sample, *out.add_sample_type());
   for (const PprofColumn& column : more) describe(column.type, *out.add_sample_type());
@@ -31,7 +33,7 @@ void write_header(const Profile& profile, const PprofNames& names,
   out.set_time_nanos(profile.start.time_since_epoch().count());
   out.set_duration_nanos(profile.duration.count());
   for (const auto& [key, value] : profile.labels) {
-    out.add_comment(append_string(out, fmt::format("{}{}={}", pprof_label_comment, key, value)));
+    out.add_comment(append_string(fmt::format("{}{}={}", pprof_label_comment, key, value)));
   }
   // These flags tell readers that there is nothing left to symbolize.
   pprof::Mapping& mapping = *out.add_mapping();
@@ -40,27 +42,62 @@ void write_header(const Profile& profile, const PprofNames& names,
   mapping.set_has_filenames(true);
   mapping.set_has_line_numbers(true);
   mapping.set_has_inline_frames(true);
+  return out;
+}
+
+// No system_name: given one, pprof strips whatever looks like C++ arguments from the name.
+// Returns each frame's function.
+std::vector<uint32_t> write_functions(const Profile& profile, ProtoWriter& out) {
+  using pprof::Function;
+  tsl::robin_map<uint64_t, uint32_t, BytesHash> ids(2 * profile.frames.size());
+  std::vector<uint32_t> functions;
+  functions.reserve(profile.frames.size());
+  ProtoWriter function;
+  for (const Frame& frame : profile.frames) {
+    const auto [entry, added] =
+        ids.try_emplace(uint64_t{frame.name} << 32 | frame.file, ids.size() + 1);
+    functions.push_back(entry->second);
+    if (!added) continue;
+    function.clear()
+        .number(Function::kIdFieldNumber, entry->second)
+        .number(Function::kNameFieldNumber, frame.name)
+        .number(Function::kFilenameFieldNumber, frame.file);
+    out.bytes(pprof::Profile::kFunctionFieldNumber, function.written());
+  }
+  return functions;
 }
 
 // A frame's location has the frame's id plus one.
-void write_frames(const Profile& profile, pprof::Profile& out) {
-  std::unordered_map<uint64_t, uint64_t> function_ids;
-  for (const Frame& frame : profile.frames) {
-    const auto [entry, added] =
-        function_ids.try_emplace(uint64_t{frame.name} << 32 | frame.file, function_ids.size() + 1);
-    if (added) {
-      // No system_name: given one, pprof strips whatever looks like C++ arguments from the name.
-      pprof::Function& function = *out.add_function();
-      function.set_id(entry->second);
-      function.set_name(frame.name);
-      function.set_filename(frame.file);
+void write_frames(const Profile& profile, ProtoWriter& out) {
+  using pprof::Location;
+  const std::vector<uint32_t> functions = write_functions(profile, out);
+  ProtoWriter line;
+  ProtoWriter location;
+  for (size_t id = 0; id < profile.frames.size(); ++id) {
+    line.clear()
+        .number(pprof::Line::kFunctionIdFieldNumber, functions[id])
+        .number(pprof::Line::kLineFieldNumber, profile.frames[id].line);
+    location.clear()
+        .number(Location::kIdFieldNumber, id + 1)
+        .number(Location::kMappingIdFieldNumber, only_mapping)
+        .bytes(Location::kLineFieldNumber, line.written());
+    out.bytes(pprof::Profile::kLocationFieldNumber, location.written());
+  }
+}
+
+void write_samples(const Profile& profile, std::span<const PprofColumn> more, ProtoWriter& out) {
+  ProtoWriter list;
+  ProtoWriter sample;
+  for (size_t index = 0; index < profile.samples.size(); ++index) {
+    list.clear();
+    for (const FrameId frame : std::views::reverse(profile.stack(profile.samples[index]))) {
+      list.varint(uint64_t{frame} + 1);
     }
-    pprof::Location& location = *out.add_location();
-    location.set_id(static_cast<uint64_t>(out.location_size()));
-    location.set_mapping_id(only_mapping);
-    pprof::Line& line = *location.add_line();
-    line.set_function_id(entry->second);
-    line.set_line(frame.line);
+    sample.clear().bytes(pprof::Sample::kLocationIdFieldNumber, list.written());
+    list.clear().varint(profile.samples[index].value);
+    for (const PprofColumn& column : more) list.varint(column.values[index]);
+    sample.bytes(pprof::Sample::kValueFieldNumber, list.written());
+    out.bytes(pprof::Profile::kSampleFieldNumber, sample.written());
   }
 }
 
@@ -68,21 +105,14 @@ void write_frames(const Profile& profile, pprof::Profile& out) {
 
 std::string write_pprof(const Profile& profile, const PprofNames& names,
                         std::span<const PprofColumn> more) {
-  google::protobuf::Arena arena;
-  auto& out = *google::protobuf::Arena::CreateMessage<pprof::Profile>(&arena);
-  for (const std::string& text : profile.strings) out.add_string_table(text);
-  write_header(profile, names, more, out);
+  ProtoWriter out;
+  write_samples(profile, more, out);
   write_frames(profile, out);
-  for (const Sample& sample : profile.samples) {
-    pprof::Sample& written = *out.add_sample();
-    written.mutable_location_id()->Reserve(static_cast<int>(sample.depth));
-    for (const FrameId frame : std::views::reverse(profile.stack(sample))) {
-      written.add_location_id(uint64_t{frame} + 1);
-    }
-    written.add_value(sample.value);
-    for (const PprofColumn& column : more) written.add_value(column.values[out.sample_size() - 1]);
+  for (const std::string& text : profile.strings) {
+    out.bytes(pprof::Profile::kStringTableFieldNumber, text);
   }
-  return out.SerializeAsString();
+  header_of(profile, names, more).AppendToString(&out.written());
+  return std::move(out.written());
 }
 
 }  // namespace wick::formats

@@ -186,6 +186,12 @@ Result<PendingWindow> Store::load(WindowId id) {
   return PendingWindow{std::move(*file), entry.progress};
 }
 
+std::optional<std::vector<Progress>> Store::progress(WindowId id) const {
+  const std::lock_guard lock(mutex_);
+  if (!pending_.contains(id) || entries_.at(id).progress.empty()) return std::nullopt;
+  return entries_.at(id).progress;
+}
+
 void Store::advance(WindowId id, size_t profile, Progress progress) {
   const std::lock_guard lock(mutex_);
   if (!pending_.contains(id)) return;

@@ -56,7 +56,10 @@ class Store {
   // Fails with Gone once the window is pruned, and otherwise as WindowFile::parse does.
   [[nodiscard]] Result<PendingWindow> load(WindowId id);
 
-  // After load. What `advance` records survives a kill, and after `commit` a power cut too.
+  // What load would give without reading the file. Nothing unless this run has seen it.
+  std::optional<std::vector<Progress>> progress(WindowId id) const;
+
+  // After either. What `advance` records survives a kill, and after `commit` a power cut too.
   // Commit ends the wait of a window whose profiles are all done.
   void advance(WindowId id, size_t profile, Progress progress);
   void commit(WindowId id);

@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "base/byte_reader.hpp"
+#include "base/proto_writer.hpp"
 #include "base/text.hpp"
 #include "profile/builder.hpp"
 #include "window.pb.h"
@@ -19,7 +20,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view magic = "WICKHIST";
-constexpr int compression_level = 3;
+constexpr int compression_level = 1;
 
 std::string little_endian(uint32_t value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
@@ -37,9 +38,8 @@ Failure oversized() {
   return fail(ErrorKind::Invalid, "a window is over the limit of {} bytes", max_window_bytes);
 }
 
-Result<std::string> pack(ZSTD_CCtx* context, const google::protobuf::MessageLite& message) {
-  if (message.ByteSizeLong() > max_window_bytes) return oversized();
-  const std::string plain = message.SerializeAsString();
+Result<std::string> pack(ZSTD_CCtx* context, std::string_view plain) {
+  if (plain.size() > max_window_bytes) return oversized();
   std::string packed(ZSTD_compressBound(plain.size()), '\0');
   const size_t size = ZSTD_compressCCtx(context, packed.data(), packed.size(), plain.data(),
                                         plain.size(), compression_level);
@@ -60,21 +60,27 @@ Result<> unpack(std::string_view packed, google::protobuf::MessageLite& message)
   return {};
 }
 
-stored::Stacks store_stacks(const Profile& profile) {
-  stored::Stacks stacks;
-  for (const std::string& text : profile.strings) stacks.add_strings(text);
-  for (const Frame& frame : profile.frames) {
-    stacks.add_frame_names(frame.name);
-    stacks.add_frame_files(frame.file);
-    stacks.add_frame_lines(frame.line);
-  }
+// A stored::Stacks.
+std::string store_stacks(const Profile& profile) {
+  using stored::Stacks;
+  ProtoWriter out;
+  ProtoWriter list;
+  const auto column = [&](int field, const auto& rows, auto member) {
+    list.clear();
+    for (const auto& row : rows) list.varint(row.*member);
+    out.bytes(field, list.written());
+  };
+  for (const std::string& text : profile.strings) out.bytes(Stacks::kStringsFieldNumber, text);
   for (const Sample& sample : profile.samples) {
-    const auto stack = profile.stack(sample);
-    stacks.mutable_stack_frames()->Add(stack.begin(), stack.end());
-    stacks.add_depths(sample.depth);
-    stacks.add_values(sample.value);
+    for (const FrameId frame : profile.stack(sample)) list.varint(frame);
   }
-  return stacks;
+  out.bytes(Stacks::kStackFramesFieldNumber, list.written());
+  column(Stacks::kFrameNamesFieldNumber, profile.frames, &Frame::name);
+  column(Stacks::kFrameFilesFieldNumber, profile.frames, &Frame::file);
+  column(Stacks::kFrameLinesFieldNumber, profile.frames, &Frame::line);
+  column(Stacks::kDepthsFieldNumber, profile.samples, &Sample::depth);
+  column(Stacks::kValuesFieldNumber, profile.samples, &Sample::value);
+  return std::move(out.written());
 }
 
 void store_summary(const Profile& profile, stored::Index::Entry& entry) {
@@ -172,7 +178,7 @@ Result<std::string> encode_window(const Window& window) {
     entry->set_type(gap.type);
     entry->set_reason(gap.reason);
   }
-  const std::string packed_index = TRY(pack(context.get(), index));
+  const std::string packed_index = TRY(pack(context.get(), index.SerializeAsString()));
   const std::string body = little_endian(packed_index.size()) + packed_index + all_stacks;
   std::string file =
       std::string(magic) + little_endian(format_version) + little_endian(checksum(body)) + body;
