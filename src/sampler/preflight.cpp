@@ -135,9 +135,14 @@ Finding examine_btf(const std::string& given) {
           "container, or pass this kernel's BTF with --btf FILE."};
 }
 
-Finding examine_kernel(bool allow_unsafe) {
+utsname this_kernel() {
   utsname kernel{};
   uname(&kernel);
+  return kernel;
+}
+
+Finding examine_kernel(bool allow_unsafe) {
+  const utsname kernel = this_kernel();
   if (!may_freeze_on_user_reads(kernel.release, kernel.version)) {
     return {Severity::Ok, "kernel",
             fmt::format("Linux {} is not among those that sampling can freeze", kernel.release)};
@@ -151,6 +156,11 @@ Finding examine_kernel(bool allow_unsafe) {
 }
 
 }  // namespace
+
+bool counts_maps_as_locked() {
+  const utsname kernel = this_kernel();
+  return std::string_view(kernel.release).starts_with("5.10.");
+}
 
 bool may_freeze_on_user_reads(std::string_view release, std::string_view version) {
   // Debian's release holds an ABI number where the patch level would be.

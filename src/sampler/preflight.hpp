@@ -19,6 +19,9 @@ std::vector<Finding> examine_host(const Options& options);
 // For an EPERM or EACCES that came although the capabilities were there.
 [[nodiscard]] Failure refused_by_kernel(std::string_view action);
 
+// Linux 5.10 does.
+bool counts_maps_as_locked();
+
 // Whether a kernel, given as uname's release and version, can deadlock when a sampling interrupt
 // reads user memory.
 bool may_freeze_on_user_reads(std::string_view release, std::string_view version);

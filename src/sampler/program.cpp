@@ -4,7 +4,6 @@
 #include <bpf/libbpf.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 
 #include <algorithm>
 #include <bit>
@@ -95,11 +94,6 @@ Result<wick_settings> settings_for(const Options& options) {
     settings.scope_cgroup_id = options.cgroup->id;
   }
   return settings;
-}
-
-bool counts_maps_as_locked() {
-  utsname system{};
-  return uname(&system) == 0 && std::string_view(system.release).starts_with("5.10.");
 }
 
 }  // namespace
