@@ -1,4 +1,7 @@
-"""Runs one profiler beside a workload that is already running, and returns its figures."""
+"""Runs one profiler beside a workload that is already running.
+
+`measure` returns figures by the second their period began. `first_whole_seconds` comes after it.
+"""
 
 import contextlib
 import os
@@ -17,6 +20,7 @@ from e2e.rig import NEW_NAMESPACE, running, wait_for
 INTERVAL = 15
 # Measuring starts this long after a window is due, so that no push straddles an end.
 SETTLE = 4
+STARTS = 3
 
 
 class CannotRun(Exception):
@@ -78,32 +82,44 @@ class Agent:
         times = (each.known_by for each in self.stacks() if each.is_whole and each.frames > 1)
         return min((each - self.start for each in times), default=None)
 
-    def measure(self, pids, rate, warm_up, seconds):
+    def first_whole_seconds(self, rate):
+        return self.first_whole()
+
+    def lost_samples(self):
+        return None
+
+    def watch(self, pid, begin, seconds):
+        """The figures of one period, and its ends."""
+
         def counters():
             spent = meters.cpu_seconds(pid), *meters.bpf_time(pid)
             return time.time(), *spent, meters.wake_ups(pid), self.relay.bytes
 
-        with self.started(rate) as pid:
-            self.sleep_until(warm_up + SETTLE)
-            before, memory = counters(), []
-            for third in (1, 2, 3):
-                self.sleep_until(warm_up + SETTLE + seconds * third / 3)
-                after = counters()
-                memory.append(meters.memory_mib(pid))
-            peak = max(meters.peak_mib(pid), *memory)
-            lost = re.findall(r"(\d+) samples were lost", meters.read(self.log.name))
+        self.sleep_until(begin + SETTLE)
+        before, memory = counters(), []
+        for third in (1, 2, 3):
+            self.sleep_until(begin + SETTLE + seconds * third / 3)
+            after = counters()
+            memory.append(meters.memory_mib(pid))
         elapsed, agent, bpf, ticks, wakes, sent = (b - a for a, b in zip(before, after))
-        return {
+        figures = {
             "cpu": 100 * (agent + bpf) / elapsed,
             "agent": 100 * agent / elapsed,
             "bpf_us": 1e6 * bpf / max(ticks, 1),
             "steady": statistics.median(memory),
-            "peak": peak,
+            "peak": max(meters.peak_mib(pid), *memory),
             "wakes": wakes / elapsed,
             "kib_per_s": sent / 1024 / elapsed,
-            "first": self.first_whole(),
-            "lost": sum(map(int, lost)),
-            **quality(self.stacks(before[0], after[0]), elapsed),
+            "lost": self.lost_samples(),
+        }
+        return figures, before[0], after[0]
+
+    def measure(self, pids, rate, warm_ups, seconds):
+        with self.started(rate) as pid:
+            periods = {begin: self.watch(pid, begin, seconds) for begin in warm_ups}
+        return {
+            begin: {**figures, **quality(self.stacks(since, until), until - since)}
+            for begin, (figures, since, until) in periods.items()
         }
 
 
@@ -115,12 +131,20 @@ class Wick(Agent):
         places = ["--config", os.devnull, "--state-dir", f"{folder}/state"]
         return [self.binary, "agent", *pace, *places, "--server", f"http://{self.relay.address}"]
 
-    def measure(self, pids, rate, warm_up, seconds):
-        figures = super().measure(pids, rate, warm_up, seconds)
-        # Its samples carry no time, so this is when one arrives, named, with very short windows.
-        with self.started(rate, interval=0.1), contextlib.suppress(AssertionError):
-            wait_for(self.first_whole, "a whole stack", seconds=3)
-        return {**figures, "first": self.first_whole()}
+    def lost_samples(self):
+        """Since it started."""
+        return sum(map(int, re.findall(r"(\d+) samples were lost", meters.read(self.log.name))))
+
+    def first_whole_seconds(self, rate):
+        """Its samples carry no time, so this is when one arrives, named, with short windows."""
+        times = []
+        for _ in range(STARTS):
+            with self.started(rate, interval=0.1), contextlib.suppress(AssertionError):
+                wait_for(self.first_whole, "a whole stack", seconds=3)
+            if self.first_whole() is None:
+                return None
+            times.append(self.first_whole())
+        return statistics.median(times)
 
 
 class OpenTelemetry(Agent):
@@ -135,16 +159,16 @@ class OpenTelemetry(Agent):
         same_terms = ["-reporter-jitter=0", "-send-error-frames", "-pid-namespace-translation"]
         return [self.binary, *pace, *sink, *same_terms]
 
-    def measure(self, *arguments):
-        return {**super().measure(*arguments), "lost": None}
-
 
 class Perf:
     """`perf record --call-graph dwarf`, then `perf script`: one window of the same length."""
 
     ROOTS = re.compile(r"\b(_start|_*clone3?|runtime\.(goexit|mstart|rt0_go)[.\w]*)\b")
 
-    def measure(self, pids, rate, warm_up, seconds):
+    def first_whole_seconds(self, rate):
+        return None
+
+    def measure(self, pids, rate, warm_ups, seconds):
         scope = ",".join(str(each) for pid in pids for each in meters.family(pid))
         record = ["perf", "record", "-qN", "-e", "cpu-clock", "-F", str(rate), "-p", scope]
         record += ["--call-graph", "dwarf", "--", "sleep", str(INTERVAL)]
@@ -168,4 +192,5 @@ class Perf:
             stacks.append(Stack(1, bool(self.ROOTS.search(frames[-1])), len(frames), named, 0))
         cpu = 100 * sum(each.ru_utime + each.ru_stime for each in usages) / INTERVAL
         peak = max(each.ru_maxrss for each in usages) / 1024
-        return {"cpu": cpu, "agent": cpu, "peak": peak, **quality(stacks, INTERVAL)}
+        figures = {"cpu": cpu, "agent": cpu, "peak": peak, **quality(stacks, INTERVAL)}
+        return dict.fromkeys(warm_ups, figures)
