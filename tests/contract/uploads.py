@@ -27,6 +27,7 @@ class Upload:
     time_ns: int
     size: int  # as uncompressed pprof
     samples: list[tuple[list[Frame], int]]
+    duration_ns: int = 0
     arrived: float = dataclasses.field(default_factory=time.monotonic)
 
 
@@ -86,6 +87,7 @@ def _decode_pprof(labels: dict[str, str], raw: bytes) -> list[Upload]:
             profile.time_nanos or time.time_ns(),
             0 if at else len(raw),
             [(frames, values[at]) for frames, values in samples],
+            profile.duration_nanos,
         )
         for at, kind in enumerate(profile.sample_type)
     ]

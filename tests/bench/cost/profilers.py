@@ -1,6 +1,6 @@
 """Runs one profiler beside a workload that is already running.
 
-`measure` returns figures by the second their period began. `first_whole_seconds` comes after it.
+`measure` returns figures by the second their period began. `measure_start` comes after it.
 """
 
 import contextlib
@@ -78,12 +78,12 @@ class Agent:
         pushes = [push for push in self.sink.pushes if since <= push[0] < until]
         return [stack for push in pushes for stack in self.sink.decode(*push)]
 
-    def first_whole(self):
-        times = (each.known_by for each in self.stacks() if each.is_whole and each.frames > 1)
-        return min((each - self.start for each in times), default=None)
+    def first_whole(self, moment="sampled_by"):
+        whole = (each for each in self.stacks() if each.is_whole and each.frames > 1)
+        return min((getattr(each, moment) - self.start for each in whole), default=None)
 
-    def first_whole_seconds(self, rate):
-        return self.first_whole()
+    def measure_start(self, rate):
+        return {"first": self.first_whole()}
 
     def lost_samples(self):
         return None
@@ -135,16 +135,17 @@ class Wick(Agent):
         """Since it started."""
         return sum(map(int, re.findall(r"(\d+) samples were lost", meters.read(self.log.name))))
 
-    def first_whole_seconds(self, rate):
-        """Its samples carry no time, so this is when one arrives, named, with short windows."""
-        times = []
+    def measure_start(self, rate):
+        """Its samples carry no time of their own, so this needs very short windows."""
+        sampled, pushed = [], []
         for _ in range(STARTS):
             with self.started(rate, interval=0.1), contextlib.suppress(AssertionError):
-                wait_for(self.first_whole, "a whole stack", seconds=3)
+                wait_for(self.first_whole, "a whole stack", seconds=5)
             if self.first_whole() is None:
-                return None
-            times.append(self.first_whole())
-        return statistics.median(times)
+                return {}
+            sampled.append(self.first_whole())
+            pushed.append(self.first_whole("arrived"))
+        return {"first": statistics.median(sampled), "first_pushed": statistics.median(pushed)}
 
 
 class OpenTelemetry(Agent):
@@ -165,8 +166,8 @@ class Perf:
 
     ROOTS = re.compile(r"\b(_start|_*clone3?|runtime\.(goexit|mstart|rt0_go)[.\w]*)\b")
 
-    def first_whole_seconds(self, rate):
-        return None
+    def measure_start(self, rate):
+        return {}
 
     def measure(self, pids, rate, warm_ups, seconds):
         scope = ",".join(str(each) for pid in pids for each in meters.family(pid))
@@ -189,7 +190,7 @@ class Perf:
         stacks = []
         for frames in filter(None, (block.strip().splitlines()[1:] for block in blocks)):
             named = sum("[unknown]" not in frame for frame in frames)
-            stacks.append(Stack(1, bool(self.ROOTS.search(frames[-1])), len(frames), named, 0))
+            stacks.append(Stack(1, bool(self.ROOTS.search(frames[-1])), len(frames), named))
         cpu = 100 * sum(each.ru_utime + each.ru_stime for each in usages) / INTERVAL
         peak = max(each.ru_maxrss for each in usages) / 1024
         figures = {"cpu": cpu, "agent": cpu, "peak": peak, **quality(stacks, INTERVAL)}

@@ -24,7 +24,8 @@ class Stack:
     is_whole: bool
     frames: int
     named_frames: int
-    known_by: float  # the earliest time at which it is known to have existed
+    sampled_by: float = 0  # its own time, or else the end of its window
+    arrived: float = 0
 
 
 class PyroscopeSink(LoopbackServer):
@@ -44,7 +45,8 @@ class PyroscopeSink(LoopbackServer):
                 names = [name for name, _, _ in frames]
                 named = sum(not UNNAMED.search(name) for name in names[1:])
                 samples = round(value * self.rate / 1e9)
-                yield Stack(samples, is_whole(names), len(names) - 1, named, arrived)
+                end = (upload.time_ns + upload.duration_ns) / 1e9
+                yield Stack(samples, is_whole(names), len(names) - 1, named, end, arrived)
 
 
 class OtlpSink:
