@@ -16,6 +16,7 @@
 #define RECENT_MAPPINGS 8
 #define REMEMBERED_PROCESSES 256
 #define REMEMBERED_RULES 8192
+#define REMEMBERED_OBJECTS 8192
 #define STACK_COPY_BYTES 1536
 #define HEAP_COPY_BYTES 384
 #define ANNOUNCED_SLOTS 4096
@@ -189,6 +190,13 @@ struct {
   __type(key, __u32);
   __type(value, struct remembered_rule);
 } remembered_rules SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(max_entries, REMEMBERED_OBJECTS);
+  __type(key, __u32);
+  __type(value, __u64);
+} remembered_objects SEC(".maps");
 
 struct {
   __uint(type, BPF_MAP_TYPE_ARRAY);

@@ -29,6 +29,29 @@ static __always_inline void remember_rule(const struct wick_code* code) {
   if (slot) *slot = (struct remembered_rule){code->rule, rule_digest(code)};
 }
 
+// One word: a digest above the value.
+#define OBJECT_VALUE_BITS 40
+
+static __always_inline __u64* object_slot(const struct wick_env* env, __u64 address) {
+  const __u32 slot = mix(env->sample.process.pid, address) % REMEMBERED_OBJECTS;
+  return bpf_map_lookup_elem(&remembered_objects, &slot);
+}
+
+static __always_inline __u64 object_digest(const struct wick_env* env, __u64 address, __u64 state) {
+  return mix(mix(env->process_digest, address), state) << OBJECT_VALUE_BITS;
+}
+
+WICK_INLINE void wick_remember(struct wick_env* env, __u64 address, __u64 state, __u64 value) {
+  __u64* slot = object_slot(env, address);
+  if (slot) *slot = object_digest(env, address, state) | value;
+}
+
+WICK_INLINE __u64 wick_recall(struct wick_env* env, __u64 address, __u64 state) {
+  const __u64* slot = object_slot(env, address);
+  const __u64 value = slot ? *slot ^ object_digest(env, address, state) : 0;
+  return value >> OBJECT_VALUE_BITS == 0 ? value : 0;
+}
+
 // Since Linux 6.4 the kernel counts the changes to a process's mappings. Null if it does not.
 static __always_inline const void* change_count_of(struct mm_struct* mm) {
   if (bpf_core_field_exists(struct mm_struct, mm_lock_seq)) {

@@ -27,6 +27,11 @@ WICK_INLINE void wick_emit(struct wick_env* env, __u64 word);
 // wakes the agent, so that it reads the name before the thing moves or the process ends.
 WICK_INLINE void wick_mention(struct wick_env* env, __u64 identity);
 
+// A value of 40 bits about the object at an address, kept for 17 s at most and only for
+// this process. Recalling gives 0 unless `state` is the same.
+WICK_INLINE void wick_remember(struct wick_env* env, __u64 address, __u64 state, __u64 value);
+WICK_INLINE __u64 wick_recall(struct wick_env* env, __u64 address, __u64 state);
+
 // The step of the process's runtime, if it has one; else WICK_WALK_NOT_MINE.
 WICK_INLINE int wick_runtime_step(struct wick_env* env, struct wick_walk* walk,
                                   const struct wick_code* code);

@@ -73,21 +73,36 @@ WICK_INLINE __u64 wick_python_mix(__u64 check, __u64 value) {
   return check ^ check >> 29;
 }
 
-// Tells a code object from a later one at its address. The allocator hands out the same blocks in
-// the same order, so pointers are not enough: the texts are sampled too. 0 if it is unreadable.
-WICK_INLINE __u64 wick_python_check(wick_python_reader read, void* source,
-                                    const struct wick_python_layout* layout, __u64 code) {
+struct wick_python_code {
+  __u64 digest;    // of the object's own fields
+  __u64 texts[3];  // the file, the name, and the qualified name or, up to 3.10, the line table
+  __u64 serial;    // from 3.12; else 0
+};
+
+WICK_INLINE int wick_python_read_code(wick_python_reader read, void* source,
+                                      const struct wick_python_layout* layout, __u64 address,
+                                      struct wick_python_code* code) {
   // The first line and the constants after it, which from 3.12 end with a serial number.
   __u64 words[4] = {0, 0, 0, 0};
-  if (!read(source, code + layout->code_first_line, words, 28)) return 0;
-  __u64 check = 0;
-  // NOLINTNEXTLINE(modernize-loop-convert): this is C too.
-  for (int i = 0; i < 4; ++i) check = wick_python_mix(check, words[i]);
+  if (!read(source, address + layout->code_first_line, words, 28)) return 0;
+  code->serial = layout->anchor == WICK_PYTHON_BY_ENTRY_FRAME ? words[3] : 0;
+  __u64 digest = 0;
+  // NOLINTBEGIN(modernize-loop-convert): this is C too.
+  for (int i = 0; i < 4; ++i) digest = wick_python_mix(digest, words[i]);
+  if (!read(source, address + layout->code_filename, code->texts, sizeof code->texts)) return 0;
+  for (int i = 0; i < 3; ++i) digest = wick_python_mix(digest, code->texts[i]);
+  // NOLINTEND(modernize-loop-convert)
+  code->digest = digest;
+  return 1;
+}
 
-  // The file, the name, and the qualified name or, up to 3.10, the line table.
-  if (!read(source, code + layout->code_filename, words, 24)) return 0;
-  for (int i = 0; i < 3; ++i) check = wick_python_mix(check, words[i]);
-
+// Tells a code object from a later one at its address. The allocator hands out the same blocks in
+// the same order, so pointers are not enough: the texts are sampled too. 0 if they are unreadable.
+WICK_INLINE __u64 wick_python_check(wick_python_reader read, void* source,
+                                    const struct wick_python_layout* layout,
+                                    const struct wick_python_code* code) {
+  const __u64* words = code->texts;
+  __u64 check = code->digest;
   __u64 value = 0;
   if (!read(source, words[0] + layout->text_length, &value, 8)) return 0;
   check = wick_python_mix(check, value);

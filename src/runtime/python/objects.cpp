@@ -61,7 +61,10 @@ uint64_t Objects::check(uint64_t code) const {
   const auto read = [](void* memory, __u64 address, void* into, __u32 size) -> int {
     return static_cast<const Memory*>(memory)->read(address, {static_cast<uint8_t*>(into), size});
   };
-  return wick_python_check(read, const_cast<Memory*>(&memory_), &build_.layout, code);
+  auto* source = const_cast<Memory*>(&memory_);
+  wick_python_code fields{};
+  if (wick_python_read_code(read, source, &build_.layout, code, &fields) == 0) return 0;
+  return wick_python_check(read, source, &build_.layout, &fields);
 }
 
 }  // namespace wick::runtime::python

@@ -149,6 +149,18 @@ WICK_INLINE __u64 wick_python_instruction(struct wick_env* env,
   return instruction - wick_read_pointer(env, copies + 8 + 8ULL * copy);
 }
 
+// Within one process a serial number is never repeated, so the texts need not be read each time.
+WICK_INLINE __u64 wick_python_check_at(struct wick_env* env,
+                                       const struct wick_python_layout* layout, __u64 address) {
+  struct wick_python_code code;
+  if (!wick_python_read_code(wick_python_read, env, layout, address, &code)) return 0;
+  __u64 check = code.serial != 0 ? wick_recall(env, address, code.digest) : 0;
+  if (check != 0) return check;
+  check = wick_python_check(wick_python_read, env, layout, &code);
+  if (code.serial != 0) wick_remember(env, address, code.digest, check);
+  return check;
+}
+
 WICK_INLINE void wick_python_emit_frame(struct wick_env* env,
                                         const struct wick_python_layout* layout, __u64 frame) {
   // 3.14 tags its references.
@@ -158,7 +170,7 @@ WICK_INLINE void wick_python_emit_frame(struct wick_env* env,
   const int with_globals = layout->anchor == WICK_PYTHON_BY_COUNT;
   const __u64 globals = with_globals ? wick_read_pointer(env, frame + layout->frame_globals) : 0;
   // Last, because the kernel reads neighbouring fields from one copy.
-  const __u64 check = wick_python_check(wick_python_read, env, layout, code);
+  const __u64 check = wick_python_check_at(env, layout, code);
 
   wick_emit(env, wick_python_head(with_globals ? 2 : 1, WICK_PYTHON_FRAME, code));
   wick_emit(env, check << WICK_PYTHON_INSTRUCTION_BITS | instruction);
