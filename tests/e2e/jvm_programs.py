@@ -68,7 +68,7 @@ def record_with_lines(*arguments):
         output = pathlib.Path(folder, "out.pb.gz")
         done = wick("record", "--rate", FAST_RATE, "-o", output, *arguments)
         assert output.exists(), done.stderr
-        samples = _decode_pprof({"__name__": "cpu"}, output.read_bytes()).samples
+        samples = _decode_pprof({"__name__": "cpu"}, output.read_bytes())[0].samples
     marks = {
         (source.name, number): f" at {line.partition('// at: ')[2]}"
         for source in SOURCES

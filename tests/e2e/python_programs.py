@@ -36,7 +36,7 @@ def record_with_lines(*arguments):
         output = pathlib.Path(folder, "out.pb.gz")
         done = wick("record", "--rate", RATE, "-o", output, *arguments)
         assert output.exists(), done.stderr
-        samples = _decode_pprof({"__name__": "cpu"}, output.read_bytes()).samples
+        samples = _decode_pprof({"__name__": "cpu"}, output.read_bytes())[0].samples
     source = CART.read_text().splitlines()
 
     def spell(name, file, line):
