@@ -81,6 +81,7 @@ int wick_census(struct bpf_iter__task* step) {
     const long kernel_bytes = bpf_get_task_stack(task, start->kernel, sizeof start->kernel, 0);
     start->kernel_frames = kernel_bytes > 0 ? (__u64)kernel_bytes / sizeof(__u64) : 0;
     env->sample.kernel_frames = start->kernel_frames;
+    start->first_frame = BPF_CORE_READ(task, mm, start_stack);
     start->status = has_user_stack(env) ? begin_user_walk() : WICK_WALK_ROOT;
     bpf_probe_read_kernel(&start->walk, sizeof start->walk, &env->late.walk);
     thread->has_start = 1;

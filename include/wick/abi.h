@@ -206,6 +206,7 @@ struct wick_thread_start {
   __u32 status;  // WICK_WALK_MORE if there is a user stack to walk
   __u32 kernel_frames;
   __u64 kernel[WICK_MAX_KERNEL_FRAMES];
+  __u64 first_frame;  // the main thread's; the arguments and the environment lie above it
   struct wick_walk walk;
 };
 

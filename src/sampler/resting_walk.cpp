@@ -14,17 +14,22 @@ RestingWalk::RestingWalk(const wick_thread_record& thread, FileStore& files, Run
   if (auto memory = runtime::Memory::open(thread.ids.tid)) memory_ = std::move(*memory);
 }
 
-wick_walk_status RestingWalk::walk(const wick_walk& start, std::vector<uint64_t>& frames,
+wick_walk_status RestingWalk::walk(const wick_thread_start& start, std::vector<uint64_t>& frames,
                                    walk::Chain& chain) {
   enter(key_);
-  const wick_walk_status status = walk::walk_at_rest(*this, start, frames, chain);
+  first_frame_ = start.first_frame;
+  const wick_walk_status status = walk::walk_at_rest(*this, start.walk, frames, chain);
   pages_.clear();
   return status;
 }
 
 bool RestingWalk::read(uint64_t address, std::span<uint8_t> into) {
   const uint64_t inside = address % WICK_PAGE_BYTES;
-  if (inside + into.size() > WICK_PAGE_BYTES) return memory_.read(address, into);
+  // The rest of the first frame's page may hold the environment.
+  if (inside + into.size() > WICK_PAGE_BYTES ||
+      first_frame_ - (address - inside) < WICK_PAGE_BYTES) {
+    return memory_.read(address, into);
+  }
   const Page* page = page_at(address - inside);
   if (page != nullptr) std::copy_n(&page->bytes.at(inside), into.size(), into.begin());
   return page != nullptr;

@@ -15,7 +15,8 @@ class RestingWalk : public ProcessCode {
 
   const wick_process_key& process() const { return key_; }
 
-  wick_walk_status walk(const wick_walk& start, std::vector<uint64_t>& frames, walk::Chain& chain);
+  wick_walk_status walk(const wick_thread_start& start, std::vector<uint64_t>& frames,
+                        walk::Chain& chain);
 
   bool read(uint64_t address, std::span<uint8_t> into) override;
 
@@ -29,6 +30,7 @@ class RestingWalk : public ProcessCode {
 
   wick_process_key key_;
   runtime::Memory memory_;
+  uint64_t first_frame_ = 0;
   std::vector<Page> pages_;
 };
 

@@ -176,7 +176,7 @@ std::shared_ptr<HeldStack> Sampler::hold_resting(RestingWalk& walker,
       .kernel = {reinterpret_cast<const uint64_t*>(start.kernel), start.kernel_frames}};
   std::vector<uint64_t> frames;
   walk::Chain chain;
-  if (sample.status == WICK_WALK_MORE) sample.status = walker.walk(start.walk, frames, chain);
+  if (sample.status == WICK_WALK_MORE) sample.status = walker.walk(start, frames, chain);
   sample.user = frames;
   if (RuntimeStore::Entry* hosted = runtimes_.find(thread.process)) {
     name_frames(*hosted, {sample.user, chain.words, chain.status}, sample, frames, sink);

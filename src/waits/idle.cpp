@@ -76,6 +76,8 @@ constexpr Texts native_loop_waits = {
 constexpr Texts native_waits = {
     "pthread_cond_*",
     "pthread_join",
+    "pthread_clockjoin*",
+    "pthread_timedjoin*",
     "sem_wait",
     "sem_timedwait",
     "sem_clockwait",
@@ -152,8 +154,8 @@ bool native_is_idle(std::span<const std::string_view> frames, bool is_runtimes_o
   const auto wait =
       std::ranges::find_if(frames, [](auto name) { return is_any_of(name, native_waits); });
   if (wait == frames.end()) return false;
-  if (is_runtimes_own) return std::ranges::find(frames, "take_gil") == frames.end();
-  return std::count_if(frames.begin(), wait, is_programs_own) <= most_frames_of_a_pool;
+  return is_runtimes_own ||
+         std::count_if(frames.begin(), wait, is_programs_own) <= most_frames_of_a_pool;
 }
 
 }  // namespace
@@ -161,6 +163,7 @@ bool native_is_idle(std::span<const std::string_view> frames, bool is_runtimes_o
 bool is_idle(std::span<const std::string_view> frames, std::string_view runtime) {
   while (!frames.empty() && frames.back().ends_with(" [k]"))
     frames = frames.first(frames.size() - 1);
+  if (std::ranges::find(frames, "take_gil") != frames.end()) return false;
   if (std::ranges::any_of(frames, [](auto name) { return ends_in_any(name, work_takers); })) {
     return true;
   }
