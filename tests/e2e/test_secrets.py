@@ -65,7 +65,7 @@ def test_a_planted_secret_appears_nowhere(agent, build, cgroup, server, tmp_path
     with contextlib.ExitStack() as stack:
         gateway = stack.enter_context(Gateway(Pyroscope(server.url)))
         agent.configure(pid=None, cgroup=scope, server=gateway.url, rate=499, log_level="debug")
-        agent.configure(metrics_listen="127.0.0.1:0")
+        agent.configure(metrics_listen="127.0.0.1:0", type=["wall", "threads", "memory-growth"])
         stack.enter_context(agent.running())
         environment = {**os.environ, "TOKEN": secret}
         processes = [

@@ -101,6 +101,20 @@ def test_a_bad_reload_loses_nothing(host, service):
     assert (show(host, "MainPID"), show(host, "ActiveState")) == (pid, "active")
 
 
+def test_a_reload_turns_on_other_types_within_the_sandbox(host, service):
+    good, name = (host.root / CONFIG).read_text(), unique_service("sleeper")
+    types = ["offcpu", "threads", "memory-growth"]
+    host.run("systemd-run", f"--unit={name}", "--uid=daemon", "sleep", "600")
+    (host.root / CONFIG).write_text(f'[agent]\ninterval = "300ms"\ntype = {json.dumps(types)}\n')
+    host.run("systemctl", "reload", "wick")
+    for kind in types[:2]:
+        get = ("wick", "get", name, "--type", kind, "--server=", "--top=50")
+        wait_for(lambda: "nanosleep" in host.run(*get, status=None), f"the sleeper's {kind}")
+    (host.root / CONFIG).write_text(good)
+    host.run("systemctl", "reload", "wick")
+    host.run("systemctl", "stop", name)
+
+
 def test_the_query_service_answers(host, service):
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
