@@ -137,8 +137,8 @@ class Counter {
       ++live_;
     });
     for (auto& [likeness, members] : alike) groups_.push_back({likeness, std::move(members)});
-    std::ranges::stable_sort(groups_, std::greater(),
-                             [](const Group& group) { return group.members.size(); });
+    std::ranges::sort(groups_, std::greater(),
+                      [](const Group& group) { return group.members.size(); });
     return live_ > 0 && invalid * 16 <= live_;
   }
 

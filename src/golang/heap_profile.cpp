@@ -101,8 +101,8 @@ Failure sampling_is_off(const HeapLayout& layout) {
                 "GODEBUG's memprofilerate to 0");
   }
   return fail(ErrorKind::Invalid,
-              "it was linked without Go's heap sampling; add `import _ \"runtime/pprof\"` and "
-              "rebuild it");
+              "it was linked without Go's heap sampling, as nothing in it reads the profile; add "
+              "`func init() {{ runtime.MemProfile(nil, false) }}` and rebuild it");
 }
 
 }  // namespace
@@ -177,6 +177,7 @@ Result<> HeapProfile::list_new_buckets(const Target& target, const HeapLayout& l
   if (refused_limit_ != 0 && limit <= refused_limit_) return too_many();
   const auto newest = target.memory.read<uint64_t>(target.bias + layout.buckets);
   if (!newest) return unfamiliar_heap(target);
+  if (*newest == newest_) return {};
   HeaderReader headers(target.memory);
   std::vector<Bucket> added;
   for (uint64_t address = *newest; address != newest_;) {
@@ -191,8 +192,9 @@ Result<> HeapProfile::list_new_buckets(const Target& target, const HeapLayout& l
   }
   const auto is_before = [](const Bucket& a, const Bucket& b) { return a.address < b.address; };
   std::ranges::sort(added, is_before);
-  const auto middle = buckets_.insert(buckets_.end(), added.begin(), added.end());
-  std::inplace_merge(buckets_.begin(), middle, buckets_.end(), is_before);
+  std::vector<Bucket> merged(buckets_.size() + added.size());
+  std::ranges::merge(buckets_, added, merged.begin(), is_before);
+  buckets_ = std::move(merged);
   newest_ = *newest;
   return {};
 }

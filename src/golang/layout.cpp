@@ -36,7 +36,7 @@ std::optional<BuildInfo> build_info_in(const elf::ElfFile& file, const elf::Segm
   if (at == std::string_view::npos || text.size() - at <= version_at) return std::nullopt;
   BuildInfo info{place.address + at};
   if (((*bytes)[at + flags_at] & has_inline_version) == 0) return info;
-  ByteReader reader(std::span(*bytes).subspan(at + version_at));
+  ByteReader reader(text.substr(at + version_at));
   const auto version = reader.bytes(reader.uleb128());
   info.version.assign(version.begin(), version.end());
   return info;

@@ -1,16 +1,20 @@
 """Go's heap profile, read from outside, against the one that the program writes of itself."""
 
 import contextlib
+import os
 import pathlib
+import re
+import signal
 import subprocess
 
 import pytest
 from pytest import approx
 
 from e2e.agents import Agent
+from e2e.builds import WORKLOADS, toolchains
 from e2e.go_programs import BUILDS, MAIN, NEWEST, STRIPPED
 from e2e.go_programs import heaviest, leaker, leaking, name_of, own_totals
-from e2e.rig import WICK, Profile, record, running, wait_for, wick
+from e2e.rig import RATE, WICK, Profile, record, running, wait_for, wick
 
 MIB = 1 << 20
 LEAK = ("go_leaks", *MAIN, "main.leak", "main.allot")
@@ -21,8 +25,19 @@ def record_command(kind, *command):
     return record("--type", kind, "--", *command, stdin=subprocess.DEVNULL)
 
 
-def record_now(kind, program):
-    return record("--type", kind, "--pid", program.pid, "--duration", "20ms")
+def record_now(kind, program, **options):
+    return record("--type", kind, "--pid", program.pid, "--duration", "20ms", **options)
+
+
+def stored(agent, kind):
+    output = agent.folder / f"{kind}.folded"
+    done = wick("get", "--state-dir", agent.state, "--type", kind, "-o", output)
+    assert done.returncode == 0, done.stderr
+    return Profile.parse(output.read_text())
+
+
+def children_of(pid):
+    return list(map(int, pathlib.Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
 
 
 def sampling(build, rate=4096):
@@ -110,19 +125,22 @@ def test_no_heap_sampling_is_explained(build, kind):
         return done.stderr
 
     with running(build.go(NEWEST, "go", STRIPPED), "allocate") as process:
-        assert 'without Go\'s heap sampling; add `import _ "runtime/pprof"`' in refusal(process)
+        reason = refusal(process)
+    assert "linked without Go's heap sampling" in reason
+    assert re.search("`(.*)`", reason)[1] in (WORKLOADS / "go/sampled.go").read_text()
     with leaking(leaker(build)) as program:
         program.do("leak=4", "rate=0")
         assert "turned Go's heap sampling off" in refusal(program)
 
 
-def test_the_agent_keeps_all_three_types(build, tmp_path):
-    def stored(kind, *query):
-        output = tmp_path / f"{kind}.folded"
-        done = wick("get", "--state-dir", agent.state, "--type", kind, "-o", output, *query)
-        assert done.returncode == 0, done.stderr
-        return Profile.parse(output.read_text())
+@pytest.mark.parametrize("go", toolchains("go"))
+def test_the_advice_turns_heap_sampling_on(build, go):
+    with running(build.go(go, "go", STRIPPED, "-tags=sampled"), "allocate") as process:
+        profile = record("--type", "alloc", "--pid", process.pid, "--duration", "500ms")
+    assert heaviest(profile)[-1].startswith("main."), repr(profile)
 
+
+def test_the_agent_keeps_all_three_types(build, tmp_path):
     def close_windows():
         count = len(agent.windows())
         agent.wait_for(lambda: len(agent.windows()) >= count + 3, "windows to close")
@@ -136,7 +154,31 @@ def test_the_agent_keeps_all_three_types(build, tmp_path):
                 program.do("churn=64")
             close_windows()
             agent.stop()
-    allocated, in_use, goroutines = stored("alloc"), stored("inuse"), stored("threads")
+    allocated, in_use, goroutines = (stored(agent, kind) for kind in ("alloc", "inuse", "threads"))
     assert heaviest(allocated) == CHURN and allocated.stacks[CHURN] == approx(128 * MIB, rel=0.02)
     assert heaviest(in_use) == LEAK and in_use.stacks[LEAK] == approx(32 * MIB, rel=0.02)
     assert goroutines.through("main.awaitReply").total == approx(500, rel=0.02)
+
+
+def test_the_agent_counts_a_brief_process_from_its_start(build, tmp_path):
+    with leaking("sh", "-c", 'read go && "$@"; cat', "sh", *sampling(build), "churn=64") as shell:
+        agent = Agent(tmp_path, pid=shell.pid, type=["alloc"], interval="10m", rate=RATE)
+        with agent.running():
+            print(file=shell.process.stdin, flush=True)
+            assert shell.process.stdout.readline() == "churn=64\n"
+            (child,) = children_of(shell.pid)
+            agent.wait_for(lambda: is_reading(agent.process.pid, child), "a reading")
+            shell.do("sleep=300")
+            os.kill(child, signal.SIGKILL)
+            agent.stop()
+    assert stored(agent, "alloc").stacks[CHURN] == approx(64 * MIB, rel=0.02)
+
+
+def test_the_services_capabilities_suffice_for_another_users_process(build):
+    capabilities = "+bpf,+perfmon,+sys_ptrace,+dac_read_search,+checkpoint_restore,+syslog"
+    confined = ["setpriv", f"--bounding-set=-all,{capabilities}"]
+    with leaking(*sampling(build), user=65534) as program:
+        program.do("leak=16", "gc")
+        assert record_now("inuse", program, prefix=confined).stacks[LEAK] == approx(
+            16 * MIB, rel=0.02
+        )

@@ -12,7 +12,7 @@ function(wick_fuzzer name)
   target_link_libraries(fuzz_${name} PRIVATE fuzz_support -fsanitize=fuzzer ${ARGN})
 endfunction()
 
-wick_fuzzer(elf wick_debuginfo wick_runtime wick_unwind)
+wick_fuzzer(elf wick_debuginfo wick_golang wick_runtime wick_unwind)
 wick_fuzzer(history wick_history wick_profile wick_window_proto PkgConfig::zstd ZLIB::ZLIB)
 wick_fuzzer(perf_map wick_discovery wick_runtime
             -Wl,--wrap=_ZNSt6chrono3_V212steady_clock3nowEv)

@@ -10,6 +10,7 @@
 #include "base/files.hpp"
 #include "debuginfo/links.hpp"
 #include "debuginfo/namer.hpp"
+#include "golang/layout.hpp"
 #include "runtime/runtime.hpp"
 #include "support/harness.hpp"
 #include "unwind/table_builder.hpp"
@@ -159,6 +160,10 @@ void run_input(std::string_view input) {
     require(link->name.find('/') == std::string::npos);
   }
   if (const auto image = runtime::recognise(*file)) image->common_layout();
+  if (const auto table = elf::GoTable::open(*file)) {
+    const auto layout = golang::find_layout(*file, *table);
+    require(!layout || !layout->goroutines || layout->goroutines->start < 4096);
+  }
 
   const std::vector<elf::FileOffset> offsets = probe_offsets(*file);
   const elf::Segment* code = code_of(*file);
