@@ -50,6 +50,11 @@ func obey(order string) {
 		mixed()
 	case "bounce":
 		bounce(number)
+	case "work":
+		// The benchmark counts writes.
+		for null, _ := os.OpenFile(os.DevNull, os.O_WRONLY, 0); ; null.WriteString("\n") {
+			churn(1)
+		}
 	case "spawn":
 		for i := 0; i < number; i++ {
 			exec.Command("true").Run()
