@@ -168,7 +168,7 @@ class WaitProbe : public sampler::Probe {
 }  // namespace
 
 Result<std::unique_ptr<sampler::Probe>> make_probe(sampler::Sampler& sampler,
-                                                   std::shared_ptr<sampler::Census> census) {
+                                                   const std::shared_ptr<sampler::Census>& census) {
   auto probe = std::make_unique<WaitProbe>(sampler, census);
   if (sampler.options().types.has_any(waiting_types)) {
     probe->use(TRY(Hooks::load(sampler, *census, *probe)));
