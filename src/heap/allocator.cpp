@@ -87,11 +87,13 @@ struct Functions {
 
   void add(std::string_view name, elf::Address address) {
     if (name == "exit") exit = address;
-    if (returns_first_argument(name)) fillers.insert(address);
+    if (returns_first_argument(name) && fillers.size() < max_places) fillers.insert(address);
     for (size_t family = 0; family < families.size(); ++family) {
       if (!name.starts_with(name_prefixes.at(family))) continue;
       const auto known = known_functions().find(name.substr(name_prefixes.at(family).size()));
       if (known == known_functions().end() || (family == 0 && !is_standard(name))) continue;
+      // One too many is enough for the file to be refused.
+      if (families.at(family).size() > max_places) continue;
       families.at(family).emplace(address, known->second);
       if (known->first.starts_with("malloc")) has_malloc.at(family) = true;
     }

@@ -1,5 +1,7 @@
 #include "heap/closer.hpp"
 
+#include <system_error>
+
 namespace wick::heap {
 namespace {
 
@@ -21,8 +23,12 @@ void Closer::close(std::vector<Fd> descriptors) {
   const std::lock_guard lock(mutex_);
   for (Fd& descriptor : descriptors) waiting_.push_back(std::move(descriptor));
   // Not in the constructor: a thread keeps the capabilities that it was started with.
-  while (threads_.size() < std::min(waiting_.size(), max_closing_threads)) {
-    threads_.emplace_back([this] { work(); });
+  try {
+    while (threads_.size() < std::min(waiting_.size(), max_closing_threads)) {
+      threads_.emplace_back([this] { work(); });
+    }
+  } catch (const std::system_error&) {
+    if (threads_.empty()) waiting_.clear();
   }
   changed_.notify_all();
 }

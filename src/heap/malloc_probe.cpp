@@ -141,7 +141,7 @@ class MallocProbe : public sampler::Probe {
     targets_->on_sample(record.process, record.runtime_kind > WICK_RUNTIME_UNREADABLE);
     if (!std::exchange(has_warned_, true)) {
       log::warning(
-          "following malloc costs about 10 microseconds a call, which can make a program that "
+          "following malloc costs several microseconds a call, which can make a program that "
           "allocates a lot many times slower");
     }
   }

@@ -50,8 +50,8 @@ class Builds:
         return output
 
     @functools.cache
-    def rust(self, rustc, *flags):
-        output = self.output("orders")
-        source = WORKLOADS / "rust" / "orders.rs"
+    def rust(self, rustc, *flags, name="orders"):
+        output = self.output(name)
+        source = WORKLOADS / "rust" / f"{name}.rs"
         subprocess.run([rustc, "-O", source, "-o", output, *flags], check=True)
         return output

@@ -82,6 +82,18 @@ def test_sleeping_threads_are_counted(session_on, machine):
 
 
 @each_machine
+def test_a_leak_is_in_every_type_of_memory(session_on, machine):
+    growth, alloc, inuse = (
+        session_on(machine).profile(name).of("family")
+        for name in ("memory-growth", "alloc", "inuse")
+    )
+    for profile in (growth, alloc, inuse):
+        profile.require(0.9, "main", "leak")
+    assert alloc.total % 65536 == 0 and alloc.total > 100 * 65536, alloc
+    assert alloc.total / 4 < inuse.total <= alloc.total, inuse
+
+
+@each_machine
 @pytest.mark.parametrize("process", ["added", "returned"])
 def test_a_cpu_that_comes_online_is_sampled(session_on, machine, process):
     profile = session_on(machine).profile("hotplug").of(process)

@@ -23,10 +23,13 @@ EOF
 (ulimit -l 64; /wick record --rate 499 --log-level debug -o /workloads.folded -- sh /workloads)
 
 {waits} all > /dev/null & waits=$!
-/wick agent --rate 99 --interval 1s --type wall --type threads --state-dir /waits --pid $waits &
+{family} leak & leaks=$!
+/wick agent --rate 99 --interval 1s --state-dir /waits --pid $waits --pid $leaks \\
+  --type wall --type threads --type memory-growth --type alloc --type inuse &
 while kill -0 $! && [ $(ls /waits/history 2> /dev/null | grep -c window$) -lt 4 ]; do sleep 1; done
-kill $!; wait $!; kill $waits
-for type in wall threads; do /wick get --state-dir /waits --type $type -o /$type.folded; done
+kill $!; wait $!; kill $waits $leaks
+types="wall threads memory-growth alloc inuse"
+for type in $types; do /wick get --state-dir /waits --type $type -o /$type.folded; done
 
 cat > /hotplug <<'EOF'
 for name in added returned; do
@@ -41,7 +44,7 @@ ulimit -l 8192
 {unraisable} /wick agent --rate 499 --interval 1s --state-dir /state -- sh /hotplug
 /wick get --state-dir /state -o /hotplug.folded > /dev/null
 
-for name in workloads wall threads hotplug; do echo BEGIN $name; cat /$name.folded; echo END; done
+for name in workloads $types hotplug; do echo BEGIN $name; cat /$name.folded; echo END; done
 """
 
 
@@ -51,7 +54,7 @@ class Session:
 
     @property
     def log(self):
-        return re.sub(r"BEGIN \w+\n.*?END\n", "", self.console, flags=re.DOTALL)
+        return re.sub(r"BEGIN \S+\n.*?END\n", "", self.console, flags=re.DOTALL)
 
     def profile(self, name):
         folded = re.search(rf"BEGIN {name}\n((?:.+ \d+\n)+)END", self.console)
@@ -66,7 +69,7 @@ def run_session(machine, build, folder):
     files.add_program(wick, "wick")
     files.add_program(next(packages.glob("**/bin/busybox")), "bin/busybox")
     programs, commands = Programs(build, files, machine.processor), []
-    tools = {name: programs.c(f"{name}.c") for name in ("allot", "frames", "unraisable")}
+    tools = {name: programs.c(f"{name}.c") for name in ("allot", "family", "frames", "unraisable")}
     tools["waits"] = programs.cpp("waits.cpp")
     (files.root / "named").mkdir()
     for each in workloads_of(machine):
