@@ -105,7 +105,8 @@ Result<> Querier::profiles(std::string_view type_id, const Labels& labels,
   request.set_max_nodes(max_nodes);
   const Span whole{spans.front().from, spans.back().to};
   std::vector<Call> calls;
-  for (const std::string& text : TRY(selectors(labels, whole, days_in(whole) + spans.size() - 1))) {
+  for (const std::string& text :
+       TRY(selectors(type_id, labels, whole, days_in(whole) + spans.size() - 1))) {
     request.set_selector(text);
     for (const Span span : spans) {
       add_daily_calls(calls, "SelectMergeProfile", request, span, max_profile_reply_bytes);
@@ -126,7 +127,7 @@ Result<> Querier::sums(std::string_view type_id, const Labels& labels, Span span
   for (const std::string& name : group_by) request.add_group_by(label_name(name));
   const std::vector<StepRun> runs = step_runs(span, step / 1ms);
   std::vector<Call> calls;
-  const auto texts = TRY(selectors(labels, span, runs.size()));
+  const auto texts = TRY(selectors(type_id, labels, span, runs.size()));
   for (const StepRun& run : runs) {
     // A point sums the step that ends at its time, that millisecond included.
     request.set_start(run.from_ms + run.step_ms - 1);
@@ -163,8 +164,10 @@ Result<> Querier::sums(std::string_view type_id, const Labels& labels, Span span
 }
 
 Result<> Querier::label_sets(const Labels& labels, Span span, const std::vector<std::string>& names,
-                             const std::function<Result<>(Labels)>& visit) {
-  return ask_label_sets(TRY(selectors(labels, span, days_in(span))), span, names, visit);
+                             const std::function<Result<>(Labels)>& visit,
+                             std::string_view needed_type) {
+  return ask_label_sets(TRY(selectors(needed_type, labels, span, days_in(span))), span, names,
+                        visit);
 }
 
 // With no selector at all and just these names, Pyroscope 2 answers from what it has been sent,
@@ -176,11 +179,12 @@ Result<> Querier::services(Span span, const std::function<Result<>(Labels)>& vis
 
 // Pyroscope 2 finds a selector that names no service through an index, which lacks the newest
 // pushes until they are compacted: on a quiet server, for minutes. So each service is asked for.
-Result<std::vector<std::string>> Querier::selectors(const Labels& labels, Span span,
-                                                    size_t calls_each) {
+Result<std::vector<std::string>> Querier::selectors(std::string_view type_id, const Labels& labels,
+                                                    Span span, size_t calls_each) {
   if (labels.contains("service_name")) return std::vector{selector_text(labels)};
   std::set<std::string> texts;
   TRY(services(span, [&](Labels found) {
+    if (!type_id.empty() && found[std::string(type_id_label)] != type_id) return Result<>();
     Labels narrowed = labels;
     narrowed["service_name"] = found["service_name"];
     if (texts.size() <= max_calls_by_service) texts.insert(selector_text(narrowed));

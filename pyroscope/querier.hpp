@@ -40,9 +40,11 @@ class Querier {
                               const VisitSum& visit);
 
   // Visits the label sets of any type, cut down to `names` if there are any. A set may repeat.
+  // Given `needed_type`, it may pass over the services that lack that id.
   [[nodiscard]] Result<> label_sets(const Labels& labels, Span span,
                                     const std::vector<std::string>& names,
-                                    const std::function<Result<>(Labels)>& visit);
+                                    const std::function<Result<>(Labels)>& visit,
+                                    std::string_view needed_type = {});
 
   // Visits the pairs of service_name and type id. A pair may repeat.
   [[nodiscard]] Result<> services(Span span, const std::function<Result<>(Labels)>& visit);
@@ -51,7 +53,8 @@ class Querier {
   using Read = std::function<Result<>(size_t call, const std::string& body)>;
 
   // Selectors that together match what `labels` does. Each will be sent in `calls_each` calls.
-  Result<std::vector<std::string>> selectors(const Labels& labels, Span span, size_t calls_each);
+  Result<std::vector<std::string>> selectors(std::string_view type_id, const Labels& labels,
+                                             Span span, size_t calls_each);
   Result<> ask_label_sets(std::span<const std::string> texts, Span span,
                           const std::vector<std::string>& names,
                           const std::function<Result<>(Labels)>& visit);

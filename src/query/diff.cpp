@@ -5,6 +5,7 @@
 
 #include "profile/builder.hpp"
 #include "profile/levels.hpp"
+#include "query/callers.hpp"
 
 namespace wick::query {
 namespace {
@@ -53,12 +54,13 @@ class Scale {
   double next_whole_;
 };
 
-std::vector<Change> list_changes(const Sides& sides, const Diff& diff, Detail detail) {
+std::vector<Change> list_changes(const Profile& base, const Profile& next, const Diff& diff,
+                                 Detail detail) {
   std::map<Site, std::pair<TopRow, TopRow>> rows;
-  for (TopRow& row : top_table(sides.base.fetched.profile, detail)) {
+  for (TopRow& row : top_table(base, detail)) {
     rows[std::move(row.site)].first = {{}, row.self, row.total};
   }
-  for (TopRow& row : top_table(sides.next.fetched.profile, detail)) {
+  for (TopRow& row : top_table(next, detail)) {
     rows[std::move(row.site)].second = {{}, row.self, row.total};
   }
   const Scale scale(diff, rows.size());
@@ -211,7 +213,12 @@ Result<Diff> compare(const Sides& sides, Measure by, const ReportOptions& option
     diff.load_unit = diff.next.metadata.measured.unit;
   }
   diff.by = TRY(settle_measure(diff, by));
-  diff.changes = list_changes(sides, diff, options.detail);
+  const Profile& base = sides.base.fetched.profile;
+  const Profile& next = sides.next.fetched.profile;
+  diff.changes = list_changes(base, next, diff, options.detail);
+  if (const auto before = by_caller(base), after = by_caller(next); before && after) {
+    diff.callers = list_changes(*before, *after, diff, options.detail);
+  }
   if (options.max_nodes > 0) add_graph(diff, sides, options);
   if (options.locations) {
     diff.base.lines = hot_lines(sides.base.fetched.profile);

@@ -56,6 +56,7 @@ struct Diff {
   Measure by = Measure::Share;  // Share or Amount
   std::optional<Deploy> deploy;
   std::vector<Change> changes;  // of every function, the largest change of self first
+  std::vector<Change> callers;  // the same, of by_caller
 
   // One tree for both sides, of the nodes that are widest by their two shares together.
   std::vector<Site> sites;

@@ -14,9 +14,18 @@ using namespace std::chrono_literals;
 using pyroscope::Querier;
 
 constexpr size_t max_type_ids = 16;
+constexpr size_t max_label_keys = 256;
 
 pyroscope::Span span_of(const TimeRange& range) {
   return {range.from, range.to};
+}
+
+// With no service it visits those of every service, which takes two requests and not one for each.
+Result<> visit_types(Querier& querier, const Selector& selector,
+                     const std::function<Result<>(Labels)>& visit) {
+  if (selector.service.empty()) return querier.services(span_of(selector.range), visit);
+  return querier.label_sets(selector.all_labels(), span_of(selector.range),
+                            {std::string(pyroscope::type_id_label)}, visit);
 }
 
 // The server's ids for the selector's type. Producers name all but CPU in their own ways.
@@ -28,12 +37,7 @@ Result<std::set<std::string>> type_ids(Querier& querier, const Selector& selecto
     if (pyroscope::type_of(id).type == selector.type && ids.size() < max_type_ids) ids.insert(id);
     return Result<>();
   };
-  if (selector.service.empty()) {
-    TRY(querier.services(span_of(selector.range), note));
-  } else {
-    TRY(querier.label_sets(selector.all_labels(), span_of(selector.range),
-                           {std::string(pyroscope::type_id_label)}, note));
-  }
+  TRY(visit_types(querier, selector, note));
   // Go's block profile has the waits of its mutex profile again.
   if (std::ranges::any_of(ids, [](const std::string& id) { return id.starts_with("mutex:"); })) {
     std::erase_if(ids, [](const std::string& id) { return id.starts_with("block:"); });
@@ -184,6 +188,31 @@ Answer<Catalog> PyroscopeSource::catalog(const Selector& selector) const {
   }));
   if (catalog.types.empty()) return explain_absence(selector);
   return catalog;
+}
+
+Answer<std::set<std::string>> PyroscopeSource::types(const Selector& selector) const {
+  Catalog catalog;
+  TRY(connected([&](Querier& querier) {
+    return visit_types(querier, selector, as_kinds(std::bind_front(&Catalog::add, &catalog)));
+  }));
+  return std::move(catalog.types);
+}
+
+Answer<std::set<std::string>> PyroscopeSource::label_keys(const Selector& selector) const {
+  std::set<std::string> keys;
+  const auto note = [&](const Labels& labels, const std::string& type) {
+    for (const auto& [key, value] : labels) {
+      if (type == selector.type_or_cpu() && keys.size() < max_label_keys) keys.insert(key);
+    }
+  };
+  TRY(connected([&](Querier& querier) -> Result<> {
+    for (const std::string& id : TRY(type_ids(querier, selector))) {
+      TRY(querier.label_sets(selector.all_labels(), span_of(selector.range), {}, as_kinds(note),
+                             id));
+    }
+    return {};
+  }));
+  return keys;
 }
 
 // The server answers alike for a wrong name, an idle service and a range it does not keep.

@@ -19,6 +19,8 @@ class PyroscopeSource : public ProfileSource {
   Answer<Sums> sums(const Selector& selector, Duration step,
                     const std::vector<std::string>& group_by) const override;
   Answer<Catalog> catalog(const Selector& selector) const override;
+  Answer<std::set<std::string>> types(const Selector& selector) const override;
+  Answer<std::set<std::string>> label_keys(const Selector& selector) const override;
   tl::unexpected<Problem> explain_absence(const Selector& selector) const override;
   void cancel() const override;
 

@@ -4,6 +4,7 @@
 
 #include "formats/common.hpp"
 #include "profile/levels.hpp"
+#include "query/callers.hpp"
 #include "query/levels.hpp"
 #include "query/period.hpp"
 #include "query/timeline.hpp"
@@ -150,9 +151,11 @@ Answer<Fetched> fetch(const ProfileSource& source, const Selector& selector,
 }
 
 Report make_report(const Profile& profile, Metadata metadata, const ReportOptions& options) {
+  const auto callers = by_caller(profile);
   return {std::move(metadata), top_table(profile, options.detail, options.top),
           flame_tree(profile, options.detail, options.max_nodes),
-          options.locations ? std::optional(hot_lines(profile)) : std::nullopt};
+          options.locations ? std::optional(hot_lines(profile)) : std::nullopt,
+          callers ? top_table(*callers, options.detail, options.top) : std::vector<TopRow>()};
 }
 
 }  // namespace wick::query

@@ -87,6 +87,7 @@ struct Report {
   std::vector<TopRow> top;
   FlameTree flame;
   std::optional<HotLines> lines;
+  std::vector<TopRow> callers;  // as `top`, of by_caller
 };
 
 Report make_report(const Profile& profile, Metadata metadata, const ReportOptions& options);

@@ -22,11 +22,11 @@ std::vector<std::string> service_keys() {
 Answer<std::vector<std::string>> types_to_list(const ProfileSource& source,
                                                const Selector& selector) {
   if (source.is_file()) return std::vector{selector.type};
-  const Catalog catalog = ASK(source.catalog(selector));
+  const std::set<std::string> held = ASK(source.types(selector));
   std::vector<std::string> types;
   for (const TypeFacts& facts : profile_types) {
     const std::string name(facts.name);
-    if (catalog.types.contains(name) || name == selector.type_or_cpu()) types.push_back(name);
+    if (held.contains(name) || name == selector.type_or_cpu()) types.push_back(name);
   }
   return types;
 }

@@ -70,6 +70,17 @@ void Catalog::add(const Labels& labels, const std::string& type) {
   }
 }
 
+Answer<std::set<std::string>> ProfileSource::types(const Selector& selector) const {
+  return ASK(catalog(selector)).types;
+}
+
+Answer<std::set<std::string>> ProfileSource::label_keys(const Selector& selector) const {
+  const Catalog found = ASK(catalog(selector));
+  std::set<std::string> keys;
+  for (const auto& [key, values] : found.values) keys.insert(key);
+  return keys;
+}
+
 tl::unexpected<Problem> no_data(std::string_view reason, std::string message, Details details) {
   details["reason"] = std::string(reason);
   return tl::unexpected(Problem({ErrorKind::NoData, std::move(message)}, std::move(details)));

@@ -100,6 +100,11 @@ class ProfileSource {
   // Of every type, whatever the selector's.
   [[nodiscard]] virtual Answer<Catalog> catalog(const Selector& selector) const = 0;
 
+  // For a catalog's types, and for the keys of the labels that the selector's type has. Either may
+  // have more than match, which is quicker to ask of a server.
+  [[nodiscard]] virtual Answer<std::set<std::string>> types(const Selector& selector) const;
+  [[nodiscard]] virtual Answer<std::set<std::string>> label_keys(const Selector& selector) const;
+
   // Why the selector matches nothing.
   virtual tl::unexpected<Problem> explain_absence(const Selector& selector) const = 0;
 

@@ -105,7 +105,18 @@ bool is_rollback(const Sums::Points& returned, const Sums::Points& current, int6
 Answer<Presence> presence_in_range(const ProfileSource& source, const Selector& selector) {
   const Duration length = selector.range.length();
   const Duration step = length <= 1h ? 1s : TRY(choose_step(selector.range, std::nullopt));
-  const Sums sums = ASK(source.sums(selector, step, instance_labels()));
+  Sums sums = ASK(source.sums(selector, step, instance_labels()));
+  // Growth and contention come in bursts, and an instance also ran while it only used the CPU.
+  if (selector.type_or_cpu() != "cpu" && !reads_levels(source, selector)) {
+    Selector of_cpu = selector;
+    of_cpu.type.clear();
+    const Sums running = ASK(source.sums(of_cpu, step, instance_labels()));
+    for (const auto& [group, points] : running.groups()) {
+      // Its agent may not collect this type.
+      if (!sums.groups().contains(group)) continue;
+      for (const auto& [index, value] : points) TRY(sums.add(group, index, 1));
+    }
+  }
   const int64_t window = usual_gap(sums);
   Presence presence{sums.groups().size()};
   for (const auto& [group, points] : sums.groups()) {

@@ -176,8 +176,7 @@ class TrackReader {
 Answer<Tracks> read_tracks(const ProfileSource& source, const Selector& selector,
                            std::optional<Duration> step) {
   Tracks tracks;
-  const Catalog catalog = ASK(source.catalog(selector));
-  for (const auto& [key, values] : catalog.values) tracks.keys.insert(key);
+  tracks.keys = ASK(source.label_keys(selector));
   TrackReader reader(source, tracks);
   Selector one = selector;
   one.parts.clear();

@@ -130,6 +130,16 @@ Json top_json(const query::Report& report) {
   return rows;
 }
 
+Json callers_json(const query::Report& report) {
+  Json rows = Json::array();
+  for (const query::TopRow& row : report.callers) {
+    Json& json = rows.emplace_back(site_json(row.site));
+    json["value"] = value_json(row.self, report.metadata);
+    json["percent"] = to_four_places(query::percent(row.self, report.metadata.total));
+  }
+  return rows;
+}
+
 // Flat, because parsers limit nesting to less than the depth of real stacks.
 Json graph_json(const std::vector<query::Site>& sites, Json nodes, bool pruned) {
   Json graph = {{"frames", Json::array()}};
@@ -194,6 +204,13 @@ Json comparison_json(const query::Diff& diff, size_t top) {
   for (const query::Change& change : diff.changes | std::views::take(top)) {
     data["changes"].push_back(change_json(change, diff));
   }
+  Json& callers = data["callers"] = Json::array();
+  for (const query::Change& change : diff.callers | std::views::take(top)) {
+    Json& json = callers.emplace_back(site_json(change.site));
+    json["base_load"] = rounded_or_null(diff.base.load(change.self.base));
+    json["new_load"] = rounded_or_null(diff.next.load(change.self.next));
+    json["change"] = to_four_places(change.self.points);
+  }
   return data;
 }
 
@@ -241,6 +258,7 @@ std::string json_report(const query::Report& report) {
                                  value_json(node.total, report.metadata)}));
   }
   Json data = {{"metadata", metadata_json(report.metadata)}, {"top", top_json(report)}};
+  data["callers"] = callers_json(report);
   Json& graph = data["flamegraph"] =
       graph_json(report.flame.sites, std::move(nodes), report.flame.pruned);
   if (report.lines) {

@@ -133,6 +133,18 @@ std::string text_diff(const Diff& diff, size_t top, const Terminal& terminal) {
     if (change.self.base == 0 && change.self.next == 0) continue;
     text += shift_row(diff, change.self, site_label(terminal, change.site), terminal);
   }
+  const auto same = [](const query::Change& a, const query::Change& b) {
+    return a.site == b.site && a.self.points == b.self.points;
+  };
+  const auto callers = diff.callers | std::views::take(top);
+  if (!std::ranges::equal(callers, diff.changes | std::views::take(callers.size()), same)) {
+    text +=
+        "\n" + dotted_line(terminal, ink::bold, {"Largest changes by the program's own caller"});
+    text += column_titles(diff, terminal);
+    for (const query::Change& change : callers) {
+      text += shift_row(diff, change.self, site_label(terminal, change.site), terminal);
+    }
+  }
   return text + diff_footer(diff, terminal);
 }
 

@@ -1,5 +1,8 @@
 #include "render/text_report.hpp"
 
+#include <algorithm>
+#include <ranges>
+
 #include "render/amounts.hpp"
 #include "render/text_graph.hpp"
 
@@ -37,13 +40,36 @@ std::string table(const query::Report& report, const Terminal& terminal) {
   return text;
 }
 
+// Left out where it would repeat the table.
+std::string callers_table(const query::Report& report, const Terminal& terminal) {
+  const auto same = [](const query::TopRow& a, const query::TopRow& b) {
+    return a.site == b.site && a.self == b.self;
+  };
+  if (std::ranges::equal(report.callers, report.top | std::views::take(report.callers.size()),
+                         same))
+    return {};
+  const query::Metadata& metadata = report.metadata;
+  std::string text =
+      dotted_line(terminal, ink::bold,
+                  {fmt::format("Top {} by the program's own caller", report.callers.size())});
+  text += dotted_line(terminal, ink::dim, {"   SHARE      AMOUNT  FRAME"});
+  for (const query::TopRow& row : report.callers) {
+    const std::string figures =
+        fmt::format("{:7.1f}%  {:>10}  ", query::percent(row.self, metadata.total),
+                    bare_quantity(metadata.in_units(row.self), metadata.measured.unit));
+    text += figures + fit(terminal, site_label(terminal, row.site), figures.size()) + "\n";
+  }
+  return text + "\n";
+}
+
 }  // namespace
 
 std::string text_report(const query::Report& report, const Terminal& terminal,
                         std::string_view untitled) {
   std::string text = heading(report.metadata, terminal, untitled, "profile") + "\n";
   if (terminal.columns) text += text_graph(report.flame, terminal) + "\n";
-  return text + table(report, terminal) + "\n" + footer(report.metadata, terminal);
+  return text + table(report, terminal) + "\n" + callers_table(report, terminal) +
+         footer(report.metadata, terminal);
 }
 
 }  // namespace wick::render

@@ -46,6 +46,9 @@ std::vector<Gap> Ledger::add_gaps(const Window& window, SteadyTime now) {
   }
   std::vector<Gap> news;
   for (const Gap& gap : window.gaps) {
+    if (gap.type == "contention-count" &&
+        std::ranges::count(window.gaps, Gap{gap.service, "contention", gap.reason}) > 0)
+      continue;
     Entry* entry = entry_for(gap.service, now);
     if (entry == nullptr) continue;
     entry->sampled_at = now;

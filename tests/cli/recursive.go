@@ -1,4 +1,4 @@
-// Writes cpu.pprof and heap.pprof of itself, with recursion and inlined calls in both.
+// Writes its own cpu, heap, mutex and goroutine profiles, with recursion and inlined calls in each.
 package main
 
 import (
@@ -6,15 +6,22 @@ import (
 	"os"
 	"runtime"
 	"runtime/pprof"
+	"sync"
 	"time"
 )
 
 var kept [][]byte
 
+// Runs at the bottom of the recursion.
+var bottom func()
+
 func keep(size int) { kept = append(kept[:len(kept)%64], make([]byte, size)) }
 
 func even(n int) int {
 	if n < 2 {
+		if bottom != nil {
+			bottom()
+		}
 		return n
 	}
 	if n == 12 {
@@ -46,4 +53,19 @@ func main() {
 	pprof.StopCPUProfile()
 	runtime.GC()
 	must(pprof.WriteHeapProfile(create("heap.pprof")))
+
+	runtime.SetMutexProfileFraction(1)
+	var lock sync.Mutex
+	bottom = func() {
+		lock.Lock()
+		time.Sleep(time.Millisecond)
+		lock.Unlock()
+	}
+	for i := 0; i < 4; i++ {
+		go even(20)
+	}
+	even(5)
+	for _, name := range []string{"mutex", "goroutine"} {
+		must(pprof.Lookup(name).WriteTo(create(name+".pprof"), 0))
+	}
 }

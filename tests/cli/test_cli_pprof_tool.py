@@ -30,12 +30,37 @@ def go_profiles(tmp_path_factory):
         ),
         ("heap.pprof", [], ["-unit=B"]),
         ("heap.pprof", ["--type", "alloc"], ["-unit=B", "-sample_index=alloc_space"]),
+        ("heap.pprof", ["--type", "inuse_objects"], ["-sample_index=inuse_objects"]),
+        ("mutex.pprof", [], ["-unit=ns"]),
+        ("mutex.pprof", ["--type", "contention-count"], ["-sample_index=contentions"]),
+        ("goroutine.pprof", ["--type", "threads"], []),
     ],
 )
 def test_the_table_of_a_go_profile_is_the_same(cli, go_profiles, name, ours, theirs):
     expected, _ = pprof_top(go_profiles / name, *theirs)
     assert "main.even" in [row[0] for row in expected]
     assert wick_top(cli, "--file", go_profiles / name, *ours) == expected
+
+
+@pytest.mark.parametrize(
+    "name, kind, index, unit",
+    [
+        ("heap", "inuse", "inuse_space", "B"),
+        ("heap", "alloc", "alloc_space", "B"),
+        ("mutex", "contention", "delay", "ns"),
+        ("mutex", "contention-count", "contentions", "count"),
+        ("goroutine", "threads", "threads", "count"),
+    ],
+)
+def test_gos_types_have_wicks_names_here_and_gos_in_files(
+    cli, go_profiles, name, kind, index, unit
+):
+    path = go_profiles / f"{name}.pprof"
+    metadata = cli.data("--file", path, "--type", kind, "-o", "a.pprof")["metadata"]
+    assert (metadata["type"], metadata["cores"]) == (kind, None)
+    table = pprof_top(cli.directory / "a.pprof", f"-sample_index={index}", f"-unit={unit}")
+    assert table == (wick_top(cli, "--file", "a.pprof"), "")
+    cli.run("check", "--base", path, "--new", "a.pprof", "--type", kind, "--by=amount")
 
 
 def test_lines_survive_an_export(cli, go_profiles):

@@ -52,7 +52,7 @@ def beyond_cpu(at, pod):
     main = ("checkout", "com.shop.Main.main")
     held = {(*main, "com.shop.Cache.put"): version * 48 << 20, main: version * 16 << 20}
     wall = {
-        (*main, "com.shop.Db.query"): 15 * 10**9,
+        (*main, "com.shop.Db.query", "recv", "sk_wait_data [k]"): 15 * 10**9,
         ("checkout", "Pool.run", "[idle]"): 45 * 10**9,
     }
     threads = {("checkout", "Pool.run"): 3 + at % 2, ("checkout", "Timer.run"): version * 5}

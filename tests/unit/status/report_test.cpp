@@ -54,6 +54,39 @@ TEST_CASE("a service's figures come from its samples") {
   CHECK(ledger.services().empty());
 }
 
+TEST_CASE("bytes and waits list a service, and are not its CPU") {
+  Window window{wall_now(), 1s, {partly_readable(), partly_readable()}};
+  window.profiles[0].value_type = {"offcpu", "nanoseconds"};
+  window.profiles[1].value_type = {"inuse", "bytes"};
+  status::Ledger ledger;
+  CHECK(ledger.add(window, steady_now()) == 0);
+  const status::Service service = ledger.services().at(0);
+  CHECK(service.cores == 0);
+  CHECK(service.quality.samples == 0);
+  CHECK(service.types == std::set<std::string>{"inuse", "offcpu"});
+}
+
+TEST_CASE("a gap is news once, and is listed until the type works") {
+  status::Ledger ledger;
+  const auto news = [&](const Window& window) {
+    ledger.add(window, steady_now());
+    return ledger.add_gaps(window, steady_now()).size();
+  };
+  const Window refused{wall_now(), 1s, {}, {{"api", "inuse", "no \x1b sampling"}}};
+  Window working{wall_now(), 1s, {partly_readable()}};
+  working.profiles[0].value_type = {"inuse", "bytes"};
+  CHECK(news(refused) == 1);
+  CHECK(news(refused) == 0);
+  const status::Report report =
+      must(status::parse_report(status::report_json({.services = ledger.services()})));
+  CHECK(has_text(status::report_text(report, 5, {}), R"(from "api": no \x1b sampling)"));
+  CHECK(has_text(status::metrics_text(report), "wick_service_gaps{service_name=\"api\"} 1\n"));
+  news(working);
+  CHECK(ledger.services().at(0).gaps.empty());
+  CHECK(news(refused) == 0);
+  CHECK(ledger.services().at(0).gaps == refused.gaps);
+}
+
 TEST_CASE("services past the limit count only in the total") {
   Window window{wall_now(), 1s};
   for (size_t i = 0; i < status::Ledger::max_services + 5; ++i) {

@@ -20,7 +20,7 @@ for (const source of ["history", "pyroscope"]) {
 
 test("a leak shows as bytes, though no share moves", async ({ ui, page }) => {
   await ui.open("service=checkout&type=inuse&compare=deploy");
-  await expect(ui.finding("Grew most")).toContainText("+64 MiB 64 MiB → 128 MiB");
+  await expect(ui.finding("Grew most")).toContainText("Cache.put +48 MiB 48 MiB → 96 MiB");
   await expect(ui.rows.first()).toHaveText(/Cache.put\+48 MiB75.0% → 75.0%48 MiB → 96 MiB/);
   const { red, blue } = await ui.colour(0.5, 0);
   expect(red).toBeGreaterThan(blue + 50);

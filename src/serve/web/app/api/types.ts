@@ -58,6 +58,7 @@ export interface TopRow {
 export interface Profile {
   metadata: Metadata;
   top: TopRow[];
+  callers: { name: string; value: number; percent: number }[];
   flamegraph: Graph;
 }
 
@@ -104,6 +105,7 @@ export interface Comparison {
 export interface Diff {
   metadata: Comparison;
   changes: Change[];
+  callers: { name: string; change: number }[];
   flamegraph: Graph;
 }
 

@@ -71,8 +71,12 @@ function FunctionLink({ name, focus }: { name: string; focus: Focus }): JSX.Elem
 
 function ProfileSummary({ profile, focus }: { profile: Profile; focus: Focus }): JSX.Element {
   const { metadata, top } = profile;
-  const [hottest] = top;
-  const line = [...(hottest?.lines ?? [])].sort((a, b) => b.self - a.self)[0];
+  // A wait or an allocation ends in the system's code, so whoever asked for it says more.
+  const [caller] = profile.callers;
+  const hottest = (caller && top.find(({ name }) => name === caller.name)) ?? top[0];
+  const isCaller = hottest?.name === caller?.name;
+  const part = isCaller ? "total" : "self";
+  const line = [...(hottest?.lines ?? [])].sort((a, b) => b[part] - a[part])[0];
   return (
     <>
       <div>
@@ -83,10 +87,10 @@ function ProfileSummary({ profile, focus }: { profile: Profile; focus: Focus }):
       </div>
       {hottest && (
         <div class="finding">
-          <h3>{metadata.type === "cpu" ? "Busiest function" : "Top function"}</h3>
+          <h3>{isCaller ? "Top caller in the program" : "Busiest function"}</h3>
           <p>
             <FunctionLink name={hottest.name} focus={focus} />{" "}
-            <b>{percent(hottest.self_percent)}</b>{" "}
+            <b>{percent(caller && isCaller ? caller.percent : hottest.self_percent)}</b>{" "}
             {line && (
               <span class="place clip" title={placeText(line)}>
                 {placeText(line).replace(/.*\//, "")}
@@ -129,9 +133,16 @@ function largestChange(changes: Change[], sign: number): Change | undefined {
     .sort((a, b) => sign * (b.change - a.change) || size(b) - size(a))[0];
 }
 
+/** Where there are callers, the one that moved most, unless its total moved the other way. */
+function largestOf({ changes, callers }: Diff, sign: number): Change | undefined {
+  const caller = callers.find(({ change }) => sign * change >= LEAST_CHANGE);
+  const row = changes.find(({ name }) => name === caller?.name);
+  return row && sign * row.total_change >= LEAST_CHANGE ? row : largestChange(changes, sign);
+}
+
 function DiffSummary({ diff, focus }: { diff: Diff; focus: Focus }): JSX.Element {
   const finding = (title: string, sign: number): JSX.Element => {
-    const change = largestChange(diff.changes, sign);
+    const change = largestOf(diff, sign);
     return (
       <div class="finding" role="group" aria-label={title}>
         <h3>{title}</h3>

@@ -2,7 +2,7 @@
 
 import type { ComponentChildren, JSX } from "preact";
 
-import type { Change, Comparison, Metadata, TopRow } from "../api/types";
+import type { Change, Comparison, Profile, TopRow } from "../api/types";
 import { amount, bareLoad, changeText, loadName, percent, share, unchanged } from "../format";
 import { LEAST_CHANGE } from "../graph/colours";
 
@@ -54,8 +54,21 @@ export function Shift({
   return <b class={value > 0 ? "grew" : "shrank"}>{changeText(value, of)}</b>;
 }
 
-export function profileColumns({ unit }: Metadata, mostSelf: number): Column<TopRow>[] {
+export function profileColumns({ metadata: { unit }, top, callers }: Profile): Column<TopRow>[] {
+  const mostSelf = top[0]?.self_percent ?? 0;
+  const called = new Map(callers.map((each) => [each.name, each]));
+  const asCaller: Column<TopRow> = {
+    key: "caller",
+    title: "As the caller",
+    hint: "In the function itself, and in the system's code that it calls",
+    value: (row) => called.get(row.name)?.value ?? 0,
+    cell(row) {
+      const { value = 0, percent: part = 0 } = called.get(row.name) ?? {};
+      return <Bar value={part} most={callers[0]?.percent ?? 0} text={amount(value, unit)} />;
+    },
+  };
   return [
+    ...(callers.length > 0 ? [asCaller] : []),
     {
       key: "self",
       title: "Self",

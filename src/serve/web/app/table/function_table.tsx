@@ -77,7 +77,7 @@ function Table<Row extends { name: string }>(props: Props<Row>): JSX.Element {
           {count(rows.length, "function")}
         </span>
       </header>
-      <table class={`functions ${columns.length > 2 ? "many" : ""}`}>
+      <table class={`functions ${columns.length > 3 ? "many" : ""}`}>
         <thead>
           <tr>
             {heading("name", "Function")}
@@ -139,8 +139,7 @@ function Table<Row extends { name: string }>(props: Props<Row>): JSX.Element {
 export function FunctionTable(props: AnswerProps): JSX.Element {
   const { answer } = props;
   const metadata = metadataOf(answer);
-  const mostSelf = isDiff(answer) ? 0 : (answer.top[0]?.self_percent ?? 0);
-  const forProfile = useMemo(() => profileColumns(metadata, mostSelf), [metadata, mostSelf]);
+  const forProfile = useMemo(() => (isDiff(answer) ? [] : profileColumns(answer)), [answer]);
   const forDiff = useMemo(() => (isDiff(answer) ? diffColumns(answer.metadata) : []), [answer]);
   if (!isDiff(answer)) {
     return (
@@ -149,7 +148,7 @@ export function FunctionTable(props: AnswerProps): JSX.Element {
         title={metadata.type === "cpu" ? "Busiest functions" : "Top functions"}
         rows={answer.top}
         columns={forProfile}
-        usualSort="self"
+        usualSort={answer.callers.length > 0 ? "caller" : "self"}
         details={(row) => <HotLines title="Hot lines" lines={row.lines} of={metadata} />}
       />
     );
