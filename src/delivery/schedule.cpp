@@ -10,6 +10,9 @@ using namespace std::chrono_literals;
 // Pyroscope 2 holds each push until its next flush, twice a second. One request at a time would
 // fall behind on a host with thirty services.
 constexpr size_t max_requests_at_once = 16;
+// Each type of each service is a request, and at the usual pace 480 would take a whole window.
+constexpr size_t crowded_window = 128;
+constexpr size_t max_requests_when_crowded = 64;
 
 // The server's default is 4 MiB/s for a whole tenant.
 constexpr int64_t fresh_bytes_per_second = 2 << 20;
@@ -55,7 +58,9 @@ std::vector<size_t> Schedule::profiles(history::WindowId window,
       return std::pair(tried.contains(profile) ? tried.at(profile).failures : 0, profile);
     });
   }
-  waiting.resize(std::min(waiting.size(), failed_rounds_ > 0 ? 1 : max_requests_at_once));
+  const size_t at_once =
+      waiting.size() > crowded_window ? max_requests_when_crowded : max_requests_at_once;
+  waiting.resize(std::min(waiting.size(), failed_rounds_ > 0 ? 1 : at_once));
   return waiting;
 }
 

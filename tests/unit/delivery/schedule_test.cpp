@@ -34,6 +34,10 @@ TEST_CASE_METHOD(Backlog, "the fresh window goes first, and the backlog is paced
   CHECK_FALSE(schedule.next({}, 3, now, false));
 }
 
+TEST_CASE_METHOD(Backlog, "a window of many types and services has more requests in flight") {
+  CHECK(schedule.profiles(3, std::vector<history::Progress>(600)).size() == 64);
+}
+
 TEST_CASE_METHOD(Backlog, "a long outage is probed one request at a time and gives nothing up") {
   const std::vector<history::Progress> progress(40);
   CHECK(schedule.profiles(3, progress).size() == 16);
