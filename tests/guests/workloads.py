@@ -45,8 +45,11 @@ class Programs:
         return self.install(self.build.native(source, *flags, compiler=self.compiler))
 
     def cpp(self, source):
-        compiler = self.compiler.replace("gcc", "g++")
-        return self.install(self.build.native(source, "-static", compiler=compiler))
+        if self.processor == "amd64":
+            return self.install(self.build.native(source, "-static", compiler="g++"))
+        target = ["--target=aarch64-linux-gnu", f"--sysroot={SYSROOT}", "-fuse-ld=lld", "-static"]
+        target.append(f"--gcc-toolchain={SYSROOT}/usr")
+        return self.install(self.build.native(source, *target, compiler="clang++-19"))
 
     def musl(self, source):
         if self.processor == "amd64":

@@ -11,7 +11,11 @@
 #include <thread>
 #include <vector>
 
+#ifdef __clang__
+#define APART __attribute__((noinline, disable_tail_calls))
+#else
 #define APART __attribute__((noinline, optimize("no-optimize-sibling-calls", "no-ipa-icf")))
+#endif
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
