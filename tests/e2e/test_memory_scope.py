@@ -33,7 +33,7 @@ def folded(agent, kind):
 
 
 def shows_leak(agent):
-    return folded(agent, "inuse").through("leak").total > MIB
+    return folded(agent, "inuse").through("leak").total > 4 * MIB
 
 
 def test_a_confined_agent_follows_a_cgroup_and_touches_nothing_else(build, cgroup, tmp_path):

@@ -27,7 +27,7 @@ struct Cache {
 } caches[8];
 
 __attribute__((noinline)) void leak(Cache& cache) {
-  std::unique_ptr<Node> node(new Node);
+  std::unique_ptr<Node> node(new Node());
   node->next = std::move(cache.first);
   cache.first = std::move(node);
 }
