@@ -25,6 +25,7 @@ struct Cadence {
 // A program may collect garbage for its own heap profile and exit a millisecond later.
 constexpr Cadence recording_cadence{1ms, 20};
 constexpr Cadence agent_cadence{100ms, 200};
+constexpr Duration between_looks = 1s;
 constexpr Duration between_censuses = 4ms;
 // A recording has less reason to expect the end of a process that it did not see start.
 constexpr Duration between_readings_of_old = 100ms;
@@ -87,7 +88,8 @@ class GoProbe : public sampler::Probe {
     if (!is_eager_ && !types_.has(ProfileType::Alloc)) return SteadyTime::max();
     if (wants_census() && steady_now() >= census_pace_.due()) refresh(sink);
     if (steady_now() >= reading_pace_.due()) read_those_due(sink);
-    SteadyTime next = SteadyTime::max();
+    // News of a process does not wake the collector.
+    SteadyTime next = steady_now() + between_looks;
     for (const Followed& each : followed_) next = std::min(next, next_reading(each));
     next = std::max(next, reading_pace_.due());
     return wants_census() ? std::min(next, census_pace_.due()) : next;
