@@ -1,5 +1,7 @@
 #include "cli/sampling_flags.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <ranges>
 

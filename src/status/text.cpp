@@ -1,5 +1,7 @@
 #include "status/text.hpp"
 
+#include <fmt/format.h>
+
 #include <ranges>
 
 #include "base/text.hpp"

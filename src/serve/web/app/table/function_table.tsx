@@ -77,7 +77,7 @@ function Table<Row extends { name: string }>(props: Props<Row>): JSX.Element {
           {count(rows.length, "function")}
         </span>
       </header>
-      <table class={`functions ${columns.length > 3 ? "many" : ""}`}>
+      <table class={`functions ${columns.length > 3 ? "many" : columns.length > 2 ? "three" : ""}`}>
         <thead>
           <tr>
             {heading("name", "Function")}
