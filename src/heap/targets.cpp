@@ -12,6 +12,8 @@ using namespace std::chrono_literals;
 constexpr size_t max_targets = 4096;
 constexpr int rest_per_work = 10;
 constexpr Duration longest_credit = 5s;
+// The kernel makes an attach wait, and the ring buffer is not drained meanwhile.
+constexpr Duration longest_update = 200ms;
 
 // Nothing says when the loader has mapped a library, so the looks start close and grow apart.
 constexpr Duration shortest_pause = 1ms;
@@ -19,6 +21,12 @@ constexpr Duration longest_pause = 15s;
 constexpr Duration loading_time = 50ms;
 
 constexpr std::string_view not_yet_probed = "it did not run long enough for Wick to attach to it";
+
+Duration own_cpu_time() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
+}
 
 }  // namespace
 
@@ -42,7 +50,8 @@ void Targets::on_process(const sampler::ProcessInfo& process) {
             .problem = std::string(not_yet_probed),
             .exit_watch = std::move(exit_watch),
             .attachment = std::move(target.attachment),
-            .since = steady_now()};
+            .since = steady_now(),
+            .next_look = steady_now()};
 }
 
 void Targets::on_sample(const wick_process_key& key, bool has_runtime) {
@@ -80,22 +89,30 @@ void Targets::anticipate(uint32_t pid, const std::string& program) {
   if (found != targets_.end()) attacher_->anticipate(pid, program, found->second.attachment);
 }
 
+// The one that has waited longest goes first, so a stream of brief processes cannot starve it.
 SteadyTime Targets::update(sampler::Sink& sink) {
-  SteadyTime next = SteadyTime::max();
+  std::vector<Target*> queue;
   for (auto& [pid, target] : targets_) {
-    if (target.is_go || target.has_runtime || target.ended) continue;
+    if (!target.is_go && !target.has_runtime && !target.ended) queue.push_back(&target);
+  }
+  std::ranges::sort(queue, {}, &Target::next_look);
+  const SteadyTime last_start = steady_now() + longest_update;
+  SteadyTime next = SteadyTime::max();
+  for (Target* target : queue) {
     const SteadyTime now = steady_now();
-    if (std::max(target.next_look, paid_until_) <= now) {
-      if (sink.excludes(target.key)) {
-        attacher_->detach(target.attachment);
+    if (std::max(target->next_look, paid_until_) <= now && now < last_start) {
+      const Duration before = own_cpu_time();
+      if (sink.excludes(target->key)) {
+        attacher_->detach(target->attachment);
       } else {
-        look_at(target);
+        look_at(*target);
       }
-      paid_until_ =
-          std::max(paid_until_, now - longest_credit) + rest_per_work * (steady_now() - now);
-      target.next_look = now + std::clamp((now - target.since) / 2, shortest_pause, longest_pause);
+      const Duration spent = own_cpu_time() - before;
+      paid_until_ = std::max(paid_until_, now - longest_credit) + rest_per_work * spent;
+      target->next_look =
+          now + std::clamp((now - target->since) / 2, shortest_pause, longest_pause);
     }
-    next = std::min(next, target.next_look);
+    next = std::min(next, target->next_look);
   }
   return std::max(next, paid_until_);
 }

@@ -1,6 +1,6 @@
 // The processes in scope, as they start, load libraries and end, and what is in the way of each
 // one's probes. The collector's thread. At most 4,096 processes, on which it spends at most a tenth
-// of its time after the first half second.
+// of a core after the first half second.
 #pragma once
 
 #include <unordered_map>

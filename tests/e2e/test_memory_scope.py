@@ -74,3 +74,13 @@ def test_with_no_scope_nothing_is_probed_and_the_reason_is_given(build):
     done = subprocess.run([*NEW_NAMESPACE, "sh", "-c", script], capture_output=True, text=True)
     assert "need a scope" in done.stderr and "--pid" in done.stderr
     assert done.stdout == "0\n"
+
+
+def test_a_stream_of_brief_processes_does_not_keep_probes_from_a_lasting_one(build, tmp_path):
+    brief = "while :; do sleep 0.01; done"
+    script = f"{brief} & {brief} & read go; sleep 1; {build.native('family.c')} leak"
+    with running("sh", "-c", script, stdin=subprocess.PIPE) as shell:
+        agent = Agent(tmp_path, pid=shell.pid, type=["inuse"])
+        with agent.running():
+            shell.stdin.close()
+            agent.wait_for(lambda: shows_leak(agent), "the leak")
