@@ -18,6 +18,8 @@ namespace wick::debuginfo {
 namespace {
 
 constexpr size_t max_kept_bytes = 4 << 20;
+constexpr uint64_t small_file_bytes = 256 << 10;
+constexpr size_t max_small_files = 64;
 constexpr size_t max_abbreviation_bytes = 512 << 10;
 constexpr size_t unit_index_bytes = 320;
 constexpr uint64_t max_checksummed_bytes = 1 << 30;
@@ -58,6 +60,7 @@ struct Namer::Kept {
   std::optional<dwarf::Index> dwarf;
   std::optional<SymbolIndex> symbols;
   FileIdentity symbols_debug_file;
+  size_t bytes = 0;  // its part of kept_bytes_
 };
 
 class Namer::Lookup {
@@ -90,7 +93,7 @@ class Namer::Lookup {
       if (answers[index].frames.empty()) name_native(answers[index], offsets[index], symbols);
       if (finder_ && steady_now() > deadline) answers.resize(index + 1);
     }
-    if (finder_) namer_.kept_bytes_ += (indexed_units() - units_before_) * unit_index_bytes;
+    if (finder_) namer_.charge(*source_, (indexed_units() - units_before_) * unit_index_bytes);
     return answers;
   }
 
@@ -186,7 +189,7 @@ class Namer::Lookup {
     auto& fd = binary_.mini_debuginfo;
     if (!fd) {
       fd = extract_mini_debuginfo(binary_.file);
-      namer_.kept_bytes_ += identify(fd->get()).value_or(FileIdentity()).size;
+      namer_.charge(binary_, identify(fd->get()).value_or(FileIdentity()).size);
     }
     if (auto opened = elf::ElfFile::open(fd->get())) mini_ = std::move(*opened);
     return mini_ ? SymbolTable::full(*mini_) : std::nullopt;
@@ -250,8 +253,22 @@ Namer::Kept* Namer::keep(int fd) {
   }
   auto file = elf::ElfFile::open(fd);
   if (!file) return nullptr;
-  kept_bytes_ += sizeof(Kept) + file->sections().size_bytes() + file->segments().size_bytes();
-  return (kept_[*identity] = std::make_unique<Kept>(*identity, std::move(*file))).get();
+  Kept& kept = *(kept_[*identity] = std::make_unique<Kept>(*identity, std::move(*file)));
+  charge(kept, sizeof kept + kept.file.sections().size_bytes() + kept.file.segments().size_bytes());
+  if (identity->size < small_file_bytes) small_files_.push_back(*identity);
+  return &kept;
+}
+
+void Namer::charge(Kept& kept, size_t bytes) {
+  kept.bytes += bytes;
+  kept_bytes_ += bytes;
+}
+
+// A build or a test run brings thousands, which would crowd out the indexes that took long to make.
+void Namer::trim_small_files() {
+  for (; small_files_.size() > max_small_files; small_files_.pop_front()) {
+    kept_bytes_ -= kept_.extract(small_files_.front()).mapped()->bytes;
+  }
 }
 
 std::vector<Answer> Namer::try_to_answer(const Question& question) {
@@ -272,6 +289,7 @@ Result<std::vector<Answer>> Namer::answer(const Question& question) {
     answers = try_to_answer(question);
   }
   const bool failed = scratch_.failed();
+  trim_small_files();
   if (failed || kept_bytes_ > max_kept_bytes) forget();
   trim_abbreviations();
   if (failed) return fail(ErrorKind::Invalid, "its indexes are too large");
@@ -291,6 +309,7 @@ void Namer::trim_abbreviations() {
 // Whatever is still sampled is indexed again, so the cost follows what runs now.
 void Namer::forget() {
   kept_.clear();
+  small_files_.clear();
   kept_bytes_ = 0;
   scratch_.restart();
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
 #include <span>
@@ -49,11 +50,14 @@ class Namer {
   // Null if it is no ELF file.
   Kept* keep(int fd);
   std::vector<Answer> try_to_answer(const Question& question);
+  void charge(Kept& kept, size_t bytes);
+  void trim_small_files();
   void trim_abbreviations();
   void forget();
 
   Scratch scratch_;
   std::map<FileIdentity, std::unique_ptr<Kept>> kept_;
+  std::deque<FileIdentity> small_files_;  // the oldest first
   size_t kept_bytes_ = 0;
 };
 
