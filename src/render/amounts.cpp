@@ -16,15 +16,16 @@ using query::Metadata;
 std::optional<std::string> load(const Metadata& metadata) {
   const auto overall = metadata.load(metadata.total, metadata.length());
   if (!overall || is_level(metadata.measured.type)) return std::nullopt;
-  const auto sampled = metadata.sampled && !metadata.peak
-                           ? metadata.load(metadata.total, metadata.sampled->length())
-                           : std::nullopt;
+  const double sampled =
+      metadata.sampled && !metadata.peak
+          ? metadata.load(metadata.total, metadata.sampled->length()).value_or(*overall)
+          : *overall;
   const std::string unit = metadata.load_unit();
   const std::string_view mean = unit == "threads" ? " on average" : "";
-  if (!sampled || (*sampled > *overall * 0.9 && *sampled < *overall * 1.1)) {
+  if (std::abs(sampled - *overall) <= std::abs(*overall) * 0.1) {
     return fmt::format("{}{}", quantity(*overall, unit), mean);
   }
-  return fmt::format("{}{} over the {} sampled", quantity(*sampled, unit), mean,
+  return fmt::format("{}{} over the {} sampled", quantity(sampled, unit), mean,
                      rounded_duration(metadata.sampled->length()));
 }
 

@@ -12,7 +12,7 @@ using Texts = std::initializer_list<std::string_view>;
 constexpr ptrdiff_t most_frames_of_a_pool = 2;
 
 // By ending. Whatever waits below one of these waits for work.
-constexpr Texts work_takers = {
+const Texts work_takers = {
     ".ThreadPoolExecutor.getTask",
     ".ForkJoinPool.awaitWork",
     ".ReferenceQueue.remove",
@@ -42,7 +42,7 @@ constexpr Texts work_takers = {
 };
 
 // By ending. These also run the work, so only their own waits count.
-constexpr Texts script_loops = {
+const Texts script_loops = {
     "_worker (thread.py)",
     "_run_once (base_events.py)",
     "serve_forever (socketserver.py)",
@@ -53,7 +53,7 @@ constexpr Texts script_loops = {
 };
 
 // By ending: waits for an event, not for a lock.
-constexpr Texts script_waits = {
+const Texts script_waits = {
     "wait (threading.py)",
     "join (threading.py)",
     "get (queue.py)",
@@ -69,11 +69,11 @@ constexpr Texts script_waits = {
 };
 
 // These three leave out the C library's prefixes. A star stands for any rest.
-constexpr Texts native_loop_waits = {
+const Texts native_loop_waits = {
     "epoll_wait", "epoll_pwait*", "uv__io_poll",  "accept",     "accept4",
     "sigwait",    "sigwaitinfo",  "sigtimedwait", "sigsuspend", "pause",
 };
-constexpr Texts native_waits = {
+const Texts native_waits = {
     "pthread_cond_*",
     "pthread_join",
     "pthread_clockjoin*",
@@ -97,7 +97,7 @@ constexpr Texts native_waits = {
     "std::sync::mpmc::Receiver*",
     "std::thread::JoinHandle*",
 };
-constexpr Texts library_frames = {
+const Texts library_frames = {
     "start",        "start_thread",
     "start_main*",  "start_call_main",
     "clone",        "clone3",
