@@ -67,7 +67,8 @@ std::string unsized_symbol(std::vector<Alias> aliases, elf::Address address, boo
     if (ELF64_ST_TYPE(alias.symbol.st_info) != STT_NOTYPE) return false;
     return is_local(alias.symbol) || alias.table->name(alias.symbol).starts_with("__start_");
   });
-  if (address == nearest || start == nearest) return best_alias(aliases);
+  // A signal trampoline's unwind entry starts a byte early, since it is returned to, not called.
+  if (address == nearest || start == nearest || start == nearest - 1) return best_alias(aliases);
   if (start || !nothing_stripped || function_start(nearest)) return {};
   std::erase_if(aliases, [&](const Alias& alias) { return !reaches(alias, address); });
   return best_alias(aliases);

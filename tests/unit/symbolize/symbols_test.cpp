@@ -88,6 +88,7 @@ TEST_CASE("an unsized symbol names only code that must be its own") {
   CHECK(Subject(full).stacks(with_cfi) == Stacks{"with_cfi"});
   CHECK(Subject(full).stacks({nameless}) == Stacks{fmt::format("full.so+{:#x}", nameless)});
   CHECK(Subject(full).stacks(bare) == Stacks{"bare"});
+  CHECK(Subject(full).stacks(bytes_of(full, "trampoline")) == Stacks{"trampoline"});
   const Subject stripped(scratch.path("bare.so"));
   CHECK(stripped.stacks(with_cfi) == Stacks{"with_cfi"});
   CHECK(stripped.stacks({bare[2]}) == Stacks{fmt::format("bare.so+{:#x}", bare[2])});

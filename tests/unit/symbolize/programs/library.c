@@ -24,5 +24,8 @@ __asm__(
     ".globl with_cfi\n.type with_cfi,@function\n"
     "with_cfi: .cfi_startproc\n nop\n nop\n nop\n ret\n .cfi_endproc\n"
     " nop\n nop\n nop\n ret\n"
+    ".globl trampoline\n.type trampoline,@function\n"
+    ".cfi_startproc\n .cfi_signal_frame\n nop\n"
+    "trampoline: nop\n nop\n nop\n ret\n .cfi_endproc\n"
     ".globl bare\n.type bare,@function\n"
     "bare: nop\n nop\n nop\n ret\n");
