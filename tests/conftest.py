@@ -2,6 +2,7 @@
 
 import os
 import pathlib
+import signal
 from typing import Iterator
 
 import pytest
@@ -11,6 +12,9 @@ pytest.register_assert_rewrite("program", "api")
 from contract.client import Pyroscope  # noqa: E402
 from contract.stand_in import StandIn  # noqa: E402
 from program import Wick  # noqa: E402
+
+# Under nohup, the programs that the tests hang up on would inherit its deafness.
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture

@@ -45,16 +45,17 @@ __attribute__((noinline)) void ask_too_much() {
     volatile size_t size = size_t{1} << 47;
     char* volatile never = new char[size];
     delete[] never;
-    abort();
   } catch (const std::bad_alloc&) {
+    return;
   }
+  abort();
 }
 
 int main(int count, char** arguments) {
   const long rounds = atol(arguments[1]);
-  std::vector<std::thread> threads;
-  for (int index = 0; index < (count > 2 ? atoi(arguments[2]) : 1); ++index) {
-    threads.emplace_back([rounds, index] {
+  std::vector<std::thread> threads(count > 2 ? atoi(arguments[2]) : 1);
+  for (size_t index = 0; index < threads.size(); ++index) {
+    threads[index] = std::thread([rounds, index] {
       if (getenv("HOARD_THROWS") != nullptr) ask_too_much();
       for (long round = 0; rounds == 0 || round < rounds; ++round) {
         leak(caches[index]);
