@@ -48,8 +48,8 @@ static __always_inline struct thread_wait* wait_of(struct task_struct* task, __u
   clocks_started_at = order.starts_clocks ? clocks_started_at ?: now : 0;
   const __u64 since = clocks_started_at ?: now;
   const struct thread_wait first = {.since = since, .ready_at = state_of(task) == 0 ? since : 0};
-  bpf_map_update_elem(&thread_waits, &id, &first, BPF_NOEXIST);
-  return bpf_map_lookup_elem(&thread_waits, &id);
+  if (!find_wait(id)) add_wait(id, &first);
+  return find_wait(id);
 }
 
 SEC("iter/task")

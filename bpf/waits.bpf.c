@@ -26,6 +26,7 @@ struct cpu_waits {
   __u32 place;
   __u64 busy_until;  // these two: see doublings
   __u64 busy_early_until;
+  __u64 chance;
   struct wick_wait owed;
   __u64 kernel_frames;
   __u64 kernel[WICK_MAX_KERNEL_FRAMES];
@@ -69,7 +70,7 @@ __noinline int begin_owed_sample(void) {
   struct wick_env* env = begin_sample();
   if (!env) {
     // It has left the scope.
-    bpf_map_delete_elem(&thread_waits, &id);
+    remove_wait(id);
     return 0;
   }
   struct task_struct* task = sampled_task();
@@ -111,7 +112,7 @@ __noinline int follow_thread(__u32 id, __u64 now) {
   if (!outsider || *outsider == verdict) return 0;
   const struct thread_wait none = {};
   if (in_scope(local_pid(sampled_task()))) {
-    if (bpf_map_update_elem(&thread_waits, &id, &none, BPF_ANY) == 0) return 1;
+    if (add_wait(id, &none)) return 1;
     unfollowed_waits = 1;
   }
   *outsider = verdict;
@@ -124,11 +125,11 @@ static __always_inline int begin_wait(struct task_struct* task, int is_preempted
   const __u32 state =
       bpf_core_field_exists(task->__state) ? task->__state : state_of(sampled_task());
   if (state & TASK_DEAD) {
-    bpf_map_delete_elem(&thread_waits, &id);
+    remove_wait(id);
     return 0;
   }
-  struct thread_wait* wait = bpf_map_lookup_elem(&thread_waits, &id);
-  if (!wait && follow_thread(id, now)) wait = bpf_map_lookup_elem(&thread_waits, &id);
+  struct thread_wait* wait = find_wait(id);
+  if (!wait && follow_thread(id, now)) wait = find_wait(id);
   if (!wait) return 0;
 
   const int is_ready = is_preempted || state == 0;
@@ -151,14 +152,16 @@ static __always_inline int begin_wait(struct task_struct* task, int is_preempted
 static __always_inline __u32 choose_by_length(struct cpu_waits* cpu, __u64 length, __u64 now) {
   const __u64 period = wait_settings.period_ns << doublings(&cpu->busy_until, now);
   const __u64 reach = length + (wait_settings.period_ns >> LEAST_CHANCE_BITS);
-  if ((period >> 12) * bpf_get_prandom_u32() >> 20 >= reach) return NOT_CHOSEN;
+  // The kernel's random numbers cost a call, and this runs at every switch.
+  cpu->chance = mix(cpu->chance, now);
+  if ((period >> 12) * (cpu->chance >> 32) >> 20 >= reach) return NOT_CHOSEN;
   cpu->busy_until += wait_settings.spacing_ns;
   return reach >= period ? WICK_WAIT_WEIGHT_ONE : period * WICK_WAIT_WEIGHT_ONE / reach;
 }
 
 static __always_inline int end_wait(struct cpu_waits* cpu, struct task_struct* task, __u64 now) {
   const __u32 id = task->pid;
-  struct thread_wait* wait = bpf_map_lookup_elem(&thread_waits, &id);
+  struct thread_wait* wait = find_wait(id);
   if (!wait || wait->since == 0) return 0;
   const struct wick_wait_time time = unreported_time(wait, now);
   wait->since = 0;
@@ -207,7 +210,7 @@ SEC("tp_btf/sched_wakeup")
 int wick_wake(__u64* arguments) {
   const struct task_struct* task = (void*)arguments[0];
   const __u32 id = task->pid;
-  struct thread_wait* wait = bpf_map_lookup_elem(&thread_waits, &id);
+  struct thread_wait* wait = find_wait(id);
   if (wait && wait->ready_at == 0) wait->ready_at = bpf_ktime_get_ns();
   return 0;
 }

@@ -23,7 +23,8 @@ Result<std::shared_ptr<Census>> Census::load(Sampler& sampler) {
   }
   auto object = TRY(sampler.open_object<census_bpf>());
   const bool follows_waits = sampler.options().types.has_any(waiting_types);
-  bpf_map__set_max_entries(object->maps.thread_waits, follows_waits ? WICK_MAX_THREADS : 1);
+  bpf_map__set_max_entries(object->maps.wait_seats, follows_waits ? WICK_WAIT_SEATS : 1);
+  bpf_map__set_max_entries(object->maps.displaced_waits, follows_waits ? WICK_MAX_THREADS : 1);
   TRY(sampler.load_object(*object, nullptr));
   if (census_bpf__attach(object.get()) != 0) return fail_errno("cannot list threads");
   return std::shared_ptr<Census>(new Census(sampler, std::move(object)));
@@ -77,8 +78,14 @@ void Census::forget_walked(uint32_t tid) {
   bpf_map_delete_elem(bpf_map__fd(object_->maps.walked), &tid);
 }
 
-int Census::waits_map() const {
-  return bpf_map__fd(object_->maps.thread_waits);
+Result<> Census::share_waits(const bpf_object& other) const {
+  for (const bpf_map* ours : {object_->maps.wait_seats, object_->maps.displaced_waits}) {
+    bpf_map* theirs = bpf_object__find_map_by_name(&other, bpf_map__name(ours));
+    if (bpf_map__reuse_fd(theirs, bpf_map__fd(ours)) != 0) {
+      return fail_errno("cannot share the maps of waits");
+    }
+  }
+  return {};
 }
 
 }  // namespace wick::sampler

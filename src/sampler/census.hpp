@@ -6,6 +6,7 @@
 
 #include "sampler/sampler.hpp"
 
+struct bpf_object;
 struct census_bpf;
 
 namespace wick::sampler {
@@ -27,8 +28,8 @@ class Census {
   bool mark_walked(const wick_thread_record& thread);
   void forget_walked(uint32_t tid);
 
-  // The map in which the scheduler's hooks keep each thread's wait.
-  int waits_map() const;
+  // Gives the scheduler's hooks, before they are loaded, the maps of each thread's wait.
+  Result<> share_waits(const bpf_object& other) const;
 
  private:
   Census(Sampler& sampler, BpfObject<census_bpf> object)

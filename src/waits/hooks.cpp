@@ -35,9 +35,7 @@ Result<Hooks> Hooks::load(sampler::Sampler& sampler, const sampler::Census& cens
       .only_futexes = options.types.has_any({ProfileType::OffCpu, ProfileType::Wall}) ? 0U : 1U,
       .has_resume_hook = has_resume_hook() ? 1U : 0U,
   };
-  if (bpf_map__reuse_fd(object->maps.thread_waits, census.waits_map()) != 0) {
-    return fail_errno("cannot share the map of waits");
-  }
+  TRY(census.share_waits(*object->obj));
   TRY(sampler.load_object(*object, &owner));
   return Hooks(std::move(object));
 }

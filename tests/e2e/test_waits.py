@@ -122,6 +122,13 @@ def test_short_and_long_waits_weigh_what_they_last(build):
     assert thread.total == pytest.approx(profile.through("pause").total, rel=0.12), profile
 
 
+def test_every_wait_is_timed_among_thousands_of_threads(build):
+    profile = waits_of("offcpu", *command(build, "c++", "throng"), seconds=3)
+    each = profile.through("pause").total
+    assert profile.through("wait_for_jobs").total == pytest.approx(9000 * each, rel=0.03)
+    assert profile.through("one_long_wait").total == pytest.approx(each, rel=0.2)
+
+
 def test_waiting_for_a_cpu_is_told_apart(build):
     program = ("taskset", "--cpu-list", min(os.sched_getaffinity(0)))
     profile = waits_of("offcpu", *program, *command(build, "c++", "crowd"))

@@ -98,6 +98,14 @@ void mix_lengths() {
   }
 }
 
+// More threads than the hooks have seats for, and then ever new ones.
+void throng() {
+  start(9000, wait_for_jobs);
+  start(1, [] {
+    while (true) std::thread(one_long_wait, 200ms).join();
+  });
+}
+
 int main(int count, char** arguments) {
   const std::map<std::string, void (*)()> modes = {
       {"handler", serve},
@@ -105,6 +113,7 @@ int main(int count, char** arguments) {
       {"leak", leak_threads},
       {"lengths", [] { start(1, mix_lengths); }},
       {"all", [] { leak_threads(), start(1, mix_lengths); }},
+      {"throng", throng},
       {"crowd", [] { start(3, [] { compute(1h); }); }},
   };
   if (count != 2 || !modes.count(arguments[1])) return 2;
