@@ -12,6 +12,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "sampler/kernel_types.hpp"
 #include "sampler/preflight.hpp"
 #include "wick/abi.h"
 
@@ -127,9 +128,17 @@ Result<Program> Program::load(const Options& options) {
   const bool wants_uprobes = options.types.has_any({ProfileType::Alloc, ProfileType::InUse});
   auto timer_opener = TRY(TimerOpener::share(wants_uprobes && options.has_scope()));
   libbpf_set_print(log_libbpf);
-  const bpf_object_open_opts how = open_options(options);
+  bpf_object_open_opts how = open_options(options);
   Skeleton skeleton(wick_bpf__open_opts(&how), wick_bpf__destroy);
   if (!skeleton) return load_failure(errno);
+  // If this fails, loading with all the types says why.
+  const auto types = select_kernel_types(how.btf_custom_path, *bpf_object__btf(skeleton->obj));
+  if (types) {
+    const std::string path = fmt::format("/proc/self/fd/{}", types->get());
+    how.btf_custom_path = path.c_str();
+    skeleton.reset(wick_bpf__open_opts(&how));
+    if (!skeleton) return load_failure(errno);
+  }
 
   const wick_settings settings = TRY(settings_for(options));
   const bool follows_forks = settings.scope_kind == WICK_SCOPE_PROCESSES;
