@@ -28,8 +28,12 @@ Result<Probes> Probes::create(sampler::Sampler& sampler) {
   return probes;
 }
 
-Result<> Probes::start(sampler::Sink& sink) {
-  for (const auto& probe : each_) TRY(probe->start(sink));
+Result<> Probes::start(sampler::Sampler& sampler, sampler::Sink& sink) {
+  for (const auto& probe : each_) {
+    TRY(probe->start(sink));
+    // Attaching is slow, and until tables are built every sample copies a stack into the ring.
+    sampler.drain(sink);
+  }
   return {};
 }
 

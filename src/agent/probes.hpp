@@ -10,7 +10,7 @@ class Probes {
  public:
   [[nodiscard]] static Result<Probes> create(sampler::Sampler& sampler);
 
-  [[nodiscard]] Result<> start(sampler::Sink& sink);
+  [[nodiscard]] Result<> start(sampler::Sampler& sampler, sampler::Sink& sink);
   SteadyTime on_wake(sampler::Sink& sink);
   void close_window(sampler::Sink& sink);
   void stop(sampler::Sink& sink);

@@ -61,7 +61,7 @@ Result<> Session::start() {
       *sampler_, Labeller(options_.discovery, options_.sampler.period_ns()));
   collector_->set_detail(MemoryCeiling(options_.sampler.memory_limit).detail());
   if (options_.sampler.types.has_any(types_from_timer)) TRY(sampler_->start());
-  TRY(probes_.start(*collector_));
+  TRY(probes_.start(*sampler_, *collector_));
   if (child_) TRY(child_->release());
   return {};
 }
