@@ -25,6 +25,17 @@ func write(profile, path string) {
 	file.Close()
 }
 
+var state uint64
+
+// Some milliseconds of arithmetic. Allocation alone runs at the collector's uneven pace.
+func compute() {
+	value := state
+	for i := 0; i < 4000000; i++ {
+		value = value*6364136223846793005 + 1
+	}
+	state = value
+}
+
 func obey(order string) {
 	parts := strings.SplitN(order+"=", "=", 3)
 	verb, text := parts[0], parts[1]
@@ -54,6 +65,7 @@ func obey(order string) {
 		// The benchmark counts writes.
 		for null, _ := os.OpenFile(os.DevNull, os.O_WRONLY, 0); ; null.WriteString("\n") {
 			churn(1)
+			compute()
 		}
 	case "spawn":
 		for i := 0; i < number; i++ {
