@@ -10,7 +10,8 @@
 namespace wick::http {
 namespace {
 
-constexpr long max_kept_connections = 16;
+// As many as the uploader has in flight, since a new one may cost a TLS handshake.
+constexpr long max_kept_connections = 64;
 
 // One request, from joining the multi handle to leaving it.
 class Transfer {

@@ -21,6 +21,7 @@ class Request:
     path: str
     headers: email.message.Message
     body: bytes
+    client_port: int
     arrived: float = dataclasses.field(default_factory=time.monotonic)
 
 
@@ -31,7 +32,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        answer = self.server.answer(Request(self.path, self.headers, body))
+        answer = self.server.answer(Request(self.path, self.headers, body, self.client_address[1]))
         if answer is None:
             self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
             self.connection.close()

@@ -183,6 +183,16 @@ def test_an_idle_uploader_does_not_wake(start, pyroscope, service):
     assert slept_through() or slept_through()
 
 
+def test_a_crowded_window_reuses_its_connections(start, gateway):
+    # Held as Pyroscope holds them, so that each request of a round needs its own connection.
+    gateway.rule = lambda request: time.sleep(0.3) or Answer(200)
+    pusher = start(url=gateway.url)
+    pusher.submit(*(profile(f"service{number}") for number in range(200)))
+    pusher.drain()
+    assert len(gateway.requests) == 200
+    assert len({request.client_port for request in gateway.requests}) <= 64
+
+
 def test_a_torn_window_blocks_nothing(start, gateway, pyroscope, service, tmp_path):
     gateway.rule = lambda request: Answer(503)
     pusher = start(url=gateway.url)
