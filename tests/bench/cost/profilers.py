@@ -96,10 +96,12 @@ class Agent:
             return time.time(), *spent, meters.wake_ups(pid), self.relay.bytes
 
         self.sleep_until(begin + SETTLE)
-        before, memory = counters(), []
-        for third in (1, 2, 3):
-            self.sleep_until(begin + SETTLE + seconds * third / 3)
-            after = counters()
+        before = counters()
+        self.sleep_until(begin + SETTLE + seconds)
+        after, memory = counters(), []
+        # Only afterwards: the agent samples this work too, and an idle host would not be idle.
+        for third in range(3):
+            self.sleep_until(begin + SETTLE + seconds + INTERVAL * third / 3)
             memory.append(meters.memory_mib(pid))
         elapsed, agent, bpf, ticks, wakes, sent = (b - a for a, b in zip(before, after))
         figures = {
@@ -170,7 +172,13 @@ class Perf:
         return {}
 
     def measure(self, pids, rate, warm_ups, seconds):
-        scope = ",".join(str(each) for pid in pids for each in meters.family(pid))
+        def processes():
+            return {each for pid in pids for each in meters.family(pid)}
+
+        # perf fails if one ends before it attaches. It follows the children of those that last.
+        earlier = processes()
+        time.sleep(5)
+        scope = ",".join(map(str, earlier & processes()))
         record = ["perf", "record", "-qN", "-e", "cpu-clock", "-F", str(rate), "-p", scope]
         record += ["--call-graph", "dwarf", "--", "sleep", str(INTERVAL)]
         resource.setrlimit(

@@ -111,6 +111,7 @@ class Relay(socketserver.ThreadingTCPServer):
     """Counts the bytes that reach a sink, as they are on the wire."""
 
     daemon_threads = True
+    request_queue_size = LoopbackServer.request_queue_size
 
     def __init__(self, port):
         super().__init__(("127.0.0.1", 0), None)
