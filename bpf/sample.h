@@ -34,6 +34,17 @@ static __always_inline int collect_user_frames(struct wick_env* env) {
   return status == WICK_WALK_MORE ? go_on_with_walk(env) : status;
 }
 
+static __u64 recent_runtime_sample_ns;
+
+static __always_inline int ends_runtime_lull(const struct wick_env* env) {
+  if (env->sample.runtime_kind == WICK_RUNTIME_UNKNOWN) return 0;
+  const __u64 now = bpf_ktime_get_ns();
+  const __u64 recent = recent_runtime_sample_ns;
+  // Written seldom, since every CPU reads it.
+  if (now > recent + WICK_RUNTIME_LULL_NS / 4) recent_runtime_sample_ns = now;
+  return now >= recent + WICK_RUNTIME_LULL_NS;
+}
+
 // Zero if the ring buffer had no room.
 static __always_inline int send_sample(struct wick_env* env) {
   if (settings.wants_tid || env->sample.runtime_kind > WICK_RUNTIME_UNREADABLE) {
@@ -41,7 +52,7 @@ static __always_inline int send_sample(struct wick_env* env) {
   }
   const __u64 words = words_used(env);
   if (words > SAMPLE_WORDS) return 0;
-  const int wake = env->wake_agent || ring_is_fuller_than(1);
+  const int wake = ends_runtime_lull(env) || env->wake_agent || ring_is_fuller_than(1);
   if (bpf_ringbuf_output(&records, &env->sample, sizeof env->sample + words * sizeof(__u64),
                          wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0) {
     return 1;

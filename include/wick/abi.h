@@ -20,6 +20,9 @@
 // A process that is being sampled is described again after at most 2^this nanoseconds, or 17 s.
 #define WICK_ANNOUNCE_PERIOD_BITS 34
 
+// The agent drains this often while samples of runtimes arrive. After a longer lull one wakes it.
+#define WICK_RUNTIME_LULL_NS 1000000000ULL
+
 enum wick_scope_kind { WICK_SCOPE_NAMESPACE, WICK_SCOPE_PROCESSES, WICK_SCOPE_CGROUP };
 
 struct wick_settings {

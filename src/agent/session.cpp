@@ -85,7 +85,7 @@ void Session::collect(Reporter& reporter) {
   Upkeep upkeep(*sampler_, *collector_, supervisor_);
   while (!scope_has_ended()) {
     const SteadyTime next_probe = probes_.on_wake(*collector_);
-    const SteadyTime next_drain = sampler_->has_runtimes() ? steady_now() + 1s : end;
+    const SteadyTime next_drain = sampler_->next_drain();
     const SteadyTime next_check = supervisor_ != nullptr ? supervisor_->on_wake() : end;
     wait_until(std::min({end, window_end, upkeep.deadline(), next_probe, next_drain, next_check}));
     sampler_->drain(*collector_);

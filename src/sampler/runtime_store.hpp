@@ -47,7 +47,6 @@ class RuntimeStore {
                              wick_walk_status& status);
 
   runtime::NamePool& names() { return names_; }
-  bool empty() const { return entries_.empty(); }
   void forget_idle(SteadyTime oldest_kept);
 
  private:

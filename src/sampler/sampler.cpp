@@ -78,6 +78,12 @@ bool Sampler::drain(Sink& sink) {
   return ring_buffer__consume(ring_.get()) >= 0;
 }
 
+SteadyTime Sampler::next_drain() const {
+  const SteadyTime now = steady_now();
+  const Duration lull(WICK_RUNTIME_LULL_NS);
+  return now < last_runtime_sample_ + lull ? now + lull : SteadyTime::max();
+}
+
 int Sampler::on_record(void* sampler, void* record, size_t /*size*/) noexcept {
   auto* self = static_cast<Sampler*>(sampler);
   try {
@@ -154,6 +160,9 @@ void Sampler::handle_sample(const wick_sample_record& record) {
   // The kernel may have adopted a runtime by itself.
   if (record.runtime_kind > WICK_RUNTIME_UNREADABLE && (hosted == nullptr || !hosted->instance)) {
     hosted = &runtimes_.inspect(record.process, {record.process.pid, record.tid}, true);
+  }
+  if (hosted != nullptr || record.runtime_kind != WICK_RUNTIME_UNKNOWN) {
+    last_runtime_sample_ = steady_now();
   }
   if (hosted != nullptr) {
     const runtime::Stack stack{sample.user, user.last(record.chain_words),

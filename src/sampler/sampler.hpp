@@ -53,8 +53,8 @@ class Sampler {
   // Handles the records that are waiting. False if it stopped early, to give the caller a turn.
   bool drain(Sink& sink);
 
-  // Whether samples must not wait long, because names are read from running processes.
-  bool has_runtimes() const { return !runtimes_.empty(); }
+  // Samples of runtimes must not wait long, because their names are read from running processes.
+  SteadyTime next_drain() const;
 
   FileStore& files() { return files_; }
 
@@ -112,6 +112,7 @@ class Sampler {
   uint64_t late_samples_ = 0;
   Sink* sink_ = nullptr;
   SteadyTime drain_deadline_;
+  SteadyTime last_runtime_sample_ = SteadyTime::min();
 };
 
 }  // namespace wick::sampler

@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 from contract.client import Answer
@@ -56,6 +57,17 @@ def test_the_example_alerts_use_only_metrics_that_exist(agent):
     assert [name for name in offered if f"`{name}" not in manual] == []
 
 
+def sleeps(agent):
+    tasks = sorted(pathlib.Path(f"/proc/{agent.process.pid}").glob("task/*/status"))
+    return [re.search(r"\nvoluntary_ctxt_switches:.*", task.read_text())[0] for task in tasks]
+
+
+def stays_asleep(agent, seconds):
+    before = sleeps(agent)
+    time.sleep(seconds)
+    return sleeps(agent) == before
+
+
 def test_an_idle_agent_is_not_healthy_and_costs_nothing(agent):
     with running("sleep", 600) as idle:
         wait_for(lambda: "(sleep) S" in open(f"/proc/{idle.pid}/stat").read(), "sleep")
@@ -66,19 +78,22 @@ def test_an_idle_agent_is_not_healthy_and_costs_nothing(agent):
             proc = pathlib.Path(f"/proc/{agent.process.pid}")
             assert not re.search("libmicrohttpd|libcurl|libsystemd", (proc / "maps").read_text())
             assert agent.reload(interval="10m", metrics_listen="127.0.0.1:0")
+            agent.wait_for(lambda: stays_asleep(agent, 1.1), "every thread to stay asleep")
 
-            def sleeps():
-                return [
-                    re.search(r"\nvoluntary_ctxt_switches:.*", task.read_text())[0]
-                    for task in sorted(proc.glob("task/*/status"))
-                ]
 
-            def sleeps_through_a_second():
-                before = sleeps()
-                time.sleep(1.1)
-                return sleeps() == before
-
-            agent.wait_for(sleeps_through_a_second, "every thread to stay asleep")
+def test_an_agent_sleeps_while_python_does_and_wakes_with_it(agent):
+    script = "import sys\nfor _ in sys.stdin: print(sum(range(10**7)), flush=True)"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with running(sys.executable, "-c", script, **pipes) as python:
+        agent.configure(pid=python.pid, interval="10m")
+        with agent.running():
+            # By the last round no code is new, so nothing else would wake it.
+            for _ in range(3):
+                before = sleeps(agent)
+                python.stdin.write(b"\n")
+                assert python.stdout.readline()
+                agent.wait_for(lambda: sleeps(agent) != before, "a sample to wake it")
+                agent.wait_for(lambda: stays_asleep(agent, 1.1), "every thread to stay asleep")
 
 
 def test_any_user_may_ask_unless_the_directory_forbids_it(agent, public_folder):
