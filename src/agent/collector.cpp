@@ -1,11 +1,16 @@
 #include "agent/collector.hpp"
 
+#include <unistd.h>
+
+#include <cerrno>
+
 namespace wick::agent {
 namespace {
 
 constexpr size_t series_bytes = 512;
 constexpr size_t named_frame_bytes = 128;
 constexpr size_t max_gaps = 256;
+constexpr Duration between_sweeps = std::chrono::minutes(1);
 
 }  // namespace
 
@@ -91,8 +96,21 @@ RawWindow Collector::close_window() {
   window_.named.reserve(closed.named.size());
   window_.frames.reserve(2 * closed.named.size());
   window_bytes_ = 0;
+  if (now >= next_sweep_) {
+    forget_ended();
+    next_sweep_ = now + between_sweeps;
+  }
   ++window_number_;
   return closed;
+}
+
+// In two rounds, since a probe may report on a process in the window after its end.
+void Collector::forget_ended() {
+  processes_.erase_if([this](const wick_process_key& key, Process& process) {
+    const bool has_ended = process.window != window_number_ &&
+                           getpgid(static_cast<pid_t>(key.pid)) < 0 && errno == ESRCH;
+    return std::exchange(process.has_ended, has_ended) && has_ended;
+  });
 }
 
 Collector::Process& Collector::process_of(const sampler::RawSample& sample) {

@@ -1,6 +1,6 @@
 // Counts equal stacks per label set. The collector's thread. A window asks to be closed at the
 // size that its Detail gives, and at twice that counts new stacks without their frames. Remembers
-// 16,384 processes, and keeps 256 gaps a window.
+// 16,384 processes until a while after they end, and keeps 256 gaps a window.
 #pragma once
 
 #include "agent/labeller.hpp"
@@ -31,9 +31,11 @@ class Collector : public sampler::Sink {
     Identity identity;
     StackCounts* counts = nullptr;  // its series in window number `window`
     uint64_t window = 0;
+    bool has_ended = false;
   };
 
   Process& process_of(const sampler::RawSample& sample);
+  void forget_ended();
   StackCounts& series_of(Process& process);
   void count(const sampler::RawSample& sample, ProfileType type, int64_t value);
   void hold_sources(std::span<const uint64_t> frames, std::span<const sampler::HeldFile> files);
@@ -43,6 +45,7 @@ class Collector : public sampler::Sink {
   Lru<wick_process_key, Process, BytesHash> processes_{16384};
   RawWindow window_;
   SteadyTime opened_at_;
+  SteadyTime next_sweep_;
   uint64_t window_number_ = 1;
   size_t window_bytes_ = 0;
   RawStack stack_;  // reused, so that a repeated stack allocates nothing

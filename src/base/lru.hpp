@@ -41,6 +41,14 @@ class Lru {
     index_.erase(found);
   }
 
+  // Counts as no use of the others.
+  template <typename Predicate>
+  void erase_if(Predicate is_unwanted) {
+    entries_.remove_if([&](auto& entry) {
+      return is_unwanted(std::as_const(entry.first), entry.second) && index_.erase(entry.first) > 0;
+    });
+  }
+
   size_t size() const { return entries_.size(); }
   uint64_t evictions() const { return evictions_; }
 

@@ -86,6 +86,18 @@ TEST_CASE("a full cache forgets what was used least recently") {
   CHECK(cache.evictions() == 1);
 }
 
+TEST_CASE("a cache that is swept has room again and keeps its order") {
+  Lru<int, int> cache(3);
+  for (int key = 1; key <= 3; ++key) cache.insert(key, 10 * key);
+  cache.erase_if([](int key, int value) { return key == 2 && value == 20; });
+  CHECK(cache.find(2) == nullptr);
+  cache.insert(4, 40);
+  CHECK(cache.evictions() == 0);
+  cache.insert(5, 50);
+  CHECK(cache.find(1) == nullptr);
+  CHECK(cache.find(3) != nullptr);
+}
+
 TEST_CASE("a flat cache keeps what is in use and stays within its capacity") {
   FlatCache<int, int> cache(8);
   cache.insert(0, 7);
