@@ -43,7 +43,7 @@ class Sampler {
   }
 
   // Of the timers.
-  [[nodiscard]] Result<> start() { return program_.timers().start(options_.period_ns()); }
+  [[nodiscard]] Result<> start() { return program_.timers().start(options_.rate); }
   void stop() { program_.timers().stop(); }
   void follow_cpus() { program_.timers().follow_cpus(); }
 

@@ -9,12 +9,16 @@
 
 namespace wick::sampler {
 
+// A whole number of ticks a second would meet once-a-second work at the same point for ever, and
+// so see it every time or never. This period is up to 0.22% longer, and slides through that work.
+int64_t drifting_period_ns(uint32_t rate);
+
 class Timers {
  public:
   Timers(std::shared_ptr<TimerOpener> opener, int program)
       : opener_(std::move(opener)), program_(program) {}
 
-  [[nodiscard]] Result<> start(int64_t period_ns);
+  [[nodiscard]] Result<> start(uint32_t rate);
   void stop() { timers_.clear(); }
 
   // Gives a timer to each CPU that has come online, or has been offline and so lost its own.

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from e2e.builds import toolchains
-from e2e.rig import RATE, is_whole, profile_of, record, wick
+from e2e.rig import RATE, is_whole, profile_of, record, running, wick
 
 # Runs a command and writes the CPU time that the kernel charged to it and its descendants.
 ACCOUNT = """
@@ -39,6 +39,13 @@ def test_a_70_30_split_in_go(build):
     profile = profile.through("main.main")
     print(f"\nGo: {profile.share('main.heavy'):.1%} and {profile.share('main.light'):.1%}")
     assert profile.share("main.heavy") == pytest.approx(0.7, abs=0.03)
+
+
+def test_work_that_keeps_time_with_the_rate_is_seen_at_every_point(build):
+    """Timers in step with it would give all or nothing. They slide through it once in 2.6 s."""
+    with running(build.native("metronome.c"), 2000) as process:
+        profile = record("--pid", process.pid, "--duration", "5240ms", rate=500)
+    assert profile.share("on_beat") == pytest.approx(0.2, abs=0.1), profile
 
 
 def test_total_cpu_matches_the_kernels_accounting(build, tmp_path):
