@@ -17,6 +17,8 @@ from e2e.rig import NEW_NAMESPACE, Profile, record, wick
 # A file as large as this one needs so many tables that a faster start can outrun them.
 RATE = 599
 SPLIT = SCRIPTS / "split.js"
+# 1,800 samples: five points are then 4.6 standard deviations.
+SPLIT_MS = 3000
 ENTRY = ("_start", "...", "node::Start", "...", "Builtins_JSEntry")
 TIERS = {
     "default": [],
@@ -73,7 +75,7 @@ def require_split(profile):
 @pytest.mark.parametrize("tier", TIERS)
 def test_a_known_chain_with_its_lines_and_split(node, tier, tmp_path):
     output = tmp_path / "out.pb.gz"
-    done = wick("record", "--rate", RATE, "-o", output, "--", node, *TIERS[tier], SPLIT, 1800)
+    done = wick("record", "--rate", RATE, "-o", output, "--", node, *TIERS[tier], SPLIT, SPLIT_MS)
     assert done.returncode == 0, done.stderr
     by_name, by_line = read_pprof(output)
     require_split(by_name)
@@ -94,7 +96,7 @@ def test_a_process_in_its_own_root_and_namespaces(node, tmp_path):
         mount --rbind /usr usr && mount --bind {node.parents[1]} opt/node && mount --rbind /dev dev
         ln -s usr/lib usr/lib64 . && cp {SPLIT} app && mount -t proc proc proc
         pivot_root . old && umount -l old
-        exec setpriv --reuid=65534 /opt/node/bin/node /app/split.js 1800
+        exec setpriv --reuid=65534 /opt/node/bin/node /app/split.js {SPLIT_MS}
     """
     (tmp_path / "root").mkdir()
     namespaces = (*NEW_NAMESPACE, "--net", "--uts", "--ipc")

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"math/rand"
 	"os"
 	"time"
 )
@@ -27,10 +28,10 @@ func (c *cart) total(rounds int) {
 }
 
 //go:noinline
-func heavy(c *cart) { c.total(280000) }
+func heavy(c *cart, unit int) { c.total(7 * unit) }
 
 //go:noinline
-func light(c *cart) { c.total(120000) }
+func light(c *cart, unit int) { c.total(3 * unit) }
 
 // Large allocations are made on the system stack.
 //
@@ -54,8 +55,10 @@ func main() {
 	for c := new(cart); ; {
 		switch os.Args[1] {
 		case "split":
-			heavy(c)
-			light(c)
+			// Rounds of uneven length do not fall in step with the sampler.
+			unit := 20000 + rand.Intn(40000)
+			heavy(c, unit)
+			light(c, unit)
 		case "allocate":
 			allocate()
 		case "grow":

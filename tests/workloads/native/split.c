@@ -8,19 +8,21 @@ NOINLINE void spin(unsigned long rounds) {
   burn(rounds);
 }
 
-NOINLINE void heavy(void) {
-  spin(700000);
+NOINLINE void heavy(unsigned long unit) {
+  spin(7 * unit);
   KEEP_FRAME();
 }
 
-NOINLINE void light(void) {
-  spin(300000);
+NOINLINE void light(unsigned long unit) {
+  spin(3 * unit);
   KEEP_FRAME();
 }
 
 NOINLINE int compare(const void* a, const void* b) {
-  heavy();
-  light();
+  // Rounds of uneven length do not fall in step with the sampler.
+  const unsigned long unit = 50000 + rand() % 100000;
+  heavy(unit);
+  light(unit);
   return *(const int*)a - *(const int*)b;
 }
 

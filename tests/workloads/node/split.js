@@ -16,24 +16,26 @@ class Cart {
 
 const cart = new Cart();
 
-function heavy() {
-  return cart.total(7000) + 1; // line: heavy
+function heavy(unit) {
+  return cart.total(7 * unit) + 1; // line: heavy
 }
 
-function light() {
-  return cart.total(3000) + 1; // line: light
+function light(unit) {
+  return cart.total(3 * unit) + 1; // line: light
 }
 
-function handleRequest() {
-  const first = heavy(); // line: to heavy
-  return first + light(); // line: to light
+function handleRequest(unit) {
+  const first = heavy(unit); // line: to heavy
+  return first + light(unit); // line: to light
 }
 
 function main(milliseconds) {
   const end = process.cpuUsage().user + milliseconds * 1000;
   let sum = 0;
   for (let round = 1; round % 64 !== 0 || process.cpuUsage().user < end; round++) {
-    sum ^= handleRequest(); // line: main
+    // Requests of uneven length do not fall in step with the sampler.
+    const unit = (200 + Math.random() * 1600) | 0;
+    sum ^= handleRequest(unit); // line: main
   }
   return sum;
 }

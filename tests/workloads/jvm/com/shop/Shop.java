@@ -22,9 +22,11 @@ public final class Shop {
   }
 
   public static void main(String[] arguments) {
+    // Not a constant: C2 keeps no record of a loop that it knows to be short.
     int unit = Integer.getInteger("unit", 300);
     int warm = Integer.getInteger("warm", 1000);
-    Runnable request = () -> order(unit); // at: lambda
+    // Requests of uneven length do not fall in step with the sampler.
+    Runnable request = () -> order(unit + (int) (Cart.sink >> 56)); // at: lambda
     for (int round = 0;; ++round) {
       serve(request, 20); // at: main
       if (round == warm)
