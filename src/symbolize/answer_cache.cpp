@@ -111,8 +111,11 @@ void AnswerCache::insert(const Key& key, std::span<const debuginfo::SourceFrame>
 
 // A hash table doubles when it grows, so a third is the most that is safe to reach.
 void AnswerCache::age_if_full() {
-  if (young_->bytes() > max_bytes_ / 3)
-    old_ = std::exchange(young_, std::make_unique<Generation>());
+  if (young_->bytes() > max_bytes_ / 3) age();
+}
+
+void AnswerCache::age() {
+  old_ = std::exchange(young_, std::make_unique<Generation>());
 }
 
 void AnswerCache::clear() {

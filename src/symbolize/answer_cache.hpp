@@ -1,5 +1,5 @@
 // The frames at each (file, offset) that was named lately, or is within reach of one. One thread.
-// Two generations share the byte limit. When the young one is full the old one
+// Two generations share the byte limit. When the young one is full, or at age(), the old one
 // is dropped, and whatever is asked for again moves to the young one.
 #pragma once
 
@@ -30,6 +30,7 @@ class AnswerCache {
   std::span<const FrameText> find(const Key& key);
   void insert(const Key& key, std::span<const debuginfo::SourceFrame> frames,
               debuginfo::Reach reach = {});
+  void age();
   void clear();
 
   size_t bytes() const;

@@ -15,6 +15,7 @@ constexpr unsigned max_idle_windows = 20;
 // A slow disk or a busy host can cause a timeout, so one proves nothing about the file.
 constexpr unsigned max_timeouts = 3;
 constexpr Duration debug_search_interval = std::chrono::minutes(1);
+constexpr Duration between_ageings = std::chrono::minutes(5);
 
 bool is_vdso(const Binary& binary) {
   return binary.path == "[vdso]";
@@ -74,6 +75,7 @@ NativeSymbolizer::FileState& NativeSymbolizer::state_after_downloads(const Binar
 void NativeSymbolizer::symbolize(const Binary& binary, std::span<const elf::FileOffset> offsets,
                                  const Visitor& visit) {
   FileState& state = fetcher_ ? state_after_downloads(binary) : state_of(binary);
+  state.is_used = true;
   std::vector<size_t> waiting;
   std::vector<elf::FileOffset> missing;
   for (size_t index = 0; index < offsets.size(); ++index) {
@@ -197,9 +199,16 @@ void NativeSymbolizer::restrict_to(bool source_lines, uint64_t worker_bytes) {
   worker_.allow(worker_bytes);
 }
 
-void NativeSymbolizer::end_window() {
+void NativeSymbolizer::end_window(SteadyTime now) {
   spent_ = {};
   if (++idle_windows_ > max_idle_windows) worker_.stop();
+  if (now < aged_at_ + between_ageings) return;
+  aged_at_ = now;
+  cache_.age();
+  // One that has failed is remembered, since finding that out again takes seconds.
+  files_.erase_if([](const FileIdentity&, FileState& state) {
+    return !std::exchange(state.is_used, false) && state.depth == Depth::Dwarf;
+  });
 }
 
 }  // namespace wick::symbolize

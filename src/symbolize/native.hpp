@@ -59,8 +59,9 @@ class NativeSymbolizer {
   // Asks for the debug files that are not on this host. A file is named anew when its own arrives.
   void fetch_with(std::unique_ptr<debuginfod::Fetcher> fetcher) { fetcher_ = std::move(fetcher); }
 
-  // Renews the time budget, and ends a worker that has long been idle.
-  void end_window();
+  // Renews the time budget, ends a worker that has long been idle, and forgets answers and files
+  // that have gone unused for 5 to 10 minutes.
+  void end_window(SteadyTime now = steady_now());
 
   const NativeCounters& counters() const { return counters_; }
 
@@ -74,6 +75,7 @@ class NativeSymbolizer {
     uint32_t serial = 0;
     Depth depth = Depth::Dwarf;
     uint8_t timeouts = 0;
+    bool is_used = true;     // since the cache last aged
     SteadyTime next_search;  // for debug files, when the last found none
     std::string awaited;     // the build id that debuginfod has been asked for
   };
@@ -94,6 +96,7 @@ class NativeSymbolizer {
   std::unique_ptr<debuginfod::Fetcher> fetcher_;
   AnswerCache cache_{6 << 20};
   Lru<FileIdentity, FileState, BytesHash> files_{max_files};
+  SteadyTime aged_at_ = steady_now();
   uint32_t next_serial_ = 0;
   unsigned idle_windows_ = 0;
   bool source_lines_ = true;

@@ -124,6 +124,21 @@ TEST_CASE_METHOD(Bystander, "each offset is named once") {
   CHECK(symbolizer->counters().asked == neighbour.size());
 }
 
+TEST_CASE_METHOD(Bystander, "answers are kept for as long as they are used") {
+  const Subject subject(path);
+  const auto first = subject.frames(*symbolizer, neighbour);
+  SteadyTime now = steady_now();
+  for (int round = 0; round < 4; ++round) {
+    symbolizer->end_window(now += 5min);
+    CHECK(subject.frames(*symbolizer, neighbour) == first);
+  }
+  CHECK(symbolizer->counters().asked == neighbour.size());
+
+  for (int round = 0; round < 2; ++round) symbolizer->end_window(now += 5min);
+  CHECK(subject.frames(*symbolizer, neighbour) == first);
+  CHECK(symbolizer->counters().asked == 2 * neighbour.size());
+}
+
 TEST_CASE_METHOD(Bystander,
                  "a file that kills the worker is tried without DWARF, then left alone") {
   SECTION("in DWARF") {
