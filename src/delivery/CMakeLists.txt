@@ -1,1 +1,1 @@
-wick_module(delivery PUBLIC wick_base wick_history wick_pyroscope)
+wick_module(delivery PUBLIC wick_base wick_history wick_http wick_pyroscope)

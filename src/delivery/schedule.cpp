@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "http/client.hpp"
+
 namespace wick::delivery {
 namespace {
 
@@ -12,7 +14,7 @@ using namespace std::chrono_literals;
 constexpr size_t max_requests_at_once = 16;
 // Each type of each service is a request, and at the usual pace 480 would take a whole window.
 constexpr size_t crowded_window = 128;
-constexpr size_t max_requests_when_crowded = 64;
+constexpr size_t max_requests_when_crowded = http::max_kept_connections;
 
 // The server's default is 4 MiB/s for a whole tenant.
 constexpr int64_t fresh_bytes_per_second = 2 << 20;

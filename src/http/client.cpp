@@ -10,9 +10,6 @@
 namespace wick::http {
 namespace {
 
-// As many as the uploader has in flight, since a new one may cost a TLS handshake.
-constexpr long max_kept_connections = 64;
-
 // One request, from joining the multi handle to leaving it.
 class Transfer {
  public:

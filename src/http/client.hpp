@@ -15,6 +15,9 @@
 
 namespace wick::http {
 
+// More requests at once would each need a new connection, and perhaps a TLS handshake.
+inline constexpr long max_kept_connections = 64;
+
 struct CurlApi;
 
 // An empty string leaves libcurl's default: the system's CAs, and the proxy variables.
