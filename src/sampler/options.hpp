@@ -17,7 +17,7 @@ struct Options {
   std::string command_path;    // what the only one of them is about to execute, if known
   std::optional<process::Cgroup> cgroup;
   TypeSet types = {ProfileType::Cpu};
-  bool is_recording = false;  // for one profile, so a probe may spend more to miss less
+  bool is_recording = false;  // for one profile, so Wick may spend more to miss less
   uint32_t rate = 19;
   uint64_t memory_limit = 256 << 20;  // all of Wick's; the ring and the tables get an eighth each
   std::string btf_path;               // empty: the kernel's own

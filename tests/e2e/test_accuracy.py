@@ -48,6 +48,13 @@ def test_work_that_keeps_time_with_the_rate_is_seen_at_every_point(build):
     assert profile.share("on_beat") == pytest.approx(0.2, abs=0.1), profile
 
 
+def test_a_start_is_whole_even_if_the_recorder_falls_behind(build):
+    """Until it has built the tables, every sample waits in the ring buffer with its stack."""
+    job = build.job("early", "-DSTACK_BYTES=12000")
+    profile = record("--", "sh", "-c", f"kill -STOP $PPID; {job} 150; kill -CONT $PPID")
+    profile.of("early").require(0.98, "main", "run", "early")
+
+
 def test_total_cpu_matches_the_kernels_accounting(build, tmp_path):
     job = build.job("steady")
     profile, seconds = record_and_account(tmp_path, "sh", "-c", f"{job} 2000 & {job} 2000; wait")

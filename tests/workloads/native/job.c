@@ -16,6 +16,10 @@ NOINLINE void WORK(long milliseconds) {
 }
 
 NOINLINE void run(long milliseconds) {
+#ifdef STACK_BYTES
+  volatile char locals[STACK_BYTES];
+  for (int i = 0; i < STACK_BYTES; ++i) locals[i] = 1;
+#endif
   WORK(milliseconds);
   KEEP_FRAME();
 }
