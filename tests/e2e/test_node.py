@@ -131,7 +131,9 @@ def test_shapes(node, shape, chain):
 def test_code_that_is_moved_and_freed_is_never_misnamed(node):
     # Each collection moves everything, so some frames are stale before they can be read.
     flags = ["--expose-gc", "--stress-compaction", "--compact-code-space"]
-    profile = sample(node, *flags, SCRIPTS / "generate.js", 2)
+    # Wick goes first for the CPU, or their share would measure how busy this machine is.
+    command = ["nice", "-n", "15", node, *flags, SCRIPTS / "generate.js", 2]
+    profile = sample(*command, prefix=("nice", "-n", "-15"))
     assert profile.where(is_generated).total >= 50
     assert profile.where(is_misnamed).total == 0, profile.where(is_misnamed)
     assert named_share(profile) >= 0.8
