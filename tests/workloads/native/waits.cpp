@@ -35,9 +35,14 @@ APART void ask_backend() {
 }
 
 APART void handle_request() {
+  // A request that is preempted may compute for too long, so the next ones make up for it.
+  static Clock::duration owed{};
   const auto start = Clock::now();
   ask_backend();
-  compute((Clock::now() - start) / 3);
+  const auto answered = Clock::now();
+  owed += (answered - start) / 3;
+  compute(owed);
+  owed -= Clock::now() - answered;
 }
 
 APART void serve() {

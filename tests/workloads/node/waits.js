@@ -17,10 +17,16 @@ function askBackend() {
   if (fs.readSync(0, byte) !== 1) process.exit();
 }
 
+// A request that is preempted may compute for too long, so the next ones make up for it.
+let owed = 0n;
+
 function handleRequest() {
   const start = process.hrtime.bigint();
   askBackend();
-  compute((process.hrtime.bigint() - start) / 3n);
+  const answered = process.hrtime.bigint();
+  owed += (answered - start) / 3n;
+  compute(owed);
+  owed -= process.hrtime.bigint() - answered;
   setTimeout(handleRequest);
 }
 

@@ -21,10 +21,18 @@ def ask_backend(backend):
         sys.exit()
 
 
+# A request that is preempted may compute for too long, so the next ones make up for it.
+owed = 0
+
+
 def handle_request(backend):
+    global owed
     start = time.monotonic()
     ask_backend(backend)
-    compute((time.monotonic() - start) / 3)
+    answered = time.monotonic()
+    owed += (answered - start) / 3
+    compute(owed)
+    owed -= time.monotonic() - answered
 
 
 def update_ledger():

@@ -28,10 +28,16 @@ public final class Waits {
       System.exit(0);
   }
 
+  // A request that is preempted may compute for too long, so the next ones make up for it.
+  static long owed;
+
   static void handleRequest(SocketChannel backend) throws IOException {
     long start = System.nanoTime();
     askBackend(backend);
-    compute((System.nanoTime() - start) / 3);
+    long answered = System.nanoTime();
+    owed += (answered - start) / 3;
+    compute(owed);
+    owed -= System.nanoTime() - answered;
   }
 
   static void updateLedger() {
