@@ -44,7 +44,7 @@ uint32_t ring_bytes(const Options& options) {
   // A probe may take a few hundred samples a second on each CPU.
   const uint64_t rate = options.rate + (options.types == TypeSet{ProfileType::Cpu} ? 0 : 1000);
   // A recording may be mostly a program's start, when each sample needs a new table. Half of this
-  // holds a whole burst of late walks while the agent builds them.
+  // holds 200 late walks of 20 KiB while the agent builds them.
   const uint64_t least = options.is_recording ? 8 << 20 : 0;
   const uint64_t wanted = std::bit_ceil(std::max(least, 2 * cpus * rate * typical_sample_bytes));
   const uint64_t most = std::bit_floor(std::min<uint64_t>(options.memory_limit / 8, 64 << 20));
