@@ -93,7 +93,7 @@ static __always_inline void announce_process(struct wick_env* env, struct task_s
   __u64 digest = mix(0, key->start_ns);
   digest = mix(digest, (__u64)key->pid << 32 | key->exec_count);
   digest = mix(digest, (__u64)BPF_CORE_READ(task, cgroups) | (env->mm != 0));
-  digest = mix(digest, bpf_ktime_get_ns() >> WICK_ANNOUNCE_PERIOD_BITS);
+  digest = mix(digest, env->sample.boot_ns >> WICK_ANNOUNCE_PERIOD_BITS);
   env->process_digest = digest;
   if (last && *last != digest && send_process_record()) *last = digest;
 }
@@ -115,6 +115,7 @@ static __always_inline struct wick_env* begin_sample(void) {
       .chain_status = WICK_WALK_ROOT,
       .process = {BPF_CORE_READ(leader, start_time), pid, BPF_CORE_READ(task, self_exec_id)},
   };
+  env->sample.boot_ns = bpf_ktime_get_boot_ns();
   BPF_CORE_READ_STR_INTO(&env->sample.name, leader, comm);
   announce_process(env, task);
   return env;

@@ -129,7 +129,8 @@ struct wick_sample_record {
   __u32 tid;  // only with a runtime, or if wanted
   struct wick_process_key process;
   char name[WICK_NAME_BYTES];
-  __u64 value;  // these two are a probe's own
+  __u64 boot_ns;  // when it was taken
+  __u64 value;    // these two are a probe's own
   __u64 tag;
   struct wick_wait wait;
   // Then the kernel's addresses and the user words, each from the leaf.
@@ -220,7 +221,7 @@ struct wick_thread_start {
 static_assert(sizeof(struct wick_rule) == 16, "tables are laid out in 16-byte rules");
 static_assert(sizeof(struct wick_file_key) == 32, "a key has no padding");
 static_assert(sizeof(struct wick_process_key) == 16, "a key has no padding");
-static_assert(sizeof(struct wick_sample_record) == 88, "frames follow, aligned");
+static_assert(sizeof(struct wick_sample_record) == 96, "frames follow, aligned");
 static_assert(sizeof(struct wick_process_record) == 2416, "both compilers agree");
 static_assert(sizeof(struct wick_thread_record) == 72, "both compilers agree");
 static_assert(sizeof(struct wick_file_record) == 1072, "both compilers agree");

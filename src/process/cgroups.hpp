@@ -13,6 +13,8 @@ namespace wick::process {
 struct Cgroup {
   uint32_t hierarchy = 0;  // as numbered in /proc/self/cgroup, where version 2 is 0
   uint64_t id = 0;
+
+  bool operator==(const Cgroup&) const = default;
 };
 
 // `path` is a directory of a cgroup file system, or a path as /proc/PID/cgroup shows it.

@@ -146,6 +146,7 @@ void Sampler::handle_sample(const wick_sample_record& record) {
       .status = static_cast<wick_walk_status>(record.status),
       .kernel = {words, record.kernel_frames},
       .user = user.first(record.user_words - record.chain_words),
+      .time = SampleTime(Duration(record.boot_ns)),
   };
   std::vector<uint64_t> frames;
   auto late = late_walks_.extract(origin_of(record.header));

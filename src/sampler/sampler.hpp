@@ -45,6 +45,11 @@ class Sampler {
   // Of the timers.
   [[nodiscard]] Result<> start() { return program_.timers().start(options_.rate); }
   void stop() { program_.timers().stop(); }
+  [[nodiscard]] Result<> set_rate(uint32_t rate) {
+    TRY(program_.timers().start(rate));
+    options_.rate = rate;
+    return {};
+  }
   void follow_cpus() { program_.timers().follow_cpus(); }
 
   // Readable when drain() is urgent. Ordinary samples wait without waking anyone.

@@ -7,6 +7,7 @@
 #include "profile/types.hpp"
 #include "sampler/file_store.hpp"
 #include "sampler/hosted_program.hpp"
+#include "sampler/sample_clock.hpp"
 
 namespace wick::sampler {
 
@@ -38,6 +39,8 @@ struct RawSample {
   int64_t value = 1;                // in the type's unit, but for CPU in samples
   bool is_queued = false;           // the wait was for a CPU
   std::span<const HeldFile> files;  // of its frames, if the FileStore may have forgotten them
+  std::optional<SampleTime> time;   // decides its window; none for what was read just now
+  Duration waited{};                // the length of the wait that ended then
 };
 
 class Sink {

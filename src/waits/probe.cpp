@@ -86,6 +86,7 @@ class WaitProbe : public sampler::Probe {
     if (begun && begun->process() == sample.process) {
       whole = begun->sample();
       whole.kernel = sample.kernel;
+      whole.time = sample.time;
     }
     const double weight = static_cast<double>(wait.weight) / WICK_WAIT_WEIGHT_ONE;
     const bool is_in_futex = (wait.flags & WICK_WAIT_IN_FUTEX) != 0;
@@ -142,6 +143,7 @@ class WaitProbe : public sampler::Probe {
     const auto scaled = [weight](uint64_t ns) {
       return std::llround(weight * static_cast<double>(ns));
     };
+    sample.waited = Duration(time.blocked_ns + time.queued_ns);
     sample.value = scaled(time.blocked_ns);
     sample.type = ProfileType::Contention;
     if (is_in_futex && !is_go(sample.process)) sink.on_sample(sample);
