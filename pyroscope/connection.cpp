@@ -2,12 +2,13 @@
 
 namespace wick::pyroscope {
 
-Result<Connection> Connection::open(ServerOptions options) {
+Result<Connection> Connection::open(ServerOptions options, Abandoned is_abandoned) {
   Connection connection;
   connection.options_ = TRY(validate(std::move(options)));
   const ServerOptions& valid = connection.options_;
-  connection.client_ = TRY(http::Client::create(
-      {valid.ca_file, valid.cert_file, valid.key_file, valid.proxy, valid.timeout}));
+  connection.client_ =
+      TRY(http::Client::create({valid.ca_file, valid.cert_file, valid.key_file, valid.proxy,
+                                valid.timeout, std::move(is_abandoned)}));
   return connection;
 }
 
@@ -22,9 +23,13 @@ void Connection::post(std::span<const Call> calls,
   }
   std::vector<http::Request> requests;
   for (const Call& call : calls) {
-    requests.push_back(
-        {url() + call.path, credentials->headers(), call.body, call.max_reply_bytes});
-    requests.back().headers.push_back("Content-Type: " + call.content_type);
+    requests.push_back({.url = url() + call.path,
+                        .headers = credentials->headers(),
+                        .body = call.body,
+                        .max_reply_bytes = call.max_reply_bytes,
+                        .is_get = call.is_get,
+                        .accepts_gzip = call.accepts_gzip});
+    if (!call.is_get) requests.back().headers.push_back("Content-Type: " + call.content_type);
   }
   client_->post(requests, [&](size_t i, Result<http::Response> response) {
     handle(i, judge(std::move(response), *credentials));

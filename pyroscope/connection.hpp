@@ -16,12 +16,14 @@ struct Call {
   std::string content_type;
   std::string body;
   size_t max_reply_bytes = 64 << 10;
+  bool is_get = false;
+  bool accepts_gzip = false;
 };
 
 class Connection {
  public:
   // Validates the options; the first call connects.
-  [[nodiscard]] static Result<Connection> open(ServerOptions options);
+  [[nodiscard]] static Result<Connection> open(ServerOptions options, Abandoned is_abandoned = {});
 
   // Holds no secret.
   const std::string& url() const { return options_.url; }

@@ -8,8 +8,8 @@
 
 #include "base/text.hpp"
 #include "formats/pprof.hpp"
-#include "pyroscope/labels.hpp"
 #include "pyroscope/limits.hpp"
+#include "pyroscope/selector.hpp"
 #include "querier.pb.h"
 
 namespace wick::pyroscope {
@@ -28,20 +28,6 @@ constexpr int64_t longest_query_ms = limits::query_length / 1ms;
 int64_t unix_ms(WallTime time) {
   return std::max<int64_t>(
       std::chrono::ceil<std::chrono::milliseconds>(time.time_since_epoch()).count(), 1);
-}
-
-// Every value is matched exactly, and none can end its string.
-std::string selector_text(const Labels& labels) {
-  std::string text;
-  for (const auto& [key, value] : labels) {
-    text += fmt::format("{}{}=\"", text.empty() ? "" : ",", label_name(key));
-    for (const uint8_t byte : repair_utf8(value)) {
-      const bool plain = byte >= ' ' && byte != '"' && byte != '\\';
-      text += plain ? std::string(1, static_cast<char>(byte)) : fmt::format("\\x{:02x}", byte);
-    }
-    text += '"';
-  }
-  return "{" + text + "}";
 }
 
 Call query_call(std::string_view method, const google::protobuf::MessageLite& request,
@@ -124,7 +110,7 @@ Result<> Querier::sums(std::string_view type_id, const Labels& labels, Span span
                        const std::vector<std::string>& group_by, const VisitSum& visit) {
   querier::PointsRequest request;
   request.set_type(std::string(type_id));
-  for (const std::string& name : group_by) request.add_group_by(label_name(name));
+  for (const std::string& name : group_by) request.add_group_by(queried_name(name));
   const std::vector<StepRun> runs = step_runs(span, step / 1ms);
   std::vector<Call> calls;
   const auto texts = TRY(selectors(type_id, labels, span, runs.size()));
@@ -147,7 +133,7 @@ Result<> Querier::sums(std::string_view type_id, const Labels& labels, Span span
       const Labels stored = labels_of(series.labels());
       Labels group;
       for (const std::string& name : group_by) {
-        if (const auto found = stored.find(label_name(name)); found != stored.end()) {
+        if (const auto found = stored.find(queried_name(name)); found != stored.end()) {
           group[name] = found->second;
         }
       }

@@ -58,7 +58,8 @@ Reply judge(Result<http::Response> response, const Credentials& credentials) {
   if (!response) {
     const bool cancelled = response.error().kind == ErrorKind::Gone;
     return {.verdict = cancelled ? Verdict::Cancelled : Verdict::Unavailable,
-            .problem = credentials.redact(response.error().message)};
+            .problem = credentials.redact(response.error().message),
+            .is_over_limit = response.error().system_code == EMSGSIZE};
   }
   const int status = response->status;
   if (status >= 200 && status < 300) {

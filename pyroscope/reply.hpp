@@ -24,6 +24,7 @@ struct Reply {
   std::string body;     // when accepted
   std::string problem;  // otherwise; at most a few hundred bytes, and free of secrets
   Duration retry_after{};
+  bool is_over_limit = false;  // a good answer, but longer than the call allows
 };
 
 Reply judge(Result<http::Response> response, const Credentials& credentials);

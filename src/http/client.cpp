@@ -46,7 +46,8 @@ class Transfer {
     add_header("Expect:");
     for (const std::string& header : request_.headers) add_header(header.c_str());
     set(CURLOPT_HTTPHEADER, headers_);
-    if (request_.download_to < 0) {
+    if (request_.accepts_gzip) set(CURLOPT_ACCEPT_ENCODING, "gzip");
+    if (request_.download_to < 0 && !request_.is_get) {
       set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
       set(CURLOPT_POSTFIELDS, request_.body.empty() ? "" : request_.body.data());
     } else {
@@ -65,8 +66,10 @@ class Transfer {
   Result<Response> finish(CURLcode code) {
     const auto status = static_cast<int>(info<long>(CURLINFO_RESPONSE_CODE));
     if (cut_ && status < 300) {
-      return fail(ErrorKind::Unavailable, "the reply is over the limit of {} bytes",
-                  request_.max_reply_bytes);
+      return Failure(
+          Error{ErrorKind::Unavailable,
+                fmt::format("the reply is over the limit of {} bytes", request_.max_reply_bytes),
+                EMSGSIZE});
     }
     if (code != CURLE_OK && !cut_) {
       // libcurl's own words can quote a proxy's URL, with its password.
@@ -156,15 +159,21 @@ void Client::post(std::span<const Request> requests, const Handler& handle) {
     transfers.pop_back();
     handle(i, Failure(std::move(started.error())));
   }
+  const Abandoned& is_abandoned = transport_.is_abandoned;
+  const auto goes_on = [&] {
+    if (is_abandoned && is_abandoned()) cancelled_ = true;
+    return !cancelled_;
+  };
   int count = 0;
-  while (!transfers.empty() && !cancelled_ && curl_.multi_perform(multi_, &count) == CURLM_OK) {
+  while (!transfers.empty() && goes_on() && curl_.multi_perform(multi_, &count) == CURLM_OK) {
     while (const CURLMsg* ended = curl_.multi_info_read(multi_, &count)) {
       const auto transfer = std::ranges::find(transfers, ended->easy_handle, &Transfer::handle);
       handle(transfer->index(), transfer->finish(ended->data.result));
       transfers.erase(transfer);
     }
     // libcurl shortens the wait to its own next deadline.
-    if (!transfers.empty()) curl_.multi_poll(multi_, nullptr, 0, 60'000, nullptr);
+    if (!transfers.empty())
+      curl_.multi_poll(multi_, nullptr, 0, is_abandoned ? 100 : 60'000, nullptr);
   }
   for (const Transfer& transfer : transfers) {
     handle(transfer.index(), cancelled_ ? fail(ErrorKind::Gone, "cancelled")

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/abandoned.hpp"
 #include "base/result.hpp"
 #include "base/time.hpp"
 
@@ -27,6 +28,7 @@ struct Transport {
   std::string key_file;
   std::string proxy;
   Duration timeout{};
+  Abandoned is_abandoned;  // asked ten times a second while waiting; true is as cancel()
 };
 
 struct Request {
@@ -35,12 +37,14 @@ struct Request {
   std::string_view body;
   size_t max_reply_bytes = 0;
   int download_to = -1;  // makes it a GET, whose reply is written here and may stall for a minute
+  bool is_get = false;
+  bool accepts_gzip = false;  // the limit is on the reply once it is unpacked
 };
 
 struct Response {
   int status = 0;
   std::string content_type;
-  std::string body;  // over the limit, an error's is cut and a success is an error
+  std::string body;  // over the limit, an error's is cut and a success is an EMSGSIZE error
   Duration retry_after{};
 };
 
