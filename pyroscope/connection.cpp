@@ -28,12 +28,19 @@ void Connection::post(std::span<const Call> calls,
                         .body = call.body,
                         .max_reply_bytes = call.max_reply_bytes,
                         .is_get = call.is_get,
-                        .accepts_gzip = call.accepts_gzip});
+                        .accepts_gzip = call.accepts_gzip,
+                        .at_most_once = call.stores});
     if (!call.is_get) requests.back().headers.push_back("Content-Type: " + call.content_type);
   }
   client_->post(requests, [&](size_t i, Result<http::Response> response) {
     handle(i, judge(std::move(response), *credentials));
   });
+}
+
+Reply Connection::post(const Call& call) {
+  Reply answer;
+  post({&call, 1}, [&](size_t, Reply reply) { answer = std::move(reply); });
+  return answer;
 }
 
 }  // namespace wick::pyroscope

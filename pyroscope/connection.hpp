@@ -18,6 +18,7 @@ struct Call {
   size_t max_reply_bytes = 64 << 10;
   bool is_get = false;
   bool accepts_gzip = false;
+  bool stores = false;  // so a second copy would count twice
 };
 
 class Connection {
@@ -30,6 +31,7 @@ class Connection {
 
   // Sends all at once, and calls `handle` for each as it ends.
   void post(std::span<const Call> calls, const std::function<void(size_t call, Reply)>& handle);
+  Reply post(const Call& call);
 
   // For good: later calls are cancelled too.
   void cancel() { client_->cancel(); }

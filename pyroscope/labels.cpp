@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "http/url.hpp"
 #include "pyroscope/limits.hpp"
+#include "pyroscope/selector.hpp"
 
 namespace wick::pyroscope {
 namespace {
@@ -34,7 +35,7 @@ std::string label_name(std::string_view given) {
     if (!http::is_word({&byte, 1}, "")) byte = '_';
   }
   // The server acts on these names: with profile_id, /ingest discards the upload.
-  const bool reserved = name.starts_with("__") || name == "profile_id" || name == "pyroscope_spy";
+  const bool reserved = name.starts_with("__") || name == "profile_id" || name == producer_label;
   if (reserved || name.empty() || (name[0] >= '0' && name[0] <= '9')) name.insert(0, "label_");
   return name.substr(0, limits::label_name_bytes);
 }

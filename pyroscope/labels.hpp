@@ -7,6 +7,10 @@
 
 namespace wick::pyroscope {
 
+// The value of producer_label on every series that Wick pushes. The server takes a language from
+// the values that it knows, and passes over this one.
+inline constexpr std::string_view producer_name = "wick";
+
 // The name under which a label is stored, and so must be asked for.
 std::string label_name(std::string_view given);
 

@@ -23,6 +23,8 @@ memberlist:
   bind_addr: [127.0.0.1]
   advertise_addr: 127.0.0.1
 metastore:
+  # Pyroscope 2.0 applies its retention of 31 days only if this is set.
+  index: {cleanup_interval: 15m}
   min_ready_duration: 0s
 segment_writer:
   lifecycler: {address: 127.0.0.1, min_ready_duration: 0s}

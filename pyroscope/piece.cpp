@@ -10,6 +10,7 @@
 #include "profile/levels.hpp"
 #include "push.pb.h"
 #include "pyroscope/labels.hpp"
+#include "pyroscope/selector.hpp"
 #include "pyroscope/type_ids.hpp"
 
 namespace wick::pyroscope {
@@ -170,6 +171,7 @@ Call push_call(const Profile& piece, const Profile& whole, bool is_first) {
   const auto id = split(type_id, ':');
   Labels labels = series_labels(whole.labels);
   labels["__name__"] = id[0];
+  labels.emplace(producer_label, producer_name);
   // Without it, the first storage engine takes alloc_space for a running total.
   labels["__delta__"] = "false";
   push::Request request;
@@ -197,12 +199,12 @@ Call ingest_call(Profile piece, Labels labels) {
   if (!counts_are_exact(piece)) piece.value_type.period = 1;
   // The server tells nanoseconds by their nineteen digits.
   const int64_t from = piece.start.time_since_epoch().count();
-  return {
-      fmt::format("/ingest?name={}&from={:019}&until={:019}&sampleRate={}&format=folded"
-                  "&spyName=wick",
-                  http::percent_encode(ingest_name(std::move(labels))), from,
-                  from + piece.duration.count(), nanoseconds_per_second / piece.value_type.period),
-      "text/plain", formats::write_folded(piece)};
+  return {fmt::format("/ingest?name={}&from={:019}&until={:019}&sampleRate={}&format=folded"
+                      "&spyName={}",
+                      http::percent_encode(ingest_name(std::move(labels))), from,
+                      from + piece.duration.count(),
+                      nanoseconds_per_second / piece.value_type.period, producer_name),
+          "text/plain", formats::write_folded(piece)};
 }
 
 }  // namespace

@@ -6,8 +6,7 @@ Reply probe(Connection& connection, Protocol protocol) {
   const Call empty = protocol == Protocol::Push
                          ? Call{"/push.v1.PusherService/Push", "application/proto"}
                          : Call{"/ingest?name=wick-doctor&format=folded", "text/plain"};
-  Reply answer;
-  connection.post({&empty, 1}, [&](size_t, Reply reply) { answer = std::move(reply); });
+  Reply answer = connection.post(empty);
   // Only Pyroscope's own handler complains that there is nothing in it.
   if (answer.verdict == Verdict::Refused) answer.verdict = Verdict::Accepted;
   return answer;

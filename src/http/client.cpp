@@ -55,6 +55,8 @@ class Transfer {
       set(CURLOPT_LOW_SPEED_LIMIT, 1024L);
       set(CURLOPT_LOW_SPEED_TIME, 60L);
     }
+    set(CURLOPT_PREREQFUNCTION, &Transfer::before_sending);
+    set(CURLOPT_PREREQDATA, this);
     set(CURLOPT_WRITEFUNCTION, &Transfer::receive);
     set(CURLOPT_WRITEDATA, this);
     if (!configured_ || curl_.multi_add_handle(multi_, easy_) != CURLM_OK) {
@@ -71,11 +73,16 @@ class Transfer {
                 fmt::format("the reply is over the limit of {} bytes", request_.max_reply_bytes),
                 EMSGSIZE});
     }
+    if (code == CURLE_ABORTED_BY_CALLBACK) {
+      return fail(ErrorKind::Unavailable, "the connection closed without an answer");
+    }
     if (code != CURLE_OK && !cut_) {
       // libcurl's own words can quote a proxy's URL, with its password.
       const std::string_view detail = error_.data();
       const bool usable = !detail.empty() && detail.find('@') == std::string_view::npos;
-      return fail(ErrorKind::Unavailable, "{}", usable ? detail : curl_.easy_strerror(code));
+      return Failure(Error{ErrorKind::Unavailable,
+                           std::string(usable ? detail : curl_.easy_strerror(code)),
+                           sent_ ? 0 : ENOTCONN});
     }
     const char* type = info<char*>(CURLINFO_CONTENT_TYPE);
     const auto wait = std::clamp<curl_off_t>(info<curl_off_t>(CURLINFO_RETRY_AFTER), 0, 86'400);
@@ -84,6 +91,13 @@ class Transfer {
   }
 
  private:
+  static int before_sending(void* context, char* /*address*/, char* /*own_address*/, int /*port*/,
+                            int /*own_port*/) {
+    auto& self = *static_cast<Transfer*>(context);
+    const bool repeats = std::exchange(self.sent_, true);
+    return repeats && self.request_.at_most_once ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+  }
+
   static size_t receive(char* bytes, size_t /*one*/, size_t size, void* context) {
     auto& self = *static_cast<Transfer*>(context);
     const size_t taken = std::min(size, self.request_.max_reply_bytes - self.received_);
@@ -130,6 +144,7 @@ class Transfer {
   bool configured_ = true;
   std::string body_;
   size_t received_ = 0;
+  bool sent_ = false;
   bool cut_ = false;
   std::array<char, CURL_ERROR_SIZE> error_{};
 };

@@ -39,6 +39,8 @@ struct Request {
   int download_to = -1;  // makes it a GET, whose reply is written here and may stall for a minute
   bool is_get = false;
   bool accepts_gzip = false;  // the limit is on the reply once it is unpacked
+  // libcurl repeats a request whose kept connection dies, though the server may have acted on it.
+  bool at_most_once = false;
 };
 
 struct Response {
@@ -57,7 +59,8 @@ class Client {
   Client& operator=(const Client&) = delete;
   ~Client();
 
-  // Sends all at once, and calls `handle` for each as it ends. No answer is an Unavailable error.
+  // Sends all at once, and calls `handle` for each as it ends. No answer is an Unavailable error,
+  // whose code is ENOTCONN if the request never left.
   void post(std::span<const Request> requests, const Handler& handle);
 
   // Ends the transfers under way, and every later one, with a Gone error.

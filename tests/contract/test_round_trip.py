@@ -70,9 +70,9 @@ def test_awkward_labels(deliver, pyroscope, service, protocol):
     deliver(profile(service, **labels))
     kept = {"service_name": service, "braces": "a={b},c=d", "padded": " x ", "long": "é" * 1024}
     kept |= {"k8s_app_name": "v", "label_profile_id": "7", "label___name__": "memory"}
-    kept |= {"label_9": "v"}
+    kept |= {"label_9": "v", "pyroscope_spy": "wick"}
     if protocol == "ingest":
-        kept |= {"braces": "a={b%7D%2Cc=d", "padded": "%20x%20", "pyroscope_spy": "wick"}
+        kept |= {"braces": "a={b%7D%2Cc=d", "padded": "%20x%20"}
     assert pyroscope.series(service) == [kept]
     assert pyroscope.stacks(service) == ONE_STACK
 
