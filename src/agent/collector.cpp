@@ -1,62 +1,104 @@
 #include "agent/collector.hpp"
 
-#include <unistd.h>
-
-#include <cerrno>
+#include "base/log.hpp"
 
 namespace wick::agent {
 namespace {
+
+using discovery::Decision;
 
 constexpr size_t series_bytes = 512;
 constexpr size_t named_frame_bytes = 128;
 constexpr size_t max_gaps = 256;
 constexpr Duration between_sweeps = std::chrono::minutes(1);
 
-}  // namespace
-
-Collector::Collector(sampler::Sampler& sampler, Labeller labeller)
-    : sampler_(sampler), labeller_(std::move(labeller)), opened_at_(steady_now()) {
-  window_.start = wall_now();
+void add_gap(RawWindow& window, const Process& process, ProfileType type, std::string_view reason) {
+  if (window.gaps.size() >= max_gaps) return;
+  window.gaps.insert({process.identity->labels.at("service_name"), std::string(facts_of(type).name),
+                      std::string(reason)});
 }
 
+}  // namespace
+
+Collector::Collector(sampler::Sampler& sampler, Labeller labeller, Duration interval)
+    : sampler_(sampler),
+      processes_(std::move(labeller)),
+      windows_(interval, !sampler.options().is_recording) {}
+
 void Collector::on_process(const sampler::ProcessInfo& process) {
-  // A process on its way out has lost what it was labelled by.
-  if (!process.executable && processes_.find(process.key) != nullptr) return;
-  processes_.insert(process.key, {labeller_.label(process)});
+  processes_.describe(process);
 }
 
 void Collector::on_runtime(const wick_process_key& key, const sampler::HostedProgram& hosted) {
-  Process* process = processes_.find(key);
-  if (process == nullptr) return;
-  process->identity = labeller_.with_runtime(process->identity, hosted);
-  process->window = 0;
+  processes_.add_runtime(key, hosted);
 }
 
 void Collector::on_sample(const sampler::RawSample& sample) {
-  const sampler::Options& options = sampler_.options();
-  if (sample.value <= 0) return;
-  if (options.types.has(sample.type)) count(sample, sample.type, sample.value);
-  if (!options.types.has(ProfileType::Wall)) return;
-  if (sample.type == ProfileType::OffCpu) count(sample, ProfileType::Wall, sample.value);
-  if (sample.type == ProfileType::Cpu) count(sample, ProfileType::Wall, options.period_ns());
+  const SampleTime time = sample.time ? *sample.time : SampleClock::now();
+  if (sample.time) newest_sample_ = std::max(newest_sample_, time);
+  if (!sample.time) windows_.note_awake(time);
+  if (sample.value <= 0 || !windows_.has_begun()) return;
+  const std::shared_ptr<Process>& process = processes_.of(sample);
+  if (process->is(Decision::Excluded)) return;
+  const auto add = [&](HeldWindow& window, int64_t value) {
+    if (value > 0) count_all(window, process, sample, value);
+  };
+
+  if (sample.waited > Duration::zero())
+    return windows_.spread(time, sample.waited, sample.value, add);
+  if (sample.time) {
+    if (!windows_.counts(time)) return;
+    if (HeldWindow* window = windows_.at(time)) return add(*window, sample.value);
+    lost_samples_ += sample.type == ProfileType::Cpu ? 1 : 0;
+    return;
+  }
+  if (windows_.was_paused()) return;
+  if (facts_of(sample.type).is_level) {
+    return windows_.for_each_closing([&](HeldWindow& window) { add(window, sample.value); });
+  }
+  const SampleTime until = windows_.early_end().value_or(time);
+  windows_.spread(until, until - windows_.open().start, sample.value, add);
 }
 
+// Probes harm a process, so none goes into a container that may yet turn out to be excluded.
 bool Collector::excludes(const wick_process_key& key) {
-  const Process* process = processes_.find(key);
-  return process != nullptr && process->identity->is_excluded;
+  const auto* found = processes_.find(key);
+  if (found == nullptr) return false;
+  Process& process = **found;
+  const auto awaits_name = [&] {
+    return process.is(Decision::Undecided) && !process.identity->place->is_settled;
+  };
+  if (awaits_name()) processes_.settle(process);
+  return process.is(Decision::Excluded) || awaits_name();
 }
 
 void Collector::on_gap(const wick_process_key& key, ProfileType type, std::string_view reason) {
-  const Process* process = processes_.find(key);
-  if (process == nullptr || process->identity->is_excluded) return;
-  if (!sampler_.options().types.has(type) || window_.gaps.size() >= max_gaps) return;
-  window_.gaps.insert({process->identity->labels.at("service_name"),
-                       std::string(facts_of(type).name), std::string(reason)});
+  const auto* process = processes_.find(key);
+  if (process == nullptr || !windows_.has_begun() || !sampler_.options().types.has(type)) return;
+  HeldWindow& window = windows_.open();
+  if ((*process)->is(Decision::Kept)) add_gap(window.raw, **process, type, reason);
+  if ((*process)->is(Decision::Undecided) &&
+      window.withheld[*process].gaps.emplace(type, reason).second) {
+    grow(window, series_bytes);
+  }
 }
 
-void Collector::count(const sampler::RawSample& sample, ProfileType type, int64_t value) {
-  Process& process = process_of(sample);
-  if (process.identity->is_excluded) return;
+void Collector::count_all(HeldWindow& window, const std::shared_ptr<Process>& process,
+                          const sampler::RawSample& sample, int64_t value) {
+  const sampler::Options& options = sampler_.options();
+  const bool is_kept = process->is(Decision::Kept);
+  if (!is_kept && sample.time) ++process->undecided_samples;
+  StackCounts& counts = is_kept ? series_of(window, *process) : window.withheld[process].counts;
+  if (options.types.has(sample.type)) count(window, counts, sample, sample.type, value);
+  if (!options.types.has(ProfileType::Wall)) return;
+  if (sample.type == ProfileType::OffCpu) count(window, counts, sample, ProfileType::Wall, value);
+  if (sample.type == ProfileType::Cpu) {
+    count(window, counts, sample, ProfileType::Wall, options.period_ns());
+  }
+}
+
+void Collector::count(HeldWindow& window, StackCounts& counts, const sampler::RawSample& sample,
+                      ProfileType type, int64_t value) {
   stack_.process_name = sample.process_name;
   stack_.status = sample.status;
   stack_.type = type;
@@ -66,89 +108,123 @@ void Collector::count(const sampler::RawSample& sample, ProfileType type, int64_
   stack_.words.assign(sample.kernel.begin(), sample.kernel.end());
   stack_.words.insert(stack_.words.end(), sample.user.begin(), sample.user.end());
 
-  if (const size_t depth = window_.detail.max_depth; stack_.words.size() > depth) {
+  if (const size_t depth = detail_.max_depth; stack_.words.size() > depth) {
     stack_.status = WICK_WALK_TRUNCATED;
     stack_.kernel_frames = std::min(stack_.kernel_frames, depth);
     stack_.words.resize(depth);
   }
 
-  StackCounts& counts = series_of(process);
-  if (window_bytes_ > 2 * window_.detail.window_bytes && !counts.contains(stack_)) {
+  const bool is_crowded =
+      window.bytes > 2 * detail_.window_bytes || bytes_ > 3 * detail_.window_bytes;
+  if (is_crowded && !counts.contains(stack_)) {
     stack_ = {stack_.process_name, WICK_WALK_TRUNCATED, type, stack_.is_wait, stack_.is_queued};
   }
   const auto [counted, is_new] = counts.try_emplace(stack_);
   counted->second += value;
   if (!is_new) return;
-  window_bytes_ += sizeof(StackCounts::value_type) + stack_.words.size() * sizeof(uint64_t);
-  hold_sources(stack_.user(), sample.files);
+  grow(window, sizeof(StackCounts::value_type) + stack_.words.size() * sizeof(uint64_t));
+  hold_sources(window, sample.files);
 }
 
-bool Collector::is_full() const {
-  return window_bytes_ > window_.detail.window_bytes;
-}
-
-RawWindow Collector::close_window() {
-  const SteadyTime now = steady_now();
-  RawWindow closed = std::exchange(window_, {.start = wall_now(), .detail = window_.detail});
-  closed.duration = now - std::exchange(opened_at_, now);
-  labeller_.limit_series(closed);
-  // Windows are much alike, and the reporter adds about as many frames again.
-  window_.named.reserve(closed.named.size());
-  window_.frames.reserve(2 * closed.named.size());
-  window_bytes_ = 0;
-  if (now >= next_sweep_) {
-    forget_ended();
-    next_sweep_ = now + between_sweeps;
-  }
-  ++window_number_;
-  return closed;
-}
-
-// In two rounds, since a probe may report on a process in the window after its end.
-void Collector::forget_ended() {
-  processes_.erase_if([this](const wick_process_key& key, Process& process) {
-    const bool has_ended = process.window != window_number_ &&
-                           getpgid(static_cast<pid_t>(key.pid)) < 0 && errno == ESRCH;
-    return std::exchange(process.has_ended, has_ended) && has_ended;
-  });
-}
-
-Collector::Process& Collector::process_of(const sampler::RawSample& sample) {
-  if (Process* known = processes_.find(sample.process)) return *known;
-  // Its description found the ring buffer full, and will come again.
-  on_process({.key = sample.process, .name = std::string(sample.process_name)});
-  return *processes_.find(sample.process);
-}
-
-StackCounts& Collector::series_of(Process& process) {
-  if (process.window != window_number_) {
-    const auto [series, added] = window_.series.try_emplace(process.identity->labels);
-    window_bytes_ += added ? series_bytes : 0;
+StackCounts& Collector::series_of(HeldWindow& window, Process& process) {
+  if (process.window != window.number) {
+    const auto [series, added] = window.raw.series.try_emplace(process.identity->labels);
+    grow(window, added ? series_bytes : 0);
     process.counts = &series->second;
-    process.window = window_number_;
+    process.window = window.number;
   }
   return *process.counts;
 }
 
-void Collector::hold_sources(std::span<const uint64_t> frames,
-                             std::span<const sampler::HeldFile> files) {
+void Collector::hold_sources(HeldWindow& window, std::span<const sampler::HeldFile> files) {
+  RawWindow& raw = window.raw;
   for (const auto& [id, file] : files) {
-    if (auto& held = window_.files[id]; !held) held = file;
+    if (auto& held = raw.files[id]; !held) held = file;
   }
   uint32_t previous = 0;
-  for (const uint64_t frame : frames) {
-    if (kind_of(frame) == WICK_FRAME_NAMED && !window_.named.contains(frame)) {
+  for (const uint64_t frame : stack_.user()) {
+    if (kind_of(frame) == WICK_FRAME_NAMED && !raw.named.contains(frame)) {
       if (const auto named = sampler_.names().find(frame)) {
-        window_.named.emplace(frame, window_.frames.frame(named->name, named->file, named->line));
-        window_bytes_ += named_frame_bytes + named->name.size() + named->file.size();
+        raw.named.emplace(frame, raw.frames.frame(named->name, named->file, named->line));
+        grow(window, named_frame_bytes + named->name.size() + named->file.size());
       }
     }
     if (kind_of(frame) != WICK_FRAME_FILE || file_id_of(frame) == previous) continue;
     previous = file_id_of(frame);
-    auto& held = window_.files[previous];
+    auto& held = raw.files[previous];
     if (held && held->fd) continue;
     if (auto file = sampler_.files().file(previous)) held = std::move(file);
   }
+}
+
+void Collector::finish_closing() {
+  // Windows are much alike, and the reporter adds about as many frames again.
+  const size_t named = windows_.open().raw.named.size();
+  // While the labels are still those that the window was taken under.
+  windows_.for_each_closing([this](HeldWindow& window) { settle(window); });
+  windows_.finish_closing();
+  windows_.open().raw.named.reserve(named);
+  windows_.open().raw.frames.reserve(2 * named);
+
+  while (bytes_ > 4 * detail_.window_bytes || windows_.size() >= WindowQueue::max_windows) {
+    const HeldWindow* newest = windows_.newest_closed();
+    if (newest == nullptr) break;
+    for (const auto& [labels, counts] : newest->raw.series) lost_samples_ += cpu_samples(counts);
+    erase(*newest);
+  }
+  if (const SteadyTime now = steady_now(); now >= next_sweep_) {
+    processes_.forget_ended();
+    next_sweep_ = now + between_sweeps;
+  }
+}
+
+// Returns whether waiting may decide more.
+bool Collector::settle(HeldWindow& window) {
+  bool waits = false;
+  std::erase_if(window.withheld, [&](const auto& entry) {
+    Process& process = *entry.first;
+    if (process.is(Decision::Undecided)) waits |= processes_.settle(process);
+    if (process.is(Decision::Kept)) {
+      StackCounts& counts = series_of(window, process);
+      for (const auto& [stack, count] : entry.second.counts) counts[stack] += count;
+      for (const auto& [type, reason] : entry.second.gaps)
+        add_gap(window.raw, process, type, reason);
+    }
+    return !process.is(Decision::Undecided);
+  });
+  return waits;
+}
+
+std::optional<RawWindow> Collector::take_window(bool may_wait) {
+  HeldWindow* window = windows_.oldest_closed();
+  if (window == nullptr || (settle(*window) && may_wait)) return std::nullopt;
+  for (const auto& [process, withheld] : window->withheld) {
+    if (process->has_ended || process->identity->place->is_settled ||
+        steady_now() < next_warning_) {
+      continue;
+    }
+    log::warning(
+        "a container is left out because its names cannot be read, and a rule might exclude it; "
+        "--host-root and --container-dir say where to look");
+    next_warning_ = steady_now() + std::chrono::hours(1);
+  }
+  RawWindow raw = std::move(window->raw);
+  raw.duration = window->end - window->start;
+  raw.detail = detail_;
+  erase(*window);
+  std::erase_if(raw.series, [](const auto& series) { return series.second.empty(); });
+  processes_.labeller().limit_series(raw);
+  return raw;
+}
+
+void Collector::grow(HeldWindow& window, size_t bytes) {
+  window.bytes += bytes;
+  bytes_ += bytes;
+}
+
+void Collector::erase(const HeldWindow& window) {
+  bytes_ -= window.bytes;
+  windows_.erase(window);
 }
 
 }  // namespace wick::agent

@@ -1,16 +1,15 @@
-// Counts equal stacks per label set. The collector's thread. A window asks to be closed at the
-// size that its Detail gives, and at twice that counts new stacks without their frames. Remembers
-// 16,384 processes until a while after they end, and keeps 256 gaps a window.
+// Counts equal stacks per window and label set. The collector's thread. A window asks to be closed
+// at the size that its Detail gives, and at twice that counts new stacks without their frames. All
+// the windows that wait here may take four times that size. Keeps 256 gaps a window.
 #pragma once
 
-#include "agent/labeller.hpp"
-#include "agent/raw_window.hpp"
+#include "agent/window_queue.hpp"
 
 namespace wick::agent {
 
 class Collector : public sampler::Sink {
  public:
-  Collector(sampler::Sampler& sampler, Labeller labeller);
+  Collector(sampler::Sampler& sampler, Labeller labeller, Duration interval);
 
   void on_process(const sampler::ProcessInfo& process) override;
   void on_runtime(const wick_process_key& key, const sampler::HostedProgram& hosted) override;
@@ -19,35 +18,43 @@ class Collector : public sampler::Sink {
   void on_gap(const wick_process_key& key, ProfileType type, std::string_view reason) override;
 
   // From now on. Set it before the first sample.
-  void set_detail(const Detail& detail) { window_.detail = detail; }
+  void set_detail(const Detail& detail) { detail_ = detail; }
 
-  bool is_full() const;
+  Processes& processes() { return processes_; }
+  WindowQueue& windows() { return windows_; }
+  SampleTime newest_sample() const { return newest_sample_; }
+  bool is_full() { return windows_.open().bytes > detail_.window_bytes; }
 
-  // Returns the window so far and opens the next.
-  RawWindow close_window();
+  // Follows WindowQueue::begin_closing.
+  void finish_closing();
+
+  // The oldest closed window, unless it waits to learn who one of its processes is. It stops
+  // waiting after 7 s, or without `may_wait`, and leaves out those that the rules might exclude.
+  std::optional<RawWindow> take_window(bool may_wait);
+
+  // CPU samples for which there was no window.
+  uint64_t lost_samples() const { return lost_samples_; }
 
  private:
-  struct Process {
-    Identity identity;
-    StackCounts* counts = nullptr;  // its series in window number `window`
-    uint64_t window = 0;
-    bool has_ended = false;
-  };
-
-  Process& process_of(const sampler::RawSample& sample);
-  void forget_ended();
-  StackCounts& series_of(Process& process);
-  void count(const sampler::RawSample& sample, ProfileType type, int64_t value);
-  void hold_sources(std::span<const uint64_t> frames, std::span<const sampler::HeldFile> files);
+  void count_all(HeldWindow& window, const std::shared_ptr<Process>& process,
+                 const sampler::RawSample& sample, int64_t value);
+  void count(HeldWindow& window, StackCounts& counts, const sampler::RawSample& sample,
+             ProfileType type, int64_t value);
+  StackCounts& series_of(HeldWindow& window, Process& process);
+  void hold_sources(HeldWindow& window, std::span<const sampler::HeldFile> files);
+  bool settle(HeldWindow& window);
+  void grow(HeldWindow& window, size_t bytes);
+  void erase(const HeldWindow& window);
 
   sampler::Sampler& sampler_;
-  Labeller labeller_;
-  Lru<wick_process_key, Process, BytesHash> processes_{16384};
-  RawWindow window_;
-  SteadyTime opened_at_;
+  Processes processes_;
+  WindowQueue windows_;
+  Detail detail_;
+  size_t bytes_ = 0;
+  SampleTime newest_sample_;
   SteadyTime next_sweep_;
-  uint64_t window_number_ = 1;
-  size_t window_bytes_ = 0;
+  SteadyTime next_warning_;
+  uint64_t lost_samples_ = 0;
   RawStack stack_;  // reused, so that a repeated stack allocates nothing
 };
 

@@ -9,6 +9,8 @@
 namespace wick::agent {
 namespace {
 
+using discovery::Knowledge;
+
 // The name it was started by, as its users know it: Debian's redis-server is a link to
 // redis-check-rdb.
 std::string_view program_name(const sampler::ProcessInfo& process) {
@@ -25,17 +27,41 @@ void add_hosted(discovery::Program& program, const sampler::HostedProgram& hoste
   if (!hosted.runtime.empty()) program.runtime = hosted.runtime;
   if (!hosted.version.empty()) program.version = hosted.version;
   if (!hosted.name.empty()) program.name = hosted.name;
+  if (program.known < Knowledge::Executable) return;
+  program.known = hosted.name.empty() ? Knowledge::Runtime : Knowledge::All;
 }
 
 discovery::Program program_of(const sampler::ProcessInfo& process) {
   discovery::Program program{std::string(program_name(process)), process.name};
+  program.known = Knowledge::Cgroup;
   if (process.executable) {
+    program.known = process.executable->is_go ? Knowledge::All : Knowledge::Executable;
     program.executable = process.executable->path;
     program.version = process.executable->version;
     if (process.executable->is_go) program.runtime = "go";
   }
   if (process.hosted) add_hosted(program, *process.hosted);
   return program;
+}
+
+// A later description can say less: the command line goes first when a process ends.
+void keep_learnt(discovery::Program& program, const discovery::Program& before) {
+  if (before.known <= program.known || before.known < Knowledge::Executable) return;
+  if (!before.runtime.empty()) add_hosted(program, {before.runtime, before.name, before.version});
+  if (program.runtime == before.runtime) program.known = before.known;
+}
+
+// The kernel's name for a process is that of its file, but an interpreter may have run any script.
+discovery::Program like(discovery::Program twin) {
+  const bool is_compiled = (twin.runtime.empty() || twin.runtime == "go") && !is_launcher(twin);
+  const bool is_named_so = is_compiled && twin.name.starts_with(twin.process);
+  twin.known = is_named_so ? Knowledge::Name : Knowledge::Cgroup;
+  return twin;
+}
+
+std::shared_ptr<const discovery::Place> nowhere() {
+  static const auto place = std::make_shared<const discovery::Place>();
+  return place;
 }
 
 discovery::Options with_instance(discovery::Options options, const discovery::Places& places) {
@@ -45,26 +71,54 @@ discovery::Options with_instance(discovery::Options options, const discovery::Pl
 
 }  // namespace
 
+bool is_launcher(const discovery::Program& program) {
+  const std::string_view file = base_name(program.executable);
+  const std::string_view stem = file.substr(0, file.find_first_of("0123456789"));
+  return stem == "python" || stem == "java" || stem == "node" || stem == "nodejs";
+}
+
 Labeller::Labeller(discovery::Options options, int64_t period_ns)
     : places_(options),
       options_(with_instance(std::move(options), places_)),
       series_(options_.max_series, options_.labels),
       period_(period_ns) {}
 
-Identity Labeller::label(const sampler::ProcessInfo& process) {
-  if (process.is_kernel_thread) {
-    static const auto nowhere = std::make_shared<const discovery::Place>();
-    return identify(nowhere, {"kernel", process.name});
-  }
-  auto place =
-      places_.find(process.unified_cgroup, process.systemd_cgroup, process.key.pid, steady_now());
+bool Labeller::finds_same_places(const discovery::Options& options) const {
+  const auto sources = [](const discovery::Options& each) {
+    return std::tie(each.pod_name, each.pod_namespace, each.host_root, each.container_dirs);
+  };
+  return sources(options) == sources(options_);
+}
+
+void Labeller::reconfigure(discovery::Options options, int64_t period_ns) {
+  options_ = with_instance(std::move(options), places_);
+  series_ = {options_.max_series, options_.labels};
+  period_ = Duration(period_ns);
+  identities_.erase_if([](const auto&, const auto&) { return true; });
+}
+
+Identity Labeller::label(const sampler::ProcessInfo& process, const Identity& before) {
+  if (process.is_kernel_thread) return identify(nowhere(), {"kernel", process.name});
+  auto place = find_place(process);
   // An identity holds its place, so no other can have that address while the entry lasts.
   const std::string likeness = fmt::format("{} {}", fmt::ptr(place.get()), process.name);
   const Identity* twin = process.executable ? nullptr : last_seen_.find(likeness);
-  if (twin != nullptr) return *twin;
-  Identity identity = identify(std::move(place), program_of(process));
+  if (twin != nullptr) return identify(std::move(place), like((*twin)->program));
+  discovery::Program program = program_of(process);
+  if (before) keep_learnt(program, before->program);
+  Identity identity = identify(std::move(place), std::move(program));
   if (process.executable) last_seen_.insert(likeness, identity);
   return identity;
+}
+
+Identity Labeller::label_unknown(std::string_view name) {
+  return identify(nowhere(),
+                  {std::string(name), std::string(name), {}, {}, {}, Knowledge::Nothing});
+}
+
+std::shared_ptr<const discovery::Place> Labeller::find_place(const sampler::ProcessInfo& process) {
+  return places_.find(process.unified_cgroup, process.systemd_cgroup, process.key.pid,
+                      steady_now());
 }
 
 Identity Labeller::with_runtime(const Identity& before, const sampler::HostedProgram& hosted) {
@@ -76,8 +130,9 @@ Identity Labeller::with_runtime(const Identity& before, const sampler::HostedPro
 Identity Labeller::identify(std::shared_ptr<const discovery::Place> place,
                             discovery::Program program) {
   const std::string key =
-      fmt::format("{1}{0}{2}{0}{3}{0}{4}{0}{5}{0}{6}", '\0', fmt::ptr(place.get()), program.name,
-                  program.process, program.executable, program.version, program.runtime);
+      fmt::format("{1}{0}{2}{0}{3}{0}{4}{0}{5}{0}{6}{0}{7}", '\0', fmt::ptr(place.get()),
+                  program.name, program.process, program.executable, program.version,
+                  program.runtime, fmt::underlying(program.known));
   if (const Identity* known = identities_.find(key)) return *known;
   return identities_.insert(key, std::make_shared<const discovery::Identity>(discovery::identify(
                                      std::move(place), std::move(program), options_)));
@@ -87,13 +142,7 @@ void Labeller::limit_series(RawWindow& window) {
   if (options_.max_series == 0) return;
   auto found = std::exchange(window.series, {});
   std::vector<std::pair<int64_t, decltype(found)::value_type*>> busiest;
-  for (auto& series : found) {
-    int64_t samples = 0;
-    for (const auto& [stack, count] : series.second) {
-      samples += stack.type == ProfileType::Cpu ? count : 0;
-    }
-    busiest.emplace_back(samples, &series);
-  }
+  for (auto& series : found) busiest.emplace_back(cpu_samples(series.second), &series);
   std::ranges::sort(busiest, std::greater());
   series_.begin_window(steady_now());
   for (const auto& [samples, series] : busiest) {

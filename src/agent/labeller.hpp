@@ -16,11 +16,25 @@ namespace wick::agent {
 
 using Identity = std::shared_ptr<const discovery::Identity>;
 
+// Whether it is called as an interpreter is, whose runtime may be in a library not yet loaded.
+bool is_launcher(const discovery::Program& program);
+
 class Labeller {
  public:
   Labeller(discovery::Options options, int64_t period_ns);
 
-  Identity label(const sampler::ProcessInfo& process);
+  // Whether reconfigure() can take these: they name the same files and pod.
+  bool finds_same_places(const discovery::Options& options) const;
+  void reconfigure(discovery::Options options, int64_t period_ns);
+
+  // `before` is what the same process had so far, if anything.
+  Identity label(const sampler::ProcessInfo& process, const Identity& before = nullptr);
+
+  // For one whose description has not come.
+  Identity label_unknown(std::string_view name);
+
+  std::shared_ptr<const discovery::Place> find_place(const sampler::ProcessInfo& process);
+  Identity identify(std::shared_ptr<const discovery::Place> place, discovery::Program program);
 
   // For a process that has turned out to be an interpreter.
   Identity with_runtime(const Identity& before, const sampler::HostedProgram& hosted);
@@ -29,8 +43,6 @@ class Labeller {
   void limit_series(RawWindow& window);
 
  private:
-  Identity identify(std::shared_ptr<const discovery::Place> place, discovery::Program program);
-
   discovery::Places places_;
   discovery::Options options_;
   discovery::SeriesLimit series_;

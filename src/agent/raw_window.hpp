@@ -43,6 +43,12 @@ struct RawStackHash {
 
 using StackCounts = std::unordered_map<RawStack, int64_t, RawStackHash>;
 
+inline int64_t cpu_samples(const StackCounts& counts) {
+  int64_t samples = 0;
+  for (const auto& [stack, count] : counts) samples += stack.type == ProfileType::Cpu ? count : 0;
+  return samples;
+}
+
 struct RawWindow {
   WallTime start;
   Duration duration{};

@@ -9,7 +9,7 @@ constexpr size_t max_waiting_windows = 4;
 
 }  // namespace
 
-Reporter::Reporter(Namer namer, WindowSink sink)
+Reporter::Reporter(std::unique_ptr<Namer> namer, WindowSink sink)
     : namer_(std::move(namer)), sink_(std::move(sink)), thread_([this] { run(); }) {}
 
 Reporter::~Reporter() {
@@ -27,33 +27,62 @@ bool Reporter::has_room() {
 }
 
 void Reporter::submit(RawWindow window) {
+  add(std::move(window));
+}
+
+void Reporter::switch_to(std::unique_ptr<Namer> namer, std::function<void()> between) {
+  is_switching_ = true;
+  add(Switch{std::move(namer), std::move(between)});
+}
+
+void Reporter::add(Job job) {
   {
     const std::lock_guard lock(mutex_);
-    waiting_.push_back(std::move(window));
+    waiting_.push_back(std::move(job));
   }
   changed_.notify_one();
 }
 
 void Reporter::run() {
-  try {
-    namer_.prepare();
-  } catch (const std::exception& error) {
-    log::debug("names will be read when they are needed: {}", error.what());
-  }
+  pthread_setname_np(pthread_self(), "wick-reporter");
+  prepare_namer();
   while (true) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return closing_ || !waiting_.empty(); });
     if (waiting_.empty()) return;
-    RawWindow raw = std::move(waiting_.front());
-    const WallTime start = raw.start;
+    Job job = std::move(waiting_.front());
     waiting_.pop_front();
     lock.unlock();
-    try {
-      sink_(namer_.name(std::move(raw)));
-    } catch (const std::exception& error) {
-      log::error("the window of {} was lost: {}", format_utc(start), error.what());
-    }
+    std::visit([this](auto& each) { carry_out(std::move(each)); }, job);
   }
+}
+
+void Reporter::prepare_namer() {
+  try {
+    namer_->prepare();
+  } catch (const std::exception& error) {
+    log::debug("names will be read when they are needed: {}", error.what());
+  }
+}
+
+void Reporter::carry_out(RawWindow window) {
+  const WallTime start = window.start;
+  try {
+    sink_(namer_->name(std::move(window)));
+  } catch (const std::exception& error) {
+    log::error("the window of {} was lost: {}", format_utc(start), error.what());
+  }
+}
+
+void Reporter::carry_out(Switch change) {
+  namer_ = std::move(change.namer);
+  try {
+    change.between();
+  } catch (const std::exception& error) {
+    log::error("the reload is incomplete: {}", error.what());
+  }
+  is_switching_ = false;
+  prepare_namer();
 }
 
 }  // namespace wick::agent

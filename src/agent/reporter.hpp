@@ -2,11 +2,13 @@
 // At most 4 windows wait for it.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <functional>
 #include <mutex>
 #include <thread>
+#include <variant>
 
 #include "agent/namer.hpp"
 
@@ -16,25 +18,41 @@ using WindowSink = std::function<void(Window)>;
 
 class Reporter {
  public:
-  Reporter(Namer namer, WindowSink sink);
+  Reporter(std::unique_ptr<Namer> namer, WindowSink sink);
 
   // Returns once every submitted window has reached the sink.
   ~Reporter();
 
-  // While there is none, the collector keeps its window open.
+  // While there is none, windows wait in the collector.
   bool has_room();
 
   void submit(RawWindow window);
 
- private:
-  void run();
+  // For the windows that are submitted from now on. `between` runs on the reporter's thread, after
+  // the earlier ones have reached the sink. One switch at a time.
+  void switch_to(std::unique_ptr<Namer> namer, std::function<void()> between);
+  bool is_switching() const { return is_switching_; }
 
-  Namer namer_;
+ private:
+  struct Switch {
+    std::unique_ptr<Namer> namer;
+    std::function<void()> between;
+  };
+  using Job = std::variant<RawWindow, Switch>;
+
+  void add(Job job);
+  void run();
+  void prepare_namer();
+  void carry_out(RawWindow window);
+  void carry_out(Switch change);
+
+  std::unique_ptr<Namer> namer_;
   WindowSink sink_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<RawWindow> waiting_;
+  std::deque<Job> waiting_;
   bool closing_ = false;
+  std::atomic<bool> is_switching_ = false;
   std::thread thread_;
 };
 

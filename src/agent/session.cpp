@@ -5,9 +5,8 @@
 
 #include <array>
 #include <csignal>
+#include <thread>
 
-#include "agent/own_memory.hpp"
-#include "agent/upkeep.hpp"
 #include "base/log.hpp"
 #include "process/family.hpp"
 #include "sampler/preflight.hpp"
@@ -17,27 +16,33 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Wall time includes the CPU's, and a running thread's stack comes from its last sample.
-constexpr TypeSet types_from_timer = {ProfileType::Cpu, ProfileType::Wall, ProfileType::Threads};
+// While a window waits for a name or for the reporter.
+constexpr Duration between_retries = 50ms;
+// At the end, for the names of processes that have just started.
+constexpr Duration last_wait = 1200ms;
 
-}  // namespace
-
-Session::Session(SessionOptions options, std::unique_ptr<symbolize::NativeSymbolizer> symbolizer,
-                 std::optional<process::Child> child, StopSignals signals,
-                 std::unique_ptr<sampler::Sampler> sampler, Probes probes)
-    : options_(std::move(options)),
-      symbolizer_(std::move(symbolizer)),
-      child_(std::move(child)),
-      signals_(std::move(signals)),
-      sampler_(std::move(sampler)),
-      probes_(std::move(probes)) {}
-
-Result<Session> Session::prepare(SessionOptions options) {
-  TRY(sampler::check_host(options.sampler));
+Result<std::unique_ptr<Namer>> make_namer(const SessionOptions& options) {
   auto symbolizer = TRY(symbolize::NativeSymbolizer::create(options.naming_budget));
   if (!options.debuginfod.urls.empty()) {
     symbolizer->fetch_with(TRY(debuginfod::Fetcher::create(options.debuginfod)));
   }
+  return std::make_unique<Namer>(std::move(symbolizer), options.sampler.period_ns());
+}
+
+}  // namespace
+
+Session::Session(SessionOptions options, std::unique_ptr<Namer> namer,
+                 std::optional<process::Child> child, StopSignals signals,
+                 std::unique_ptr<Sampling> sampling)
+    : options_(std::move(options)),
+      first_namer_(std::move(namer)),
+      child_(std::move(child)),
+      signals_(std::move(signals)),
+      sampling_(std::move(sampling)) {}
+
+Result<Session> Session::prepare(SessionOptions options) {
+  TRY(sampler::check_host(options.sampler));
+  auto namer = TRY(make_namer(options));
   std::optional<process::Child> child;
   if (!options.command.empty()) {
     child = TRY(process::Child::fork_held(options.command));
@@ -45,100 +50,160 @@ Result<Session> Session::prepare(SessionOptions options) {
     options.sampler.command_path = process::find_program(options.command.front());
   }
   StopSignals signals = TRY(StopSignals::block(options.reloads && !child));
-  auto sampler = TRY(sampler::Sampler::create(options.sampler));
-  Probes probes = TRY(Probes::create(*sampler));
-  TRY(sampler::TimerOpener::shed_admin());
-  // Loading parsed the kernel's BTF, which is several times the agent's own heap.
-  release_idle_memory();
+  auto sampling = TRY(Sampling::load(options.sampler, options.discovery, options.interval));
   // The threads take turns, so with one arena each reuses what the last has freed.
   mallopt(M_ARENA_MAX, 1);
-  return Session(std::move(options), std::move(symbolizer), std::move(child), std::move(signals),
-                 std::move(sampler), std::move(probes));
+  return Session(std::move(options), std::move(namer), std::move(child), std::move(signals),
+                 std::move(sampling));
 }
 
 Result<> Session::start() {
-  collector_ = std::make_unique<Collector>(
-      *sampler_, Labeller(options_.discovery, options_.sampler.period_ns()));
-  collector_->set_detail(MemoryCeiling(options_.sampler.memory_limit).detail());
-  if (options_.sampler.types.has_any(types_from_timer)) TRY(sampler_->start());
-  TRY(probes_.start(*sampler_, *collector_));
+  sampling_->collector().windows().begin(SampleClock::now());
+  TRY(sampling_->start());
   if (child_) TRY(child_->release());
   return {};
 }
 
 Result<> Session::run(WindowSink sink, Supervisor* supervisor) {
+  Reporter reporter(std::move(first_namer_), std::move(sink));
   supervisor_ = supervisor;
-  Reporter reporter(Namer(std::move(symbolizer_), options_.sampler.period_ns()), std::move(sink));
-  if (!collector_) TRY(start());
-  collect(reporter);
-  sampler_->stop();
-  probes_.stop(*collector_);
-  while (!sampler_->drain(*collector_)) continue;
-  close_window(reporter);
-  log::debug("{} samples were finished late", sampler_->late_samples());
+  if (!sampling_->collector().windows().has_begun()) TRY(start());
+  reporter_ = &reporter;
+  upkeep_ = std::make_unique<Upkeep>(sampling_->sampler(), sampling_->collector(), supervisor_);
+  collect();
+  sampling_->finish();
+  report_losses(*sampling_);
+  is_ending_ = true;
+  const SteadyTime last_chance = steady_now() + last_wait;
+  while (!pass_on_windows(steady_now() >= last_chance)) std::this_thread::sleep_for(10ms);
+  reporter_ = nullptr;
   return {};
 }
 
-void Session::collect(Reporter& reporter) {
+void Session::collect() {
   const SteadyTime end = options_.duration ? steady_now() + *options_.duration : SteadyTime::max();
-  SteadyTime window_end = steady_now() + options_.interval;
-  Upkeep upkeep(*sampler_, *collector_, supervisor_);
+  bool has_passed_all = true;
   while (!scope_has_ended()) {
-    const SteadyTime next_probe = probes_.on_wake(*collector_);
-    const SteadyTime next_drain = sampler_->next_drain();
+    if (wants_reload_ && !handover_ && !reporter_->is_switching()) {
+      wants_reload_ = false;
+      supervisor_->on_reload();
+      has_passed_all = pass_on_windows(false);
+    }
+    WindowQueue& windows = sampling_->collector().windows();
+    windows.note_awake(SampleClock::now());
+    const SteadyTime next_probe = sampling_->run_probes();
     const SteadyTime next_check = supervisor_ != nullptr ? supervisor_->on_wake() : end;
-    wait_until(std::min({end, window_end, upkeep.deadline(), next_probe, next_drain, next_check}));
-    sampler_->drain(*collector_);
+    // A recording's windows end up as one, so its last simply grows while the reporter is busy.
+    const auto may_close = [this] {
+      return !options_.sampler.is_recording || reporter_->has_room();
+    };
+    Duration pause = may_close() ? windows.open().end - SampleClock::now() : between_retries;
+    if (!has_passed_all || wants_reload_) pause = std::min(pause, between_retries);
+    wait_until(std::min({end, steady_now() + pause, upkeep_->deadline(), next_probe, next_check}));
+
+    const SampleTime sampled_until = sampling_->catch_up();
     const SteadyTime now = steady_now();
     const bool signalled = take_signal();
     if (now >= end || (signalled && !child_)) return;
 
+    const bool is_due = sampled_until >= windows.open().end && may_close();
     // After a signal the command decides when to end, and may be killed along with Wick first.
-    const bool closes = now >= window_end || signalled || collector_->is_full();
-    if (now >= window_end && now < upkeep.deadline()) sampler_->follow_cpus();
-    upkeep.run(now, closes);
-    if (closes && reporter.has_room()) close_window(reporter);
-    while (window_end <= now) window_end += options_.interval;
+    const bool is_early = (signalled || sampling_->collector().is_full()) && reporter_->has_room();
+    if (is_due && now < upkeep_->deadline()) sampling_->sampler().follow_cpus();
+    upkeep_->run(now, is_due || is_early);
+    if (is_due || is_early) {
+      sampling_->close_windows(sampled_until, is_early);
+      report_losses(*sampling_);
+    }
+    has_passed_all = pass_on_windows(false);
   }
 }
 
-void Session::close_window(Reporter& reporter) {
-  probes_.close_window(*collector_);
-  reporter.submit(collector_->close_window());
-  report_losses();
+Result<> Session::reload(SessionOptions options, std::function<void()> between) {
+  if (child_) return fail(ErrorKind::Invalid, "an agent that runs a command cannot reload");
+  TRY(sampler::check_host(options.sampler));
+  sampling_->catch_up();
+  Handover handover{.namer = TRY(make_namer(options)), .between = std::move(between)};
+  if (sampling_->can_adopt(options.sampler, options.discovery)) {
+    handover.at =
+        TRY(sampling_->reconfigure(options.sampler.rate, options.discovery, options.interval));
+  } else {
+    auto next = TRY(Sampling::load(options.sampler, options.discovery, options.interval));
+    sampling_->catch_up();
+    TRY(next->start());
+    handover.at = next->take_over_from(*sampling_);
+    report_losses(*sampling_);
+    handover.replaced = std::exchange(sampling_, std::move(next));
+    upkeep_ = std::make_unique<Upkeep>(sampling_->sampler(), sampling_->collector(), supervisor_);
+  }
+  handover_ = std::move(handover);
+  options_ = std::move(options);
+  return {};
+}
+
+// Returns whether no closed window is left.
+bool Session::pass_on_windows(bool is_last_chance) {
+  if (handover_) {
+    Sampling& old = handover_->replaced ? *handover_->replaced : *sampling_;
+    if (!pass_on(old, handover_->at, is_last_chance)) return false;
+    Handover done = *std::exchange(handover_, std::nullopt);
+    reporter_->switch_to(std::move(done.namer), [replaced = std::move(done.replaced),
+                                                 between = std::move(done.between)]() mutable {
+      // Here, because the kernel can take seconds to remove its probes.
+      replaced.reset();
+      between();
+    });
+  }
+  return pass_on(*sampling_, SampleTime::max(), is_last_chance);
+}
+
+bool Session::pass_on(Sampling& sampling, SampleTime before, bool is_last_chance) {
+  while (true) {
+    const HeldWindow* oldest = sampling.collector().windows().oldest_closed();
+    if (oldest == nullptr || oldest->start >= before) return true;
+    if (!is_ending_ && !reporter_->has_room()) return false;
+    auto window = sampling.collector().take_window(!is_last_chance);
+    if (!window) return false;
+    reporter_->submit(std::move(*window));
+  }
 }
 
 void Session::wait_until(SteadyTime deadline) {
-  const sampler::ProcessScope* scope = sampler_->scope();
+  const sampler::ProcessScope* scope = sampling_->sampler().scope();
   const int ending = child_ ? child_->exit_watch().get() : scope ? scope->exit_watch() : -1;
-  std::array<pollfd, 3> events = {
-      {{sampler_->wake_fd(), POLLIN, 0}, {signals_.fd(), POLLIN, 0}, {ending, POLLIN, 0}}};
+  std::array<pollfd, 3> events = {{{sampling_->sampler().wake_fd(), POLLIN, 0},
+                                   {signals_.fd(), POLLIN, 0},
+                                   {ending, POLLIN, 0}}};
   const auto wait = std::chrono::ceil<std::chrono::milliseconds>(deadline - steady_now());
   poll(events.data(), events.size(), static_cast<int>(std::max(wait, 0ms).count()));
 }
 
 bool Session::scope_has_ended() {
   if (child_) return process::has_exited(child_->exit_watch());
-  if (sampler_->scope() == nullptr || sampler_->scope()->has_members()) return false;
+  sampler::ProcessScope* scope = sampling_->sampler().scope();
+  if (scope == nullptr || scope->has_members()) return false;
   log::info("every process in scope has ended");
   return true;
 }
 
 bool Session::take_signal() {
   const auto signal = signals_.take();
-  if (signal && signal->asks_reload) return supervisor_ != nullptr && supervisor_->on_reload();
+  if (signal && signal->asks_reload) {
+    wants_reload_ = supervisor_ != nullptr;
+    return false;
+  }
   // Whoever stops Wick means the command that it runs for them.
   if (signal && child_ && !signal->from_terminal) kill(child_->pid(), signal->number);
   return signal.has_value();
 }
 
-void Session::report_losses() {
-  const uint64_t lost = sampler_->lost_samples();
-  if (lost == reported_losses_) return;
-  if (supervisor_ != nullptr) supervisor_->on_lost_samples(lost - reported_losses_);
+void Session::report_losses(Sampling& sampling) {
+  const uint64_t lost = sampling.take_losses();
+  if (lost == 0) return;
+  if (supervisor_ != nullptr) supervisor_->on_lost_samples(lost);
   log::warning(
       "{} samples were lost because Wick could not keep up; give it more CPU or lower --rate",
-      lost - std::exchange(reported_losses_, lost));
+      lost);
 }
 
 int Session::wait_for_command() {

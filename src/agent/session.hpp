@@ -2,11 +2,11 @@
 // share. The thread that calls run() is the collector.
 #pragma once
 
-#include "agent/collector.hpp"
-#include "agent/probes.hpp"
 #include "agent/reporter.hpp"
+#include "agent/sampling.hpp"
 #include "agent/stop_signals.hpp"
 #include "agent/supervisor.hpp"
+#include "agent/upkeep.hpp"
 #include "process/child.hpp"
 
 namespace wick::agent {
@@ -24,8 +24,8 @@ struct SessionOptions {
 
 class Session {
  public:
-  // Does all that is likely to fail, and does not start the command. Prepare the first session
-  // before any thread exists. During a reload, two exist for a moment.
+  // Does all that is likely to fail, and does not start the command. Call it before any thread
+  // exists.
   [[nodiscard]] static Result<Session> prepare(SessionOptions options);
 
   // Starts the timers and the command, which run() otherwise does. Samples wait in the kernel.
@@ -35,30 +35,44 @@ class Session {
   // stop. `sink` runs on another thread and has had the last window when this returns. Call once.
   [[nodiscard]] Result<> run(WindowSink sink, Supervisor* supervisor = nullptr);
 
+  // From Supervisor::on_reload. A failure changes nothing. `between` runs on the sink's thread,
+  // after the last window of the old options and before the first of the new.
+  [[nodiscard]] Result<> reload(SessionOptions options, std::function<void()> between);
+
   // The command's exit status, once it has one; 0 without a command.
   int wait_for_command();
 
  private:
-  Session(SessionOptions options, std::unique_ptr<symbolize::NativeSymbolizer> symbolizer,
-          std::optional<process::Child> child, StopSignals signals,
-          std::unique_ptr<sampler::Sampler> sampler, Probes probes);
+  // A reload whose old windows have not all gone to the reporter.
+  struct Handover {
+    SampleTime at;
+    std::unique_ptr<Namer> namer;
+    std::function<void()> between;
+    std::shared_ptr<Sampling> replaced;
+  };
 
-  void collect(Reporter& reporter);
-  void close_window(Reporter& reporter);
+  Session(SessionOptions options, std::unique_ptr<Namer> namer, std::optional<process::Child> child,
+          StopSignals signals, std::unique_ptr<Sampling> sampling);
+
+  void collect();
+  bool pass_on_windows(bool is_last_chance);
+  bool pass_on(Sampling& sampling, SampleTime before, bool is_last_chance);
   void wait_until(SteadyTime deadline);
   bool scope_has_ended();
   bool take_signal();
-  void report_losses();
+  void report_losses(Sampling& sampling);
 
   SessionOptions options_;
-  std::unique_ptr<symbolize::NativeSymbolizer> symbolizer_;
+  std::unique_ptr<Namer> first_namer_;
   std::optional<process::Child> child_;
   StopSignals signals_;
-  std::unique_ptr<sampler::Sampler> sampler_;
-  Probes probes_;
-  std::unique_ptr<Collector> collector_;
-  Supervisor* supervisor_ = nullptr;
-  uint64_t reported_losses_ = 0;
+  std::unique_ptr<Sampling> sampling_;
+  std::unique_ptr<Upkeep> upkeep_;
+  std::optional<Handover> handover_;
+  bool wants_reload_ = false;
+  bool is_ending_ = false;
+  Supervisor* supervisor_ = nullptr;  // these two while run() lasts
+  Reporter* reporter_ = nullptr;
 };
 
 }  // namespace wick::agent

@@ -31,6 +31,8 @@ std::optional<StopSignal> StopSignals::take() const {
   if (read(fd_.get(), &info, sizeof info) != sizeof info) return std::nullopt;
   StopSignal signal{static_cast<int>(info.ssi_signo), info.ssi_code == SI_KERNEL};
   if (signal.number != SIGHUP) return signal;
+  signal.asks_reload = info.ssi_code == SI_QUEUE;
+  if (signal.asks_reload) return signal;
   // A shell or sudo passes a hang-up on as an ordinary signal, but the terminal is gone by then.
   const bool hung_up = signal.from_terminal || (had_terminal_ && isatty(STDERR_FILENO) == 0);
   if (hung_up && under_nohup_) return std::nullopt;

@@ -16,7 +16,8 @@ struct StopSignal {
 
 class StopSignals {
  public:
-  // With `reloads`, a SIGHUP that is not a terminal's hang-up asks for a reload.
+  // With `reloads`, a SIGHUP that is not a terminal's hang-up asks for a reload. One from
+  // sigqueue, as `wick reload` sends it, always does, so that it is never taken for a stop.
   [[nodiscard]] static Result<StopSignals> block(bool reloads = false);
 
   int fd() const { return fd_.get(); }

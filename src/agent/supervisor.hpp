@@ -17,8 +17,8 @@ class Supervisor {
   virtual void on_lost_samples(uint64_t count) = 0;
   // With news if detail has just been shed or restored.
   virtual void on_memory(uint64_t used_bytes, const std::optional<Finding>& news) = 0;
-  // Whether to end the run, because another has started with new settings.
-  virtual bool on_reload() = 0;
+  // The time to call Session::reload.
+  virtual void on_reload() = 0;
 };
 
 }  // namespace wick::agent

@@ -17,86 +17,81 @@ std::string metrics_address_of(const AgentOptions& options) {
   return options.metrics ? options.metrics->text() : "";
 }
 
-Result<std::unique_ptr<agent::Session>> prepare_session(const AgentOptions& options) {
-  return std::make_unique<agent::Session>(TRY(agent::Session::prepare(options.session)));
-}
-
 }  // namespace
 
 Result<int> RunningAgent::run(const AgentOptions& options) {
   TRY(start(options));
-  while (true) {
-    TRY(session_->run([this](Window window) { take_window(std::move(window)); }, this));
-    if (!successor_) break;
-    hand_over();
-  }
+  TRY(session_->run([this](Window window) { take_window(std::move(window)); }, this));
   manager_.stopping();
   delivery_->finish(last_push_grace);
   return session_->wait_for_command();
 }
 
 Result<> RunningAgent::start(const AgentOptions& options) {
-  session_ = TRY(prepare_session(options));
+  session_ = std::make_unique<agent::Session>(TRY(agent::Session::prepare(options.session)));
   state_dir_ = options.delivery.state_dir;
   delivery_ = TRY(delivery::Delivery::start(options.delivery));
   monitor_.emplace(*delivery_);
   endpoint_ = TRY(open_endpoint(options));
+  metrics_address_ = metrics_address_of(options);
   TRY(session_->start());
   keep_socket_in_place();
+  examine_host(options);
   announce(options);
   return {};
 }
 
-bool RunningAgent::on_reload() {
+void RunningAgent::on_reload() {
   manager_.reloading();
-  const auto started = reread_([this](const AgentOptions& next) { return start_successor(next); });
-  if (started) return true;
-  log::error("the reload failed, so the old settings stay: {}", started.error().message);
-  monitor_->set_finding({Severity::Warning, "reload",
-                         "the last reload failed: " + started.error().message,
-                         "The agent runs with its old settings. Correct this and reload again."});
   next_description_ = {};
+  const auto reloaded = reread_([this](const AgentOptions& next) { return reload(next); });
+  if (reloaded) return;
+  log::error("the reload failed, so the old settings stay: {}", reloaded.error().message);
+  monitor_->set_finding({Severity::Warning, "reload",
+                         "the last reload failed: " + reloaded.error().message,
+                         "The agent runs with its old settings. Correct this and reload again."});
+  monitor_->add_reload();
   manager_.ready();
-  return false;
 }
 
-Result<> RunningAgent::start_successor(const AgentOptions& options) {
-  Successor next{.options = options};
-  next.delivery = TRY(delivery_->check(options.delivery));
-  next.endpoint = TRY(open_endpoint(options));
-  next.session = TRY(prepare_session(options));
-  // Last, because both sessions sample from here until on_reload has returned.
-  TRY(next.session->start());
-  successor_ = std::move(next);
+Result<> RunningAgent::reload(const AgentOptions& options) {
+  auto change =
+      std::make_shared<delivery::Delivery::Change>(TRY(delivery_->check(options.delivery)));
+  auto endpoint = TRY(open_endpoint(options));
+  // Last, because it cannot be undone.
+  TRY(session_->reload(options.session,
+                       [this, options, change] { finish_reload(options, std::move(*change)); }));
+  const std::string address = metrics_address_of(options);
+  if (std::exchange(metrics_address_, address) != address) endpoint_ = std::move(endpoint);
+  monitor_->set_finding({Severity::Ok, "reload"});
+  monitor_->set_finding({Severity::Ok, "memory"});
+  examine_host(options);
   return {};
 }
 
-void RunningAgent::hand_over() {
-  Successor next = *std::exchange(successor_, std::nullopt);
-  session_ = std::move(next.session);
-  if (metrics_address_of(next.options) != metrics_address_) endpoint_ = std::move(next.endpoint);
-  monitor_->set_finding({Severity::Ok, "reload"});
-  monitor_->set_finding({Severity::Ok, "memory"});
-  if (const auto applied = delivery_->apply(std::move(next.delivery)); !applied) {
+void RunningAgent::finish_reload(const AgentOptions& options, delivery::Delivery::Change change) {
+  if (const auto applied = delivery_->apply(std::move(change)); !applied) {
     log::error("{}", applied.error().message);
     monitor_->set_finding({Severity::Problem, "reload", applied.error().message, "Reload again."});
   }
   malloc_trim(0);
   log::info("reloaded");
-  announce(next.options);
+  announce(options);
+  monitor_->add_reload();
+}
+
+void RunningAgent::examine_host(const AgentOptions& options) {
+  for (Finding& finding : sampler::examine_host(options.session.sampler)) {
+    monitor_->set_finding(std::move(finding));
+  }
 }
 
 void RunningAgent::announce(const AgentOptions& options) {
   const agent::SessionOptions& session = options.session;
-  metrics_address_ = metrics_address_of(options);
   monitor_->set_pace(session.sampler.rate, session.interval);
-  for (Finding& finding : sampler::examine_host(session.sampler)) {
-    monitor_->set_finding(std::move(finding));
-  }
   log::info("sampling at {} Hz in windows of {}, with history in {}{}", session.sampler.rate,
             format_duration(session.interval), state_dir_,
             options.delivery.server ? "" : " and no server");
-  next_description_ = {};
   manager_.ready();
 }
 

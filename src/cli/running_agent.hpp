@@ -1,6 +1,5 @@
-// The agent's life: one session for each configuration, and what outlasts them all. A reload starts
-// the new session before it ends the old one, so it leaves no gap and a failure changes nothing.
-// The collector's thread.
+// The agent's life: its session, delivery and status, and how a reload changes them together or
+// not at all. The collector's thread, but for what is marked.
 #pragma once
 
 #include <functional>
@@ -27,23 +26,19 @@ class RunningAgent : private agent::Supervisor {
   [[nodiscard]] Result<int> run(const AgentOptions& options);
 
  private:
-  struct Successor {
-    AgentOptions options;
-    std::unique_ptr<agent::Session> session;
-    delivery::Delivery::Change delivery;
-    std::unique_ptr<serve::HttpServer> endpoint;  // if its address is new
-  };
-
   SteadyTime on_wake() override;
   void on_lost_samples(uint64_t count) override { monitor_->add_lost_samples(count); }
   void on_memory(uint64_t used_bytes, const std::optional<Finding>& news) override;
-  bool on_reload() override;
+  void on_reload() override;
 
   Result<> start(const AgentOptions& options);
-  Result<> start_successor(const AgentOptions& options);
-  void hand_over();
-  void announce(const AgentOptions& options);
+  Result<> reload(const AgentOptions& options);
+  void examine_host(const AgentOptions& options);
   Result<std::unique_ptr<serve::HttpServer>> open_endpoint(const AgentOptions& options) const;
+
+  // Once the session runs, on the reporter's thread.
+  void finish_reload(const AgentOptions& options, delivery::Delivery::Change change);
+  void announce(const AgentOptions& options);
   void take_window(Window window);
   void keep_socket_in_place();
 
@@ -59,7 +54,6 @@ class RunningAgent : private agent::Supervisor {
   std::unique_ptr<status::StatusSocket> socket_;  // the reporter's, while a session runs
   std::unique_ptr<serve::HttpServer> endpoint_;
   std::unique_ptr<agent::Session> session_;
-  std::optional<Successor> successor_;
 };
 
 }  // namespace wick::cli

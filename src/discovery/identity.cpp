@@ -32,6 +32,21 @@ Labels discovered_labels(const Place& place, const Program& program) {
   return labels;
 }
 
+Keys unsure_facts(const Place& place, Knowledge known) {
+  Keys keys;
+  if (known == Knowledge::Nothing) keys.insert({"unit", "cgroup"});
+  if (known == Knowledge::Nothing || !place.is_settled) {
+    keys.insert({"service_name", "namespace", "pod", "container", "image", "version"});
+  }
+  if (known == Knowledge::All) return keys;
+  if (image_tag(place.container.image).empty()) keys.insert("version");
+  if (known < Knowledge::Executable) keys.insert("executable");
+  if (known == Knowledge::Name) return keys;
+  if (known < Knowledge::Runtime) keys.insert("runtime");
+  if (place.container.name.empty() && place.unit.empty()) keys.insert("service_name");
+  return keys;
+}
+
 }  // namespace
 
 Identity identify(std::shared_ptr<const Place> place, Program program, const Options& options) {
@@ -42,12 +57,13 @@ Identity identify(std::shared_ptr<const Place> place, Program program, const Opt
                 {"executable", repair_utf8(program.executable)},
                 {"cgroup", repair_utf8(place->cgroup)},
                 {"image", place->container.image}});
-  const bool is_kept = options.rules.apply(std::move(facts), labels);
+  const Decision decision =
+      options.rules.apply(std::move(facts), unsure_facts(*place, program.known), labels);
   // --service is for every process, whatever a rule says.
   if (const auto fixed = options.labels.find("service_name"); fixed != options.labels.end()) {
     labels["service_name"] = fixed->second;
   }
-  return {std::move(place), std::move(program), std::move(labels), !is_kept};
+  return {std::move(place), std::move(program), std::move(labels), decision};
 }
 
 }  // namespace wick::discovery

@@ -8,12 +8,23 @@
 
 namespace wick::discovery {
 
+// How much of a process's description is final, from least to most.
+enum class Knowledge : uint8_t {
+  Nothing,     // its record was lost
+  Cgroup,      // it was seen only while it was loaded or torn down
+  Name,        // the same, but it is named after a program that was seen there
+  Executable,  // which may yet load a runtime
+  Runtime,     // but not its script
+  All,
+};
+
 struct Program {
   std::string name;  // the service, where no unit or container gives one
   std::string process;
   std::string executable;
   std::string version;
   std::string runtime;
+  Knowledge known = Knowledge::All;
 };
 
 // Shared by all processes that are alike.
@@ -21,7 +32,7 @@ struct Identity {
   std::shared_ptr<const Place> place;
   Program program;
   Labels labels;
-  bool is_excluded = false;
+  Decision decision = Decision::Kept;
 };
 
 Identity identify(std::shared_ptr<const Place> place, Program program, const Options& options);

@@ -91,6 +91,7 @@ std::shared_ptr<const Place> Places::find(const std::string& unified, const std:
     if (is_legacy) path = std::move(older);
     auto place =
         std::make_shared<Place>(Place{is_legacy ? legacy : unified, label_value(path.unit)});
+    place->is_settled = path.container_ids.empty() && !is_sidecar_;
     known = &known_.insert(key, {std::move(place), std::move(path), now});
   }
   if (now >= known->look_again && now >= paid_until_) look_up(*known, pid, now);
@@ -108,7 +109,8 @@ void Places::look_up(Known& known, uint32_t pid, SteadyTime now) {
                        (found.pod.empty() && !before.pod.empty()) ||
                        (found.image.empty() && !before.image.empty());
   if (!is_less && found != before) {
-    known.place = std::make_shared<Place>(Place{known.place->cgroup, known.place->unit, found});
+    known.place = std::make_shared<Place>(
+        Place{known.place->cgroup, known.place->unit, found, known.place->is_settled});
   }
   const Container& best = known.place->container;
   const bool is_whole = !best.name.empty() && (known.path.pod_uid.empty() || !best.pod.empty());
@@ -121,6 +123,19 @@ void Places::look_up(Known& known, uint32_t pid, SteadyTime now) {
         "--host-root and --container-dir say where to look",
         known.path.container_ids.front());
   }
+  if (known.place->is_settled) return;
+  if (is_whole || is_nameless(known, pid, now)) {
+    known.place = std::make_shared<Place>(Place{known.place->cgroup, known.place->unit, best});
+  } else if (known.path.container_ids.empty()) {
+    known.look_again = now;
+  }
+}
+
+// Finding no name says nothing of a container that is starting or gone, and a pod always has one.
+bool Places::is_nameless(const Known& known, uint32_t pid, SteadyTime now) const {
+  if (!known.path.container_ids.empty() && now < known.first_seen + container_start) return false;
+  if (!known.path.pod_uid.empty() && known.place->container.pod.empty()) return false;
+  return access(fmt::format("{}/{}", proc_, pid).c_str(), F_OK) == 0;
 }
 
 Container Places::find_container(const CgroupPath& path, uint32_t pid) const {

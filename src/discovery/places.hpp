@@ -18,6 +18,7 @@ struct Place {
   std::string cgroup;
   std::string unit;
   Container container;
+  bool is_settled = true;  // false while the container may have names that have not been read
 
   bool operator==(const Place&) const = default;
 };
@@ -44,6 +45,7 @@ class Places {
   };
 
   void look_up(Known& known, uint32_t pid, SteadyTime now);
+  bool is_nameless(const Known& known, uint32_t pid, SteadyTime now) const;
   Container find_container(const CgroupPath& path, uint32_t pid) const;
   std::optional<Container> read_mounts(std::string_view process) const;
   std::string node_name() const;

@@ -101,24 +101,48 @@ Result<> Rule::check() const {
   return {};
 }
 
-bool Rules::apply(Facts facts, Labels& labels) const {
+Decision Rules::apply(Facts facts, Keys unsure, Labels& labels) const {
+  const auto is_unsure = [&](const Condition& each) { return unsure.contains(each.key()); };
+  const auto surely_holds = [&](const Condition& each) {
+    return !is_unsure(each) && each.holds(facts);
+  };
+  bool may_exclude = false;
   Labels set;
+  std::map<std::string, bool> is_set_surely;  // by the first rule that may set it
   for (const Rule& rule : rules) {
     Labels groups;
-    const auto matches = [&](const Condition& each) { return each.holds(facts, &groups); };
-    if (!std::ranges::all_of(rule.match, matches)) continue;
-    if (rule.exclude) return false;
+    bool matches = true;
+    const bool may_match = std::ranges::all_of(rule.match, [&](const Condition& each) {
+      if (each.holds(facts, &groups)) return true;
+      matches = false;
+      return is_unsure(each);
+    });
+    if (!may_match) continue;
+    const bool surely_matches = std::ranges::none_of(rule.match, is_unsure);
+    if (rule.exclude && surely_matches) return Decision::Excluded;
+    may_exclude |= rule.exclude;
     for (const auto& [key, text] : rule.labels) {
+      bool is_sure = surely_matches;
       std::string value = label_value(expand(text, [&](std::string_view name) {
+        is_sure &= !unsure.contains(name);
         return value_in(groups.contains(name) ? groups : facts, name);
       }));
-      if (!value.empty()) set.try_emplace(key, std::move(value));
+      if (!is_sure || !value.empty()) is_set_surely.try_emplace(key, is_sure);
+      if (matches && !value.empty()) set.try_emplace(key, std::move(value));
     }
   }
   for (const auto& [key, value] : set) facts[key] = labels[key] = value;
-  const auto holds = [&](const Condition& each) { return each.holds(facts); };
-  return (include.empty() || std::ranges::any_of(include, holds)) &&
-         std::ranges::none_of(exclude, holds);
+  for (const auto& [key, is_sure] : is_set_surely) {
+    unsure.erase(key);
+    if (!is_sure) unsure.insert(key);
+  }
+
+  if (std::ranges::any_of(exclude, surely_holds)) return Decision::Excluded;
+  if (!include.empty() && std::ranges::none_of(include, surely_holds)) {
+    return std::ranges::any_of(include, is_unsure) ? Decision::Undecided : Decision::Excluded;
+  }
+  may_exclude |= std::ranges::any_of(exclude, is_unsure);
+  return may_exclude ? Decision::Undecided : Decision::Kept;
 }
 
 }  // namespace wick::discovery

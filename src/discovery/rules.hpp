@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,10 @@ namespace wick::discovery {
 
 // A process's discovered labels, with `process`, `executable`, `cgroup` and `image`.
 using Facts = Labels;
+using Keys = std::set<std::string, std::less<>>;
+
+// Undecided: the answer turns on a fact that is not known yet.
+enum class Decision { Kept, Undecided, Excluded };
 
 class Condition {
  public:
@@ -27,6 +32,7 @@ class Condition {
   // Adds what the pattern's groups caught to `groups`, by number and by name.
   bool holds(const Facts& facts, Labels* groups = nullptr) const;
 
+  const std::string& key() const { return key_; }
   std::vector<std::string> group_names() const;
 
  private:
@@ -47,8 +53,9 @@ struct Rules {
   std::vector<Condition> include;  // if there are any, one must hold
   std::vector<Condition> exclude;  // none may
 
-  // Sets each label from the first matching rule that has it. False if the process is left out.
-  bool apply(Facts facts, Labels& labels) const;
+  // Sets each label from the first matching rule that has it. The facts under `unsure` are
+  // good enough for labels, but may yet change.
+  Decision apply(Facts facts, Keys unsure, Labels& labels) const;
 };
 
 }  // namespace wick::discovery

@@ -130,7 +130,9 @@ tl::unexpected<Problem> Absence::explain_idle(std::string_view subject, std::str
     message += ": it was idle or not being profiled";
   }
   Details details = {{"last_sample", shown(*last_)}};
-  if (last_before_) message += "; it last had samples at " + shown(*last_before_);
+  // That window may reach into the range, or be rounded past the start of the next.
+  if (last_before_)
+    message += "; it last had samples at " + std::min(shown(*last_before_), format_utc(range.from));
   if (first_after_) {
     message += "; it next had samples at " + format_utc(*first_after_);
     details["next_sample"] = format_utc(*first_after_);

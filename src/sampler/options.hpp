@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "process/cgroups.hpp"
+#include "profile/period.hpp"
 #include "profile/types.hpp"
 
 namespace wick::sampler {
@@ -25,8 +26,9 @@ struct Options {
 
   bool has_scope() const { return !pids.empty() || cgroup; }
 
-  // Integer division, as Pyroscope does for folded stacks, so that both protocols give one total.
-  int64_t period_ns() const { return 1'000'000'000 / rate; }
+  int64_t period_ns() const { return drifting_period_ns(rate); }
+
+  bool operator==(const Options&) const = default;
 };
 
 }  // namespace wick::sampler

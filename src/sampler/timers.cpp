@@ -5,20 +5,12 @@
 #include <sys/ioctl.h>
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
 
 #include "base/log.hpp"
+#include "profile/period.hpp"
 #include "sampler/preflight.hpp"
 
 namespace wick::sampler {
-
-int64_t drifting_period_ns(uint32_t rate) {
-  // Both are far from simple fractions, so work every 5, 10, 15 or 60 s is not in step either.
-  constexpr double drift = 0.00218;
-  constexpr double most_ticks_dropped = 2 - std::numbers::phi;
-  return std::llround(1e9 / (rate - std::min(rate * drift, most_ticks_dropped)));
-}
 
 Result<> Timers::start(uint32_t rate) {
   period_ns_ = drifting_period_ns(rate);

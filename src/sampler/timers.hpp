@@ -9,10 +9,6 @@
 
 namespace wick::sampler {
 
-// A whole number of ticks a second would meet once-a-second work at the same point for ever, and
-// so see it every time or never. This period is up to 0.22% longer, and slides through that work.
-int64_t drifting_period_ns(uint32_t rate);
-
 class Timers {
  public:
   Timers(std::shared_ptr<TimerOpener> opener, int program)

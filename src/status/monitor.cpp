@@ -55,6 +55,11 @@ void Monitor::add_lost_samples(uint64_t count) {
   lost_samples_.set(lost_samples_.count + count, steady_now());
 }
 
+void Monitor::add_reload() {
+  const std::lock_guard lock(mutex_);
+  ++reloads_;
+}
+
 void Monitor::set_finding(Finding finding) {
   const std::lock_guard lock(mutex_);
   std::erase_if(findings_, [&](const Finding& old) { return old.check == finding.check; });
@@ -118,7 +123,8 @@ Report Monitor::report() const {
                              .pending_windows = stats.history.pending_windows,
                              .history_bytes = stats.history.disk_bytes,
                              .unwritten_bytes = stats.history.memory_bytes,
-                             .memory_bytes = memory_bytes_},
+                             .memory_bytes = memory_bytes_,
+                             .reloads = reloads_},
                 .findings = std::move(verdict.findings),
                 .services = ledger_.services()};
   for (Service& service : report.services) {

@@ -19,6 +19,8 @@ class Monitor {
   // Before the window is submitted for delivery. Logs each gap that is new.
   void add(const Window& window);
   void add_lost_samples(uint64_t count);
+  // After its finding.
+  void add_reload();
   void set_memory(uint64_t bytes) { memory_bytes_ = bytes; }
 
   // Replaces any finding of the same check. One that is Ok only removes it.
@@ -49,6 +51,7 @@ class Monitor {
   Duration interval_{};
   Ledger ledger_;
   uint64_t windows_ = 0;
+  uint64_t reloads_ = 0;
   SteadyTime window_at_ = steady_now();
   std::optional<WallTime> last_sampled_;
   std::optional<SteadyTime> sampled_at_;

@@ -60,6 +60,7 @@ struct Counters {
   uint64_t history_bytes = 0;
   uint64_t unwritten_bytes = 0;
   uint64_t memory_bytes = 0;
+  uint64_t reloads = 0;
 };
 
 // One of Counters, for JSON and for Prometheus.
@@ -70,10 +71,10 @@ struct CounterInfo {
   const char* help;
 };
 
-inline constexpr std::array<CounterInfo, 12> counter_table = {{
+inline constexpr std::array<CounterInfo, 13> counter_table = {{
     {"windows", &Counters::windows, true, "Windows completed"},
     {"samples", &Counters::samples, true, "CPU samples taken"},
-    {"lost_samples", &Counters::lost_samples, true, "Samples that found the ring buffer full"},
+    {"lost_samples", &Counters::lost_samples, true, "Samples that there was no room for"},
     {"dropped_windows", &Counters::dropped_windows, true,
      "Windows that were pruned, unreadable or too large, and so never delivered"},
     {"accepted_requests", &Counters::accepted_requests, true, "Pushes that the server accepted"},
@@ -84,6 +85,7 @@ inline constexpr std::array<CounterInfo, 12> counter_table = {{
     {"history_bytes", &Counters::history_bytes, false, "History on disk"},
     {"unwritten_bytes", &Counters::unwritten_bytes, false, "History that waits for the disk"},
     {"memory_bytes", &Counters::memory_bytes, false, "The agent's heap and BPF maps"},
+    {"reloads", &Counters::reloads, true, "Reloads that have ended, well or not"},
 }};
 
 struct Report {

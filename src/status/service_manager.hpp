@@ -1,5 +1,6 @@
 // systemd's notification protocol: readiness, reloads and the watchdog. Does nothing without
-// NOTIFY_SOCKET. One thread. It is one datagram, so libsystemd is not worth its resident memory.
+// NOTIFY_SOCKET. One thread, but any for what is const. It is one datagram, so libsystemd is not
+// worth its resident memory.
 #pragma once
 
 #include <string>

@@ -65,14 +65,19 @@ Result<Fd> listen_at(const sockaddr_un& address) {
   return fd;
 }
 
-// Root, this process's user, or the directory's owner.
-bool is_trusted(const Fd& connection, const std::string& state_dir) {
+std::optional<ucred> peer_of(const Fd& connection) {
   ucred peer{};
   socklen_t size = sizeof peer;
+  if (getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return std::nullopt;
+  return peer;
+}
+
+// Root, this process's user, or the directory's owner.
+bool is_trusted(const Fd& connection, const std::string& state_dir) {
+  const auto peer = peer_of(connection);
   struct stat folder{};
-  return getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-         (peer.uid == 0 || peer.uid == geteuid() ||
-          (stat(state_dir.c_str(), &folder) == 0 && peer.uid == folder.st_uid));
+  return peer && (peer->uid == 0 || peer->uid == geteuid() ||
+                  (stat(state_dir.c_str(), &folder) == 0 && peer->uid == folder.st_uid));
 }
 
 Result<Fd> connect_to_agent(const std::string& state_dir) {
@@ -174,6 +179,13 @@ void StatusSocket::serve(const Answer& answer) const {
     }
     if (poll(events.data(), 1, pause_between_callers_ms) > 0) return;
   }
+}
+
+Result<pid_t> find_agent(const std::string& state_dir) {
+  const auto peer = peer_of(TRY(connect_to_agent(state_dir)));
+  if (peer && peer->pid > 0) return peer->pid;
+  return fail(ErrorKind::Failed, "the agent in {} runs in another PID namespace; run this there",
+              state_dir);
 }
 
 Result<std::string> ask_agent(const std::string& state_dir) {

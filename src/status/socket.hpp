@@ -42,6 +42,9 @@ class StatusSocket {
   std::thread thread_;
 };
 
+// The id, in this PID namespace, of the agent that answers there.
+[[nodiscard]] Result<pid_t> find_agent(const std::string& state_dir);
+
 // At most 8 MiB, within 5 s. Gone if no agent runs there.
 [[nodiscard]] Result<std::string> ask_agent(const std::string& state_dir);
 

@@ -1,8 +1,11 @@
 """A running agent as its operator sees it: a configuration file, a log and `wick status`."""
 
 import contextlib
+import ctypes
 import http.client
 import json
+import os
+import pathlib
 import re
 import signal
 
@@ -88,6 +91,39 @@ class Agent:
             connection.request("GET", path)
             reply = connection.getresponse()
             return reply.status, reply.read().decode()
+
+    def query(self, *arguments):
+        done = wick("get", "--config=", "--state-dir", self.state, "--json", *arguments)
+        return json.loads(done.stdout)
+
+    def total(self, *arguments):
+        return self.query(*arguments)["data"]["metadata"]["total"]
+
+    @contextlib.contextmanager
+    def reporter_held(self):
+        """Stops that thread alone, between two windows, as a slow disk would."""
+        detach, seize, interrupt, any_thread = 17, 0x4206, 0x4207, 0x40000000
+        ptrace = ctypes.CDLL(None).ptrace
+        tasks = pathlib.Path(f"/proc/{self.process.pid}/task").iterdir()
+        (task,) = [each for each in tasks if (each / "comm").read_text() == "wick-reporter\n"]
+        tid = int(task.name)
+
+        def stopped_idle():
+            was_idle = "futex" in (task / "wchan").read_text()
+            if not was_idle:
+                return False
+            assert ptrace(seize, tid, None, None) == 0 and ptrace(interrupt, tid, None, None) == 0
+            os.waitpid(tid, any_thread)
+            # Anywhere but in a system call, it might hold a lock that the collector needs.
+            if not (task / "syscall").read_text().startswith("-1"):
+                return True
+            ptrace(detach, tid, None, None)
+
+        self.wait_for(stopped_idle, "the reporter to rest")
+        try:
+            yield
+        finally:
+            ptrace(detach, tid, None, None)
 
     def windows(self):
         """The start and end of each stored window in nanoseconds, in the order of writing."""

@@ -16,6 +16,11 @@ RATE = 997
 NEW_NAMESPACE = ("unshare", "--pid", "--fork", "--mount-proc", "--kill-child")
 
 
+def period_of(rate):
+    """In nanoseconds. The timers run a little slower than the rate."""
+    return round(1e9 / (rate - min(rate * 0.00218, (3 - 5**0.5) / 2)))
+
+
 class Profile:
     """Sample counts by stack, from the process name to the leaf."""
 

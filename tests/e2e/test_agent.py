@@ -12,11 +12,11 @@ import pytest
 from contract.client import unique_service
 from e2e.builds import toolchains
 from e2e.rig import BUILD, RATE, REPOSITORY, WICK, Profile, cgroup_mounts, in_cgroup
-from e2e.rig import running, wait_for, wait_for_cpu, wick
+from e2e.rig import running, period_of, wait_for, wait_for_cpu, wick
 from e2e.services import free_port
 from web.browser import run_specs
 
-PERIOD = 10**9 // RATE
+PERIOD = period_of(RATE)
 
 
 def agent(state, *arguments):

@@ -10,8 +10,8 @@ import pytest
 
 from contract.client import Answer, unique_service
 from contract.gateway import Gateway
-from e2e.agents import findings
-from e2e.rig import WICK, running, wait_for, wick
+from e2e.agents import Agent, findings
+from e2e.rig import WICK, Profile, period_of, running, wait_for, wick
 from e2e.services import free_port
 
 
@@ -33,7 +33,7 @@ class Manager(socket.socket):
 
 
 def pushed_samples(pyroscope, service, rate):
-    return sum(pyroscope.stacks(service).values()) // (10**9 // rate)
+    return sum(pyroscope.stacks(service).values()) // period_of(rate)
 
 
 @pytest.mark.parametrize("abstract", [False, True])
@@ -47,7 +47,8 @@ def test_the_manager_hears_of_each_step(agent, tmp_path, abstract):
             for rate in (99, "fast"):
                 agent.configure(rate=rate)
                 agent.process.send_signal(signal.SIGHUP)
-                assert manager.until("READY=1")[-2].startswith("RELOADING=1\nMONOTONIC_USEC=")
+                steps = [each for each in manager.until("READY=1") if each.startswith("RE")]
+                assert len(steps) == 2 and steps[0].startswith("RELOADING=1\nMONOTONIC_USEC=")
             assert "the last reload failed" in manager.until("STATUS=")[-1]
             agent.process.terminate()
             manager.until("STOPPING=1")
@@ -81,6 +82,89 @@ def test_a_reload_changes_settings_and_loses_no_sample(agent, pyroscope):
     windows = agent.windows()
     # The two clocks of a window are read microseconds apart.
     assert all(start <= end + 50e6 for (_, end), (start, _) in zip(windows, windows[1:]))
+
+
+@pytest.mark.parametrize("setting", ["rate", "service"])
+def test_reloads_count_each_moment_once(tmp_path, setting):
+    with running("sleep", "1000") as sleeper:
+        agent = Agent(tmp_path, pid=sleeper.pid, interval="2s", type=["wall", "memory-growth"])
+        with agent.running():
+            for value in (97, 99, 97, 99):
+                assert agent.reload(**{setting: value if setting == "rate" else f"s{value}"})
+            agent.stop()
+    windows = agent.windows()
+    assert all(abs(start - end) < 1e6 for (_, end), (start, _) in zip(windows, windows[1:]))
+    # Its clock starts once the agent has attached its probes.
+    assert -0.5e9 < agent.total("--type=wall") - (windows[-1][1] - windows[0][0]) < 1e6
+
+
+def test_the_new_sampler_is_drained_while_the_old_windows_wait(build, tmp_path):
+    with running("sh", "-c", f"read go; {build.job('serve')} 500; read end", stdin=-1) as shell:
+        agent = Agent(tmp_path, pid=shell.pid, log_level="debug")
+        with agent.running():
+            agent.counts("windows", 1)
+            with agent.reporter_held():
+                agent.configure(rate=997)
+                agent.process.send_signal(signal.SIGHUP)
+                agent.wait_for(lambda: agent.log.count("finished late"), "the old sampler's end")
+                shell.stdin.write(b"go\n")
+                shell.stdin.flush()
+                children = f"/proc/{shell.pid}/task/{shell.pid}/children"
+                agent.wait_for(lambda: open(children).read(), "the job")
+                agent.wait_for(lambda: not open(children).read(), "its end")
+            agent.stop()
+    # Its tables were built while it ran, since its stacks are whole.
+    output = tmp_path / "out.folded"
+    wick("get", "--config=", "--state-dir", agent.state, "-o", output)
+    Profile.parse(output.read_text()).of("serve").require(0.9, "main", "run", "serve")
+    assert agent.total() == pytest.approx(0.5e9, rel=0.2)
+
+
+def test_memory_in_use_outlasts_a_reload(build, tmp_path):
+    def kept_lately():
+        agent.counts("windows", 2)
+        since = agent.windows()[-1][0] / 1e9
+        flags = ["--type=inuse", "--focus=^keep$", f"--from={int(since) + 1}"]
+        return agent.wait_for(lambda: agent.query(*flags).get("data"), "a level")["metadata"][
+            "total"
+        ]
+
+    with running(build.native("steady.c"), stdin=subprocess.PIPE, bufsize=0) as workload:
+        agent = Agent(tmp_path, pid=workload.pid, type=["alloc", "inuse"])
+        with agent.running():
+            agent.wait_for(lambda: "data" in agent.query("--type=alloc"), "the probes")
+            workload.stdin.write(b"\n")
+            agent.wait_for(
+                lambda: "data" in agent.query("--type=inuse", "--focus=^keep$"), "a block"
+            )
+            assert agent.reload(label=["zone=b"], rate=99, interval="300ms")
+            assert kept_lately() == 8 << 20
+
+
+def test_wick_reload_fails_unless_the_agent_took_the_file(agent):
+    def reload(**changes):
+        agent.configure(**changes)
+        return wick("reload", "--config", agent.config)
+
+    assert "no agent is running" in reload().stderr
+    with agent.running(), socket.create_server(("127.0.0.1", 0)) as taken:
+        assert reload(rate=99).returncode == 0 and agent.status()["rate"] == 99
+        for key, value, complaint in [
+            ("exclude", ["*"], "not a regular expression"),
+            ("exclud", ["a"], "unknown key"),
+            ("metrics_listen", f"127.0.0.1:{taken.getsockname()[1]}", "cannot listen"),
+        ]:
+            done = reload(**{key: value})
+            assert done.returncode == 2 and complaint in done.stderr
+            assert reload(**{key: None}).returncode == 0
+
+
+def test_wick_reload_leaves_a_command_alone(tmp_path):
+    with running(WICK, "agent", "--state-dir", tmp_path, "--", "sleep", "1000") as process:
+        wait_for((tmp_path / "status.sock").exists, "the start")
+        done = wick("reload", "--state-dir", tmp_path)
+        assert done.returncode == 2 and "runs a command" in done.stderr
+        assert process.poll() is None
 
 
 def test_bad_settings_leave_the_old_ones_running(agent, tmp_path):

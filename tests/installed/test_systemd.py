@@ -95,7 +95,7 @@ def test_the_doctor_finds_nothing_and_leaves_nothing(host, service):
 def test_a_bad_reload_loses_nothing(host, service):
     pid, good = show(host, "MainPID"), (host.root / CONFIG).read_text()
     (host.root / CONFIG).write_text(good + 'sever = "typo"\n')
-    host.run("systemctl", "reload", "wick")
+    assert host.run("sh", "-c", "systemctl reload wick 2>/dev/null || echo failed") == "failed"
     wait_for(lambda: '"sever"' in host.run("journalctl", "--unit=wick"), "the complaint")
     (host.root / CONFIG).write_text(good)
     assert (show(host, "MainPID"), show(host, "ActiveState")) == (pid, "active")

@@ -42,17 +42,39 @@ TEST_CASE("each label comes from the first rule that matches and has it") {
 TEST_CASE("include and exclude see the new name, and exclude wins") {
   const auto is_kept = [](std::initializer_list<const char*> include,
                           std::initializer_list<const char*> exclude) {
-    return !worker_under({.labels = {{"service_name", "all"}},
-                          .rules = {{{conditions({"worker@3"}), {{"service_name", "mail"}}}},
-                                    conditions(include),
-                                    conditions(exclude)}})
-                .is_excluded;
+    return worker_under({.labels = {{"service_name", "all"}},
+                         .rules = {{{conditions({"worker@3"}), {{"service_name", "mail"}}}},
+                                   conditions(include),
+                                   conditions(exclude)}})
+               .decision == discovery::Decision::Kept;
   };
   CHECK(is_kept({}, {"worker@3", "all"}));
   CHECK(is_kept({"db", "mail"}, {}));
   CHECK_FALSE(is_kept({"db"}, {}));
   CHECK_FALSE(is_kept({"mail"}, {"cgroup=/a/.*"}));
-  CHECK(worker_under({.rules = {{{conditions({"executable=/opt/.*"}), {}, true}}}}).is_excluded);
+  CHECK(worker_under({.rules = {{{conditions({"executable=/opt/.*"}), {}, true}}}}).decision ==
+        discovery::Decision::Excluded);
+}
+
+TEST_CASE("the rules wait for a fact only if it could change their answer") {
+  using enum discovery::Decision;
+  const auto decide = [](const discovery::Rules& rules) {
+    Labels labels;
+    return rules.apply({{"unit", "a"}, {"service_name", "a"}}, {"pod"}, labels);
+  };
+  CHECK(decide({.exclude = conditions({"b"})}) == Kept);
+  CHECK(decide({.exclude = conditions({"pod=p"})}) == Undecided);
+  CHECK(decide({.exclude = conditions({"pod=p", "a"})}) == Excluded);
+  CHECK(decide({.include = conditions({"pod=p"})}) == Undecided);
+  CHECK(decide({.include = conditions({"pod=p", "a"})}) == Kept);
+  CHECK(decide({{{conditions({"pod=p", "unit=b"}), {}, true}}}) == Kept);
+  CHECK(decide({{{conditions({"pod=p", "unit=a"}), {}, true}}}) == Undecided);
+  const Rule maybe{conditions({"pod=p"}), {{"service_name", "b"}}};
+  const Rule surely{conditions({"unit=a"}), {{"service_name", "c"}}};
+  CHECK(decide({{maybe, surely}, {}, conditions({"b"})}) == Undecided);
+  CHECK(decide({{surely, maybe}, {}, conditions({"b"})}) == Kept);
+  CHECK(decide({{{conditions({"a"}), {{"service_name", "${pod}"}}}}, {}, conditions({"b"})}) ==
+        Undecided);
 }
 
 TEST_CASE("a rule that cannot work is an error") {

@@ -1,7 +1,6 @@
-#include "sampler/timers.hpp"
-
 #include <set>
 
+#include "profile/period.hpp"
 #include "support/catch.hpp"
 
 namespace wick::sampler {
