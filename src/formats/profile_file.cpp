@@ -8,6 +8,7 @@
 
 #include "base/files.hpp"
 #include "formats/folded.hpp"
+#include "formats/foreign.hpp"
 #include "formats/gzip.hpp"
 #include "formats/pprof.hpp"
 
@@ -29,15 +30,6 @@ constexpr std::array<Signature, 4> wide_encodings = {{{"\xFF\xFE\0\0"sv, "UTF-32
                                                       {"\0\0\xFE\xFF"sv, "UTF-32BE"},
                                                       {"\xFF\xFE", "UTF-16LE"},
                                                       {"\xFE\xFF", "UTF-16BE"}}};
-
-constexpr std::array<Signature, 6> foreign_formats = {{
-    {"\x28\xB5\x2F\xFD", "zstd data; unpack it first"},
-    {"\xFD\x37zXZ", "xz data; unpack it first"},
-    {"PK\x03\x04", "a zip archive; unpack it first"},
-    {"PERFILE2", "a perf.data file; convert it to folded stacks first"},
-    {"FLR\0"sv, "a Java Flight Recorder file; convert it to folded stacks first"},
-    {"\177ELF", "a program"},
-}};
 
 // The name of the encoding if this is UTF-16 or UTF-32 text, else null.
 const char* wide_encoding(std::string_view bytes) {
@@ -83,20 +75,7 @@ Result<Profile> read_text(std::string_view text, const Selection& selection) {
   return fail(ErrorKind::Invalid, "a folded file has no labels to select by");
 }
 
-}  // namespace
-
-Result<Profile> read_profile(std::string bytes, const Selection& selection) {
-  for (int layer = 0; layer < max_gzip_layers && is_gzip(bytes); ++layer) {
-    bytes = TRY(gunzip(bytes, max_file_bytes));
-  }
-  for (const Signature& format : foreign_formats) {
-    if (!bytes.starts_with(format.start)) continue;
-    return fail(ErrorKind::Invalid, "neither pprof nor folded stacks: this is {}", format.name);
-  }
-  if (const char* encoding = wide_encoding(bytes)) {
-    const std::string text = TRY(to_utf8(std::move(bytes), encoding));
-    return read_text(text, selection);
-  }
+Result<Profile> read_narrow(std::string_view bytes, const Selection& selection) {
   // The empty first string of every pprof file.
   const bool has_string_table = bytes.find("\x32\0"sv) != std::string::npos;
   if (starts_like_binary(bytes) && has_string_table) return read_pprof(bytes, selection);
@@ -107,6 +86,29 @@ Result<Profile> read_profile(std::string bytes, const Selection& selection) {
   if (!profile && has_string_table) {
     if (auto binary = read_pprof(bytes, selection)) return binary;
   }
+  return profile;
+}
+
+}  // namespace
+
+Result<Profile> read_profile(std::string bytes, const Selection& selection) {
+  for (int layer = 0; layer < max_gzip_layers && is_gzip(bytes); ++layer) {
+    bytes = TRY(gunzip(bytes, max_file_bytes));
+  }
+  const auto refuse = [](std::string_view format) {
+    return fail(ErrorKind::Invalid, "neither pprof nor folded stacks: this is {}", format);
+  };
+  const auto foreign = [&bytes] {
+    return describe_foreign(std::string_view(bytes).substr(0, foreign_head_bytes));
+  };
+  const char* encoding = wide_encoding(bytes);
+  if (encoding != nullptr) {
+    // Binary formats can pass for wide text.
+    if (const auto format = foreign()) return refuse(*format);
+    bytes = TRY(to_utf8(std::move(bytes), encoding));
+  }
+  auto profile = encoding != nullptr ? read_text(bytes, selection) : read_narrow(bytes, selection);
+  if (const auto format = profile ? std::nullopt : foreign()) return refuse(*format);
   return profile;
 }
 
