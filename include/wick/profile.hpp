@@ -63,7 +63,8 @@ struct Profile {
   }
 };
 
-// A type that was asked for and cannot be collected from a service.
+// A type that was asked for and cannot be collected from a service, or else labels that its samples
+// lost to the limit on series.
 struct Gap {
   std::string service;
   std::string type;
@@ -71,6 +72,15 @@ struct Gap {
 
   auto operator<=>(const Gap&) const = default;
 };
+
+// In place of a type: the service's samples went under "other", or lost `version` and `pod`. Such
+// a gap with no service stands for any.
+inline constexpr const char* lost_name_gap = "service_name";
+inline constexpr const char* lost_labels_gap = "version,pod";
+
+inline bool is_of_labels(const Gap& gap) {
+  return gap.type == lost_name_gap || gap.type == lost_labels_gap;
+}
 
 // What the agent collected in one interval: a profile per label set and value type.
 struct Window {

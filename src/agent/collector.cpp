@@ -132,6 +132,8 @@ StackCounts& Collector::series_of(HeldWindow& window, Process& process) {
     grow(window, added ? series_bytes : 0);
     process.counts = &series->second;
     process.window = window.number;
+    window.raw.pids.emplace_back(process.counts, process.pid);
+    grow(window, sizeof window.raw.pids.back());
   }
   return *process.counts;
 }

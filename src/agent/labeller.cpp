@@ -1,8 +1,10 @@
 #include "agent/labeller.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include "base/text.hpp"
 
@@ -64,12 +66,28 @@ std::shared_ptr<const discovery::Place> nowhere() {
   return place;
 }
 
+// So that a query of history can say why it reads low.
+void note_lost_labels(const Labels& had, const Labels& has, std::set<Gap>& gaps) {
+  constexpr size_t max_named_gaps = 512;
+  if (had == has) return;
+  const std::string& service = had.at("service_name");
+  const bool has_name = service == has.at("service_name");
+  gaps.insert({gaps.size() < max_named_gaps ? service : "",
+               has_name ? lost_labels_gap : lost_name_gap,
+               fmt::format("{}, because the agent was short of series; raise --max-series",
+                           has_name ? "lost their version and pod" : "went under \"other\"")});
+}
+
 discovery::Options with_instance(discovery::Options options, const discovery::Places& places) {
   options.labels.try_emplace("instance", places.instance());
   return options;
 }
 
 }  // namespace
+
+bool is_gone(uint32_t pid) {
+  return getpgid(static_cast<pid_t>(pid)) < 0 && errno == ESRCH;
+}
 
 bool is_launcher(const discovery::Program& program) {
   const std::string_view file = base_name(program.executable);
@@ -141,14 +159,20 @@ Identity Labeller::identify(std::shared_ptr<const discovery::Place> place,
 void Labeller::limit_series(RawWindow& window) {
   if (options_.max_series == 0) return;
   auto found = std::exchange(window.series, {});
+  const auto pids = std::exchange(window.pids, {});
   std::vector<std::pair<int64_t, decltype(found)::value_type*>> busiest;
   for (auto& series : found) busiest.emplace_back(cpu_samples(series.second), &series);
   std::ranges::sort(busiest, std::greater());
   series_.begin_window(steady_now());
   for (const auto& [samples, series] : busiest) {
     StackCounts& counts = series->second;
+    const auto is_running = [&] {
+      return std::ranges::any_of(
+          pids, [&](const auto& each) { return each.first == &counts && !is_gone(each.second); });
+    };
     const auto [placed, is_first] =
-        window.series.try_emplace(series_.place(series->first, samples * period_));
+        window.series.try_emplace(series_.place(series->first, samples * period_, is_running));
+    note_lost_labels(series->first, placed->first, window.gaps);
     if (is_first) std::swap(placed->second, counts);
     for (const auto& [stack, count] : counts) placed->second[stack] += count;
   }

@@ -16,6 +16,8 @@ namespace wick::agent {
 
 using Identity = std::shared_ptr<const discovery::Identity>;
 
+bool is_gone(uint32_t pid);
+
 // Whether it is called as an interpreter is, whose runtime may be in a library not yet loaded.
 bool is_launcher(const discovery::Program& program);
 
@@ -39,7 +41,7 @@ class Labeller {
   // For a process that has turned out to be an interpreter.
   Identity with_runtime(const Identity& before, const sampler::HostedProgram& hosted);
 
-  // Merges the series that are over the limit into others.
+  // Merges the series that are over the limit into others, and notes that among the gaps.
   void limit_series(RawWindow& window);
 
  private:

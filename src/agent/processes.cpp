@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <cerrno>
-
 #include "base/files.hpp"
 
 namespace wick::agent {
@@ -19,10 +17,6 @@ constexpr Duration longest_doubt = 7s;
 constexpr Duration runtime_start = 1s;
 // So many walks would have met a runtime that Wick knows.
 constexpr uint32_t samples_without_runtime = 100;
-
-bool is_gone(uint32_t pid) {
-  return getpgid(static_cast<pid_t>(pid)) < 0 && errno == ESRCH;
-}
 
 bool has_command_line(uint32_t pid) {
   const auto line = open_file(fmt::format("/proc/{}/cmdline", pid), 0);

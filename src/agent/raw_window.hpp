@@ -53,7 +53,8 @@ struct RawWindow {
   WallTime start;
   Duration duration{};
   Detail detail;
-  std::map<Labels, StackCounts> series;  // every type together
+  std::map<Labels, StackCounts> series;                       // every type together
+  std::vector<std::pair<const StackCounts*, uint32_t>> pids;  // of each, until they are limited
   std::set<Gap> gaps;
   std::unordered_map<uint32_t, std::shared_ptr<const sampler::MappedFile>> files;  // by id
   // The frames that runtimes have named, and their ids by word. The reporter adds the rest.

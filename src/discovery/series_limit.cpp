@@ -12,19 +12,28 @@ constexpr Duration busy_cpu = std::chrono::seconds(1);
 
 void SeriesLimit::begin_window(SteadyTime now) {
   now_ = now;
-  std::erase_if(last_used_, [&](const auto& each) { return each.second + series_lifetime < now; });
+  std::erase_if(used_, [&](const auto& each) {
+    const bool is_over = each.second.last + series_lifetime < now;
+    brief_ -= is_over && each.second.is_brief ? 1 : 0;
+    return is_over;
+  });
 }
 
-// Brief programs can fill only half, so a flood of them leaves room for a new service's name, and a
-// flood of containers for whatever is burning CPU.
-Labels SeriesLimit::place(const Labels& labels, Duration cpu) {
+// Brief programs can fill only a quarter, so a flood of them leaves room for a new service's
+// labels, and a flood of containers for a service's name and for whatever is burning CPU.
+Labels SeriesLimit::place(const Labels& labels, Duration cpu,
+                          const std::function<bool()>& is_running) {
   const size_t all = limit_ - 1;  // the last is for `rest`
-  if (admit(labels, cpu >= busy_cpu ? all : limit_ / 2)) return labels;
+  if (admit(labels, cpu >= busy_cpu ? all : 0)) return labels;
+  if (is_running() ? admit(labels, limit_ * 3 / 4)
+                   : brief_ < limit_ / 4 && admit(labels, limit_ / 2, true)) {
+    return labels;
+  }
   if (now_ >= next_warning_) {
     log::warning(
         "there are {} series, so new ones that use little CPU lose their version and pod, or go "
         "under the service \"other\"; exclude or rename one-off programs, or raise --max-series",
-        last_used_.size());
+        used_.size());
     next_warning_ = now_ + series_lifetime;
   }
 
@@ -33,7 +42,7 @@ Labels SeriesLimit::place(const Labels& labels, Duration cpu) {
   fewer.erase("pod");
   fewer.insert(common_.begin(), common_.end());
   const bool is_service = labels.contains("unit") || labels.contains("container");
-  if (admit(fewer, is_service ? limit_ * 3 / 4 : 0)) return fewer;
+  if (admit(fewer, is_service ? limit_ * 7 / 8 : 0)) return fewer;
 
   Labels rest = common_;
   rest.try_emplace("service_name", "other");
@@ -45,13 +54,15 @@ Labels SeriesLimit::place(const Labels& labels, Duration cpu) {
   return in_project == rest || admit(in_project, all) ? in_project : rest;
 }
 
-bool SeriesLimit::admit(const Labels& labels, size_t room) {
+bool SeriesLimit::admit(const Labels& labels, size_t room, bool is_brief) {
   std::string text;
   for (const auto& [key, value] : labels)
     text.append(key).append(1, '\0').append(value).append(1, '\0');
   const uint64_t hash = std::hash<std::string>()(text);
-  if (!last_used_.contains(hash) && last_used_.size() >= room) return false;
-  last_used_[hash] = now_;
+  if (!used_.contains(hash) && used_.size() >= room) return false;
+  const auto [use, is_new] = used_.try_emplace(hash, Use{now_, is_brief});
+  use->second.last = now_;
+  brief_ += is_new && is_brief ? 1 : 0;
   return true;
 }
 

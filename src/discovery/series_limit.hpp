@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <unordered_map>
 
 #include "base/time.hpp"
@@ -18,17 +19,24 @@ class SeriesLimit {
   // Call once for each window, and then place() for its series, from the busiest.
   void begin_window(SteadyTime now);
 
-  // The labels to report it under.
-  Labels place(const Labels& labels, Duration cpu);
+  // The labels to report it under. `is_running` says whether any of its processes still is, and is
+  // asked only about a new series.
+  Labels place(const Labels& labels, Duration cpu, const std::function<bool()>& is_running);
 
  private:
-  bool admit(const Labels& labels, size_t room);
+  struct Use {
+    SteadyTime last;
+    bool is_brief = false;
+  };
+
+  bool admit(const Labels& labels, size_t room, bool is_brief = false);
 
   size_t limit_;
   Labels common_;
   SteadyTime now_;
   SteadyTime next_warning_;
-  std::unordered_map<uint64_t, SteadyTime> last_used_;  // by a hash of the labels
+  std::unordered_map<uint64_t, Use> used_;  // by a hash of the labels
+  size_t brief_ = 0;
 };
 
 }  // namespace wick::discovery

@@ -15,13 +15,26 @@ std::string collected_as(std::string type) {
 }  // namespace
 
 std::string describe(const Gap& gap) {
+  if (is_of_labels(gap)) {
+    const std::string whose =
+        gap.service.empty() ? "many services" : fmt::format("\"{}\"", gap.service);
+    return fmt::format("samples of {} {}", whose, gap.reason);
+  }
   return fmt::format("{} cannot be collected from \"{}\": {}", gap.type, gap.service, gap.reason);
 }
 
 Gaps::Gaps(std::string service, std::string type)
     : service_(std::move(service)), type_(collected_as(std::move(type))) {}
 
-void Gaps::note(const Gap& gap) {
+void Gaps::note(const Gap& gap, const Labels& labels) {
+  if (is_of_labels(gap)) {
+    const bool is_theirs = service_.empty() || gap.service.empty() || gap.service == service_;
+    const bool matters = gap.type == lost_name_gap
+                             ? !service_.empty() || !labels.empty()
+                             : labels.contains("version") || labels.contains("pod");
+    if (is_theirs && matters && found_.size() < max_kept_gaps) found_.insert(gap);
+    return;
+  }
   if (collected_as(gap.type) != type_ || (!service_.empty() && gap.service != service_)) return;
   if (found_.size() < max_kept_gaps) found_.insert({gap.service, type_, gap.reason});
 }
@@ -29,7 +42,10 @@ void Gaps::note(const Gap& gap) {
 std::vector<std::string> Gaps::warnings() const {
   std::vector<std::string> sentences;
   sentences.reserve(found_.size());
-  for (const Gap& gap : found_) sentences.push_back("a process is left out: " + describe(gap));
+  for (const Gap& gap : found_) {
+    sentences.push_back((is_of_labels(gap) ? "this may read low: " : "a process is left out: ") +
+                        describe(gap));
+  }
   return sentences;
 }
 

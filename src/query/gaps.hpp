@@ -17,7 +17,8 @@ class Gaps {
   // An empty `service` stands for all.
   Gaps(std::string service, std::string type);
 
-  void note(const Gap& gap);
+  // `labels` are those that the query selects by.
+  void note(const Gap& gap, const Labels& labels = {});
   bool empty() const { return found_.empty(); }
 
   // For an answer that has other data, and for one that has none.

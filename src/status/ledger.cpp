@@ -46,6 +46,7 @@ std::vector<Gap> Ledger::add_gaps(const Window& window, SteadyTime now) {
   }
   std::vector<Gap> news;
   for (const Gap& gap : window.gaps) {
+    if (is_of_labels(gap)) continue;
     if (gap.type == "contention-count" &&
         std::ranges::count(window.gaps, Gap{gap.service, "contention", gap.reason}) > 0)
       continue;

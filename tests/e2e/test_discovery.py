@@ -124,6 +124,28 @@ def test_one_off_programs_past_the_limit_are_counted_under_other(build, tmp_path
     commands = [[tmp_path / name, 30] for name in names]
     log = agent(tmp_path, "--max-series", 8, "--", *shell(*commands))
     found = services(tmp_path)
-    assert len(found) == 5 and "other" in found and log.count("--max-series") == 1
+    assert len(set(found) & set(names)) == 2 and "other" in found
+    assert log.count("--max-series") == 1
     seen = {stack[0] for service in found for stack in stacks(tmp_path, service).stacks}
     assert seen >= set(names)
+    moved = next(name for name in names if name not in found)
+    done = wick("get", moved, "--state-dir", tmp_path)
+    assert done.returncode == 3 and 'went under "other"' in done.stderr
+
+
+def test_brief_programs_do_not_cost_a_quiet_service_its_labels(build, tmp_path):
+    program = build.job("serve", "-static")
+    for name in [*(f"once-{number}" for number in range(12)), "quiet"]:
+        (tmp_path / name).symlink_to(program)
+    once = [[tmp_path / f"once-{number}", 40] for number in range(12)]
+    quiet = shlex.join(map(str, [tmp_path / "quiet", 20, "/bin/sleep", 1000]))
+    flags = ["--max-series", 16, "--interval", "10m"]
+    agent(
+        tmp_path,
+        *flags,
+        "--",
+        "sh",
+        "-c",
+        f"{shell(*once)[2]}; timeout 10 {quiet} >&- 2>&- & sleep 2",
+    )
+    assert {"quiet", "other"} <= set(services(tmp_path))

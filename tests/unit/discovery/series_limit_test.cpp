@@ -12,7 +12,8 @@ TEST_CASE("a flood of programs leaves room for services and for what is busy, wi
   discovery::SeriesLimit limit(100, {{"instance", "a"}});
   std::set<Labels> sent;
   const auto place = [&](const Labels& labels, Duration cpu) {
-    return *sent.insert(limit.place(labels, cpu)).first;
+    const auto is_running = [&] { return !labels.contains("service_name"); };
+    return *sent.insert(limit.place(labels, cpu, is_running)).first;
   };
   const auto flood = [&](const char* key, Duration cpu) {
     for (int i = 0; i < 1000; ++i)
@@ -27,7 +28,11 @@ TEST_CASE("a flood of programs leaves room for services and for what is busy, wi
   flood("service_name", 10ms);
   CHECK(place(brief, 10ms) == other);
   CHECK(place({{"service_name", "ls"}, {"project", "1"}}, 10ms).at("project") == "1");
-  CHECK(place({{"container", "api"}, {"pod", "p"}, {"version", "2"}}, 10ms) ==
+  CHECK(sent.size() < 31);
+  const Labels new_pod = {{"container", "api"}, {"pod", "p"}, {"version", "2"}};
+  CHECK(place(new_pod, 10ms) == new_pod);
+  flood("pod", 10ms);
+  CHECK(place({{"container", "api"}, {"pod", "q"}, {"version", "2"}}, 10ms) ==
         Labels{{"container", "api"}, {"instance", "a"}});
   flood("container", 10ms);
   CHECK(place(busy, 2s) == busy);
