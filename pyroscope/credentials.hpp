@@ -13,6 +13,9 @@ namespace wick::pyroscope {
 // Whether `text` has no line break or other control character but tab.
 bool fits_header(std::string_view text);
 
+// Whether a request with these, which have been validated, could get what an anonymous one cannot.
+bool has_credentials(const ServerOptions& options);
+
 class Credentials {
  public:
   // Reads the files as they are now. An error is Invalid.
@@ -20,7 +23,8 @@ class Credentials {
 
   const std::vector<std::string>& headers() const { return headers_; }
 
-  // Hides each secret, and any six bytes of one: a server may echo it cut short or escaped.
+  // Hides each secret, and parts of one from six bytes: a server may echo it cut short or escaped.
+  // Words and addresses that merely resemble a part, or hold a short secret, are left as they are.
   std::string redact(std::string_view text) const;
 
  private:

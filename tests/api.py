@@ -33,13 +33,14 @@ def resolved(item):
 
 
 class Api:
-    def __init__(self, process, port):
-        self.process, self.port = process, port
+    def __init__(self, process, port, token=None):
+        self.process, self.port, self.token = process, port, token
 
     def request(self, path, method="GET", body=None, headers=None):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
         with contextlib.closing(connection):
-            connection.request(method, path, body, headers or {})
+            made_up = {"Authorization": f"Bearer {self.token}"} if self.token else {}
+            connection.request(method, path, body, {**made_up, **(headers or {})})
             reply = connection.getresponse()
             return Answer(reply.status, reply.read(), dict(reply.getheaders()))
 
@@ -64,9 +65,9 @@ def serving(cli, *arguments):
     with subprocess.Popen(command, **options) as process:
         try:
             line = process.stderr.readline()
-            address = re.search(r"http://127\.0\.0\.1:(\d+)", line)
+            address = re.search(r"http://127\.0\.0\.1:(\d+)(?:/#token=(\w+))?", line)
             assert address, line
-            yield Api(process, int(address[1]))
+            yield Api(process, int(address[1]), address[2])
             process.terminate()
             assert process.wait(15) == 0
         finally:

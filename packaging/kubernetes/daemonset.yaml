@@ -64,6 +64,7 @@ spec:
           volumeMounts:
             - {name: state, mountPath: /var/lib/wick}
       volumes:
-        # On the node, so that windows that were not pushed yet outlive the pod.
+        # On the node, so that windows that were not pushed yet outlive the pod. The kubelet makes it
+        # readable by all, and the agent closes it before it stores anything.
         - name: state
           hostPath: {path: /var/lib/wick-daemonset, type: DirectoryOrCreate}

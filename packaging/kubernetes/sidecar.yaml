@@ -21,7 +21,7 @@ spec:
         - name: WICK_POD_NAMESPACE
           valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
         - name: WICK_EXCLUDE
-          value: process=wick(-names|-timers)?
+          value: process=wick(-[a-z]+)?
         - name: WICK_HISTORY_SIZE
           value: 64MiB
       securityContext:

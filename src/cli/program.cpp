@@ -53,6 +53,15 @@ Result<const CommandEntry*> find_command(std::string_view name) {
               query::nearest(name, names));
 }
 
+// A command that is run in the agent's container inherits the agent's variables.
+Result<> load_environment(Invocation& invocation, std::string_view command) {
+  if (command == "agent" || invocation.command->borrowed_table() == "agent") {
+    return apply_environment(invocation.settings);
+  }
+  const Invocation agent(*TRY(find_command("agent")));
+  return apply_environment(invocation.settings, config_keys(agent.settings));
+}
+
 Result<> load_config(Invocation& invocation, std::string_view command) {
   const std::string& path = invocation.config;
   if (path.empty()) return {};
@@ -81,7 +90,7 @@ Result<> configure_again(Invocation& running, const CommandEntry& entry, const A
   // A file that has gone missing is a mistake, not a wish for the defaults.
   fresh.has_config = running.has_config;
   TRY(apply_command_line(fresh.settings, arguments));
-  TRY(apply_environment(fresh.settings));
+  TRY(load_environment(fresh, entry.name));
   TRY(load_config(fresh, entry.name));
   TRY(adopt(*fresh.command, fresh.settings));
   running.has_config = fresh.has_config;
@@ -95,7 +104,7 @@ Result<int> configure_and_run(Invocation& invocation, const CommandEntry& entry,
     return configure_again(invocation, entry, arguments, adopt);
   };
   TRY(apply_command_line(invocation.settings, arguments));
-  TRY(apply_environment(invocation.settings));
+  TRY(load_environment(invocation, entry.name));
   log::set_level(invocation.log_level);
   TRY(load_config(invocation, entry.name));
   log::set_level(invocation.log_level);

@@ -1,8 +1,10 @@
 // wick serve: the HTTP API and the web explorer.
 
 #include <poll.h>
+#include <sys/random.h>
 
 #include <algorithm>
+#include <array>
 
 #include "agent/stop_signals.hpp"
 #include "base/files.hpp"
@@ -45,6 +47,12 @@ Result<serve::Client> client_of(const ClientTable& table) {
   return client;
 }
 
+Result<std::string> make_up_token() {
+  std::array<uint8_t, 16> bytes{};
+  if (getentropy(bytes.data(), bytes.size()) != 0) return fail_errno("cannot make up a token");
+  return fmt::format("{:02x}", fmt::join(bytes, ""));
+}
+
 class Serve : public Command {
  public:
   void declare(Settings& settings) override {
@@ -59,7 +67,8 @@ class Serve : public Command {
       table.text("token-file", client.token_file, "Read the token here");
       table.list("projects", client.projects, "What it may read");
     });
-    settings.boolean("auth", auth_, "Listen beyond loopback only with a token");
+    settings.boolean("auth", auth_,
+                     "Demand a token beyond loopback, or if the source is not open to all");
     settings.list("allow-host", hosts_, "A name by which this server may be called")
         .shown_as("NAME");
     settings.integer("max-connections", max_connections_, 1, 10'000, "Connections open at once");
@@ -77,11 +86,27 @@ class Serve : public Command {
     }
     if (backend.source->is_file()) TRY(formats::read_profile_file(source_.file()));
 
+    std::string made_up;
+    if (auth_ && options.clients.empty() && TRY(source_.is_restricted())) {
+      made_up = TRY(make_up_token());
+      options.clients.push_back({made_up});
+    }
+
     const auto signals = TRY(agent::StopSignals::block());
     serve::Shim shim(std::move(options), api_routes(backend));
     const auto server = TRY(serve::HttpServer::start(TRY(address.listen()), max_connections_,
                                                      std::bind_front(&serve::Shim::answer, &shim)));
-    log::info("serving {} on http://{}", backend.source->kind(), address.text());
+    if (made_up.empty()) {
+      log::info("serving {} on http://{}", backend.source->kind(), address.text());
+    } else {
+      // At every log level, since nothing can be asked without it.
+      fmt::print(stderr,
+                 "wick: serving {0} on http://{1}/#token={2}\n"
+                 "wick: not every user here may read that, so open this link, or send "
+                 "\"Authorization: Bearer {2}\". The token lasts until wick serve ends; "
+                 "--api-token sets your own.\n",
+                 backend.source->kind(), address.text(), made_up);
+    }
     for (pollfd stop{signals.fd(), POLLIN, 0}; !signals.take();) poll(&stop, 1, -1);
     shim.close();
     backend.source->cancel();
@@ -89,7 +114,7 @@ class Serve : public Command {
   }
 
   std::string_view examples() const override {
-    return R"(wick serve --server http://pyroscope:4040   # then open http://127.0.0.1:4041
+    return R"(wick serve --server http://pyroscope:4040   # then open the link that it prints
               curl 'http://127.0.0.1:4041/api/v1/profile?service=my-api&time_range=1h')";
   }
 

@@ -236,10 +236,11 @@ Result<> assign(Setting& setting, Origin origin, std::string_view where,
   return {};
 }
 
-Result<> apply_environment(Settings& settings) {
+Result<> apply_environment(Settings& settings, const std::vector<std::string>& agent_keys) {
   using enum Setting::Kind;
   for (Setting& setting : settings.all()) {
     if (setting.kind != Value && setting.kind != Switch && setting.kind != List) continue;
+    if (!setting.is_shared && std::ranges::count(agent_keys, setting.name) > 0) continue;
     const std::string name = variable_name(setting.name);
     const char* found = std::getenv(name.c_str());
     const std::string_view text = found == nullptr ? "" : found;

@@ -34,7 +34,7 @@ struct Setting {
   // What a shell offers as its value, where help would be too long with them all.
   Setting& completed_by(std::vector<std::string> value) { return set(words, std::move(value)); }
   // In the file it is read only from the command's own table, such as [get], because the key
-  // means something else to another command.
+  // means something else to another command. If that is the agent, so does its variable.
   Setting& own_table_only() { return set(is_shared, false); }
 
   std::string name;
@@ -134,7 +134,9 @@ class Settings {
 [[nodiscard]] Result<> assign(Setting& setting, Origin origin, std::string_view where,
                               const std::vector<std::string>& values);
 
-// Reads each setting's WICK_* variable. An empty one counts as unset.
-[[nodiscard]] Result<> apply_environment(Settings& settings);
+// Reads each setting's WICK_* variable. An empty one counts as unset. Those of `agent_keys` are
+// left to the agent if they are read only from the command's own table.
+[[nodiscard]] Result<> apply_environment(Settings& settings,
+                                         const std::vector<std::string>& agent_keys = {});
 
 }  // namespace wick::cli

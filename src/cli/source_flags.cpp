@@ -1,6 +1,8 @@
 #include "cli/source_flags.hpp"
 
 #include "cli/server_flags.hpp"
+#include "history/access.hpp"
+#include "pyroscope/credentials.hpp"
 #include "query/file_source.hpp"
 #include "query/history_source.hpp"
 #include "query/pyroscope_source.hpp"
@@ -47,6 +49,12 @@ Result<query::Plans> SourceFlags::plans(const Settings& settings) const {
     }
   }
   return plans;
+}
+
+Result<bool> SourceFlags::is_restricted() const {
+  if (!file_.empty()) return !history::is_open_to_all(file_);
+  if (server_.url.empty()) return !history::is_open_to_all(state_dir_ + "/history");
+  return pyroscope::has_credentials(TRY(pyroscope::validate(server_)));
 }
 
 Result<Backend> SourceFlags::open(const Settings& settings) const {

@@ -23,6 +23,9 @@ class SourceFlags {
   // The file if one is given, else the server if one is set, else local history.
   [[nodiscard]] Result<Backend> open(const Settings& settings) const;
 
+  // Whether it takes credentials or permissions that some user of this host lacks.
+  [[nodiscard]] Result<bool> is_restricted() const;
+
   const std::string& file() const { return file_; }
 
  private:

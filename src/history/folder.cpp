@@ -9,7 +9,9 @@
 #include <memory>
 
 #include "base/files.hpp"
+#include "base/log.hpp"
 #include "base/text.hpp"
+#include "history/access.hpp"
 
 namespace wick::history {
 namespace {
@@ -35,7 +37,7 @@ std::optional<WindowName> parse_name(std::string_view text) {
   return name.text() == text ? std::optional(name) : std::nullopt;
 }
 
-// The mode is set afterwards, because the umask must not keep queries out.
+// The mode is set afterwards, because the umask must not keep the readers' group out.
 Result<> make_readable_path(const std::filesystem::path& path) {
   std::filesystem::path prefix;
   for (const auto& part : path) {
@@ -68,8 +70,14 @@ Result<Folder> Folder::open(const std::string& parent, const std::string& name) 
 }
 
 Result<Folder> Folder::create(const std::string& parent, const std::string& name) {
+  TRY(make_readable_path(parent));
+  const bool is_behind_gate = close_state_dir(parent);
   TRY(make_readable_path(std::filesystem::path(parent) / name));
-  return open(parent, name);
+  Folder folder = TRY(open(parent, name));
+  // On a file system without modes, history is still better kept than not.
+  const auto closed = is_behind_gate ? Result<>() : close_to_others(folder.fd_, folder.path_);
+  if (!closed) log::warning("{}", closed.error().message);
+  return folder;
 }
 
 Result<std::vector<WindowName>> Folder::list() const {

@@ -29,7 +29,8 @@ class Folder {
   // `parent` is the operator's choice and may be a link; `name` may not.
   [[nodiscard]] static Result<Folder> open(const std::string& parent, const std::string& name);
 
-  // As open, after creating whatever is missing, readable by everyone.
+  // As open, after creating whatever is missing, and closing `parent` or else the folder to other
+  // users.
   [[nodiscard]] static Result<Folder> create(const std::string& parent, const std::string& name);
 
   std::string path(std::string_view name) const { return path_ + "/" + std::string(name); }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "history/access.hpp"
 #include "history/reader.hpp"
 #include "profile/levels.hpp"
 #include "query/absence.hpp"
@@ -30,7 +31,7 @@ history::Selection matching(const Selector& selector,
 void watch_gaps(history::Selection& selection, const Selector& selector, Gaps& gaps) {
   if (selector.confined) return;
   selection.on_gap = [&selector, &gaps](const Gap& gap, WallTime start) {
-    if (selector.range.holds_window_starting(start)) gaps.note(gap);
+    if (selector.range.holds_window_starting(start)) gaps.note(gap, selector.labels);
   };
 }
 
@@ -139,7 +140,7 @@ tl::unexpected<Problem> HistorySource::explain_failure(const Error& error) const
   if (error.system_code != EACCES) return tl::unexpected<Problem>(error);
   return tl::unexpected<Problem>(
       Error{ErrorKind::Failed,
-            fmt::format("{}; run this as a user who can read {}", error.message, state_dir_)});
+            fmt::format("{}; {}", error.message, history::how_to_get_access(state_dir_))});
 }
 
 }  // namespace wick::query

@@ -13,6 +13,7 @@
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/time.hpp"
+#include "history/access.hpp"
 
 namespace wick::status {
 namespace {
@@ -88,6 +89,10 @@ Result<Fd> connect_to_agent(const std::string& state_dir) {
   auto fallback = connect_to(abstract_address(state_dir));
   if (fallback && is_trusted(*fallback, state_dir)) return fallback;
   const int code = agent.error().system_code;
+  if (code == EACCES) {
+    return fail(ErrorKind::Failed, "cannot reach the agent in {}: Permission denied; {}", state_dir,
+                history::how_to_get_access(state_dir));
+  }
   if (code != ENOENT && code != ECONNREFUSED) {
     return system_failure(code, "cannot reach the agent in " + state_dir);
   }
@@ -97,6 +102,20 @@ Result<Fd> connect_to_agent(const std::string& state_dir) {
                 state_dir);
   }
   return fail(ErrorKind::Gone, "no agent is running with the state directory {}", state_dir);
+}
+
+// Where the state directory is not the gate, the folder `history` in it is.
+bool share_as_history(const Fd& folder, const Fd& socket) {
+  const std::string path = fmt::format("/proc/self/fd/{}", socket.get());
+  struct stat gate{};
+  if (fstatat(folder.get(), "history", &gate, AT_SYMLINK_NOFOLLOW) != 0) gate = {};
+  mode_t mode = 0666;
+  if ((gate.st_mode & S_IXOTH) == 0) {
+    const bool has_group = (gate.st_mode & S_IXGRP) != 0 &&
+                           chown(path.c_str(), static_cast<uid_t>(-1), gate.st_gid) == 0;
+    mode = has_group ? 0660 : 0600;
+  }
+  return chmod(path.c_str(), mode) == 0;
 }
 
 bool is_ready_by(const Fd& fd, short event, SteadyTime deadline) {
@@ -144,7 +163,7 @@ Result<> StatusSocket::bind_file() {
   // By descriptor, so that a link put in its place is not followed.
   Fd bound(openat(folder.get(), socket_name, O_PATH | O_NOFOLLOW | O_CLOEXEC));
   if (fstat(bound.get(), &node) != 0 || !S_ISSOCK(node.st_mode) || node.st_nlink != 1 ||
-      chmod(fmt::format("/proc/self/fd/{}", bound.get()).c_str(), 0666) != 0) {
+      !share_as_history(folder, bound)) {
     return fail(ErrorKind::Failed, "cannot share {}", path_);
   }
   node_ = std::move(bound);

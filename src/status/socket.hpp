@@ -1,4 +1,4 @@
-// STATE_DIR/status.sock, on which the agent gives its report to whoever may enter that directory.
+// STATE_DIR/status.sock, on which the agent gives its report to whoever may read history.
 // Nothing is read from a caller. A thread of its own answers, so a stuck agent can still say so; it
 // sleeps until someone connects, and serves at most 20 callers a second.
 //

@@ -102,6 +102,7 @@ def test_any_user_may_ask_unless_the_directory_forbids_it(agent, public_folder):
     command = [shutil.copy(WICK, public_folder), "status", "--state-dir", agent.state]
     with agent.running():
         agent.reaches("healthy")
+        agent.state.chmod(0o755)
         done = subprocess.run(command, user=65534, capture_output=True, text=True)
         assert done.returncode == 0 and done.stdout.startswith("healthy: "), done.stderr
         assert re.search(r"%.*native +shop\n", done.stdout)

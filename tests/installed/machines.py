@@ -18,6 +18,7 @@ SLIM = (
     *(f"path-exclude=/usr/share/{folder}/*" for folder in ("doc", "locale", "man")),
     "path-include=/usr/share/doc/*/copyright",
 )
+AS_READER = ("setpriv", "--reuid=nobody", "--regid=nogroup", "--groups=wick")
 PATH = "/usr/local/bin:/usr/sbin:/usr/bin"
 
 

@@ -9,7 +9,7 @@ import shutil
 import pytest
 
 from e2e.rig import REPOSITORY, Profile
-from installed.machines import RELEASE, apt_settings, booted, output
+from installed.machines import AS_READER, RELEASE, apt_settings, booted, output
 
 AUTHORITIES = "usr/local/share/ca-certificates"
 LONG = {"timeout": 3600}
@@ -44,7 +44,7 @@ def profile_a_unit(machine, workload, name):
     machine.run("systemd-run", f"--unit={name}", "--uid=daemon", program, 3000)
     shell(machine, f"while systemctl --quiet is-active {name}; do sleep 1; done")
     machine.run("systemctl", "stop", "wick")
-    machine.run("sudo", "-u", "nobody", "wick", "get", name, "-o", f"/tmp/{name}.folded")
+    machine.run(*AS_READER, "wick", "get", name, "-o", f"/tmp/{name}.folded")
     stacks = Profile.parse(machine.run("cat", f"/tmp/{name}.folded"))
     stacks.require(0.9, "_start", "...", "main", "run", "checkout")
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import socket
 import urllib.request
 
@@ -9,7 +10,7 @@ import pytest
 
 from contract.client import unique_service
 from e2e.rig import Profile, wait_for
-from installed.machines import booted
+from installed.machines import AS_READER, booted
 
 AS_NOBODY = ("setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups")
 CONFIG = "etc/wick/wick.toml"
@@ -79,11 +80,17 @@ def test_the_agent_is_confined_and_watched(host, service):
     assert "warning" not in host.run("journalctl", "--unit=wick")
 
 
-def test_any_user_can_ask(host, service):
-    status = host.run(*AS_NOBODY, "wick", "status")
+def refusal(host, *arguments):
+    return host.run(*AS_NOBODY, "sh", "-c", 'wick "$@" 2>&1', "sh", *arguments, status=1)
+
+
+def test_only_the_group_can_ask(host, service):
+    assert "usermod -aG wick" in refusal(host, "status")
+    assert "usermod -aG wick" in refusal(host, "get", service, "--server=")
+    status = host.run(*AS_READER, "wick", "status")
     assert service in status
     for source in ([], ["--server="]):
-        answer = json.loads(host.run(*AS_NOBODY, "wick", "get", service, "--json", *source))
+        answer = json.loads(host.run(*AS_READER, "wick", "get", service, "--json", *source))
         assert answer["data"]["top"][0]["name"] == "checkout"
 
 
@@ -123,11 +130,18 @@ def test_the_query_service_answers(host, service):
     configure(host, "token-file", "/etc/wick/token")
 
     def hottest():
-        try:
-            with urllib.request.urlopen(f"http://{address}/api/v1/profile?service={service}") as r:
-                return json.load(r)["data"]["top"][0]["name"]
-        except urllib.error.URLError as error:
-            assert isinstance(error.reason, ConnectionRefusedError)
+        start = show(host, "InvocationID", "wick-serve")
+        token = re.search(
+            r"#token=(\w+)", host.run("journalctl", f"_SYSTEMD_INVOCATION_ID={start}")
+        )
+        if not token:
+            return None
+        url = f"http://{address}/api/v1/profile?service={service}"
+        with pytest.raises(urllib.error.HTTPError, match="401"):
+            urllib.request.urlopen(url)
+        request = urllib.request.Request(url, headers={"Authorization": f"Bearer {token[1]}"})
+        with urllib.request.urlopen(request) as reply:
+            return json.load(reply)["data"]["top"][0]["name"]
 
     host.run("systemctl", "start", "wick-serve")
     assert wait_for(hottest, "wick serve") == "checkout"
@@ -143,7 +157,26 @@ def test_an_upgrade_keeps_settings_and_history(host, service):
     for unit, pid in before.items():
         assert show(host, "MainPID", unit) not in (pid, "0")
     assert (host.root / CONFIG).read_text() == settings
+    assert "checkout" in host.run(*AS_READER, "wick", "get", service, "--server=")
+    assert "usermod -aG wick" in refusal(host, "get", service, "--server=")
+
+
+def test_an_upgrade_closes_open_history_even_if_the_agent_stays_off(host, service):
+    host.run("systemctl", "disable", "--now", "wick")
+    host.run("sh", "-c", "chmod 755 /var/lib/wick && rm /var/lib/wick/.closed")
+    host.run("dpkg", "--install", host.package)
+    assert "usermod -aG wick" in refusal(host, "get", service, "--server=")
+    host.run("systemctl", "enable", "--now", "wick")
+
+
+def test_a_drop_in_opens_history_for_good(host, service):
+    folder = host.root / "etc/systemd/system/wick.service.d"
+    folder.mkdir()
+    (folder / "open.conf").write_text("[Service]\nStateDirectoryMode=0755\n")
+    host.run("systemctl", "daemon-reload")
+    host.run("systemctl", "restart", "wick")
     assert "checkout" in host.run(*AS_NOBODY, "wick", "get", service, "--server=")
+    shutil.rmtree(folder)
 
 
 def test_purging_leaves_only_the_administrators_files(host):

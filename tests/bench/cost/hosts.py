@@ -49,7 +49,15 @@ def mixed(start):
     """Five services under load, which between them keep two CPUs busy."""
     folder, ports = services(), [free_port() for _ in range(4)]
     start(folder / "gateway")
-    start(WICK, "serve", "--file", folder / "data.folded", "--listen", f"127.0.0.1:{ports[0]}")
+    start(
+        WICK,
+        "serve",
+        "--no-auth",
+        "--file",
+        folder / "data.folded",
+        "--listen",
+        f"127.0.0.1:{ports[0]}",
+    )
     gunicorn = [runtimes.program("apps-python", "gunicorn"), f"--bind=127.0.0.1:{ports[1]}"]
     start(*gunicorn, "--preload", "--workers=2", "shop", cwd=WORKLOADS / "python")
     modules = {**os.environ, "NODE_PATH": str(runtimes.home("apps-node") / "lib/node_modules")}

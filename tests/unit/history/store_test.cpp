@@ -187,13 +187,14 @@ TEST_CASE_METHOD(State, "a second agent is turned away") {
   CHECK_THAT(Store::open(path(), {}).error().message, Contains("another agent is using"));
 }
 
-TEST_CASE_METHOD(State, "other users can read history, whatever the umask") {
+TEST_CASE_METHOD(State,
+                 "whoever may enter the state directory can read history, whatever the umask") {
   const mode_t before = umask(077);
   store = must(Store::open(path("a/b"), {}));
   append();
   umask(before);
-  CHECK(run("stat -c %a a a/b a/b/history a/b/history/* a/b/outbox/lock") ==
-        "755\n755\n755\n644\n600\n");
+  CHECK(run("stat -c %a a a/b/history a/b/history/* a/b/outbox/lock") == "755\n755\n644\n600\n");
+  CHECK(run("stat -c %a a/b").ends_with("0\n"));
 }
 
 TEST_CASE_METHOD(State, "planted links are not followed") {

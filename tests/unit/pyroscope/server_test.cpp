@@ -67,6 +67,19 @@ TEST_CASE("a secret is hidden whole or in part") {
         "bad [secret], [secret]... or [secret]");
 }
 
+TEST_CASE("what only resembles a secret is not hidden") {
+  const auto redact = [](const char* token, const char* text) {
+    return must(pyroscope::Credentials::read({.token = token})).redact(text);
+  };
+  CHECK(redact("my-tenant-K9x2", "the tenant is over its limit") == "the tenant is over its limit");
+  CHECK(redact("at", "rate limit at") == "rate limit [secret]");
+  CHECK(redact("1", "cannot reach 127.0.0.1.") == "cannot reach 127.0.0.1.");
+  CHECK(redact("sunshine", "bad token sunshine") == "bad token [secret]");
+  CHECK(redact("12345678", "bad token 12345678") == "bad token [secret]");
+  CHECK(redact("correct horse battery staple", "got correct horse batt") == "got [secret]");
+  CHECK(redact("glc_K9x2Lm/Qp7Zt4+", "got glc_K9x2Lm\\/Qp7Zt4") == "got [secret]\\[secret]");
+}
+
 TEST_CASE("base64 pads as RFC 4648 says") {
   CHECK(http::base64("").empty());
   CHECK(http::base64("\xff") == "/w==");

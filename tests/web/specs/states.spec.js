@@ -59,6 +59,14 @@ test("an unavailable Pyroscope, or Wick, can be retried", async ({ ui, page, con
   await ui.settled();
 });
 
+test("a link's token is used, and taken out of the address", async ({ ui, page }) => {
+  await ui.open("service=search", "tokens");
+  await expect(ui.alert).toContainText("This server needs a token");
+  await page.goto(`${page.url()}#token=sesame`);
+  await expect(ui.rows.first()).toContainText("scan");
+  expect(page.url()).not.toContain("sesame");
+});
+
 test("a token is asked for, kept for the tab and left out of links", async ({ ui, page }) => {
   const enter = async (token) => {
     await page.getByLabel("API token").fill(token);

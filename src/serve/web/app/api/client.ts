@@ -32,7 +32,7 @@ export class Problem extends Error {
 export const asProblem = (error: unknown): Problem =>
   error instanceof Problem ? error : new Problem(UNREACHABLE, String(error));
 
-// For this tab alone, and never in a URL.
+// For this tab alone, and in no URL that the page makes.
 let token = recall("sessionStorage", "token");
 
 export const hasToken = (): boolean => token !== "";
@@ -41,6 +41,21 @@ export function setToken(text: string): void {
   token = text;
   remember("sessionStorage", "token", text);
 }
+
+/** Moves the token out of a link that `wick serve` printed. Returns whether there was one. */
+function takeTokenFromLink(): boolean {
+  const given = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (!given) return false;
+  setToken(given);
+  history.replaceState(history.state, "", location.pathname + location.search);
+  return true;
+}
+
+takeTokenFromLink();
+// A link that differs only after the # does not load the page again.
+addEventListener("hashchange", () => {
+  if (takeTokenFromLink()) location.reload();
+});
 
 export function queryString(params: Params): string {
   const query = new URLSearchParams();

@@ -47,8 +47,9 @@ function TokenForm({ problem, retry }: { problem: Problem; retry: () => void }):
   return (
     <State title={hasToken() ? "The token was refused" : "This server needs a token"}>
       <p>
-        {hasToken() ? sentence(problem.message) : "Ask whoever runs wick serve for an API token."}{" "}
-        It is kept until you close this tab, and is never part of a link.
+        {hasToken() ? sentence(problem.message) : "Enter an API token."} Unless one was configured,
+        wick serve printed it when it started. It is kept until you close this tab, and is left out
+        of the links that you copy.
       </p>
       <form class="row" onSubmit={onSubmit}>
         <input
