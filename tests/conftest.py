@@ -3,15 +3,20 @@
 import os
 import pathlib
 import signal
+import time
 from typing import Iterator
 
 import pytest
 
 pytest.register_assert_rewrite("program", "api")
 
-from contract.client import Pyroscope  # noqa: E402
+from contract.client import Pyroscope, unique_service  # noqa: E402
+from contract.queries import STORAGES  # noqa: E402
 from contract.stand_in import StandIn  # noqa: E402
+from contract.windows import Windows, minutes_ago  # noqa: E402
 from program import Wick  # noqa: E402
+
+SERVER = os.environ.get("WICK_TEST_PYROSCOPE_URL")
 
 # Under nohup, the programs that the tests hang up on would inherit its deafness.
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
@@ -22,14 +27,28 @@ def cli(tmp_path: pathlib.Path) -> Wick:
     return Wick(tmp_path)
 
 
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    marked = metafunc.definition.get_closest_marker("each_storage")
+    if marked and "pyroscope" in metafunc.fixturenames and not SERVER:
+        metafunc.parametrize("pyroscope", STORAGES, indirect=True)
+
+
 @pytest.fixture(scope="session")
-def pyroscope() -> Iterator[Pyroscope]:
+def pyroscope(request: pytest.FixtureRequest) -> Iterator[Pyroscope]:
     """The server at WICK_TEST_PYROSCOPE_URL, or else a stand-in on loopback.
 
     A real one keeps data between runs, so name each service with `unique_service`.
     """
-    if url := os.environ.get("WICK_TEST_PYROSCOPE_URL"):
-        yield Pyroscope(url)
+    if SERVER:
+        server = Pyroscope(SERVER)
+        if server.storage == "v1-v2-dual":
+            # It reads v2 storage from its oldest compacted profile, and seeks that once a minute.
+            seed, deadline = unique_service(), time.monotonic() + 180
+            while not server.stacks(seed):
+                assert time.monotonic() < deadline
+                Windows(seed).add(minutes_ago(58), {"main": 1}).push(server)
+        yield server
     else:
         with StandIn() as stand_in:
+            stand_in.reader.storage = getattr(request, "param", "v2")
             yield Pyroscope(stand_in.url)

@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import http.client
 import json
+import re
 import time
 import urllib.parse
 import uuid
@@ -11,6 +12,7 @@ from typing import Any, Optional
 
 CPU = "process_cpu:cpu:nanoseconds:cpu:nanoseconds"
 PUSH = "/push.v1.PusherService/Push"
+CONFIGURATION = "/api/v1/status/config"
 QUERIER = "/querier.v1.QuerierService/"
 
 Stacks = dict[tuple[str, ...], int]
@@ -36,12 +38,28 @@ class Pyroscope:
     def __init__(self, url: str):
         self.url = url.rstrip("/")
 
+    def get(self, path: str) -> Answer:
+        return self._send("GET", path, None, {})
+
     def post(self, path: str, body: bytes, headers: dict[str, str]) -> Answer:
+        return self._send("POST", path, body, headers)
+
+    @property
+    def storage(self) -> str:
+        """v1, v2 or v1-v2-dual."""
+        named = re.search(
+            r"^architecture_storage: (.*)", self.get(CONFIGURATION).body.decode(), re.M
+        )
+        return named[1] if named else "v1"
+
+    def _send(
+        self, method: str, path: str, body: Optional[bytes], headers: dict[str, str]
+    ) -> Answer:
         url = urllib.parse.urlsplit(self.url)
         kind = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
         connection = kind(url.netloc, timeout=30)
         try:
-            connection.request("POST", url.path + path, body, headers)
+            connection.request(method, url.path + path, body, headers)
             reply = connection.getresponse()
             content_type = reply.getheader("Content-Type")
             kept = {"Content-Type": content_type} if content_type else {}

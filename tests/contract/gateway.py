@@ -5,7 +5,7 @@ import ssl
 import subprocess
 from typing import Callable, Optional
 
-from contract.client import Answer, Pyroscope
+from contract.client import CONFIGURATION, Answer, Pyroscope
 from contract.loopback import LoopbackServer, Request
 
 Rule = Callable[[Request], Optional[Answer]]
@@ -30,6 +30,8 @@ class Gateway(LoopbackServer):
         if not request.path.startswith(self.prefix + "/"):
             return Answer(404)
         self.forwarded.append(request)
+        if request.path == self.prefix + CONFIGURATION:
+            return self.upstream.get(CONFIGURATION)
         headers = {"Content-Type": request.headers["Content-Type"]}
         return self.upstream.post(request.path.removeprefix(self.prefix), request.body, headers)
 

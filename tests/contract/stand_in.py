@@ -1,4 +1,4 @@
-"""A strict stand-in for Pyroscope 2: both push routes, and the queries that Wick makes."""
+"""A strict stand-in for Pyroscope: both push routes, and the queries that Wick makes."""
 
 import gzip
 import json
@@ -7,7 +7,7 @@ import time
 from typing import Any
 
 from contract import queries
-from contract.client import PUSH, QUERIER, Answer
+from contract.client import CONFIGURATION, PUSH, QUERIER, Answer
 from contract.loopback import LoopbackServer, Request
 from contract.uploads import Refusal, Upload, check_limits, decode_folded, decode_push
 
@@ -22,6 +22,7 @@ def json_answer(status: int, content: Any) -> Answer:
 class StandIn(LoopbackServer):
     def __init__(self) -> None:
         super().__init__()
+        self.reader = queries.Reader()
         self._lock = threading.Lock()
         self._uploads: list[Upload] = []
         self._allowance = float(BURST_BYTES)
@@ -37,11 +38,11 @@ class StandIn(LoopbackServer):
                 return Answer(200)
             method = path.removeprefix(QUERIER)
             if method in queries.METHODS:
-                uploads = self.stored()
                 kind = request.headers["Content-Type"]
-                return Answer(
-                    200, queries.answer(method, kind, request.body, uploads), {"Content-Type": kind}
-                )
+                reply = self.reader.answer(method, kind, request.body, self.stored())
+                return Answer(200, reply, {"Content-Type": kind})
+            if path == CONFIGURATION:
+                return Answer(200, self.reader.configuration(), {"Content-Type": "text/plain"})
         except Refusal as refusal:
             return json_answer(refusal.status, {"code": refusal.code, "message": refusal.message})
         return Answer(404, b"404 page not found\n", {"Content-Type": "text/plain; charset=utf-8"})

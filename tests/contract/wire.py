@@ -12,6 +12,9 @@ _MESSAGES = {
     "Raw": "1 raw_profile bytes",
     "SelectMergeProfileRequest": "1 profileTypeID string, 2 labelSelector string, 3 start int64, "
     "4 end int64, 5 maxNodes int64",
+    "SelectMergeStacktracesRequest": "1 profileTypeID string, 2 labelSelector string, "
+    "3 start int64, 4 end int64, 5 maxNodes int64, 6 format int32",
+    "TreeReply": "2 tree bytes",
     "SelectSeriesRequest": "1 profileTypeID string, 2 labelSelector string, 3 start int64, "
     "4 end int64, 5 groupBy *string, 6 step double",
     "SelectSeriesReply": "1 series *Points",
