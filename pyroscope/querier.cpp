@@ -1,243 +1,167 @@
 #include "pyroscope/querier.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
-#include <set>
-#include <thread>
 
-#include "base/text.hpp"
 #include "formats/pprof.hpp"
-#include "pyroscope/limits.hpp"
 #include "pyroscope/selector.hpp"
-#include "querier.pb.h"
+#include "pyroscope/wire_labels.hpp"
 
 namespace wick::pyroscope {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t parallel_queries = 2;
-constexpr size_t max_calls_by_service = 500;
-constexpr size_t max_profile_reply_bytes = 64 << 20;
-// Parsed whole, into many times their size.
-constexpr size_t max_listing_reply_bytes = 8 << 20;
-constexpr int64_t longest_query_ms = limits::query_length / 1ms;
+constexpr size_t max_listed_pairs = 200'000;
 
-// The server takes 0 for a missing time.
-int64_t unix_ms(WallTime time) {
-  return std::max<int64_t>(
-      std::chrono::ceil<std::chrono::milliseconds>(time.time_since_epoch()).count(), 1);
-}
+// Sized for stacks of 150 frames that rarely repeat, as a web framework's. A reply may run to
+// twice its planned size before it is asked for again in parts.
+constexpr double samples_in_a_profile = 40'000;
+constexpr size_t profile_reply_bytes = 8 << 20;
+constexpr double samples_in_a_tree = 4'000'000;
+constexpr size_t tree_reply_bytes = 32 << 20;
+constexpr int tree_format = 2;
 
-Call query_call(std::string_view method, const google::protobuf::MessageLite& request,
-                size_t max_reply_bytes) {
-  return {fmt::format("/querier.v1.QuerierService/{}", method), "application/proto",
-          request.SerializeAsString(), max_reply_bytes};
-}
+// A tenant may have a longer limit than the server shows. This is most of Wick's default backlog,
+// and still one request for points.
+constexpr Duration least_unindexed = 22h;
 
-size_t days_in(Span span) {
-  return static_cast<size_t>((span.to - span.from - 1ns) / limits::query_length) + 1;
-}
-
-// One call for each day of the span. No millisecond is in two of them.
 template <typename Request>
-void add_daily_calls(std::vector<Call>& calls, std::string_view method, Request request, Span span,
-                     size_t max_reply_bytes) {
-  for (int64_t at = unix_ms(span.from); at < unix_ms(span.to); at += longest_query_ms) {
-    request.set_start(at);
-    request.set_end(std::min(at + longest_query_ms, unix_ms(span.to)) - 1);
-    calls.push_back(query_call(method, request, max_reply_bytes));
-  }
+auto encoder_of(Request request) {
+  return [request = std::move(request)](const Scope& scope) mutable {
+    request.set_selector(scope.selector);
+    request.set_start(scope.span.from);
+    request.set_end(scope.span.to - 1);
+    return request.SerializeAsString();
+  };
 }
 
-Labels labels_of(const google::protobuf::RepeatedPtrField<querier::Label>& pairs) {
-  Labels labels;
-  for (const querier::Label& pair : pairs) {
-    if (!pair.value().empty()) labels[repair_utf8(pair.name())] = repair_utf8(pair.value());
-  }
-  return labels;
-}
-
-// Steps of equal length that one request asks for.
-struct StepRun {
-  int64_t first_step = 0;
-  int64_t from_ms = 0;
-  int64_t step_ms = 0;
-  int64_t count = 0;
-};
-
-// The server leaves out a step that would end after the range, so a short last one is a run too.
-std::vector<StepRun> step_runs(Span span, int64_t step_ms) {
-  std::vector<StepRun> runs;
-  const int64_t end = unix_ms(span.to);
-  for (int64_t at = unix_ms(span.from), done = 0; at < end;) {
-    const int64_t length = std::min(step_ms, end - at);
-    const int64_t count = std::min(end - at, longest_query_ms) / length;
-    runs.push_back({done, at, length, count});
-    at += count * length;
-    done += count;
-  }
-  return runs;
+Result<> ask_in_slices(QueryClient& client, Method method, Slicer& slicer,
+                       std::vector<Scope> scopes) {
+  method.cut = std::bind_front(&Slicer::cut, &slicer);
+  method.shrink = std::bind_front(&Slicer::shrink, &slicer);
+  method.parallel = slicer.parallel(scopes);
+  method.max_reply_bytes = 2 * slicer.reply_bytes();
+  // Packing tens of megabytes would take the server longer than sending them.
+  method.accepts_gzip = false;
+  return client.ask(method, std::move(scopes));
 }
 
 }  // namespace
 
-Result<> Querier::profiles(std::string_view type_id, const Labels& labels,
-                           std::span<const Span> spans, int64_t max_nodes,
+const Configuration& Querier::configuration() {
+  if (!configuration_) {
+    configuration_ = parse_configuration(client_.get(configuration_path).value_or(""));
+  }
+  return *configuration_;
+}
+
+// v2 storage finds a selector that names no service through an index, which lacks each push until
+// it has been compacted. A push that is still waiting for that is no older than the server takes.
+int64_t Querier::indexed_until(Span span) {
+  if (!configuration().index_lags) return span.to;
+  if (!configuration().oldest_push) return span.from;
+  const WallTime until =
+      wall_now() - std::max<Duration>(least_unindexed, *configuration().oldest_push + 1h);
+  // In whole hours, which most steps divide.
+  const auto recent =
+      std::chrono::round<std::chrono::hours>(span.to * 1ms - until.time_since_epoch());
+  return std::clamp(span.to - recent / 1ms, span.from, span.to);
+}
+
+Result<std::vector<Scope>> Querier::scopes(std::string_view type_id, const Labels& labels,
+                                           Span span) {
+  if (const auto named = labels.find("service_name"); named != labels.end()) {
+    return std::vector<Scope>{{selector_text(labels), span, named->second}};
+  }
+  const Span recent{indexed_until(span), span.to};
+  std::vector<Scope> found = {{selector_text(labels), {span.from, recent.from}}};
+  std::set<std::string> names;
+  for (Labels pair : *TRY(services(recent))) {
+    if (type_id.empty() || pair[std::string(type_id_label)] == type_id) {
+      names.insert(pair["service_name"]);
+    }
+  }
+  Labels narrowed = labels;
+  for (const std::string& name : names) {
+    narrowed["service_name"] = name;
+    found.push_back({selector_text(narrowed), recent, name});
+  }
+  return found;
+}
+
+Result<> Querier::profiles(std::string_view type_id, std::vector<Scope> scopes,
+                           const Volume& volume, int64_t max_nodes,
                            const std::function<Result<>(Profile)>& visit) {
   querier::MergeRequest request;
   request.set_type(std::string(type_id));
   request.set_max_nodes(max_nodes);
-  const Span whole{spans.front().from, spans.back().to};
-  std::vector<Call> calls;
-  for (const std::string& text :
-       TRY(selectors(type_id, labels, whole, days_in(whole) + spans.size() - 1))) {
-    request.set_selector(text);
-    for (const Span span : spans) {
-      add_daily_calls(calls, "SelectMergeProfile", request, span, max_profile_reply_bytes);
-    }
-  }
-  return ask(calls, [&](size_t, const std::string& body) -> Result<> {
-    if (body.empty()) return {};
-    auto profile = formats::read_pprof(body);
-    if (!profile) return unreadable();
-    return profile->samples.empty() ? Result<>() : visit(std::move(*profile));
-  });
+  Slicer slicer(volume, samples_in_a_profile, profile_reply_bytes);
+  const auto read = [&](const Scope& scope, std::string body) -> Result<Method::Read> {
+    slicer.note_reply(scope, body.size());
+    if (body.empty()) return Method::Read::Whole;
+    auto profile = formats::read_pprof(std::exchange(body, {}));
+    if (!profile) return client_.unreadable();
+    if (!profile->samples.empty()) TRY(visit(std::move(*profile)));
+    return Method::Read::Whole;
+  };
+  return ask_in_slices(client_, {"SelectMergeProfile", encoder_of(request), read}, slicer,
+                       std::move(scopes));
 }
 
-Result<> Querier::sums(std::string_view type_id, const Labels& labels, Span span, Duration step,
-                       const std::vector<std::string>& group_by, const VisitSum& visit) {
-  querier::PointsRequest request;
+Result<> Querier::call_trees(std::string_view type_id, std::vector<Scope> scopes,
+                             const Volume& volume, const std::function<Result<>(CallTree)>& visit) {
+  querier::TreeRequest request;
   request.set_type(std::string(type_id));
-  for (const std::string& name : group_by) request.add_group_by(queried_name(name));
-  const std::vector<StepRun> runs = step_runs(span, step / 1ms);
-  std::vector<Call> calls;
-  const auto texts = TRY(selectors(type_id, labels, span, runs.size()));
-  for (const StepRun& run : runs) {
-    // A point sums the step that ends at its time, that millisecond included.
-    request.set_start(run.from_ms + run.step_ms - 1);
-    request.set_end(run.from_ms + run.step_ms * run.count - 1);
-    // The server cuts the step to milliseconds, and a double may fall just short of one.
-    request.set_step_seconds((static_cast<double>(run.step_ms) + 0.001) / 1000);
-    for (const std::string& text : texts) {
-      request.set_selector(text);
-      calls.push_back(query_call("SelectSeries", request, max_listing_reply_bytes));
+  request.set_max_nodes(limits::graph_nodes);
+  request.set_format(tree_format);
+  Slicer slicer(volume, samples_in_a_tree, tree_reply_bytes);
+  const auto read = [&](const Scope& scope, std::string body) -> Result<Method::Read> {
+    querier::TreeReply reply;
+    if (!reply.ParseFromString(std::exchange(body, {}))) return client_.unreadable();
+    // Before 1.7 the server passes over the format.
+    if (reply.tree().empty() && !reply.flame_graph().empty()) {
+      return fail(ErrorKind::Rejected, "the server gives no trees");
     }
-  }
-  return ask(calls, [&](size_t call, const std::string& body) -> Result<> {
-    querier::PointsReply reply;
-    if (!reply.ParseFromString(body)) return unreadable();
-    const StepRun& run = runs[call / texts.size()];
-    for (const auto& series : reply.series()) {
-      const Labels stored = labels_of(series.labels());
-      Labels group;
-      for (const std::string& name : group_by) {
-        if (const auto found = stored.find(queried_name(name)); found != stored.end()) {
-          group[name] = found->second;
-        }
-      }
-      for (const auto& point : series.points()) {
-        if (!(std::abs(point.value()) < 0x1p62)) return unreadable();
-        if (point.time() < run.from_ms || point.value() < 1) continue;
-        const int64_t index = (point.time() - run.from_ms) / run.step_ms;
-        if (index >= run.count) continue;
-        TRY(visit(group, run.first_step + index, std::llround(point.value())));
-      }
-    }
-    return {};
-  });
+    slicer.note_reply(scope, reply.tree().size());
+    if (reply.tree().empty()) return Method::Read::Whole;
+    auto tree = read_call_tree(std::exchange(*reply.mutable_tree(), {}));
+    if (!tree) return client_.unreadable();
+    // In a smaller tree, "other" is a function. The server may count a function's lines apart.
+    if (tree->has_other && tree->nodes.size() > limits::graph_nodes / 16)
+      return Method::Read::Partial;
+    TRY(visit(std::move(*tree)));
+    return Method::Read::Whole;
+  };
+  return ask_in_slices(client_, {"SelectMergeStacktraces", encoder_of(request), read}, slicer,
+                       std::move(scopes));
 }
 
-Result<> Querier::label_sets(const Labels& labels, Span span, const std::vector<std::string>& names,
-                             const std::function<Result<>(Labels)>& visit,
-                             std::string_view needed_type) {
-  return ask_label_sets(TRY(selectors(needed_type, labels, span, days_in(span))), span, names,
-                        visit);
-}
-
-// With no selector at all and just these names, Pyroscope 2 answers from what it has been sent,
-// and not from its index.
-Result<> Querier::services(Span span, const std::function<Result<>(Labels)>& visit) {
-  return ask_label_sets(std::array<std::string, 2>{"", "{}"}, span,
-                        {"service_name", std::string(type_id_label)}, visit);
-}
-
-// Pyroscope 2 finds a selector that names no service through an index, which lacks the newest
-// pushes until they are compacted: on a quiet server, for minutes. So each service is asked for.
-Result<std::vector<std::string>> Querier::selectors(std::string_view type_id, const Labels& labels,
-                                                    Span span, size_t calls_each) {
-  if (labels.contains("service_name")) return std::vector{selector_text(labels)};
-  std::set<std::string> texts;
-  TRY(services(span, [&](Labels found) {
-    if (!type_id.empty() && found[std::string(type_id_label)] != type_id) return Result<>();
-    Labels narrowed = labels;
-    narrowed["service_name"] = found["service_name"];
-    if (texts.size() <= max_calls_by_service) texts.insert(selector_text(narrowed));
-    return Result<>();
-  }));
-  if (texts.empty() || texts.size() * calls_each > max_calls_by_service)
-    return std::vector{selector_text(labels)};
-  return std::vector(texts.begin(), texts.end());
-}
-
-Result<> Querier::ask_label_sets(std::span<const std::string> texts, Span span,
-                                 const std::vector<std::string>& names,
-                                 const std::function<Result<>(Labels)>& visit) {
+Result<> Querier::label_sets(std::vector<Scope> scopes, const std::vector<std::string>& names,
+                             const VisitLabels& visit) {
   querier::LabelSetsRequest request;
   for (const std::string& name : names) request.add_names(name);
-  std::vector<Call> calls;
-  for (const std::string& text : texts) {
-    request.set_selector(text);
-    add_daily_calls(calls, "Series", request, span, max_listing_reply_bytes);
-  }
-  return ask(calls, [&](size_t, const std::string& body) -> Result<> {
+  const auto read = [&](const Scope&, const std::string& body) -> Result<Method::Read> {
     querier::LabelSetsReply reply;
-    if (!reply.ParseFromString(body)) return unreadable();
+    if (!reply.ParseFromString(body)) return client_.unreadable();
     for (const auto& set : reply.sets()) TRY(visit(labels_of(set.labels())));
-    return {};
-  });
+    return Method::Read::Whole;
+  };
+  return client_.ask({"Series", encoder_of(request), read}, std::move(scopes));
 }
 
-Result<> Querier::ask(std::span<const Call> calls, const Read& read) {
-  for (size_t first = 0; first < calls.size(); first += parallel_queries) {
-    if (steady_now() > deadline_) {
-      return failure({.problem = "it is too slow for a range this long; ask for a shorter one"});
-    }
-    const auto batch = calls.subspan(first, std::min(parallel_queries, calls.size() - first));
-    std::vector<Reply> replies(batch.size());
-    connection_.post(batch, [&](size_t call, Reply reply) { replies[call] = std::move(reply); });
-    for (size_t call = 0; call < batch.size(); ++call) {
-      if (replies[call].verdict != Verdict::Accepted) TRY(ask_again(batch[call], replies[call]));
-      TRY(read(first + call, replies[call].body));
-    }
-  }
-  return {};
-}
-
-// Once, and only after an answer that says "not now". A person is waiting.
-Result<> Querier::ask_again(const Call& call, Reply& reply) {
-  const bool passing = reply.status == 429 || reply.status == 502 || reply.status == 503;
-  if (!passing || reply.retry_after > 1s) return failure(reply);
-  std::this_thread::sleep_for(std::max<Duration>(reply.retry_after, 200ms));
-  connection_.post({&call, 1}, [&](size_t, Reply second) { reply = std::move(second); });
-  if (reply.verdict != Verdict::Accepted) return failure(reply);
-  return {};
-}
-
-Failure Querier::failure(const Reply& reply) const {
-  const bool web_page = reply.status >= 200 && reply.status < 300;
-  const bool refused = reply.verdict == Verdict::Misconfigured || reply.verdict == Verdict::Refused;
-  if (refused && !web_page) {
-    return fail(ErrorKind::Rejected, "Pyroscope at {} refused the query: {}", connection_.url(),
-                reply.problem);
-  }
-  return fail(ErrorKind::Unavailable, "Pyroscope at {} is unavailable: {}", connection_.url(),
-              reply.problem);
-}
-
-Failure Querier::unreadable() const {
-  return failure({.problem = "its answer cannot be read; check the URL and any proxy"});
+// With no selector at all and just these names, v2 storage answers from what it has been sent, and
+// not from its index.
+Result<const std::set<Labels>*> Querier::services(Span span) {
+  if (const auto known = services_.find(span); known != services_.end()) return &known->second;
+  std::set<Labels> pairs;
+  TRY(label_sets(
+      {{"", span}}, {"service_name", std::string(type_id_label)}, [&](Labels pair) -> Result<> {
+        pairs.insert(std::move(pair));
+        if (pairs.size() <= max_listed_pairs) return {};
+        return fail(ErrorKind::Invalid, "the range has over {} services and types; name a service",
+                    max_listed_pairs);
+      }));
+  return &(services_[span] = std::move(pairs));
 }
 
 }  // namespace wick::pyroscope

@@ -1,70 +1,60 @@
-// Reads from Pyroscope, in ranges of any length. One thread; the connection may be cancelled from
-// another. Two requests run at a time, and the first failure ends a call.
+// Reads from Pyroscope, in ranges of any length and for any number of services. It serves one
+// query, and remembers what the server has said of itself. One thread.
 #pragma once
 
-#include <chrono>
-#include <functional>
-#include <span>
-#include <string>
-#include <vector>
+#include <set>
 
-#include "pyroscope/connection.hpp"
+#include "pyroscope/call_tree.hpp"
+#include "pyroscope/configuration.hpp"
+#include "pyroscope/points.hpp"
+#include "pyroscope/slicer.hpp"
 #include "pyroscope/type_ids.hpp"
-#include "wick/profile.hpp"
 
 namespace wick::pyroscope {
 
-// Holds the profiles stamped at `from` or later, and before `to`.
-struct Span {
-  WallTime from;
-  WallTime to;
-};
-
 class Querier {
  public:
-  // No request starts after `deadline`.
-  Querier(Connection& connection, SteadyTime deadline)
-      : connection_(connection), deadline_(deadline) {}
+  using VisitLabels = std::function<Result<>(Labels)>;
 
-  // Visits parts that add up to the whole. `spans` are in order, and not none.
-  // With `max_nodes` 0 the server prunes only if its operator has told it to.
-  [[nodiscard]] Result<> profiles(std::string_view type_id, const Labels& labels,
-                                  std::span<const Span> spans, int64_t max_nodes,
+  explicit Querier(Connection connection) : client_(std::move(connection)) {}
+
+  const Configuration& configuration();
+
+  // Scopes that together hold each profile with those labels once, the newest pushes too. Given a
+  // `type_id`, they may pass over the services that lack it.
+  [[nodiscard]] Result<std::vector<Scope>> scopes(std::string_view type_id, const Labels& labels,
+                                                  Span span);
+
+  // Visits parts that add up to the whole. With `max_nodes` 0 the server prunes only if its
+  // operator has told it to.
+  [[nodiscard]] Result<> profiles(std::string_view type_id, std::vector<Scope> scopes,
+                                  const Volume& volume, int64_t max_nodes,
                                   const std::function<Result<>(Profile)>& visit);
 
-  // Visits the sum of each step that has samples, counted from the span's start, for each set of
-  // values of `group_by`. `step` is whole milliseconds, and at most a day.
-  using VisitSum = std::function<Result<>(const Labels&, int64_t step, int64_t sum)>;
-  [[nodiscard]] Result<> sums(std::string_view type_id, const Labels& labels, Span span,
-                              Duration step, const std::vector<std::string>& group_by,
-                              const VisitSum& visit);
+  // The same by function, for far less. No part is pruned. Rejected: the server cannot do that.
+  [[nodiscard]] Result<> call_trees(std::string_view type_id, std::vector<Scope> scopes,
+                                    const Volume& volume,
+                                    const std::function<Result<>(CallTree)>& visit);
+
+  [[nodiscard]] Result<> points(const PointsQuery& query, std::vector<Scope> scopes,
+                                const VisitPoint& visit) {
+    return read_points(client_, query, std::move(scopes), visit);
+  }
 
   // Visits the label sets of any type, cut down to `names` if there are any. A set may repeat.
-  // Given `needed_type`, it may pass over the services that lack that id.
-  [[nodiscard]] Result<> label_sets(const Labels& labels, Span span,
+  [[nodiscard]] Result<> label_sets(std::vector<Scope> scopes,
                                     const std::vector<std::string>& names,
-                                    const std::function<Result<>(Labels)>& visit,
-                                    std::string_view needed_type = {});
+                                    const VisitLabels& visit);
 
-  // Visits the pairs of service_name and type id. A pair may repeat.
-  [[nodiscard]] Result<> services(Span span, const std::function<Result<>(Labels)>& visit);
+  // The pairs of service_name and type id. The server may add some from just outside the span.
+  [[nodiscard]] Result<const std::set<Labels>*> services(Span span);
 
  private:
-  using Read = std::function<Result<>(size_t call, const std::string& body)>;
+  int64_t indexed_until(Span span);
 
-  // Selectors that together match what `labels` does. Each will be sent in `calls_each` calls.
-  Result<std::vector<std::string>> selectors(std::string_view type_id, const Labels& labels,
-                                             Span span, size_t calls_each);
-  Result<> ask_label_sets(std::span<const std::string> texts, Span span,
-                          const std::vector<std::string>& names,
-                          const std::function<Result<>(Labels)>& visit);
-  Result<> ask(std::span<const Call> calls, const Read& read);
-  Result<> ask_again(const Call& call, Reply& reply);
-  Failure failure(const Reply& reply) const;
-  Failure unreadable() const;
-
-  Connection& connection_;
-  SteadyTime deadline_;
+  QueryClient client_;
+  std::optional<Configuration> configuration_;
+  std::map<Span, std::set<Labels>> services_;
 };
 
 }  // namespace wick::pyroscope

@@ -76,22 +76,25 @@ Answer<HttpResponse> profile_route(ApiCall& call) {
   call.flags.declare_stacks(call.settings);
   call.flags.declare_graph(call.settings);
   call.settings.choice("format", format, {"json", "pprof", "folded", "csv"}, "");
-  const query::Request request = TRY(call.request());
+  query::Request request = TRY(call.request());
+  const query::ReportOptions options = call.flags.report_options();
+  request.view = view_for("." + format, options);
   const auto fetched =
       ASK(query::fetch(call.gate.source(), ASK(call.gate.admit(request)), request));
-  const query::ReportOptions options = call.flags.report_options();
-  if (format != "json") return download(format, {fetched.profile, fetched.metadata, options});
-  return json_response(
-      render::json_report(query::make_report(fetched.profile, fetched.metadata, options)));
+  if (format != "json")
+    return download(format, {fetched.profile, fetched.metadata, options, fetched.tables});
+  return json_response(render::json_report(
+      query::make_report(fetched.profile, fetched.metadata, options, fetched.tables)));
 }
 
 Answer<HttpResponse> diff_route(ApiCall& call) {
   call.flags.declare_sides(call.settings);
   call.flags.declare_stacks(call.settings);
   call.flags.declare_graph(call.settings);
-  const query::Request request = TRY(call.request());
-  const query::Sides sides = ASK(query::fetch_sides(call.gate, request, call.flags.sides));
+  query::Request request = TRY(call.request());
   const query::ReportOptions options = call.flags.report_options();
+  request.view = options;
+  const query::Sides sides = ASK(query::fetch_sides(call.gate, request, call.flags.sides));
   return json_response(
       render::json_diff(TRY(query::compare(sides, call.flags.by, options)), options.top));
 }
@@ -133,8 +136,10 @@ Answer<HttpResponse> plan_route(ApiCall& call) {
 
 serve::Routes api_routes(const Backend& backend) {
   const auto route = [&backend](Answer<HttpResponse> (*answer)(ApiCall&)) -> serve::Route {
-    return [&backend, answer](const serve::Pairs& parameters, const serve::Projects* projects) {
-      ApiCall call{parameters, {*backend.source, backend.plans, projects}};
+    return [&backend, answer](const serve::Pairs& parameters, const serve::Projects* projects,
+                              const Abandoned& is_abandoned) {
+      const auto source = backend.source->for_query(is_abandoned);
+      ApiCall call{parameters, {*source, backend.plans, projects}};
       return answer(call);
     };
   };

@@ -38,10 +38,13 @@ class Get : public QueryCommand {
     if (timeline_) return show_timeline(gate, request);
     std::optional<OutputFile> file;
     if (output) file = TRY(OutputFile::prepare(*output));
-    const auto fetched = ASK(query::fetch(gate.source(), ASK(gate.admit(request)), request));
+    query::Request viewed = request;
+    viewed.view = view_for(output.value_or(""), flags.report_options());
+    const auto fetched = ASK(query::fetch(gate.source(), ASK(gate.admit(request)), viewed));
     log_warnings(fetched.metadata);
     if (file) {
-      TRY(file->write(Export{fetched.profile, fetched.metadata, flags.report_options()}));
+      TRY(file->write(
+          Export{fetched.profile, fetched.metadata, flags.report_options(), fetched.tables}));
       log::info("wrote {}", file->path());
     }
     if (json || !file) TRY(print(profile_text(fetched)));
@@ -51,7 +54,8 @@ class Get : public QueryCommand {
   std::string profile_text(const query::Fetched& fetched) const {
     query::ReportOptions options = flags.report_options();
     if (!json && !terminal().columns) options.max_nodes = 1;  // no graph is drawn
-    const query::Report report = query::make_report(fetched.profile, fetched.metadata, options);
+    const query::Report report =
+        query::make_report(fetched.profile, fetched.metadata, options, fetched.tables);
     if (json) return render::json_report(report);
     const std::string_view file = source.file() == "-" ? "stdin" : base_name(source.file());
     return render::text_report(report, terminal(), file.empty() ? "all services" : file);

@@ -47,7 +47,9 @@ render::Terminal QueryCommand::terminal() {
 query::Answer<query::Diff> QueryCommand::compare(const query::Gate& gate,
                                                  const query::Request& request,
                                                  const query::ReportOptions& options) const {
-  const query::Sides sides = ASK(query::fetch_sides(gate, request, flags.sides));
+  query::Request viewed = request;
+  viewed.view = options;
+  const query::Sides sides = ASK(query::fetch_sides(gate, viewed, flags.sides));
   log_warnings(sides.base.fetched.metadata);
   log_warnings(sides.next.fetched.metadata);
   return TRY(query::compare(sides, flags.by, options));

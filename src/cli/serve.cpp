@@ -109,7 +109,6 @@ class Serve : public Command {
     }
     for (pollfd stop{signals.fd(), POLLIN, 0}; !signals.take();) poll(&stop, 1, -1);
     shim.close();
-    backend.source->cancel();
     return 0;
   }
 

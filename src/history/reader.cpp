@@ -35,7 +35,7 @@ Result<> visit_window(std::string bytes, WallTime start, const Selection& select
 }  // namespace
 
 Result<ReadReport> read(const std::string& state_dir, const Selection& selection,
-                        const std::function<void(Profile)>& visit) {
+                        const std::function<void(Profile)>& visit, const Abandoned& is_abandoned) {
   const Folder folder = TRY(Folder::open(state_dir, "history"));
   const std::vector<WindowName> names = TRY(folder.list());
   ReadReport report{.coverage = covered_by(names)};
@@ -44,6 +44,8 @@ Result<ReadReport> read(const std::string& state_dir, const Selection& selection
   };
   for (const WindowName& name : names) {
     if (!overlaps(name, selection)) continue;
+    if (is_abandoned && is_abandoned())
+      return fail(ErrorKind::Unavailable, "the query was stopped");
     auto bytes = folder.read(name.text(), max_window_bytes);
     if (!bytes) {
       // The agent may have pruned it since the listing.

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/abandoned.hpp"
 #include "base/result.hpp"
 #include "base/time.hpp"
 #include "history/window_file.hpp"
@@ -39,7 +40,8 @@ struct ReadReport {
 // Calls `visit` for each wanted profile, in the order of writing. Fails with Gone when `state_dir`
 // has no history, and with Invalid when a window in range has a newer format.
 [[nodiscard]] Result<ReadReport> read(const std::string& state_dir, const Selection& selection,
-                                      const std::function<void(Profile)>& visit);
+                                      const std::function<void(Profile)>& visit,
+                                      const Abandoned& is_abandoned = {});
 
 // Opens no window.
 [[nodiscard]] Result<std::optional<Coverage>> coverage(const std::string& state_dir);

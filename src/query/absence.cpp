@@ -56,7 +56,8 @@ tl::unexpected<Problem> Absence::explain(std::string_view place,
   if (services_.empty() && (!held || selector_.confined)) {
     return no_data(selector_.service.empty() ? "no_history" : "unknown_service",
                    fmt::format("{} has no samples of any service{}; check that an agent is running "
-                               "and sends to this server and tenant",
+                               "and sends to this server and tenant, where the first push can take "
+                               "two minutes to show",
                                place, selector_.confined ? " in this project" : ""));
   }
   if (services_.empty()) {
@@ -77,6 +78,9 @@ tl::unexpected<Problem> Absence::explain(std::string_view place,
   if (last_) {
     if (!selector_.labels.empty()) subject += " with " + describe(selector_.labels);
     return explain_idle(subject, place, held);
+  }
+  if (selector_.labels.empty()) {
+    return no_data("idle", fmt::format("{} has no samples in {}", subject, place));
   }
   std::string message =
       fmt::format("{} has no samples with {} in {}", subject, describe(selector_.labels), place);

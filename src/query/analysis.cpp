@@ -34,6 +34,7 @@ class SiteIndex {
 
   size_t size() const { return frames_.size(); }
   uint32_t of(FrameId frame) const { return site_of_[frame]; }
+  bool is_nameless(uint32_t index) const { return profile_.frames[frames_[index]].name == 0; }
 
   Site site(uint32_t index) const {
     const FrameId frame = frames_[index];
@@ -132,6 +133,8 @@ class TreeGrower {
       child.end = at;
       if (child.site == no_index) {
         node.self = child.total;
+      } else if (sites_.is_nameless(child.site)) {
+        left_some_out_ = true;
       } else {
         waiting_.push(child);
       }
@@ -140,7 +143,7 @@ class TreeGrower {
   }
 
   FlameTree flatten() const {
-    FlameTree tree{.sites = {{"total"}}, .pruned = !waiting_.empty()};
+    FlameTree tree{.sites = {{"total"}}, .pruned = left_some_out_ || !waiting_.empty()};
     std::vector<uint32_t> renumbered(sites_.size(), no_index);
     std::vector<uint32_t> places(profile_.frames.size());
     for (std::vector<uint32_t> unvisited = {0}; !unvisited.empty();) {
@@ -169,6 +172,7 @@ class TreeGrower {
   std::vector<Member> members_;
   std::priority_queue<Candidate> waiting_;
   std::vector<Grown> grown_;
+  bool left_some_out_ = false;
 };
 
 }  // namespace

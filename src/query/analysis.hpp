@@ -47,7 +47,8 @@ struct FlameTree {
   std::vector<Site> places = {{}};  // with no names. The first is for "not known".
 };
 
-// The `max_nodes` widest nodes. The rest of the tree is never built.
+// The `max_nodes` widest nodes. The rest of the tree is never built. A frame with no name stands
+// for callees that were left out earlier.
 FlameTree flame_tree(const Profile& profile, Detail detail, size_t max_nodes);
 
 }  // namespace wick::query

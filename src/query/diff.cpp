@@ -5,7 +5,6 @@
 
 #include "profile/builder.hpp"
 #include "profile/levels.hpp"
-#include "query/callers.hpp"
 
 namespace wick::query {
 namespace {
@@ -54,15 +53,11 @@ class Scale {
   double next_whole_;
 };
 
-std::vector<Change> list_changes(const Profile& base, const Profile& next, const Diff& diff,
-                                 Detail detail) {
+std::vector<Change> list_changes(std::vector<TopRow> base, std::vector<TopRow> next,
+                                 const Diff& diff) {
   std::map<Site, std::pair<TopRow, TopRow>> rows;
-  for (TopRow& row : top_table(base, detail)) {
-    rows[std::move(row.site)].first = {{}, row.self, row.total};
-  }
-  for (TopRow& row : top_table(next, detail)) {
-    rows[std::move(row.site)].second = {{}, row.self, row.total};
-  }
+  for (TopRow& row : base) rows[std::move(row.site)].first = {{}, row.self, row.total};
+  for (TopRow& row : next) rows[std::move(row.site)].second = {{}, row.self, row.total};
   const Scale scale(diff, rows.size());
   std::vector<Change> changes;
   changes.reserve(rows.size());
@@ -213,16 +208,17 @@ Result<Diff> compare(const Sides& sides, Measure by, const ReportOptions& option
     diff.load_unit = diff.next.metadata.measured.unit;
   }
   diff.by = TRY(settle_measure(diff, by));
-  const Profile& base = sides.base.fetched.profile;
-  const Profile& next = sides.next.fetched.profile;
-  diff.changes = list_changes(base, next, diff, options.detail);
-  if (const auto before = by_caller(base), after = by_caller(next); before && after) {
-    diff.callers = list_changes(*before, *after, diff, options.detail);
-  }
+  const auto tables_of = [&](const Fetched& side) {
+    return side.tables ? *side.tables : make_tables(side.profile, options);
+  };
+  Tables base = tables_of(sides.base.fetched);
+  Tables next = tables_of(sides.next.fetched);
+  diff.changes = list_changes(std::move(base.rows), std::move(next.rows), diff);
+  diff.callers = list_changes(std::move(base.callers), std::move(next.callers), diff);
   if (options.max_nodes > 0) add_graph(diff, sides, options);
   if (options.locations) {
-    diff.base.lines = hot_lines(sides.base.fetched.profile);
-    diff.next.lines = hot_lines(sides.next.fetched.profile);
+    diff.base.lines = hot_lines(std::move(base.lines));
+    diff.next.lines = hot_lines(std::move(next.lines));
   }
   return diff;
 }

@@ -18,6 +18,9 @@ class FileSource : public ProfileSource {
                     const std::vector<std::string>& group_by) const override;
   Answer<Catalog> catalog(const Selector& selector) const override;
   tl::unexpected<Problem> explain_absence(const Selector& selector) const override;
+  std::unique_ptr<ProfileSource> for_query(Abandoned /*is_abandoned*/) const override {
+    return std::make_unique<FileSource>(path_);
+  }
 
  private:
   std::string path_;

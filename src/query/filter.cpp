@@ -31,19 +31,7 @@ Result<std::shared_ptr<const RE2>> compile_pattern(std::string_view flag, const 
               pattern->error(), RE2::QuoteMeta(text));
 }
 
-// Removes the samples for which passing through a matching frame is not `wanted`.
-template <typename Matches>
-void keep_stacks(Profile& profile, bool wanted, Matches matches) {
-  std::vector<bool> matching;
-  matching.reserve(profile.frames.size());
-  for (FrameId frame = 0; frame < profile.frames.size(); ++frame) {
-    matching.push_back(matches(profile.name(frame), profile.file(frame)));
-  }
-  std::erase_if(profile.samples, [&](const Sample& sample) {
-    const auto is_match = [&](FrameId frame) -> bool { return matching[frame]; };
-    return std::ranges::any_of(profile.stack(sample), is_match) != wanted;
-  });
-}
+enum Mark : uint8_t { Focused = 1, InPath = 2, InPackage = 4, Hidden = 8 };
 
 // Compiled languages and the JVM put the package first in a name. Python and JavaScript have it
 // as a directory or the file's own name.
@@ -74,23 +62,33 @@ Result<StackFilter> StackFilter::compile(const FilterPatterns& patterns) {
   return filter;
 }
 
-void StackFilter::apply(Profile& profile) const {
-  using Text = const std::string&;
-  const size_t before = profile.samples.size();
-  const auto named = [](const RE2& pattern) {
-    return [&pattern](Text name, Text) { return RE2::PartialMatch(name, pattern); };
+uint8_t StackFilter::marks(std::string_view name, std::string_view file) const {
+  const auto matches = [](const std::shared_ptr<const RE2>& pattern, std::string_view text) {
+    return pattern && RE2::PartialMatch({text.data(), text.size()}, *pattern);
   };
-  if (focus_) keep_stacks(profile, true, named(*focus_));
-  if (hide_) keep_stacks(profile, false, named(*hide_));
-  if (hide_idle_) keep_stacks(profile, false, [](Text name, Text) { return name == idle_frame; });
-  if (path_) {
-    keep_stacks(profile, true, [&](Text, Text file) { return RE2::PartialMatch(file, *path_); });
+  return (matches(focus_, name) ? Focused : 0) | (matches(path_, file) ? InPath : 0) |
+         (!package_.empty() && is_in_package(package_, name, file) ? InPackage : 0) |
+         (matches(hide_, name) || (hide_idle_ && name == idle_frame) ? Hidden : 0);
+}
+
+bool StackFilter::keeps(uint8_t marks) const {
+  return marks ==
+         ((focus_ ? Focused : 0) | (path_ ? InPath : 0) | (package_.empty() ? 0 : InPackage));
+}
+
+void StackFilter::apply(Profile& profile) const {
+  if (!focus_ && !hide_ && !hide_idle_ && !reads_files()) return;
+  std::vector<uint8_t> by_frame;
+  by_frame.reserve(profile.frames.size());
+  for (FrameId frame = 0; frame < profile.frames.size(); ++frame) {
+    by_frame.push_back(marks(profile.name(frame), profile.file(frame)));
   }
-  if (!package_.empty()) {
-    keep_stacks(profile, true,
-                [&](Text name, Text file) { return is_in_package(package_, name, file); });
-  }
-  if (profile.samples.size() == before) return;
+  const auto is_dropped = [&](const Sample& sample) {
+    uint8_t all = 0;
+    for (const FrameId frame : profile.stack(sample)) all |= by_frame[frame];
+    return !keeps(all);
+  };
+  if (std::erase_if(profile.samples, is_dropped) == 0) return;
   ProfileBuilder builder;
   builder.add(profile);
   Profile kept = std::move(builder).finish();

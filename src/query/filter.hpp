@@ -32,6 +32,12 @@ class StackFilter {
   // Nothing of a dropped stack stays behind, not even its names.
   void apply(Profile& profile) const;
 
+  // For stacks in another form: one is kept if `keeps` holds for its frames' marks, joined by OR.
+  uint8_t marks(std::string_view name, std::string_view file) const;
+  bool keeps(uint8_t marks) const;
+
+  bool reads_files() const { return path_ || !package_.empty(); }
+
  private:
   std::shared_ptr<const re2::RE2> focus_;
   std::shared_ptr<const re2::RE2> hide_;

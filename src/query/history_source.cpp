@@ -61,12 +61,15 @@ Answer<Selected> HistorySource::select(const Selector& selector) const {
   history::Selection selection = matching(selector, wanted);
   Gaps gaps(selector.service, selector.type_or_cpu());
   watch_gaps(selection, selector, gaps);
-  const auto report = history::read(state_dir_, selection, [&](Profile profile) {
-    if (selector.reading == Reading::Weighted) {
-      for (Sample& each : profile.samples) each.value = weighted(each.value, profile.duration);
-    }
-    if (merged) merged = merger.add(profile);
-  });
+  const auto report = history::read(
+      state_dir_, selection,
+      [&](Profile profile) {
+        if (selector.reading == Reading::Weighted) {
+          for (Sample& each : profile.samples) each.value = weighted(each.value, profile.duration);
+        }
+        if (merged) merged = merger.add(profile);
+      },
+      is_abandoned_);
   if (!report) return explain_failure(report.error());
   TRY(merged);
   if (merger.empty() && report->damaged > 0) return lost_to_damage(*report);
@@ -91,7 +94,8 @@ Answer<Sums> HistorySource::sums(const Selector& selector, Duration step,
     }
     return false;
   };
-  const auto report = history::read(state_dir_, matching(selector, add), [](const Profile&) {});
+  const auto report =
+      history::read(state_dir_, matching(selector, add), [](const Profile&) {}, is_abandoned_);
   if (!report) return explain_failure(report.error());
   TRY(added);
   if (sums.groups().empty() && report->damaged > 0) return lost_to_damage(*report);
@@ -105,7 +109,8 @@ Answer<Catalog> HistorySource::catalog(const Selector& selector) const {
     catalog.add(summary.labels, summary.value_type.type);
     return false;
   };
-  const auto report = history::read(state_dir_, matching(selector, add), [](const Profile&) {});
+  const auto report =
+      history::read(state_dir_, matching(selector, add), [](const Profile&) {}, is_abandoned_);
   if (!report) return explain_failure(report.error());
   if (catalog.types.empty()) return explain_absence(selector);
   return catalog;
@@ -123,7 +128,7 @@ tl::unexpected<Problem> HistorySource::explain_absence(const Selector& selector)
   };
   Gaps gaps(selector.service, selector.type_or_cpu());
   watch_gaps(everything, selector, gaps);
-  const auto report = history::read(state_dir_, everything, [](const Profile&) {});
+  const auto report = history::read(state_dir_, everything, [](const Profile&) {}, is_abandoned_);
   if (!report) return explain_failure(report.error());
   if (!gaps.empty()) return no_data("type_unavailable", gaps.explanation());
   if (!report->coverage) return explain_failure({ErrorKind::Gone});

@@ -10,7 +10,8 @@ namespace wick::query {
 
 class HistorySource : public ProfileSource {
  public:
-  explicit HistorySource(std::string state_dir) : state_dir_(std::move(state_dir)) {}
+  explicit HistorySource(std::string state_dir, Abandoned is_abandoned = {})
+      : state_dir_(std::move(state_dir)), is_abandoned_(std::move(is_abandoned)) {}
 
   std::string_view kind() const override { return "history"; }
   Answer<Selected> select(const Selector& selector) const override;
@@ -18,11 +19,15 @@ class HistorySource : public ProfileSource {
                     const std::vector<std::string>& group_by) const override;
   Answer<Catalog> catalog(const Selector& selector) const override;
   tl::unexpected<Problem> explain_absence(const Selector& selector) const override;
+  std::unique_ptr<ProfileSource> for_query(Abandoned is_abandoned) const override {
+    return std::make_unique<HistorySource>(state_dir_, std::move(is_abandoned));
+  }
 
  private:
   tl::unexpected<Problem> explain_failure(const Error& error) const;
 
   std::string state_dir_;
+  Abandoned is_abandoned_;
 };
 
 }  // namespace wick::query

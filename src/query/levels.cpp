@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "profile/levels.hpp"
+#include "pyroscope/selector.hpp"
 #include "query/merger.hpp"
 
 namespace wick::query {
@@ -13,6 +14,7 @@ namespace {
 constexpr size_t max_series_apart = 16;
 constexpr double negligible_difference = 1e-3;
 
+using Series = std::pair<const Labels, Track>;
 using TrackGroup = std::vector<const Track*>;
 
 std::map<Labels, TrackGroup> grouped(const Tracks& tracks, const std::vector<std::string>& keys) {
@@ -54,17 +56,19 @@ struct Weighing {
   double mass = 0;
 };
 
-// One for all series where that is as good, or where they are too many.
-std::vector<Weighing> weighings(const Tracks& tracks, Selector selector, double time) {
-  selector.reading = tracks.reading;
+// One for all of a producer's series where that is as good, or where they are too many.
+void add_weighings(const Tracks& tracks, const std::vector<const Series*>& series,
+                   Selector selector, double time, std::vector<Weighing>& weighings) {
+  selector.reading = series.front()->second.reading;
   std::vector<Weighing> apart;
   double average = 0;
   double mass = 0;
-  for (const auto& [labels, track] : tracks.series) {
+  for (const auto* each : series) {
+    const auto& [labels, track] = *each;
     const double own = average_of({&track}, time, tracks.measured);
     average += own;
     mass += track.mass;
-    if (tracks.series.size() > max_series_apart) continue;
+    if (series.size() > max_series_apart) continue;
     Selector& one = apart.emplace_back(Weighing{selector, own, track.mass}).selector;
     for (const std::string& key : tracks.keys) one.labels[key] = label_value(labels, key);
     one.service = label_value(labels, service_label);
@@ -72,8 +76,23 @@ std::vector<Weighing> weighings(const Tracks& tracks, Selector selector, double 
   const auto differs = [&](const Weighing& each) {
     return std::abs(each.average / each.mass * mass / average - 1) > negligible_difference;
   };
-  if (std::ranges::any_of(apart, differs)) return apart;
-  return {{std::move(selector), average, mass}};
+  if (std::ranges::none_of(apart, differs)) apart = {{std::move(selector), average, mass}};
+  weighings.insert(weighings.end(), apart.begin(), apart.end());
+}
+
+std::vector<Weighing> weighings(const Tracks& tracks, const Selector& selector, double time) {
+  std::map<std::pair<std::string, Reading>, std::vector<const Series*>> by_producer;
+  for (const Series& each : tracks.series) {
+    by_producer[{label_value(each.first, pyroscope::producer_label), each.second.reading}]
+        .push_back(&each);
+  }
+  std::vector<Weighing> all;
+  for (const auto& [producer, series] : by_producer) {
+    Selector own = selector;
+    if (by_producer.size() > 1) own.labels[std::string(pyroscope::producer_label)] = producer.first;
+    add_weighings(tracks, series, std::move(own), time, all);
+  }
+  return all;
 }
 
 }  // namespace

@@ -33,8 +33,7 @@ std::string package_of_script(std::string_view path) {
 
 }  // namespace
 
-HotLines hot_lines(const Profile& profile) {
-  std::vector<TopRow> rows = top_table(profile, Detail::Lines);
+HotLines hot_lines(std::vector<TopRow> rows) {
   std::vector<size_t> order;
   for (size_t at = 0; at < rows.size(); ++at) {
     if (!rows[at].site.file.empty() || rows[at].site.line != 0) order.push_back(at);

@@ -12,10 +12,11 @@ namespace wick::query {
 
 inline constexpr size_t max_hot_lines = 10;
 
-// By function; the largest total first. Frames with neither file nor line are left out.
+// From the table by line. By function; the largest total first. Frames with neither file nor line
+// are left out.
 using HotLines = std::map<std::string, std::vector<TopRow>, std::less<>>;
 
-HotLines hot_lines(const Profile& profile);
+HotLines hot_lines(std::vector<TopRow> rows);
 
 // A guess from how each language spells its frames; empty where there is none. For C, the release
 // or else the directory that the source file is in.

@@ -2,30 +2,42 @@
 
 #include <algorithm>
 
-#include "pyroscope/limits.hpp"
-#include "pyroscope/querier.hpp"
+#include "profile/types.hpp"
+#include "pyroscope/selector.hpp"
 #include "query/absence.hpp"
-#include "query/merger.hpp"
+#include "query/period.hpp"
+#include "query/producers.hpp"
+#include "query/pyroscope_stacks.hpp"
 
 namespace wick::query {
 namespace {
 
 using namespace std::chrono_literals;
 using pyroscope::Querier;
+using pyroscope::Span;
 
 constexpr size_t max_type_ids = 16;
 constexpr size_t max_label_keys = 256;
 
-pyroscope::Span span_of(const TimeRange& range) {
-  return {range.from, range.to};
+Span span_of(const TimeRange& range) {
+  return Span::of(range.from, range.to);
 }
 
-// With no service it visits those of every service, which takes two requests and not one for each.
+Result<> visit_label_sets(Querier& querier, const Labels& labels, const TimeRange& range,
+                          const Querier::VisitLabels& visit, std::string_view type_id = {}) {
+  return querier.label_sets(TRY(querier.scopes(type_id, labels, span_of(range))), {}, visit);
+}
+
+// With no service it visits those of every service, which takes one request and not one for each.
 Result<> visit_types(Querier& querier, const Selector& selector,
-                     const std::function<Result<>(Labels)>& visit) {
-  if (selector.service.empty()) return querier.services(span_of(selector.range), visit);
-  return querier.label_sets(selector.all_labels(), span_of(selector.range),
-                            {std::string(pyroscope::type_id_label)}, visit);
+                     const Querier::VisitLabels& visit) {
+  const Span span = span_of(selector.range);
+  if (!selector.service.empty()) {
+    return querier.label_sets(TRY(querier.scopes({}, selector.all_labels(), span)),
+                              {std::string(pyroscope::type_id_label)}, visit);
+  }
+  for (const Labels& pair : *TRY(querier.services(span))) TRY(visit(pair));
+  return {};
 }
 
 // The server's ids for the selector's type. Producers name all but CPU in their own ways.
@@ -52,8 +64,7 @@ std::string id_for(const std::string& id, Reading reading) {
 }
 
 // Passes on each label set without the server's own labels, and with Wick's name for its type.
-std::function<Result<>(Labels)> as_kinds(
-    std::function<void(const Labels&, const std::string&)> visit) {
+Querier::VisitLabels as_kinds(std::function<void(const Labels&, const std::string&)> visit) {
   return [visit = std::move(visit)](Labels labels) {
     const std::string id = label_value(labels, pyroscope::type_id_label);
     if (pyroscope::is_helper(id)) return Result<>();
@@ -67,159 +78,224 @@ std::function<Result<>(Labels)> as_kinds(
 // Tells `absence` of the services in reach, and of the labels of the one that was asked for.
 Result<> survey_kinds(Querier& querier, const Selector& held, Absence& absence) {
   const auto note = as_kinds(std::bind_front(&Absence::note_kind, &absence));
-  Labels scope;
-  if (held.confined) scope = only_labels(held.labels, {std::string(project_label)});
-  if (!held.confined) TRY(querier.services(span_of(held.range), note));
-  if (held.confined || (held.service.empty() && !held.labels.empty())) {
-    // Over a long range, the newest services may not show.
-    TRY(querier.label_sets(scope, {std::max(held.range.from, held.range.to - 1h), held.range.to},
-                           {}, note));
+  if (held.confined) {
+    return visit_label_sets(querier, only_labels(held.labels, {std::string(project_label)}),
+                            held.range, note);
   }
-  if (held.confined) TRY(querier.label_sets(scope, span_of(held.range), {}, note));
-  if (held.confined || held.service.empty() || held.labels.empty()) return {};
-  return querier.label_sets({{std::string(service_label), held.service}}, span_of(held.range), {},
+  for (const Labels& pair : *TRY(querier.services(span_of(held.range)))) TRY(note(pair));
+  if (held.labels.empty()) return {};
+  if (!held.service.empty()) {
+    return visit_label_sets(querier, {{std::string(service_label), held.service}}, held.range,
                             note);
+  }
+  return visit_label_sets(querier, {},
+                          {std::max(held.range.from, held.range.to - 1h), held.range.to}, note);
 }
 
-void warn_of_lookback(const TimeRange& range, std::vector<std::string>& warnings) {
-  if (range.from >= wall_now() - pyroscope::limits::query_lookback - 1min) return;
-  warnings.emplace_back(
-      "Pyroscope leaves out what is older than its max_query_lookback, 7 days by default");
+// How far back the server reads, as far as it says.
+std::optional<Duration> reach_of(const pyroscope::Configuration& configuration) {
+  return configuration.is_known ? configuration.reach : pyroscope::limits::query_lookback;
 }
 
-// What the server cuts off becomes a leaf named "other", with no file, under each caller.
-bool looks_pruned(const Profile& profile) {
-  std::set<FrameId> callers;
-  for (const Sample& sample : profile.samples) {
-    const auto stack = profile.stack(sample);
-    if (stack.size() > 1 && profile.name(stack.back()) == "other" &&
-        profile.file(stack.back()).empty()) {
-      callers.insert(stack[stack.size() - 2]);
+// What a query's points show besides their sums.
+class Observations {
+ public:
+  explicit Observations(const Selector& selector) : selector_(selector) {}
+
+  // Adds the label by which to tell producers apart, where the groups keep services apart anyway.
+  std::vector<std::string> grouping(std::vector<std::string> group_by) const {
+    const auto has = [&](std::string_view key) { return std::ranges::count(group_by, key) > 0; };
+    if ((!selector_.service.empty() || has(service_label)) && !has(pyroscope::producer_label)) {
+      group_by.emplace_back(pyroscope::producer_label);
     }
+    return group_by;
   }
-  return callers.size() > 1 && profile.stack_frames.size() > 1000;
-}
 
-Result<std::optional<Selected>> merge_profiles(Querier& querier, const Selector& selector,
-                                               int64_t max_nodes) {
-  std::vector<pyroscope::Span> spans;
-  spans.reserve(selector.parts.size());
-  for (const TimeRange& part : selector.parts) spans.push_back(span_of(part));
-  if (spans.empty()) spans.push_back(span_of(selector.range));
-  Merger merger;
-  for (const std::string& id : TRY(type_ids(querier, selector))) {
-    const std::string asked = id_for(id, selector.reading);
-    TRY(querier.profiles(asked, selector.all_labels(), spans, max_nodes, [&](Profile part) {
-      if (asked != id) part.value_type = pyroscope::type_of(id);
-      part.value_type.type = selector.type_or_cpu();
-      part.value_type.period = 0;
-      part.labels = selector.all_labels();
-      return merger.add(part);
-    }));
+  void note(const Labels& group, Span span) {
+    earliest_ = std::min(earliest_, span.from);
+    producers_.note(
+        selector_.service.empty() ? label_value(group, service_label) : selector_.service, group,
+        span.from);
   }
-  if (merger.empty()) return std::nullopt;
-  return std::move(merger).finish(selector.range);
+
+  std::vector<std::string> warnings(Querier& querier) const {
+    std::vector<std::string> found = producers_.warnings();
+    if (earliest_ == span_of(selector_.range).from) return found;
+    const pyroscope::Configuration& configuration = querier.configuration();
+    const auto reach = reach_of(configuration);
+    if (!reach) return found;
+    const WallTime limit = wall_now() - *reach;
+    // Older samples show that this tenant has a limit of its own.
+    const Duration margin = selector_.range.length() / 25 + 1min;
+    if (selector_.range.from >= limit - 1min || earliest_ < span_of({limit - margin, limit}).from)
+      return found;
+    found.push_back(
+        configuration.is_known
+            ? fmt::format("samples before {} are left out, because Pyroscope's {} is {}",
+                          format_utc(limit), configuration.reach_setting, format_duration(*reach))
+            : "Pyroscope leaves out what is older than its max_query_lookback, 7 days by default");
+    return found;
+  }
+
+ private:
+  const Selector& selector_;
+  Producers producers_;
+  int64_t earliest_ = INT64_MAX;
+};
+
+// One cheap request for a service, and one for all: the newest pushes matter little here.
+Result<> survey(Querier& querier, const Selector& selector, const std::string& type_id,
+                Observations* observations, pyroscope::Volume* volume) {
+  const Span span = span_of(selector.range);
+  const pyroscope::PointsQuery query{type_id,
+                                     Observations(selector).grouping({std::string(service_label)}),
+                                     span.from, span.length()};
+  std::vector<std::pair<std::string, Span>> places;
+  Profile sums;
+  TRY(querier.points(query, {{pyroscope::selector_text(selector.all_labels()), span}},
+                     [&](const Labels& group, Span at, int64_t sum) {
+                       if (observations != nullptr) observations->note(group, at);
+                       places.emplace_back(label_value(group, service_label), at);
+                       sums.samples.push_back({.value = sum});
+                       return Result<>();
+                     }));
+  if (volume == nullptr || places.empty()) return {};
+  const auto period = static_cast<double>(infer_periods(sums).shortest);
+  for (size_t at = 0; at < places.size(); ++at) {
+    volume->add(places[at].first, places[at].second,
+                static_cast<double>(sums.samples[at].value) / period);
+  }
+  return {};
 }
 
 }  // namespace
 
-template <typename Work>
-Result<> PyroscopeSource::connected(Work work) const {
-  pyroscope::Connection connection = TRY(pyroscope::Connection::open(options_));
-  const auto leave = [this](pyroscope::Connection* done) {
-    const std::lock_guard lock(mutex_);
-    in_use_.remove(done);
-  };
-  const std::unique_ptr<pyroscope::Connection, decltype(leave)> entry(&connection, leave);
-  {
-    const std::lock_guard lock(mutex_);
-    if (cancelled_) connection.cancel();
-    in_use_.push_back(&connection);
-  }
-  Querier querier(connection, steady_now() + 3 * options_.timeout);
-  return work(querier);
+std::unique_ptr<ProfileSource> PyroscopeSource::for_query(Abandoned is_abandoned) const {
+  return std::make_unique<PyroscopeSource>(options_, std::move(is_abandoned));
 }
 
-void PyroscopeSource::cancel() const {
-  const std::lock_guard lock(mutex_);
-  cancelled_ = true;
-  for (pyroscope::Connection* connection : in_use_) connection->cancel();
+Result<Querier*> PyroscopeSource::connect() const {
+  if (!querier_) querier_.emplace(TRY(pyroscope::Connection::open(options_, is_abandoned_)));
+  return &*querier_;
 }
 
 Answer<Selected> PyroscopeSource::select(const Selector& selector) const {
-  std::optional<Selected> selected;
-  TRY(connected([&](Querier& querier) -> Result<> {
-    selected = TRY(merge_profiles(querier, selector, 0));
-    if (!selected || !looks_pruned(selected->profile)) return {};
-    auto fuller = merge_profiles(querier, selector, pyroscope::limits::graph_nodes);
-    if (fuller && *fuller) selected = std::move(*fuller);
-    if (looks_pruned(selected->profile)) {
-      selected->warnings.emplace_back(
-          "\"other\" may be small functions that the server merged; narrow the query to see them");
+  Querier& querier = *TRY(connect());
+  const bool is_cpu = selector.type_or_cpu() == "cpu";
+  Observations observations(selector);
+  pyroscope::Volume volume;
+  // Only CPU time tells how many samples made it. Where there are many, other types have many too.
+  if (is_cpu || selector.range.length() > 1h) {
+    TRY(survey(querier, selector, std::string(pyroscope::cpu_type_id),
+               is_cpu ? &observations : nullptr, &volume));
+  }
+  std::vector<StackQuery> queries;
+  for (const std::string& id : TRY(type_ids(querier, selector))) {
+    // A level's sums have been read already.
+    if (!is_cpu && !is_level(selector.type))
+      TRY(survey(querier, selector, id, &observations, nullptr));
+    StackQuery& query = queries.emplace_back(StackQuery{id_for(id, selector.reading)});
+    if (query.type_id != id) query.unit = pyroscope::type_of(id).unit;
+    for (pyroscope::Scope scope :
+         TRY(querier.scopes(query.type_id, selector.all_labels(), span_of(selector.range)))) {
+      const Span whole = scope.span;
+      for (const TimeRange& part :
+           selector.parts.empty() ? std::vector{selector.range} : selector.parts) {
+        scope.span = {std::max(whole.from, span_of(part).from),
+                      std::min(whole.to, span_of(part).to)};
+        if (scope.span.length() > 0) query.scopes.push_back(scope);
+      }
     }
-    return {};
-  }));
+  }
+  std::optional<Selected> selected = TRY(read_stacks(querier, selector, queries, volume));
   if (!selected) return explain_absence(selector);
-  selected->sampled.reset();
-  warn_of_lookback(selector.range, selected->warnings);
+  if (!is_level(selector.type)) {
+    std::ranges::copy(observations.warnings(querier), std::back_inserter(selected->warnings));
+  }
   return std::move(*selected);
 }
 
 Answer<Sums> PyroscopeSource::sums(const Selector& selector, Duration step,
                                    const std::vector<std::string>& group_by) const {
+  Querier& querier = *TRY(connect());
+  const Span span = span_of(selector.range);
+  Observations observations(selector);
+  pyroscope::PointsQuery query{{}, observations.grouping(group_by), span.from, step / 1ms};
   Sums sums;
-  TRY(connected([&](Querier& querier) -> Result<> {
-    for (const std::string& id : TRY(type_ids(querier, selector))) {
-      sums.measured = pyroscope::type_of(id);
-      TRY(querier.sums(id_for(id, selector.reading), selector.all_labels(), span_of(selector.range),
-                       step, group_by, std::bind_front(&Sums::add, &sums)));
-    }
-    return {};
-  }));
-  warn_of_lookback(selector.range, sums.warnings);
+  const auto add = [&](const Labels& group, Span at, int64_t sum) {
+    observations.note(group, at);
+    return sums.add(only_labels(group, group_by), (at.from - span.from) / query.step, sum);
+  };
+  for (const std::string& id : TRY(type_ids(querier, selector))) {
+    sums.measured = pyroscope::type_of(id);
+    query.type_id = id_for(id, selector.reading);
+    TRY(querier.points(query, TRY(querier.scopes(query.type_id, selector.all_labels(), span)),
+                       add));
+  }
+  sums.warnings = observations.warnings(querier);
   return sums;
 }
 
 Answer<Catalog> PyroscopeSource::catalog(const Selector& selector) const {
   Catalog catalog;
-  TRY(connected([&](Querier& querier) {
-    return querier.label_sets(selector.all_labels(), span_of(selector.range), {},
-                              as_kinds(std::bind_front(&Catalog::add, &catalog)));
-  }));
+  TRY(visit_label_sets(*TRY(connect()), selector.all_labels(), selector.range,
+                       as_kinds(std::bind_front(&Catalog::add, &catalog))));
   if (catalog.types.empty()) return explain_absence(selector);
   return catalog;
 }
 
 Answer<std::set<std::string>> PyroscopeSource::types(const Selector& selector) const {
   Catalog catalog;
-  TRY(connected([&](Querier& querier) {
-    return visit_types(querier, selector, as_kinds(std::bind_front(&Catalog::add, &catalog)));
-  }));
+  TRY(visit_types(*TRY(connect()), selector, as_kinds(std::bind_front(&Catalog::add, &catalog))));
   return std::move(catalog.types);
 }
 
 Answer<std::set<std::string>> PyroscopeSource::label_keys(const Selector& selector) const {
+  Querier& querier = *TRY(connect());
   std::set<std::string> keys;
   const auto note = [&](const Labels& labels, const std::string& type) {
     for (const auto& [key, value] : labels) {
       if (type == selector.type_or_cpu() && keys.size() < max_label_keys) keys.insert(key);
     }
   };
-  TRY(connected([&](Querier& querier) -> Result<> {
-    for (const std::string& id : TRY(type_ids(querier, selector))) {
-      TRY(querier.label_sets(selector.all_labels(), span_of(selector.range), {}, as_kinds(note),
-                             id));
-    }
-    return {};
-  }));
+  for (const std::string& id : TRY(type_ids(querier, selector))) {
+    TRY(visit_label_sets(querier, selector.all_labels(), selector.range, as_kinds(note), id));
+  }
   return keys;
+}
+
+// Where sums would take a request for each service, a few listings find the newest of any.
+Answer<std::optional<WallTime>> PyroscopeSource::newest_window(const Selector& selector) const {
+  Querier& querier = *TRY(connect());
+  const auto scopes = TRY(querier.scopes({}, selector.all_labels(), span_of(selector.range)));
+  if (scopes.size() <= pyroscope::Method::most_parallel)
+    return ProfileSource::newest_window(selector);
+  TimeRange newest = selector.range;
+  while (newest.length() > 1s) {
+    const WallTime middle = newest.from + newest.length() / 2s * 1s;
+    const bool has_later = !TRY(querier.services(span_of({middle, selector.range.to})))->empty();
+    (has_later ? newest.from : newest.to) = middle;
+  }
+  return newest.from;
 }
 
 // The server answers alike for a wrong name, an idle service and a range it does not keep.
 tl::unexpected<Problem> PyroscopeSource::explain_absence(const Selector& selector) const {
+  const auto querier = connect();
+  if (!querier) return tl::unexpected<Problem>(querier.error());
   const WallTime now = std::chrono::ceil<std::chrono::seconds>(wall_now());
-  const Duration reach = std::min<Duration>(selector.plan.value_or(Plan()).retention,
-                                            pyroscope::limits::query_lookback);
+  const pyroscope::Configuration& configuration = (*querier)->configuration();
+  const Duration reach = std::min(selector.plan.value_or(Plan()).retention,
+                                  reach_of(configuration).value_or(Duration::max()));
+  if (configuration.reach && selector.range.to <= now - *configuration.reach) {
+    auto refusal = Plan{selector.plan.value_or(Plan()).tier, *configuration.reach}.refuse(
+        selector.range, now, {});
+    refusal.value().error.message = fmt::format(
+        "the window ends at {}, but Pyroscope reaches back only to {}, because its {} is {}",
+        format_utc(selector.range.to), format_utc(now - *configuration.reach),
+        configuration.reach_setting, format_duration(*configuration.reach));
+    return refusal;
+  }
   Selector held = selector;
   held.range = {now - reach, now};
   held.parts.clear();
@@ -235,8 +311,7 @@ tl::unexpected<Problem> PyroscopeSource::explain_absence(const Selector& selecto
     }
   }
   if (times->groups().empty()) {
-    const auto done =
-        connected([&](Querier& querier) { return survey_kinds(querier, held, absence); });
+    const auto done = survey_kinds(**querier, held, absence);
     if (!done) return tl::unexpected<Problem>(done.error());
   }
   return absence.explain(fmt::format("Pyroscope's last {}", format_duration(reach)), std::nullopt);

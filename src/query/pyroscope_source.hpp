@@ -1,18 +1,16 @@
-// A Pyroscope server as a source. Each call has a connection of its own, and starts no request
-// after three times the timeout of one.
+// A Pyroscope server as a source. It connects when it is first asked, and remembers some of the
+// answers, so each query takes one of its own.
 #pragma once
 
-#include <list>
-#include <mutex>
-
-#include "pyroscope/connection.hpp"
+#include "pyroscope/querier.hpp"
 #include "query/source.hpp"
 
 namespace wick::query {
 
 class PyroscopeSource : public ProfileSource {
  public:
-  explicit PyroscopeSource(pyroscope::ServerOptions options) : options_(std::move(options)) {}
+  explicit PyroscopeSource(pyroscope::ServerOptions options, Abandoned is_abandoned = {})
+      : options_(std::move(options)), is_abandoned_(std::move(is_abandoned)) {}
 
   std::string_view kind() const override { return "pyroscope"; }
   Answer<Selected> select(const Selector& selector) const override;
@@ -21,18 +19,16 @@ class PyroscopeSource : public ProfileSource {
   Answer<Catalog> catalog(const Selector& selector) const override;
   Answer<std::set<std::string>> types(const Selector& selector) const override;
   Answer<std::set<std::string>> label_keys(const Selector& selector) const override;
+  Answer<std::optional<WallTime>> newest_window(const Selector& selector) const override;
   tl::unexpected<Problem> explain_absence(const Selector& selector) const override;
-  void cancel() const override;
+  std::unique_ptr<ProfileSource> for_query(Abandoned is_abandoned) const override;
 
  private:
-  // Calls `work` with a Querier that cancel() can reach.
-  template <typename Work>
-  Result<> connected(Work work) const;
+  Result<pyroscope::Querier*> connect() const;
 
   const pyroscope::ServerOptions options_;
-  mutable std::mutex mutex_;
-  mutable std::list<pyroscope::Connection*> in_use_;
-  mutable bool cancelled_ = false;
+  const Abandoned is_abandoned_;
+  mutable std::optional<pyroscope::Querier> querier_;
 };
 
 }  // namespace wick::query

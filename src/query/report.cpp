@@ -4,7 +4,6 @@
 
 #include "formats/common.hpp"
 #include "profile/levels.hpp"
-#include "query/callers.hpp"
 #include "query/levels.hpp"
 #include "query/period.hpp"
 #include "query/timeline.hpp"
@@ -124,21 +123,23 @@ Answer<Fetched> fetch(const ProfileSource& source, const Selector& selector,
     peak = ASK(find_peak(source, selector, request.step, request.peak_percent));
     narrowed.parts = peak->intervals;
   }
-  Selected selected = ASK(reads_levels(source, selector) ? select_level(source, narrowed)
-                                                         : source.select(narrowed));
+  const bool of_levels = reads_levels(source, selector);
+  if (request.view && !of_levels) narrowed.view = {*request.view, filter};
+  Selected selected = ASK(of_levels ? select_level(source, narrowed) : source.select(narrowed));
   Metadata metadata = describe_profile(selected.profile);
   metadata.scale = selected.scale;
   metadata.instances = selected.instances;
   if (!selector.service.empty()) metadata.service = selector.service;
   metadata.source = source.kind();
   metadata.sampled = selected.sampled;
-  metadata.sample_weight = settle_period(selected);
+  if (!selected.profile.samples.empty()) metadata.sample_weight = settle_period(selected);
   if (!source.is_file()) metadata.plan = selector.plan;
   metadata.warnings = std::move(selected.warnings);
   // An exported file then gives the same cores.
   if (peak) selected.profile.duration = peak->length;
   metadata.peak = std::move(peak);
-  filter.apply(selected.profile);
+  metadata.unfiltered_total += selected.filtered_out;
+  if (!selected.tables) filter.apply(selected.profile);
   metadata.total = selected.profile.total();
   if (metadata.total == 0 && request.filter == FilterPatterns{.hide_idle = true}) {
     return no_data("filtered_out", "every thread was idle, so --hide-idle leaves nothing");
@@ -147,15 +148,18 @@ Answer<Fetched> fetch(const ProfileSource& source, const Selector& selector,
     return no_data("filtered_out",
                    "there are samples, but --focus, --hide, --path and --package leave none");
   }
-  return Fetched{std::move(selected.profile), std::move(metadata)};
+  return Fetched{std::move(selected.profile), std::move(metadata), std::move(selected.tables)};
 }
 
-Report make_report(const Profile& profile, Metadata metadata, const ReportOptions& options) {
-  const auto callers = by_caller(profile);
-  return {std::move(metadata), top_table(profile, options.detail, options.top),
+Report make_report(const Profile& profile, Metadata metadata, const ReportOptions& options,
+                   const std::optional<Tables>& known) {
+  Tables tables = known ? *known : make_tables(profile, options, options.top);
+  for (auto* rows : {&tables.rows, &tables.callers})
+    rows->resize(std::min(rows->size(), options.top));
+  return {std::move(metadata), std::move(tables.rows),
           flame_tree(profile, options.detail, options.max_nodes),
-          options.locations ? std::optional(hot_lines(profile)) : std::nullopt,
-          callers ? top_table(*callers, options.detail, options.top) : std::vector<TopRow>()};
+          options.locations ? std::optional(hot_lines(std::move(tables.lines))) : std::nullopt,
+          std::move(tables.callers)};
 }
 
 }  // namespace wick::query

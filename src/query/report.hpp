@@ -68,19 +68,13 @@ Profile in_whole_units(Profile profile, int64_t scale);
 struct Fetched {
   Profile profile;
   Metadata metadata;
+  std::optional<Tables> tables;  // as in Selected
 };
 
 // Selects, and applies the request's peak and filters. What is left is never empty: that is a
 // NoData problem.
 [[nodiscard]] Answer<Fetched> fetch(const ProfileSource& source, const Selector& selector,
                                     const Request& request);
-
-struct ReportOptions {
-  size_t top = 10;
-  size_t max_nodes = 16'384;
-  Detail detail = Detail::Functions;
-  bool locations = false;  // also find hot lines
-};
 
 struct Report {
   Metadata metadata;
@@ -90,6 +84,7 @@ struct Report {
   std::vector<TopRow> callers;  // as `top`, of by_caller
 };
 
-Report make_report(const Profile& profile, Metadata metadata, const ReportOptions& options);
+Report make_report(const Profile& profile, Metadata metadata, const ReportOptions& options,
+                   const std::optional<Tables>& known = {});
 
 }  // namespace wick::query

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "query/timeline.hpp"
 
@@ -72,11 +73,32 @@ Answer<Selector> Gate::admit(Selector selector) const {
 
 Answer<Selector> Gate::admit(const Request& request) const {
   Selector admitted = ASK(admit(TRY(selector(request))));
-  if (request.around.empty()) return admitted;
+  if (request.around.empty()) {
+    admitted.range = admitted.range.earlier_by(ASK(time_not_stored(request, admitted)));
+    return admitted;
+  }
   // A trace span is far shorter than the window that holds its samples.
   admitted.range.from =
       ASK(start_covering(source_, admitted, TRY(parse_time(request.around, now_))));
   return admit(std::move(admitted));
+}
+
+Answer<Duration> Gate::time_not_stored(const Request& request, const Selector& admitted) const {
+  if (!request.range.from.empty() || !request.range.to.empty() || admitted.range.to != now_ ||
+      source_.is_file()) {
+    return Duration();
+  }
+  Selector recent = admitted;
+  recent.range.from = now_ - 1min;
+  const auto newest = ASK(source_.newest_window(recent));
+  if (!newest) return Duration();
+  const Duration lag = now_ - *newest - 1s;
+  const auto allows = [&](const Plan& plan) {
+    return admitted.range.from - lag >= plan.earliest(now_);
+  };
+  const bool is_allowed = allows(admitted.plan.value_or(Plan())) &&
+                          std::ranges::all_of(plans_.by_project | std::views::values, allows);
+  return is_allowed ? lag : Duration();
 }
 
 // Leaving out the project must not reach what its shorter plan has put out of reach.

@@ -21,7 +21,8 @@ struct Request {
   std::optional<Duration> window;
 
   FilterPatterns filter;
-  double peak_percent = 0;       // 0: all intervals
+  std::optional<ReportOptions> view;  // if the answer shows only these tables and this graph
+  double peak_percent = 0;            // 0: all intervals
   std::optional<Duration> step;  // of a timeline, or of the intervals that a peak is chosen from
 };
 
@@ -46,6 +47,11 @@ class Gate {
   // As authorize, and the plan allows the range.
   [[nodiscard]] Answer<Selector> admit(Selector selector) const;
   [[nodiscard]] Answer<Selector> admit(const Request& request) const;
+
+  // A range that ends now lacks the window that is still open, so its load would read low. This is
+  // how far to move it back, so that it ends with the newest stored window.
+  [[nodiscard]] Answer<Duration> time_not_stored(const Request& request,
+                                                 const Selector& admitted) const;
 
  private:
   Answer<void> check_other_plans(const Selector& selector) const;

@@ -198,6 +198,14 @@ Answer<Sides> fetch_sides(const Gate& gate, const Request& request, const SidesR
     }
     choice->selector = ASK(std::move(admitted));
   }
+  if (choices.base_precedes) {
+    Selector both = choices.next.selector;
+    both.range.from = choices.base.selector.range.from;
+    const Duration lag = asked.next.empty() ? ASK(gate.time_not_stored(request, both)) : 0s;
+    for (Choice* choice : {&choices.base, &choices.next}) {
+      choice->selector.range = choice->selector.range.earlier_by(lag);
+    }
+  }
   Side next = ASK(on_side("new", fetch_side(gate, request, choices.next)));
   Side base = ASK(on_side("base", fetch_side(gate, request, choices.base)));
   return Sides{std::move(base), std::move(next), choices.deploy};

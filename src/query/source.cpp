@@ -81,6 +81,12 @@ Answer<std::set<std::string>> ProfileSource::label_keys(const Selector& selector
   return keys;
 }
 
+Answer<std::optional<WallTime>> ProfileSource::newest_window(const Selector& selector) const {
+  const Sums found = ASK(sums(selector, std::chrono::seconds(1), {}));
+  if (found.groups().empty() || found.groups().begin()->second.size() < 2) return std::nullopt;
+  return selector.range.from + std::chrono::seconds(found.groups().begin()->second.rbegin()->first);
+}
+
 tl::unexpected<Problem> no_data(std::string_view reason, std::string message, Details details) {
   details["reason"] = std::string(reason);
   return tl::unexpected(Problem({ErrorKind::NoData, std::move(message)}, std::move(details)));

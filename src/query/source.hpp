@@ -2,13 +2,17 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "base/abandoned.hpp"
+#include "query/filter.hpp"
 #include "query/plan.hpp"
 #include "query/problem.hpp"
+#include "query/tables.hpp"
 #include "query/time_range.hpp"
 #include "wick/profile.hpp"
 
@@ -25,6 +29,12 @@ enum class Reading {
   Weights,   // the weight of each snapshot; only for sums
 };
 
+// All that a caller will do with the stacks.
+struct View {
+  ReportOptions options;
+  StackFilter filter;
+};
+
 struct Selector {
   std::string service;  // empty: every service
   std::string type;     // empty: cpu, or a file's default
@@ -34,6 +44,7 @@ struct Selector {
   std::optional<Plan> plan;
   bool confined = false;  // to its project: an error may not tell of any other
   Reading reading = Reading::Values;
+  std::optional<View> view;  // lets a source condense what is too large to hold
 
   std::string type_or_cpu() const { return type.empty() ? "cpu" : type; }
   Labels all_labels() const;  // with the service
@@ -49,6 +60,11 @@ struct Selected {
   std::vector<std::string> warnings;
   int64_t scale = 1;     // values are in this many parts of the unit
   double instances = 1;  // of a level: how many it is the sum of, on average
+
+  // Set if it was condensed for the selector's view. The filter has then been applied, and the
+  // profile is good only for its total and its graph.
+  std::optional<Tables> tables;
+  int64_t filtered_out = 0;
 };
 
 // Values over time, for each group of samples. At most 20,000 groups and 2 million points.
@@ -81,7 +97,7 @@ struct Catalog {
   bool truncated = false;
 };
 
-// Each function may be called from any thread. None gives an empty answer: that is a NoData
+// One thread, except for_query(). No function gives an empty answer: that is a NoData
 // problem, which says why. A source only adds; levels.hpp averages the types that need it.
 class ProfileSource {
  public:
@@ -105,11 +121,16 @@ class ProfileSource {
   [[nodiscard]] virtual Answer<std::set<std::string>> types(const Selector& selector) const;
   [[nodiscard]] virtual Answer<std::set<std::string>> label_keys(const Selector& selector) const;
 
+  // The second in which the selector's newest window began. Nothing if its range has no run of
+  // them.
+  [[nodiscard]] virtual Answer<std::optional<WallTime>> newest_window(
+      const Selector& selector) const;
+
   // Why the selector matches nothing.
   virtual tl::unexpected<Problem> explain_absence(const Selector& selector) const = 0;
 
-  // Ends the calls that wait for a server, and all later ones.
-  virtual void cancel() const {}
+  // Another of the same profiles, for one query. It fails soon after that is abandoned.
+  virtual std::unique_ptr<ProfileSource> for_query(Abandoned is_abandoned) const = 0;
 };
 
 // `reason` is the stable word for the case that `message` explains.

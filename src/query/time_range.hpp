@@ -16,6 +16,8 @@ struct TimeRange {
 
   Duration length() const { return to - from; }
 
+  TimeRange earlier_by(Duration shift) const { return {from - shift, to - shift}; }
+
   // A window counts whole in the range where it starts, which is all that Pyroscope knows of it.
   // So adjacent ranges share none and miss none.
   bool holds_window_starting(WallTime start) const { return start >= from && start < to; }

@@ -102,6 +102,18 @@ bool is_rollback(const Sums::Points& returned, const Sums::Points& current, int6
              std::max<int64_t>(returned.rbegin()->first - back, 1) / 2 + 1;
 }
 
+// A few windows without samples are a lull. Far more lie between two runs of a job, or were not
+// collected, and say nothing of the load.
+int64_t steps_running(const Sums::Points& points, int64_t window, Duration step) {
+  const int64_t longest_lull = std::max(8 * window, 2min / step);
+  int64_t steps = window;
+  for (auto at = points.begin(); std::next(at) != points.end(); ++at) {
+    const int64_t gap = std::next(at)->first - at->first;
+    steps += gap > longest_lull ? window : gap;
+  }
+  return steps;
+}
+
 Answer<Presence> presence_in_range(const ProfileSource& source, const Selector& selector) {
   const Duration length = selector.range.length();
   const Duration step = length <= 1h ? 1s : TRY(choose_step(selector.range, std::nullopt));
@@ -120,7 +132,7 @@ Answer<Presence> presence_in_range(const ProfileSource& source, const Selector& 
   const int64_t window = usual_gap(sums);
   Presence presence{sums.groups().size()};
   for (const auto& [group, points] : sums.groups()) {
-    const Duration span = (points.rbegin()->first - points.begin()->first + window) * step;
+    const Duration span = steps_running(points, window, step) * step;
     // Lone windows say nothing of how long they were.
     const Duration ran = window == 0 ? length : std::min(span, length);
     presence.time += std::min(ran, Duration::max() - presence.time);

@@ -59,7 +59,7 @@ struct Timeline {
 
 struct Presence {
   size_t instances = 0;
-  Duration time{};  // summed over them, each from its first window to its last
+  Duration time{};  // summed over them, each without the long gaps between its windows
 };
 
 [[nodiscard]] Answer<Presence> find_presence(const ProfileSource& source, const Selector& selector);

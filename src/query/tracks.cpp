@@ -85,33 +85,39 @@ class TrackReader {
 
   // Adds one range's snapshots.
   Answer<void> read(const Selector& selector, std::optional<Duration> step) {
-    Duration resolution = ASK(choose_resolution(source_, selector, step));
+    const Duration resolution = ASK(choose_resolution(source_, selector, step));
     const Sums levels = ASK(source_.sums(selector, resolution, keys_));
     if (levels.groups().empty()) return {};
     tracks_.measured = levels.measured;
     for (const std::string& warning : levels.warnings) warn(warning);
-    const Sums weights = ASK(source_.sums(reading(selector, Reading::Weights), resolution, keys_));
-    std::map<Labels, std::vector<Cell>> cells;
-    if (weights.groups().empty() &&
-        (tracks_.series.empty() || tracks_.reading == Reading::Values)) {
-      tracks_.reading = Reading::Values;
-      resolution = 1s;
-      cells = guessed_cells(ASK(source_.sums(selector, resolution, keys_)), selector.range.from);
-    } else if (tracks_.reading == Reading::Weighted) {
-      const Sums areas = ASK(source_.sums(reading(selector, Reading::Weighted), resolution, keys_));
-      cells = known_cells(levels, weights, areas, selector.range.from, resolution);
+    const Sums areas = ASK(source_.sums(reading(selector, Reading::Weighted), resolution, keys_));
+    if (!areas.groups().empty()) {
+      const Sums weights =
+          ASK(source_.sums(reading(selector, Reading::Weights), resolution, keys_));
+      add(known_cells(levels, weights, areas, selector.range.from, resolution), selector.range,
+          resolution);
     }
-    std::map<Labels, Track> found;
-    for (const auto& [labels, own] : cells) found[labels].stretches = lay_out(own, resolution);
-    level_edges(found, cells, selector.range, resolution);
-    for (const auto& [labels, track] : found) {
-      auto& stretches = tracks_.series[labels].stretches;
-      stretches.insert(stretches.end(), track.stretches.begin(), track.stretches.end());
+    if (!std::ranges::all_of(levels.groups(), [&](const auto& each) {
+          return areas.groups().contains(each.first);
+        })) {
+      add(guessed_cells(ASK(source_.sums(selector, 1s, keys_)), areas, selector.range.from),
+          selector.range, 1s);
     }
     return {};
   }
 
  private:
+  void add(const std::map<Labels, std::vector<Cell>>& cells, const TimeRange& range,
+           Duration resolution) {
+    std::map<Labels, Track> found;
+    for (const auto& [labels, own] : cells) found[labels].stretches = lay_out(own, resolution);
+    level_edges(found, cells, range, resolution);
+    for (const auto& [labels, track] : found) {
+      auto& stretches = tracks_.series[labels].stretches;
+      stretches.insert(stretches.end(), track.stretches.begin(), track.stretches.end());
+    }
+  }
+
   void warn(const std::string& warning) {
     if (std::ranges::count(tracks_.warnings, warning) == 0) tracks_.warnings.push_back(warning);
   }
@@ -121,10 +127,7 @@ class TrackReader {
                                                   Duration resolution) {
     std::map<Labels, std::vector<Cell>> cells;
     for (const auto& [labels, points] : levels.groups()) {
-      if (!areas.groups().contains(labels)) {
-        warn("snapshots that another profiler sent are left out, since Wick's own are there too");
-        continue;
-      }
+      if (!areas.groups().contains(labels)) continue;
       Track& track = tracks_.series[labels];
       for (const auto& [step, sum] : points) {
         const auto area = static_cast<double>(areas.at(labels, step));
@@ -148,13 +151,16 @@ class TrackReader {
   }
 
   // Another producer does not say how long a snapshot stands for, but sends them evenly.
-  std::map<Labels, std::vector<Cell>> guessed_cells(const Sums& levels, WallTime origin) {
-    warn("another profiler sent these snapshots, so replicas that share their labels read as one");
+  std::map<Labels, std::vector<Cell>> guessed_cells(const Sums& levels, const Sums& areas,
+                                                    WallTime origin) {
+    warn("another profiler sent snapshots, so its replicas that share their labels read as one");
     std::map<Labels, std::vector<Cell>> cells;
     for (const auto& [labels, points] : levels.groups()) {
+      if (areas.groups().contains(labels)) continue;
       const Duration gap = usual_gap(points) * 1s;
       const Duration window = gap > 0s && gap <= longest_interval ? gap : usual_window;
       Track& track = tracks_.series[labels];
+      track.reading = Reading::Values;
       for (const auto& [second, sum] : points) {
         const auto level = static_cast<double>(sum);
         cells[labels].push_back({origin + second * 1s, level, snapshot_weight(window), window});

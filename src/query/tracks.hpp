@@ -14,12 +14,12 @@ struct Track {
   double mass = 0;                 // the total of its stacks, as the source adds them up
   double area = 0;                 // levels times their windows' weights
   double weight = 0;
+  Reading reading = Reading::Weighted;  // of its stacks; Values for another profiler's
 };
 
 struct Tracks {
   std::map<Labels, Track> series;
   std::set<std::string> keys;  // of all their labels
-  Reading reading = Reading::Weighted;
   ValueType measured;
   std::vector<std::string> warnings;
 };

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/abandoned.hpp"
 #include "base/fd.hpp"
 #include "base/result.hpp"
 
@@ -22,6 +23,7 @@ struct HttpRequest {
   std::string host;
   std::string authorization;
   bool has_body = false;
+  Abandoned client_has_gone;  // good until the handler returns
 };
 
 struct HttpResponse {

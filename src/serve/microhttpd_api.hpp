@@ -10,6 +10,7 @@
   X(add_response_header)         \
   X(create_response_from_buffer) \
   X(destroy_response)            \
+  X(get_connection_info)         \
   X(get_connection_values_n)     \
   X(lookup_connection_value)     \
   X(queue_response)              \

@@ -77,7 +77,7 @@ Answer<HttpResponse> Shim::dispatch(const HttpRequest& request) {
   if (route == routes_.end()) {
     return invalid_with_status(404, "there is no such route; /api/v1/openapi.json lists them");
   }
-  return in_turn(route->second, request.parameters, ASK(authenticate(request.authorization)));
+  return in_turn(route->second, request, ASK(authenticate(request.authorization)));
 }
 
 Answer<const Projects*> Shim::authenticate(std::string_view authorization) const {
@@ -95,7 +95,7 @@ Answer<const Projects*> Shim::authenticate(std::string_view authorization) const
   return query::unauthorized("the token is wrong");
 }
 
-Answer<HttpResponse> Shim::in_turn(const Route& route, const Pairs& parameters,
+Answer<HttpResponse> Shim::in_turn(const Route& route, const HttpRequest& request,
                                    const Projects* projects) {
   {
     std::unique_lock lock(mutex_);
@@ -110,7 +110,8 @@ Answer<HttpResponse> Shim::in_turn(const Route& route, const Pairs& parameters,
   }
   Answer<HttpResponse> response;
   try {
-    response = route(parameters, projects);
+    response =
+        route(request.parameters, projects, [&] { return stopped_ || request.client_has_gone(); });
   } catch (const std::exception& error) {
     response = tl::unexpected<query::Problem>(Error{ErrorKind::Failed, error.what()});
   }
@@ -125,6 +126,7 @@ void Shim::close() {
   closed_ = true;
   changed_.notify_all();
   changed_.wait_for(lock, 1s, [this] { return running_ == 0; });
+  stopped_ = true;
 }
 
 }  // namespace wick::serve

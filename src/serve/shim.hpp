@@ -1,6 +1,7 @@
 // Decides who may ask, and how many at once, before a route sees a request. Any thread.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <map>
 #include <mutex>
@@ -26,8 +27,8 @@ struct ShimOptions {
 };
 
 // `projects` is null for a caller who may read all.
-using Route =
-    std::function<query::Answer<HttpResponse>(const Pairs& parameters, const Projects* projects)>;
+using Route = std::function<query::Answer<HttpResponse>(
+    const Pairs& parameters, const Projects* projects, const Abandoned&)>;
 using Routes = std::map<std::string, Route>;  // by path
 
 class Shim {
@@ -38,13 +39,14 @@ class Shim {
 
   HttpResponse answer(const HttpRequest& request);
 
-  // Turns away the requests that wait and all later ones, and gives the others a moment to end.
+  // Turns away the requests that wait and all later ones, gives the others a moment to end,
+  // and then abandons them.
   void close();
 
  private:
   query::Answer<HttpResponse> dispatch(const HttpRequest& request);
   query::Answer<const Projects*> authenticate(std::string_view authorization) const;
-  query::Answer<HttpResponse> in_turn(const Route& route, const Pairs& parameters,
+  query::Answer<HttpResponse> in_turn(const Route& route, const HttpRequest& request,
                                       const Projects* projects);
 
   const ShimOptions options_;
@@ -53,6 +55,7 @@ class Shim {
   std::condition_variable changed_;
   size_t running_ = 0;
   bool closed_ = false;
+  std::atomic<bool> stopped_ = false;
 };
 
 }  // namespace wick::serve

@@ -127,6 +127,12 @@ def test_one_failed_day_fails_the_week(cli, server, gateway, known):
     cli.error(known.service, *server, "--time-range", "7d", status=5)
 
 
+def test_a_request_that_the_server_cancels_is_sent_once_more(cli, server, gateway, known):
+    cancelled = json_answer(500, {"code": "unknown", "message": "canceled: stream error"})
+    gateway.rule = lambda r: cancelled if len(gateway.requests) == 1 else gateway.forward(r)
+    assert cli.data(known.service, *server, "--time-range", "1h")["metadata"]["samples"] == 200
+
+
 def test_wrong_credentials_are_their_own_error(cli, server, gateway, known):
     def guard(request):
         right = request.headers["Authorization"] == "Bearer right"

@@ -10,6 +10,8 @@ from contract.pusher import profile
 from contract.windows import Windows, minutes_ago
 from pprof_tool import pprof_top, wick_top
 
+pytestmark = pytest.mark.each_storage
+
 
 def test_every_source_gives_the_table_of_go_tool_pprof(cli, start, pyroscope, service):
     chooser = random.Random(4)
@@ -109,6 +111,8 @@ def test_a_server_that_prunes_by_default_is_asked_for_more(cli, gateway, pyrosco
     pruned.add(minutes_ago(1), {f"app;f{i};other": 1 for i in range(400)}).push(pyroscope)
 
     def prune(request):
+        if not request.path.endswith("SelectMergeProfile"):
+            return gateway.forward(request)
         asked = wire.CLASSES["SelectMergeProfileRequest"].FromString(request.body)
         if not asked.maxNodes:
             asked.labelSelector = asked.labelSelector.replace(service, pruned.service)
@@ -125,5 +129,6 @@ def test_a_server_that_prunes_by_default_is_asked_for_more(cli, gateway, pyrosco
 def test_a_file_saved_from_the_server_keeps_its_sample_count(cli, gateway, pyroscope, service):
     Windows(service).add(minutes_ago(1), {"a": 200, "b": 100}).push(pyroscope)
     assert cli.data(service, "--server", gateway.url)["metadata"]["samples"] == 300
-    (cli.directory / "saved.pprof").write_bytes(gateway.forward(gateway.requests[0]).body)
+    (merge,) = (each for each in gateway.requests if each.path.endswith("SelectMergeProfile"))
+    (cli.directory / "saved.pprof").write_bytes(gateway.forward(merge).body)
     assert cli.data("--file", "saved.pprof")["metadata"]["samples"] == 300

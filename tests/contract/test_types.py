@@ -10,6 +10,8 @@ from contract.client import PUSH
 from contract.pusher import profile, typed
 from contract.windows import Windows, minutes_ago
 
+pytestmark = pytest.mark.each_storage
+
 MIB = 1 << 20
 # By Wick's name: the server's id, the unit, and the load of 600 in each window of 15 s.
 TYPES = {
@@ -184,6 +186,19 @@ def test_another_producers_level_is_averaged_too(cli, pyroscope, service):
     assert metadata["total"] == 8 and "another profiler" in metadata["warnings"][0]
     (row,) = cli.data(service, "--server", pyroscope.url, "--type=contention")["top"]
     assert (row["name"], row["self"]) == ("mutex", 15)
+
+
+def test_an_sdks_level_counts_beside_wicks_own(cli, start, pyroscope, service):
+    pusher, windows, first = start(url=pyroscope.url), Windows(service), minutes_ago(5)
+    kind = "memory:inuse_space:bytes:space:bytes"
+    for offset in range(0, 60, 15):
+        pusher.submit(typed("inuse", service, {("ours",): 1000}, pod="a"), start=first + offset)
+        windows.add(first + offset, {"theirs": 3000}, kind, 1, pod="b", pyroscope_spy="gospy")
+    windows.push(pyroscope)
+    pusher.drain()
+    data = cli.data(service, "--server", pyroscope.url, "--type", "inuse")
+    assert {row["name"]: row["self"] for row in data["top"]} == {"theirs": 3000, "ours": 1000}
+    assert any("more than one profiler" in each for each in data["metadata"]["warnings"])
 
 
 def test_the_server_is_told_that_allocations_are_not_running_totals(start, gateway, service):

@@ -52,7 +52,7 @@ TEST_CASE("a node has the line that most of its own stacks pass through") {
   }
   CHECK(lines == std::vector<uint32_t>{2, 1});
 
-  const query::HotLines hot = query::hot_lines(profile);
+  const query::HotLines hot = query::hot_lines(query::top_table(profile, query::Detail::Lines));
   REQUIRE(hot.size() == 1);
   REQUIRE(hot.at("work").size() == 2);
   CHECK(hot.at("work")[0].total == 45);

@@ -1,0 +1,103 @@
+#include "query/graph_sum.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/hash.hpp"
+
+namespace wick::query {
+namespace {
+
+constexpr size_t max_summed_nodes = 500'000;
+
+}  // namespace
+
+int64_t least_of_widest(std::vector<int64_t> totals, size_t count) {
+  if (totals.size() <= count) return 1;
+  const auto last = totals.begin() + static_cast<ptrdiff_t>(count);
+  std::ranges::nth_element(totals, last, std::greater());
+  return *last + 1;
+}
+
+void GraphSum::add(const FlameTree& tree) {
+  merge(tree, true);
+  ++trees_;
+  if (tree.pruned) error_bound_ += std::ranges::min(tree.nodes, {}, &FlameNode::total).total;
+  if (nodes_.size() > max_summed_nodes) error_bound_ += keep_widest(max_summed_nodes / 2);
+}
+
+void GraphSum::add_places(const FlameTree& tree) {
+  merge(tree, false);
+}
+
+void GraphSum::merge(const FlameTree& tree, bool with_values) {
+  std::vector<FrameId> sites;
+  sites.reserve(tree.sites.size());
+  for (const auto& [name, file, line] : tree.sites)
+    sites.push_back(builder_.frame(name, file, line));
+  std::vector<uint32_t> path;
+  for (const FlameNode& theirs : tree.nodes) {
+    path.resize(theirs.depth);
+    path.push_back(path.empty() ? 0 : child(path.back(), sites[theirs.site]));
+    Node& node = nodes_[path.back()];
+    if (with_values) {
+      node.self += theirs.self;
+      node.total += theirs.total;
+    }
+    if (theirs.place == 0 || theirs.total <= node.frame_weight) continue;
+    const Site& place = tree.places[theirs.place];
+    node.frame = builder_.frame(tree.sites[theirs.site].name, place.file, place.line);
+    node.frame_weight = theirs.total;
+  }
+}
+
+uint32_t GraphSum::child(uint32_t parent, FrameId site) {
+  const uint32_t found = index_.find_or_add(
+      BytesHash()(std::array{parent, site}), nodes_.size(),
+      [&](uint32_t known) { return nodes_[known].parent == parent && nodes_[known].site == site; });
+  if (found == nodes_.size()) nodes_.push_back({parent, site, site});
+  return found;
+}
+
+int64_t GraphSum::keep_widest(size_t count) {
+  std::vector<Node> all = std::exchange(nodes_, {nodes_.front()});
+  index_ = {};
+  std::vector<int64_t> totals(all.size());
+  std::ranges::transform(all, totals.begin(), &Node::total);
+  const int64_t least = least_of_widest(std::move(totals), count);
+  std::vector<uint32_t> moved_to(all.size());
+  for (size_t at = 1; at < all.size(); ++at) {
+    Node& node = all[at];
+    if (node.total < least) continue;
+    node.parent = moved_to[node.parent];
+    moved_to[at] = child(node.parent, node.site);
+    nodes_.back() = node;
+  }
+  return least - 1;
+}
+
+Profile GraphSum::finish(size_t max_nodes) && {
+  keep_widest(max_nodes);
+  std::vector<int64_t> left_out(nodes_.size());
+  for (size_t at = 0; at < nodes_.size(); ++at) {
+    left_out[at] += nodes_[at].total - nodes_[at].self;
+    if (at > 0) left_out[nodes_[at].parent] -= nodes_[at].total;
+  }
+  const FrameId nameless = builder_.frame(Frame{});
+  Profile profile = std::move(builder_).finish();
+  std::vector<FrameId>& stored = profile.stack_frames;
+  for (uint32_t node = 0; node < nodes_.size(); ++node) {
+    if (nodes_[node].self == 0 && left_out[node] == 0) continue;
+    const auto first = static_cast<uint32_t>(stored.size());
+    for (uint32_t at = node; at != 0; at = nodes_[at].parent) stored.push_back(nodes_[at].frame);
+    std::reverse(stored.begin() + first, stored.end());
+    const auto depth = static_cast<uint32_t>(stored.size() - first);
+    // The two share their frames.
+    stored.push_back(nameless);
+    if (nodes_[node].self > 0) profile.samples.push_back({first, depth, nodes_[node].self});
+    if (left_out[node] > 0) profile.samples.push_back({first, depth + 1, left_out[node]});
+  }
+  return profile;
+}
+
+}  // namespace wick::query

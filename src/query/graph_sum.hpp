@@ -1,0 +1,49 @@
+// The graph of several profiles together, without their stacks. One thread. Past half a million
+// nodes it lets the narrowest half go, and their values count as left out of their callers.
+#pragma once
+
+#include "profile/builder.hpp"
+#include "profile/position_index.hpp"
+#include "query/analysis.hpp"
+
+namespace wick::query {
+
+// The least total among the `count` largest.
+int64_t least_of_widest(std::vector<int64_t> totals, size_t count);
+
+class GraphSum {
+ public:
+  void add(const FlameTree& tree);
+
+  // Gives known nodes their lines, and changes no value.
+  void add_places(const FlameTree& tree);
+
+  // The most that a node can lack, because some of the trees had left it out.
+  int64_t error_bound() const { return trees_ > 1 ? error_bound_ : 0; }
+
+  // Stacks that flame_tree turns into the widest `max_nodes` nodes.
+  Profile finish(size_t max_nodes) &&;
+
+ private:
+  struct Node {
+    uint32_t parent = 0;  // an earlier one
+    FrameId site = 0;
+    FrameId frame = 0;         // the site with its busiest line, if that is known
+    int64_t frame_weight = 0;  // the total of the tree's node that gave `frame`
+    int64_t self = 0;
+    int64_t total = 0;
+  };
+
+  void merge(const FlameTree& tree, bool with_values);
+  uint32_t child(uint32_t parent, FrameId site);
+  // Returns the most that a node which went can have had.
+  int64_t keep_widest(size_t count);
+
+  ProfileBuilder builder_;
+  std::vector<Node> nodes_ = {{}};
+  PositionIndex index_;
+  size_t trees_ = 0;
+  int64_t error_bound_ = 0;
+};
+
+}  // namespace wick::query

@@ -1,0 +1,159 @@
+#include "query/pyroscope_stacks.hpp"
+
+#include <algorithm>
+
+#include "query/condenser.hpp"
+#include "query/merger.hpp"
+
+namespace wick::query {
+namespace {
+
+using pyroscope::Querier;
+using pyroscope::Scope;
+using Stacks = Result<std::optional<Selected>>;
+
+// Even as deep stacks that rarely repeat, this many take the server under a second.
+constexpr double few_samples = 20'000;
+constexpr double samples_for_lines = 50'000;
+constexpr size_t max_whole_frames = 4'000'000;
+
+// What the server cuts off becomes a leaf named "other", with no file, under each caller.
+bool looks_pruned(const Profile& profile) {
+  std::set<FrameId> callers;
+  for (const Sample& sample : profile.samples) {
+    const auto stack = profile.stack(sample);
+    if (stack.size() > 1 && profile.name(stack.back()) == "other" &&
+        profile.file(stack.back()).empty()) {
+      callers.insert(stack[stack.size() - 2]);
+    }
+  }
+  return callers.size() > 1 && profile.stack_frames.size() > 1000;
+}
+
+class StackReader {
+ public:
+  StackReader(Querier& querier, const Selector& selector, std::span<const StackQuery> queries,
+              const pyroscope::Volume& volume)
+      : querier_(querier), selector_(selector), queries_(queries), volume_(volume) {}
+
+  Stacks read() {
+    if (trees_will_do()) {
+      Stacks condensed = from_trees();
+      if (condensed || condensed.error().kind != ErrorKind::Rejected) return condensed;
+    }
+    std::optional<Selected> selected = TRY(from_profiles(0));
+    if (!is_pruned_) return selected;
+    if (Stacks fuller = from_profiles(pyroscope::limits::graph_nodes); fuller && *fuller) {
+      selected = std::move(*fuller);
+      if (!is_pruned_) return selected;
+    }
+    selected->warnings.emplace_back(
+        "\"other\" may be small functions that the server merged; narrow the query to see them");
+    return selected;
+  }
+
+ private:
+  // Other types have a table of callers, which goes by files.
+  bool trees_will_do() const {
+    const std::optional<View>& view = selector_.view;
+    if (!view || view->options.detail != Detail::Functions || view->filter.reads_files() ||
+        selector_.type_or_cpu() != "cpu") {
+      return false;
+    }
+    return samples() > (view->options.locations ? samples_for_lines : few_samples);
+  }
+
+  double samples() const {
+    double sum = 0;
+    for (const Scope& scope : queries_.front().scopes) sum += volume_.samples(scope);
+    return sum;
+  }
+
+  Stacks from_trees() {
+    const StackQuery& query = queries_.front();
+    Condenser condenser(*selector_.view);
+    TRY(querier_.call_trees(query.type_id, query.scopes, volume_,
+                            [&](const pyroscope::CallTree& tree) { return condenser.add(tree); }));
+    if (condenser.empty()) return std::nullopt;
+    const bool locations = selector_.view->options.locations;
+    if (locations) condenser.estimate_lines(TRY(some_stacks()));
+    Selected selected = described(std::move(condenser).finish());
+    if (locations) {
+      selected.warnings.emplace_back(
+          "functions are exact, but their lines are approximate, since they come from a part of "
+          "the range; --lines or a shorter range makes them exact");
+    }
+    return selected;
+  }
+
+  // A part of each scope that is in proportion to it, and none of those too small to matter.
+  Result<Profile> some_stacks() {
+    const StackQuery& query = queries_.front();
+    const double share = samples_for_lines / samples();
+    std::vector<Scope> parts;
+    for (const Scope& scope : query.scopes) {
+      const double wanted = volume_.samples(scope) * share;
+      if (wanted < samples_for_lines / 1000) continue;
+      parts.push_back({scope.selector, volume_.busiest(scope, wanted), scope.service});
+    }
+    Merger merger;
+    TRY(querier_.profiles(query.type_id, std::move(parts), volume_, 0, [&](const Profile& part) {
+      return merger.frames() > 2 * max_whole_frames ? Result<>() : merger.add(part);
+    }));
+    return std::move(merger).finish(selector_.range).profile;
+  }
+
+  Stacks from_profiles(int64_t max_nodes) {
+    is_pruned_ = false;
+    Merger merger;
+    std::optional<Condenser> condenser;
+    for (const StackQuery& query : queries_) {
+      const auto add = [&](Profile part) -> Result<> {
+        is_pruned_ = is_pruned_ || looks_pruned(part);
+        if (!query.unit.empty()) part.value_type.unit = query.unit;
+        if (condenser && part.value_type.unit != measured_.unit) {
+          return fail(ErrorKind::Invalid, "cannot add {} to {}", part.value_type.unit,
+                      measured_.unit);
+        }
+        part.value_type = measured_ = {selector_.type_or_cpu(), part.value_type.unit};
+        if (!condenser && selector_.view &&
+            merger.frames() + part.stack_frames.size() > max_whole_frames) {
+          TRY(condenser.emplace(*selector_.view)
+                  .add(std::exchange(merger, {}).finish(selector_.range).profile));
+        }
+        return condenser ? condenser->add(std::move(part)) : merger.add(part);
+      };
+      TRY(querier_.profiles(query.type_id, query.scopes, volume_, max_nodes, add));
+    }
+    if (condenser) return described(std::move(*condenser).finish());
+    if (merger.empty()) return std::nullopt;
+    return described(std::move(merger).finish(selector_.range));
+  }
+
+  Selected described(Selected selected) const {
+    Profile& profile = selected.profile;
+    profile.labels = selector_.all_labels();
+    profile.value_type = measured_;
+    profile.start = selector_.range.from;
+    profile.duration = selector_.range.length();
+    selected.sampled.reset();
+    selected.longest_period = 0;
+    return selected;
+  }
+
+  Querier& querier_;
+  const Selector& selector_;
+  std::span<const StackQuery> queries_;
+  const pyroscope::Volume& volume_;
+  ValueType measured_;
+  bool is_pruned_ = false;
+};
+
+}  // namespace
+
+Stacks read_stacks(Querier& querier, const Selector& selector, std::span<const StackQuery> queries,
+                   const pyroscope::Volume& volume) {
+  return StackReader(querier, selector, queries, volume).read();
+}
+
+}  // namespace wick::query

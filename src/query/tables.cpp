@@ -1,0 +1,34 @@
+#include "query/tables.hpp"
+
+#include <algorithm>
+
+#include "query/callers.hpp"
+
+namespace wick::query {
+
+Tables make_tables(const Profile& profile, const ReportOptions& options, size_t limit) {
+  Tables tables{top_table(profile, options.detail, limit)};
+  if (options.locations) tables.lines = top_table(profile, Detail::Lines);
+  if (const auto callers = by_caller(profile)) {
+    tables.callers = top_table(*callers, options.detail, limit);
+  }
+  return tables;
+}
+
+void TableSum::add(std::vector<TopRow> rows) {
+  for (TopRow& row : rows) {
+    Values& sum = rows_[std::move(row.site)];
+    sum.self += row.self;
+    sum.total += row.total;
+  }
+}
+
+std::vector<TopRow> TableSum::rows() const {
+  std::vector<TopRow> rows;
+  rows.reserve(rows_.size());
+  for (const auto& [site, sum] : rows_) rows.push_back({site, sum.self, sum.total});
+  std::ranges::stable_sort(rows, std::greater(), &TopRow::self);
+  return rows;
+}
+
+}  // namespace wick::query
