@@ -52,11 +52,12 @@ def test_a_servers_credentials_are_not_lent(cli, nowhere, flags):
 def test_closed_history_and_files_are_not_lent(cli):
     stacks = cli.file("app.folded", "main;work 5\n")
     cli.remember(stacks, time.time(), service_name="app")
-    with serving(cli) as first, serving(cli, "--file", stacks, "--log-level=error") as second:
+    with serving(cli) as first:
         check_demands_its_token(first)
-        check_demands_its_token(second)
-        assert first.token != second.token
         assert first.get("profile", service="app")["top"][0]["name"] == "work"
+    with serving(cli, "--file", stacks, "--log-level=error") as second:
+        check_demands_its_token(second)
+    assert first.token != second.token
 
 
 def test_no_token_is_made_up_where_none_is_needed(cli, nowhere):

@@ -27,6 +27,7 @@ TEXTS = [
     ("debug=1", "goroutine profile: total 1\n1 @ 0x442c51\n#\t0x442c50\tmain.main+0xb0\tm.go:5\n"),
     ("debug=1", "heap profile: 1: 480 [1: 480] @ heap/1048576\n1: 480 [1: 480] @ 0x47c385\n"),
     ("debug=1", "--- mutex:\ncycles/second=2445411157\n"),
+    ("a picture or page", "<html>\n"),
     ("debug=2", "goroutine 1 [running]:\nmain.main()\n\t/m.go:5 +0x6b\n"),
     ("trace in Chrome's format", '[{"name":"main","ph":"B","ts":5}]'),
     ("JSON of another tool", '{"flamebearer":{}}'),

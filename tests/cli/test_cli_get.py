@@ -157,7 +157,7 @@ def test_an_export_keeps_a_link_and_the_mode(cli, stacks):
     assert target.stat().st_mode & 0o777 == 0o640
 
 
-@pytest.mark.parametrize("text, line", [("a 1\n\nb\n", 3), ("<html>\n", 1)])
+@pytest.mark.parametrize("text, line", [("a 1\n\nb\n", 3), ("<unknown>\n", 1)])
 def test_a_bad_file_is_named_with_its_line(cli, text, line):
     message = cli.error("--file", cli.file("bad.txt", text), status=2)["message"]
     assert f"bad.txt: line {line}:" in message

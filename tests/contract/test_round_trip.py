@@ -6,6 +6,7 @@ import time
 import pytest
 
 from contract.pusher import ONE_STACK, PERIOD, profile
+from e2e.rig import period_of
 
 
 @pytest.fixture
@@ -46,6 +47,7 @@ def test_push_carries_files_and_lines(start, pyroscope, service):
 
 def test_totals_are_exact_at_any_rate(deliver, pyroscope, service):
     cases = [(10**9 // rate, 10**9 // rate * 7) for rate in (1, 19, 99, 997, 49_999)]
+    cases += [(period_of(rate), period_of(rate) * 7) for rate in (19, 997)]
     cases += [
         (PERIOD, PERIOD + 1),
         (0, 12345),

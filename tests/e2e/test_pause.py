@@ -75,6 +75,21 @@ def test_a_time_in_which_nothing_ran_is_a_gap(build, tmp_path):
     assert last <= hole[0] and hole[1] <= following
 
 
+def test_what_did_not_fit_in_the_ring_buffer_is_a_gap(build, tmp_path):
+    with running(build.job("serve"), 10**6) as workload:
+        agent = Agent(tmp_path, pid=workload.pid, interval="1s", rate=9973, memory_limit="32MiB")
+        with agent.running():
+            agent.counts("windows", 1)
+            with stopped(agent.process):
+                # The buffer holds under 4 s of these samples.
+                wait_for_cpu(workload.pid, 7)
+            agent.counts("windows", 2)
+            agent.stop()
+    windows = agent.windows()
+    assert "samples were lost" in agent.log and most(agent, "cpu") < 1.05
+    assert max(start - end for (_, end), (start, _) in zip(windows, windows[1:])) >= 10**9
+
+
 def test_a_range_within_one_window_is_explained_in_order(agent):
     agent.configure(interval="3s")
     with agent.running():
