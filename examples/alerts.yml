@@ -32,6 +32,14 @@ groups:
         annotations:
           summary: "The server will soon refuse the backlog of {{ $labels.instance }}"
 
+      # They are lost when history drops them, after a day by default.
+      - alert: WickParksWindows
+        expr: wick_parked_windows > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "The server turns away profiles of {{ $labels.instance }}; `wick status` says why"
+
       - alert: WickLosesData
         expr: >-
           increase(wick_dropped_windows_total[15m]) > 0

@@ -56,12 +56,19 @@ Labels series_labels(const Labels& labels) {
   return series;
 }
 
+Labels ingested_labels(Labels series) {
+  for (auto& [name, value] : series) value = ingest_value(value);
+  return series;
+}
+
 std::string ingest_name(Labels series) {
   // A service whose name does not fit the place before the braces travels as a label.
   std::string name = "wick";
   if (http::is_word(series["service_name"], "_./-")) name = series.extract("service_name").mapped();
   name += ".cpu{";
-  for (const auto& [key, value] : series) name += fmt::format("{}={},", key, ingest_value(value));
+  for (const auto& [key, value] : ingested_labels(std::move(series))) {
+    name += fmt::format("{}={},", key, value);
+  }
   if (name.ends_with(',')) name.pop_back();
   return name + "}";
 }

@@ -17,6 +17,9 @@ std::string label_name(std::string_view given);
 // Always has service_name, and leaves room for the labels that a protocol adds.
 Labels series_labels(const Labels& labels);
 
+// The values that those get on the way through /ingest.
+Labels ingested_labels(Labels series);
+
 // The `name` parameter of /ingest for a CPU profile, before URL encoding.
 std::string ingest_name(Labels series);
 

@@ -166,7 +166,8 @@ std::vector<formats::PprofColumn> helper_columns(const Profile& piece, bool is_f
   return {std::move(products), std::move(window)};
 }
 
-Call push_call(const Profile& piece, const Profile& whole, bool is_first) {
+// Sets `bytes` to what the server counts against the tenant's rate.
+Call push_call(const Profile& piece, const Profile& whole, bool is_first, size_t& bytes) {
   const std::string type_id = type_id_of(whole);
   const auto id = split(type_id, ':');
   Labels labels = series_labels(whole.labels);
@@ -174,15 +175,18 @@ Call push_call(const Profile& piece, const Profile& whole, bool is_first) {
   labels.emplace(producer_label, producer_name);
   // Without it, the first storage engine takes alloc_space for a running total.
   labels["__delta__"] = "false";
+  const std::string pprof = formats::write_pprof(piece, {{id[1], id[2]}, {id[3], id[4]}},
+                                                 helper_columns(piece, is_first));
+  bytes = pprof.size();
   push::Request request;
   auto& series = *request.add_series();
   for (const auto& [name, value] : labels) {
     auto& label = *series.add_labels();
     label.set_name(name);
     label.set_value(value);
+    bytes += name.size() + value.size();
   }
-  series.add_payloads()->set_pprof(formats::gzip(formats::write_pprof(
-      piece, {{id[1], id[2]}, {id[3], id[4]}}, helper_columns(piece, is_first))));
+  series.add_payloads()->set_pprof(formats::gzip(pprof));
   return {"/push.v1.PusherService/Push", "application/proto", request.SerializeAsString()};
 }
 
@@ -226,11 +230,17 @@ std::optional<Piece> cut_piece(const Profile& profile, Protocol protocol, const 
 
   Profile part = std::move(builder).finish();
   part.value_type = measured;
-  part.start = profile.start + std::chrono::milliseconds(cut.number);
+  part.start = profile.start + cut.shift + std::chrono::milliseconds(cut.number);
   part.duration = profile.duration;
   piece.call = folded ? ingest_call(std::move(part), series_labels(profile.labels))
-                      : push_call(part, profile, cut.first_sample == 0);
+                      : push_call(part, profile, cut.first_sample == 0, piece.bytes);
+  piece.call.stores = true;
   return piece;
+}
+
+// Protobuf messages that follow one another merge.
+void append_push(Call& call, const Call& other) {
+  call.body += other.body;
 }
 
 }  // namespace wick::pyroscope

@@ -15,6 +15,7 @@ struct Cut {
   // takes two profiles of one series and time for duplicates.
   size_t number = 0;
   size_t max_bytes = limits::request_bytes;  // a piece has at least one stack, whatever its size
+  Duration shift{};                          // added to its time
 };
 
 struct Piece {
@@ -27,5 +28,9 @@ struct Piece {
 // Absent when no sample with a value is left. Other types than CPU go by Push whatever the
 // protocol: /ingest has no name for some, and files the rest under ids that Grafana does not know.
 std::optional<Piece> cut_piece(const Profile& profile, Protocol protocol, const Cut& cut);
+
+// Makes one Push carry the profiles of another too. The server takes or refuses each by itself,
+// and its answer does not say which.
+void append_push(Call& call, const Call& other);
 
 }  // namespace wick::pyroscope

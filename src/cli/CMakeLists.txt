@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED GLOBAL)
+find_package(nlohmann_json REQUIRED GLOBAL)
 find_package(tomlplusplus REQUIRED GLOBAL)
 wick_module(cli
   PUBLIC
@@ -7,6 +8,7 @@ wick_module(cli
     wick_query
   PRIVATE
     CLI11::CLI11
+    nlohmann_json::nlohmann_json
     tomlplusplus::tomlplusplus
     wick_agent
     wick_doctor

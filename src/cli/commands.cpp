@@ -13,6 +13,7 @@ std::unique_ptr<Command> make_generate();
 std::unique_ptr<Command> make_get();
 std::unique_ptr<Command> make_record();
 std::unique_ptr<Command> make_reload();
+std::unique_ptr<Command> make_resend();
 std::unique_ptr<Command> make_run();
 std::unique_ptr<Command> make_serve();
 std::unique_ptr<Command> make_services();
@@ -30,6 +31,7 @@ std::span<const CommandEntry> commands() {
       CommandEntry{"serve", "Answer queries over HTTP", make_serve},
       CommandEntry{"status", "Show what the running agent samples and delivers", make_status},
       CommandEntry{"reload", "Have the running agent take its changed settings", make_reload},
+      CommandEntry{"resend", "Send a range of history to the server again", make_resend},
       CommandEntry{"doctor", "Check this host, the server or a process, with fixes", make_doctor},
       CommandEntry{"generate", "Print completions, the manual or a configuration", make_generate},
   };

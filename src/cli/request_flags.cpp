@@ -39,7 +39,7 @@ Setting& declare_percent(Settings& settings, std::string name, double& target, d
   return setting.shown_as("N%");
 }
 
-void RequestFlags::declare_selection(Settings& settings) {
+void RequestFlags::declare_service_and_time(Settings& settings) {
   settings.positional("SERVICE", request_.service, "The service; without one, all of them");
   settings.duration("time-range", length_, 1s, longest_range, "How much time to cover");
   settings
@@ -55,6 +55,10 @@ void RequestFlags::declare_selection(Settings& settings) {
   settings.duration("window", window_, 1s, longest_range,
                     "How much time --around covers, or each side of a comparison (default: 15m; "
                     "30m for --last-deploy)");
+}
+
+void RequestFlags::declare_selection(Settings& settings) {
+  declare_service_and_time(settings);
   settings.text("project", project_, "Only this project").shown_as("NAME").own_table_only();
   settings.labels("label", request_.labels, "Only samples with this label").own_table_only();
   settings

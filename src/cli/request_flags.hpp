@@ -11,7 +11,8 @@ namespace wick::cli {
 class RequestFlags {
  public:
   // Each command or route declares the groups that it honours.
-  void declare_selection(Settings& settings);  // the service, labels, type and time
+  void declare_service_and_time(Settings& settings);
+  void declare_selection(Settings& settings);  // those, the labels and the type
   void declare_stacks(Settings& settings);     // filters, --peak, --step and the table
   void declare_graph(Settings& settings);
   void declare_step(Settings& settings);

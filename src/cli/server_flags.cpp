@@ -28,13 +28,19 @@ void declare_server_flags(Settings& settings, pyroscope::ServerOptions& server) 
                     std::chrono::hours(1), "How long one request may take");
 }
 
-void DeliveryFlags::declare(Settings& settings) {
+void DeliveryFlags::declare_sending(Settings& settings) {
   using pyroscope::Protocol;
   declare_server_flags(settings, server_);
   settings.choice("protocol", options_.protocol,
                   {{"push", Protocol::Push}, {"ingest", Protocol::Ingest}},
                   "pprof over the Connect API, or folded stacks to /ingest");
   settings.text("state-dir", options_.state_dir, "Where history is kept").shown_as("DIR");
+}
+
+void DeliveryFlags::declare(Settings& settings) {
+  declare_sending(settings);
+  settings.boolean("move-backlog", options_.moves_backlog,
+                   "Send this server what still waits for another server or tenant");
   settings.bytes("history-size", options_.history.max_bytes, 64 << 10, uint64_t{1} << 40,
                  "The most disk that history takes");
   settings.duration("history-age", options_.history.max_age, std::chrono::seconds(1),

@@ -12,7 +12,9 @@ void declare_server_flags(Settings& settings, pyroscope::ServerOptions& server);
 
 class DeliveryFlags {
  public:
-  // The server's flags, --protocol, --state-dir and the limits of history.
+  // The server's flags, --protocol and --state-dir.
+  void declare_sending(Settings& settings);
+  // Those, and what an agent does with its history.
   void declare(Settings& settings);
 
   // For Delivery::start, which checks them.

@@ -1,1 +1,2 @@
-wick_module(delivery PUBLIC wick_base wick_history wick_http wick_pyroscope)
+find_package(ZLIB REQUIRED GLOBAL)
+wick_module(delivery PUBLIC wick_base wick_history wick_http wick_pyroscope PRIVATE ZLIB::ZLIB)

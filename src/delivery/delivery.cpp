@@ -8,8 +8,8 @@ namespace {
 
 Result<Delivery::Change> with_connection(DeliveryOptions options) {
   Delivery::Change change{std::move(options)};
-  if (change.options.server) {
-    change.connection = TRY(pyroscope::Connection::open(*change.options.server));
+  if (const DeliveryOptions& given = change.options; given.server) {
+    change.destination = TRY(Destination::open(*given.server, given.protocol, given.backoff));
   }
   return change;
 }
@@ -49,13 +49,21 @@ Result<Delivery::Change> Delivery::check(DeliveryOptions options) const {
 
 Result<> Delivery::apply(Change change) {
   store_->set_limits(change.options.history);
-  if (!change.connection) {
+  if (!change.destination) {
     uploader_.reset();
     health_.set_server({});
     return {};
   }
-  Destination destination{std::move(*change.connection), change.options.protocol,
-                          change.options.backoff};
+  Destination& destination = *change.destination;
+  store_->set_destination(destination.name,
+                          [name = destination.name, all = change.options.moves_backlog](
+                              const auto& other) { return all || only_adds_user(other, name); });
+  const history::StoreStats stats = store_->stats();
+  if (!stats.other_destination.empty()) {
+    log::warning(
+        "the backlog that was taken for {} stays with it; --move-backlog would send it to {}",
+        stats.other_destination, destination.name);
+  }
   if (uploader_) {
     uploader_->redirect(std::move(destination));
   } else {
@@ -77,9 +85,9 @@ void Delivery::finish(Duration grace) {
   if (!uploader_) return;
   uploader_->finish(grace);
   const history::StoreStats left = store_->stats();
-  if (left.pending_windows == 0) return;
-  log::warning("{} window{} not delivered; {}", left.pending_windows,
-               left.pending_windows == 1 ? " was" : "s were",
+  const uint64_t windows = left.pending_windows + left.all_parked();
+  if (windows == 0) return;
+  log::warning("{} window{} not delivered; {}", windows, windows == 1 ? " was" : "s were",
                left.memory_bytes == 0 ? "the next run with this --state-dir will push what is left"
                                       : "what could not be written to disk is lost");
 }

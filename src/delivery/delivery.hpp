@@ -7,10 +7,9 @@
 #include <optional>
 #include <string>
 
+#include "delivery/destination.hpp"
 #include "delivery/health.hpp"
-#include "delivery/retry.hpp"
 #include "history/store.hpp"
-#include "pyroscope/connection.hpp"
 
 namespace wick::delivery {
 
@@ -19,9 +18,10 @@ class Uploader;
 struct DeliveryOptions {
   std::string state_dir = "/var/lib/wick";
   history::Limits history;
-  // Windows taken with no server are never pushed. Those still waiting for an earlier server go to
-  // this one.
+  // Windows taken with no server are never pushed. Those that wait for another server or tenant
+  // come to this one if that never accepted a push, or with `moves_backlog`.
   std::optional<pyroscope::ServerOptions> server;
+  bool moves_backlog = false;
   pyroscope::Protocol protocol = pyroscope::Protocol::Push;
   Backoff backoff;
 };
@@ -37,7 +37,7 @@ class Delivery {
   // Options that are known to work.
   struct Change {
     DeliveryOptions options;
-    std::optional<pyroscope::Connection> connection;
+    std::optional<Destination> destination;
   };
 
   // Fails for bad options or a directory in use, never for a server that is down. The uploader

@@ -7,11 +7,13 @@ namespace wick::delivery {
 namespace {
 
 constexpr Duration between_like_lines = std::chrono::minutes(1);
+// A limit lasts until someone raises it, and status shows it meanwhile.
+constexpr Duration between_limit_lines = std::chrono::hours(1);
 constexpr Duration age_warning = Duration(pyroscope::limits::profile_age) * 3 / 4;
 
-bool line_is_due(SteadyTime& next, SteadyTime now) {
+bool line_is_due(SteadyTime& next, SteadyTime now, Duration between = between_like_lines) {
   if (now < next) return false;
-  next = now + between_like_lines;
+  next = now + between;
   return true;
 }
 
@@ -21,8 +23,9 @@ void Health::set_server(const std::string& url) {
   const std::lock_guard lock(mutex_);
   if (std::exchange(stats_.server, url) == url) return;
   stats_.last_accepted = stats_.outage_since = std::nullopt;
-  stats_.refused_at.reset();
-  stats_.refuses_newest = false;
+  stats_.refused_at = stats_.throttled_at = std::nullopt;
+  stats_.newest_refusal.reset();
+  next_limit_line_.clear();
   accepted_at_ = Lru<std::string, WallTime>(max_services);
   outage_.reset();
   next_outage_line_ = next_refusal_line_ = {};
@@ -36,13 +39,38 @@ void Health::accepted(uint64_t window, const std::string& service, size_t bytes)
   accepted_at_.insert(service, *stats_.last_accepted);
   if (window < newest_answered_) return;
   newest_answered_ = window;
-  stats_.refuses_newest = false;
+  stats_.newest_refusal.reset();
 }
 
-void Health::failed(const pyroscope::Reply& reply) {
+void Health::failed(const pyroscope::Reply& reply, size_t profiles, SteadyTime now) {
   const std::lock_guard lock(mutex_);
-  ++stats_.failed_requests;
+  stats_.failed_requests += profiles;
   stats_.last_problem = reply.problem;
+  if (!pyroscope::is_throttling(reply.verdict)) return;
+  stats_.throttled_at = now;
+  stats_.last_throttling = reply.problem;
+  if (reply.verdict == pyroscope::Verdict::RateLimited &&
+      line_is_due(next_limit_line_[reply.verdict], now, between_limit_lines)) {
+    log::warning("{} throttles pushes, so they go in smaller pieces and more slowly: {}",
+                 stats_.server, reply.problem);
+  }
+}
+
+void Health::parked(uint64_t window, const pyroscope::Reply& reply, SteadyTime now) {
+  const std::lock_guard lock(mutex_);
+  const bool for_time = reply.verdict == pyroscope::Verdict::OutOfWindow;
+  ++stats_.failed_requests;
+  stats_.last_problem = (for_time ? stats_.last_out_of_window : stats_.last_limit) = reply.problem;
+  note_refusal(window, reply);
+  if (!line_is_due(next_limit_line_[reply.verdict], now, between_limit_lines)) return;
+  log::warning("{} turns away some {}, which are parked in history and tried now and then: {}",
+               stats_.server, for_time ? "windows" : "series", reply.problem);
+}
+
+void Health::note_refusal(uint64_t window, const pyroscope::Reply& reply) {
+  if (window <= newest_answered_) return;
+  newest_answered_ = window;
+  stats_.newest_refusal = reply;
 }
 
 void Health::refused(uint64_t window, std::string_view service, std::string_view problem,
@@ -51,10 +79,7 @@ void Health::refused(uint64_t window, std::string_view service, std::string_view
   ++stats_.refused_requests;
   stats_.last_problem = stats_.last_refusal = problem;
   stats_.refused_at = now;
-  if (window > newest_answered_) {
-    newest_answered_ = window;
-    stats_.refuses_newest = true;
-  }
+  note_refusal(window, {.verdict = pyroscope::Verdict::Refused, .problem = std::string(problem)});
   if (!line_is_due(next_refusal_line_, now)) return;
   log::warning("{} refused a profile of {}, which stays in local history ({} so far): {}",
                stats_.server, service, stats_.refused_requests, problem);
@@ -69,6 +94,7 @@ void Health::unreadable(const Error& error, SteadyTime now) {
 void Health::down(const pyroscope::Reply& reply, SteadyTime now) {
   const std::lock_guard lock(mutex_);
   stats_.last_problem = reply.problem;
+  stats_.is_throttled_out = pyroscope::is_throttling(reply.verdict);
   if (!outage_) {
     outage_ = Outage{now};
     stats_.outage_since = wall_now();
@@ -85,7 +111,7 @@ void Health::down(const pyroscope::Reply& reply, SteadyTime now) {
   if (now - outage_->since >= age_warning && !std::exchange(outage_->warned_of_age, true)) {
     log::warning(
         "no push for {}: by default Pyroscope refuses profiles older than {}; raise its "
-        "reject_older_than to get the whole backlog, which `wick get` can export either way",
+        "reject_older_than to get the whole backlog, which is parked in history until then",
         format_duration(age_warning), format_duration(pyroscope::limits::profile_age));
   }
 }

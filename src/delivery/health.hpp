@@ -2,6 +2,7 @@
 // Remembers 1,024 services.
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -22,7 +23,9 @@ class Health {
 
   // `window` grows with the order of writing.
   void accepted(uint64_t window, const std::string& service, size_t bytes);
-  void failed(const pyroscope::Reply& reply);
+  void failed(const pyroscope::Reply& reply, size_t profiles, SteadyTime now);
+  // Turned away until something changes on the server.
+  void parked(uint64_t window, const pyroscope::Reply& reply, SteadyTime now);
   void refused(uint64_t window, std::string_view service, std::string_view problem, SteadyTime now);
   void unreadable(const Error& error, SteadyTime now);
 
@@ -43,6 +46,8 @@ class Health {
     bool warned_of_age = false;
   };
 
+  void note_refusal(uint64_t window, const pyroscope::Reply& reply);
+
   mutable std::mutex mutex_;
   UploadStats stats_;
   mutable Lru<std::string, WallTime> accepted_at_{max_services};
@@ -52,6 +57,7 @@ class Health {
   SteadyTime next_outage_line_;
   SteadyTime next_refusal_line_;
   SteadyTime next_unreadable_line_;
+  std::map<pyroscope::Verdict, SteadyTime> next_limit_line_;
 };
 
 }  // namespace wick::delivery

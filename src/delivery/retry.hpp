@@ -12,6 +12,14 @@ namespace wick::delivery {
 struct Backoff {
   Duration first = std::chrono::milliseconds(500);
   Duration longest = std::chrono::seconds(30);
+  // Between tries of what only a change on the server will let in.
+  Duration probe = std::chrono::minutes(1);
+  // How long the server may go on with a push that has lost its client.
+  Duration settle = std::chrono::seconds(5);
+  // How long dual storage may hide a push that is the oldest of its tenant.
+  Duration hidden = std::chrono::seconds(65);
+  // How long a push in doubt waits for queries to work, before it is sent unchecked.
+  Duration patience = std::chrono::minutes(5);
 
   // Doubles with each failure. Up to half is taken off, so that a fleet does not return in step.
   Duration after(uint32_t failures, std::minstd_rand& random) const {

@@ -2,103 +2,113 @@
 
 #include <algorithm>
 
-#include "http/client.hpp"
+#include "pyroscope/limits.hpp"
 
 namespace wick::delivery {
 namespace {
 
 using namespace std::chrono_literals;
+using history::Parked;
+using history::Waiting;
 
-// Pyroscope 2 holds each push until its next flush, twice a second. One request at a time would
-// fall behind on a host with thirty services.
-constexpr size_t max_requests_at_once = 16;
-// Each type of each service is a request, and at the usual pace 480 would take a whole window.
-constexpr size_t crowded_window = 128;
-constexpr size_t max_requests_when_crowded = http::max_kept_connections;
-
-// The server's default is 4 MiB/s for a whole tenant.
-constexpr int64_t fresh_bytes_per_second = 2 << 20;
-constexpr int64_t backlog_bytes_per_second = 512 << 10;
+// Pyroscope 2 holds each push until its next flush, twice a second. A full round in each is 72% of
+// a tenant's default rate.
+constexpr Duration full_round_time = 500ms;
 constexpr Duration min_backlog_pause = 100ms;
+constexpr size_t max_windows_in_round = 16;
 
 constexpr Duration max_retry_after = 15min;
 
-Duration time_to_send(size_t bytes, int64_t bytes_per_second) {
-  return Duration(1s) * static_cast<int64_t>(bytes) / bytes_per_second;
+Duration time_to_send(size_t bytes, size_t round_bytes) {
+  return full_round_time * static_cast<int64_t>(bytes) / static_cast<int64_t>(round_bytes);
+}
+
+// Of the windows parked for their time, the one that the server is likeliest to take.
+const Waiting* nearest_parked(std::span<const Waiting> waiting, Parked reason) {
+  const Waiting* nearest = nullptr;
+  for (const Waiting& window : waiting) {
+    if (window.parked != reason) continue;
+    if (nearest == nullptr || (window.start > nearest->start) == (reason == Parked::TooOld)) {
+      nearest = &window;
+    }
+  }
+  return nearest;
 }
 
 }  // namespace
 
-std::optional<Schedule::Turn> Schedule::next(std::span<const history::WindowId> pending,
+SteadyTime Schedule::earliest(const Waiting& window, Kind kind, SteadyTime now, bool hurry) {
+  SteadyTime at = std::max(now, any_after_);
+  if (const auto found = deferred_.find(window.id); found != deferred_.end()) {
+    at = std::max(at, found->second);
+  }
+  if (hurry) return at;
+  at = std::max(at, retry_after_);
+  if (kind != Kind::Fresh) at = std::max(at, backlog_after_);
+  return kind == Kind::Probe ? std::max(at, probe_at_[window.parked]) : at;
+}
+
+std::optional<Schedule::Turn> Schedule::next(std::span<const Waiting> waiting,
                                              history::WindowId fresh, SteadyTime now, bool hurry) {
-  std::erase_if(troubles_, [pending](const auto& trouble) {
-    return !std::ranges::binary_search(pending, trouble.first);
-  });
+  if (hurry && !std::exchange(has_hurried_, true)) deferred_.clear();
+  std::erase_if(deferred_, [now](const auto& each) { return each.second <= now; });
   std::optional<Turn> best;
-  for (const history::WindowId window : pending) {
-    SteadyTime at = std::max(now, any_after_);
-    if (!hurry) {
-      at = std::max(at, retry_after_);
-      if (window != fresh) at = std::max(at, backlog_after_);
-      if (const auto found = troubles_.find(window); found != troubles_.end()) {
-        at = std::max(at, found->second.not_before);
-      }
+  const auto consider = [&](const Waiting& window, Kind kind) {
+    const SteadyTime at = earliest(window, kind, now, hurry);
+    if (!best || at < best->at) best = {kind, at, {window}};
+  };
+  std::vector<Waiting> backlog;
+  for (const Waiting& window : waiting) {
+    if (window.parked != Parked::No) continue;
+    if (window.id == fresh) {
+      consider(window, Kind::Fresh);
+    } else {
+      backlog.push_back(window);
     }
-    if (!best || at < best->at || (at == best->at && window == fresh)) best = {window, at};
+  }
+  // The hour is counted from the window that was written last, as this host's clock may be wrong.
+  if (!waiting.empty())
+    newest_ = std::max(newest_, std::pair(waiting.back().id, waiting.back().start));
+  const WallTime hour_ago = newest_.second - pyroscope::limits::profile_age;
+  std::ranges::stable_sort(backlog, {}, [hour_ago](const Waiting& window) {
+    return std::pair(window.start < hour_ago, abs(window.start - hour_ago));
+  });
+  for (const Waiting& window : backlog) consider(window, Kind::Backlog);
+  for (const Parked reason : {Parked::TooOld, Parked::TooNew}) {
+    const Waiting* window = nearest_parked(waiting, reason);
+    if (window != nullptr && !hurry) consider(*window, Kind::Probe);
+  }
+  if (!best || best->kind != Kind::Backlog) return best;
+  best->windows.clear();
+  for (const Waiting& window : backlog) {
+    if (earliest(window, Kind::Backlog, now, hurry) == best->at) best->windows.push_back(window);
+    if (best->windows.size() == max_windows_in_round) break;
   }
   return best;
 }
 
-std::vector<size_t> Schedule::profiles(history::WindowId window,
-                                       std::span<const history::Progress> progress) const {
-  std::vector<size_t> waiting;
-  for (size_t i = 0; i < progress.size(); ++i) {
-    if (!progress[i].done()) waiting.push_back(i);
+void Schedule::record(const RoundResult& round, SteadyTime now) {
+  any_after_ = round.began + time_to_send(round.bytes, most_round_bytes);
+  if (round.retry_after > Duration::zero()) {
+    any_after_ = std::max(any_after_, now + std::min(round.retry_after, max_retry_after));
   }
-  if (const auto trouble = troubles_.find(window); trouble != troubles_.end()) {
-    std::ranges::sort(waiting, {}, [&tried = trouble->second.profiles](size_t profile) {
-      return std::pair(tried.contains(profile) ? tried.at(profile).failures : 0, profile);
-    });
-  }
-  const size_t at_once =
-      waiting.size() > crowded_window ? max_requests_when_crowded : max_requests_at_once;
-  waiting.resize(std::min(waiting.size(), failed_rounds_ > 0 ? 1 : at_once));
-  return waiting;
-}
-
-Schedule::Outcome Schedule::record(const Round& round, SteadyTime now) {
-  const uint64_t answered_before = std::exchange(answered_, answered_ + round.answered);
-  any_after_ = now + time_to_send(round.bytes, fresh_bytes_per_second);
-  backlog_after_ =
-      now + std::max(min_backlog_pause, time_to_send(round.bytes, backlog_bytes_per_second));
+  const Duration pause = std::max(round.is_fresh ? Duration() : min_backlog_pause,
+                                  time_to_send(round.bytes, round_bytes_));
+  backlog_after_ = std::max(backlog_after_, round.began + pause);
   if (round.answered > 0) failed_rounds_ = 0;
-
-  Outcome outcome;
-  for (const Round::Setback& setback : round.setbacks) {
-    Trouble& trouble = troubles_[round.window];
-    Attempts& attempts =
-        trouble.profiles.try_emplace(setback.profile, Attempts{.answered_then = answered_before})
-            .first->second;
-    ++attempts.failures;
-    const bool singled_out = std::exchange(attempts.answered_then, answered_) < answered_;
-    if (singled_out && ++attempts.strikes >= max_strikes) outcome.hopeless.push_back(&setback);
-
-    const bool own_fault =
-        attempts.strikes > 0 && setback.reply.verdict == pyroscope::Verdict::Faulted;
-    if (!own_fault) outcome.outage = &setback.reply;
-    // Longer than the common wait, so that other windows get a turn.
-    if (own_fault || singled_out) {
-      trouble.not_before = now + backoff_.after(attempts.failures + 1, random_);
-    }
-    any_after_ = std::max(any_after_, now + std::min(setback.reply.retry_after, max_retry_after));
+  if (round.is_outage) retry_after_ = now + backoff_.after(++failed_rounds_, random_);
+  if (round.is_throttled) {
+    retry_after_ = std::max(retry_after_, now + backoff_.after(1, random_));
+    backlog_after_ = std::max(backlog_after_, now + backoff_.after(++throttled_rounds_, random_));
+  } else if (round.answered > 0) {
+    throttled_rounds_ = 0;
+    round_bytes_ = std::min(most_round_bytes, round_bytes_ + round_bytes_ / 8);
   }
-  if (outcome.outage != nullptr) retry_after_ = now + backoff_.after(++failed_rounds_, random_);
-  return outcome;
-}
-
-void Schedule::forgive(history::WindowId window, size_t profile) {
-  if (const auto trouble = troubles_.find(window); trouble != troubles_.end()) {
-    trouble->second.profiles.erase(profile);
+  // The server gives one answer for a request over its burst size and for a tenant over its rate,
+  // and less at a time helps with both.
+  if (round.is_over_rate) {
+    round_bytes_ = std::max(least_round_bytes,
+                            std::clamp(round.bytes / 2, round_bytes_ / 4, round_bytes_ / 2));
   }
 }
 

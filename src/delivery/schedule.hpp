@@ -1,6 +1,6 @@
-// Decides what to send next and when: the fresh window, then the backlog from its oldest end, which
-// the server will refuse first. Reads no clock. One thread. Remembers only windows that are
-// pending.
+// Decides which windows go next, when, and how many bytes of them: the fresh one, then the last
+// hour from its oldest end, which the server will refuse first, then what is older from its newest.
+// Reads no clock. One thread. Remembers only windows that wait.
 #pragma once
 
 #include <map>
@@ -9,70 +9,62 @@
 #include <vector>
 
 #include "delivery/retry.hpp"
-#include "history/store.hpp"
-#include "pyroscope/reply.hpp"
+#include "history/outbox.hpp"
 
 namespace wick::delivery {
 
-// The requests of one window that were sent together, and how they ended.
-struct Round {
-  struct Setback {
-    size_t profile = 0;
-    pyroscope::Reply reply;
-  };
-
-  history::WindowId window = 0;
-  size_t bytes = 0;
+// How the requests that were sent together ended.
+struct RoundResult {
+  SteadyTime began;
+  bool is_fresh = false;
+  size_t bytes = 0;     // that reached the server
   size_t answered = 0;  // accepted or refused: either way the server works
-  std::vector<Setback> setbacks;
+  bool is_outage = false;
+  bool is_throttled = false;
+  bool is_over_rate = false;  // throttled for its bytes, so less at a time may pass
+  Duration retry_after{};
 };
 
 class Schedule {
  public:
+  enum class Kind { Fresh, Backlog, Probe };
   struct Turn {
-    history::WindowId window = 0;
+    Kind kind = Kind::Backlog;
     SteadyTime at;
-  };
-  struct Outcome {
-    const pyroscope::Reply* outage = nullptr;  // into the round, if the server seems to be down
-    std::vector<const Round::Setback*> hopeless;
+    std::vector<history::Waiting> windows;  // the first is due, and the rest may fill the round
   };
 
-  // A request is given up after failing this often while others were answered. No outage, however
-  // long, counts.
-  static constexpr uint32_t max_strikes = 16;
+  // By default a tenant may send 2 MiB at once and 4 MiB a second. A round can run a quarter over.
+  static constexpr size_t most_round_bytes = 1'500'000;
+  static constexpr size_t least_round_bytes = 8 << 10;
 
   Schedule(Backoff backoff, uint32_t seed) : backoff_(backoff), random_(seed) {}
 
   // With `hurry`, waits only as the server asks and as its rate limit needs.
-  std::optional<Turn> next(std::span<const history::WindowId> pending, history::WindowId fresh,
+  std::optional<Turn> next(std::span<const history::Waiting> waiting, history::WindowId fresh,
                            SteadyTime now, bool hurry);
 
-  // The profiles to send, those that failed least first. While the server is down, just one.
-  std::vector<size_t> profiles(history::WindowId window,
-                               std::span<const history::Progress> progress) const;
+  void record(const RoundResult& round, SteadyTime now);
+  // Nothing of this window can go before then.
+  void defer(history::WindowId window, SteadyTime until) { deferred_[window] = until; }
+  // The windows parked for this reason were refused just now.
+  void probed(history::Parked reason, SteadyTime now) { probe_at_[reason] = now + backoff_.probe; }
 
-  Outcome record(const Round& round, SteadyTime now);
-
-  // A request of this profile was answered, so its next one starts with a clean record.
-  void forgive(history::WindowId window, size_t profile);
+  uint32_t failed_rounds() const { return failed_rounds_; }
+  size_t round_bytes() const { return round_bytes_; }
 
  private:
-  struct Attempts {
-    uint32_t failures = 0;
-    uint32_t strikes = 0;
-    uint64_t answered_then = 0;
-  };
-  struct Trouble {
-    std::map<size_t, Attempts> profiles;
-    SteadyTime not_before;
-  };
+  SteadyTime earliest(const history::Waiting& window, Kind kind, SteadyTime now, bool hurry);
 
   Backoff backoff_;
   std::minstd_rand random_;
-  std::map<history::WindowId, Trouble> troubles_;
-  uint64_t answered_ = 0;
+  std::map<history::WindowId, SteadyTime> deferred_;
+  std::map<history::Parked, SteadyTime> probe_at_;
+  std::pair<history::WindowId, WallTime> newest_;
+  size_t round_bytes_ = most_round_bytes;
+  bool has_hurried_ = false;
   uint32_t failed_rounds_ = 0;
+  uint32_t throttled_rounds_ = 0;
   SteadyTime any_after_;
   SteadyTime retry_after_;
   SteadyTime backlog_after_;

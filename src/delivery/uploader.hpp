@@ -1,5 +1,5 @@
-// The thread that pushes pending windows from history, a round of requests at a time. With nothing
-// pending it sleeps until it is offered a window. The public methods are for other threads.
+// The thread that pushes the store's waiting windows. With nothing waiting it sleeps until it is
+// offered a window. The public methods are for other threads.
 #pragma once
 
 #include <condition_variable>
@@ -7,21 +7,13 @@
 #include <mutex>
 #include <thread>
 
-#include "delivery/health.hpp"
-#include "delivery/schedule.hpp"
-#include "pyroscope/piece.hpp"
+#include "delivery/sender.hpp"
 
 namespace wick::delivery {
 
-struct Destination {
-  pyroscope::Connection connection;
-  pyroscope::Protocol protocol = pyroscope::Protocol::Push;
-  Backoff backoff;
-};
-
 class Uploader {
  public:
-  [[nodiscard]] static Result<std::unique_ptr<Uploader>> start(history::Store& store,
+  [[nodiscard]] static Result<std::unique_ptr<Uploader>> start(history::Outbox& outbox,
                                                                Health& health,
                                                                Destination destination);
   ~Uploader();
@@ -34,46 +26,25 @@ class Uploader {
   void redirect(Destination destination);
 
  private:
-  // One request of a round.
-  struct Shipment {
-    size_t profile = 0;
-    std::string service;
-    history::Progress afterwards;
-    size_t stacks = 0;
-    size_t bytes = 0;
-  };
-  struct Batch {
-    std::vector<Shipment> shipments;
-    std::vector<pyroscope::Call> calls;
-  };
   struct Ending {
-    SteadyTime backlog_deadline;  // earlier, since a request that is cut off may be sent twice
+    SteadyTime backlog_deadline;  // earlier, since a request that is cut off is left in doubt
     SteadyTime deadline;
   };
 
-  Uploader(history::Store& store, Health& health, Destination destination);
+  Uploader(history::Outbox& outbox, Health& health) : outbox_(outbox), health_(health) {}
 
   void run();
-  void follow_redirect();
-  std::optional<history::WindowId> wait_for_turn(bool& last_attempt);
-  bool send_round(history::WindowId window);
-  void take_fresh_profiles();
-  Result<Batch> prepare(history::WindowId window);
-  void take_reply(const Shipment& shipment, size_t sent, pyroscope::Reply reply, Round& round);
-  void settle(history::WindowId window, const Shipment& shipment);
+  void send_to(Destination destination);
+  std::optional<Schedule::Turn> wait_for_turn(bool& last_attempt);
 
-  history::Store& store_;
+  history::Outbox& outbox_;
   Health& health_;
-  Destination destination_;  // replaced only under the mutex
-  Schedule schedule_;
-  size_t max_request_bytes_ = pyroscope::limits::request_bytes;
-  history::WindowId held_ = 0;
-  std::vector<Profile> held_profiles_;
+  std::optional<Sender> sender_;  // replaced only under the mutex
 
   std::mutex mutex_;
   std::condition_variable changed_;
   history::WindowId fresh_ = 0;
-  std::vector<Profile> fresh_profiles_;
+  SharedProfiles fresh_profiles_;  // until the sender takes them
   std::optional<Destination> redirected_;
   std::optional<Ending> ending_;
   bool ended_ = false;

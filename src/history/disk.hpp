@@ -1,33 +1,25 @@
-// The agent's hold on a state directory. One thread at a time; the Store sets the bounds.
+// A hold on a state directory. One thread at a time; the Store sets the bounds.
 //
-//   history/NAME   a window, written once
-//   outbox/NAME    present until that window is delivered: a Progress for each of its profiles
-//   outbox/lock    keeps a second agent out
+//   history/NAME          a window, written once
+//   outbox/NAME           present until that window is delivered: a Progress for each profile
+//   outbox/destinations   the server and tenant that each of those is for
+//   outbox/lock           keeps a second agent out, and two senders off one window
 //
 // An outbox file is made with its window and then only overwritten or removed, so progress can be
 // recorded on a full disk.
 #pragma once
 
+#include <fcntl.h>
+
 #include <span>
 #include <string>
 #include <vector>
 
+#include "history/destinations.hpp"
 #include "history/folder.hpp"
+#include "history/outbox.hpp"
 
 namespace wick::history {
-
-// How much of one profile the server has answered for. It counts samples, not bytes, so it holds
-// when the protocol or the size of a request changes.
-struct Progress {
-  static constexpr uint32_t all = UINT32_MAX;
-
-  uint32_t samples = 0;
-  uint32_t requests = 0;
-
-  bool done() const { return samples == all; }
-  bool operator==(const Progress&) const = default;
-};
-static_assert(sizeof(Progress) == 8);
 
 class Disk {
  public:
@@ -38,8 +30,12 @@ class Disk {
   };
 
   [[nodiscard]] static Result<Disk> open(const std::string& state_dir);
+  // Beside an agent, or without one. It makes and removes nothing.
+  [[nodiscard]] static Result<Disk> visit(const std::string& state_dir);
 
-  // What an earlier run left, oldest first. Call it before the first write.
+  // Oldest first.
+  [[nodiscard]] Result<std::vector<Found>> list() const;
+  // The same, after clearing up what an earlier run left. Call it before the first write.
   [[nodiscard]] Result<std::vector<Found>> recover();
 
   // Gives `name` its sequence. With no progress, the window is not for delivery.
@@ -47,12 +43,23 @@ class Disk {
                                std::span<const Progress> progress);
   [[nodiscard]] Result<std::string> read(const WindowName& name) const;
   void remove(const WindowName& name) const;
+  uint64_t next_sequence() const { return next_sequence_; }
 
-  // What cannot be read counts as not sent.
-  std::vector<Progress> read_progress(const WindowName& name, size_t profiles) const;
-  [[nodiscard]] Result<> write_progress(const WindowName& name, size_t profile,
-                                        Progress progress) const;
-  void sync_progress(const WindowName& name) const;
+  [[nodiscard]] Result<Destinations> read_destinations() const;
+  [[nodiscard]] Result<> write_destinations(const Destinations& destinations) const;
+
+  // Whether this user may claim windows and record their progress.
+  bool can_claim() const { return static_cast<bool>(lock_); }
+  // False while another process has it.
+  bool claim(const WindowName& name) const { return set_lock(name, F_WRLCK); }
+  void release(const WindowName& name) const { set_lock(name, F_UNLCK); }
+
+  // Nothing if the window does not wait. What cannot be read counts as not sent.
+  std::optional<std::vector<Progress>> read_progress(const WindowName& name, size_t profiles) const;
+  [[nodiscard]] Result<> write_progress(const WindowName& name, std::span<const Progress> progress,
+                                        bool durable) const;
+  // When its progress was last written, if it waits.
+  std::optional<WallTime> last_recorded(const WindowName& name) const;
   // False if the window would still look pending to the next run.
   bool remove_progress(const WindowName& name) const;
 
@@ -60,8 +67,10 @@ class Disk {
   bool is_short_of(uint64_t bytes) const;
 
  private:
+  bool set_lock(const WindowName& name, short type) const;
+
   Folder windows_;
-  Folder outbox_;
+  std::optional<Folder> outbox_;  // only a visitor can find none
   Fd lock_;
   uint64_t next_sequence_ = 1;
 };

@@ -22,6 +22,10 @@ bool takes_no_writes(const Error& error) {
          code == EPERM;
 }
 
+Failure no_longer_pending() {
+  return fail(ErrorKind::Gone, "the window is no longer pending");
+}
+
 }  // namespace
 
 Store::Store(std::string state_dir, Limits limits)
@@ -43,14 +47,20 @@ Result<std::unique_ptr<Store>> Store::open(std::string state_dir, Limits limits)
 
 Result<> Store::attach() {
   Disk disk = TRY(Disk::open(state_dir_));
+  Destinations recorded = TRY(disk.read_destinations());
   for (const Disk::Found& found : TRY(disk.recover())) {
-    // A window from the future means that the clock went back. It counts as new.
-    const Duration age = std::max(Duration::zero(), wall_now() - found.name.end());
+    // The clock may be wrong, so what is undelivered counts as new. So does what is in the future.
+    const Duration age =
+        found.pending ? Duration() : std::max(Duration(), wall_now() - found.name.end());
     const WindowId id = next_found_id_++;
     entries_[id] = {found.name, in_blocks(found.size), steady_now() - age};
     stats_.disk_bytes += entries_[id].size;
-    if (found.pending) pending_.insert(id);
+    if (!found.pending) continue;
+    pending_[id] = {{id, found.name.start}, destination_named(recorded.of(found.name.sequence))};
   }
+  for (const std::string& name : destinations_.accepting) recorded.note_accepted(name);
+  destinations_ = std::move(recorded);
+  adopt_backlog();
   disk_ = std::move(disk);
   return {};
 }
@@ -60,12 +70,63 @@ void Store::detach() {
   ceiling_.reset();
   stats_.disk_bytes = 0;
   std::erase_if(entries_, [&](const auto& entry) { return !in_memory_.contains(entry.first); });
-  std::erase_if(pending_, [&](WindowId id) { return !in_memory_.contains(id); });
+  std::erase_if(pending_, [&](const auto& entry) { return !in_memory_.contains(entry.first); });
 }
 
 void Store::set_limits(Limits limits) {
   const std::lock_guard lock(mutex_);
   limits_ = limits;
+}
+
+const std::string* Store::destination_named(const std::string& name) {
+  return &*names_.insert(name).first;
+}
+
+void Store::set_destination(const std::string& name,
+                            const std::function<bool(const std::string&)>& takes_over) {
+  const std::lock_guard lock(mutex_);
+  destination_ = destination_named(name);
+  takes_over_ = takes_over;
+  adopt_backlog();
+  if (disk_) std::ignore = write_destinations(destination_);  // each append tries again
+  publish_stats();
+}
+
+void Store::adopt_backlog() {
+  destinations_changed_ = true;
+  if (destination_->empty()) return;
+  for (auto& [id, pending] : pending_) {
+    const std::string& owner = *pending.destination;
+    if (!destinations_.has_accepted(owner) || (takes_over_ && takes_over_(owner))) {
+      pending.destination = destination_;
+    }
+    pending.window.parked = pending.destination == destination_ ? Parked::No : Parked::Elsewhere;
+  }
+}
+
+// Says where the windows on disk go, and that those from now on go to `next`.
+Result<> Store::write_destinations(const std::string* next) {
+  if (next->empty()) return {};
+  if (!destinations_changed_ && destinations_.of(disk_->next_sequence()) == *next) return {};
+  destinations_changed_ = true;
+  destinations_.runs.clear();
+  const auto extend = [this](uint64_t sequence, const std::string& name) {
+    if (destinations_.of(sequence) != name) destinations_.runs[sequence] = name;
+  };
+  for (const auto& [id, pending] : pending_) {
+    if (!in_memory_.contains(id)) extend(entries_.at(id).name.sequence, *pending.destination);
+  }
+  extend(disk_->next_sequence(), *next);
+  TRY(disk_->write_destinations(destinations_));
+  destinations_changed_ = false;
+  return {};
+}
+
+void Store::note_accepted(const std::string& destination) {
+  const std::lock_guard lock(mutex_);
+  if (!destinations_.note_accepted(destination)) return;
+  destinations_changed_ = true;
+  if (disk_) std::ignore = write_destinations(destination_);
 }
 
 Result<WindowId> Store::append(const Window& window, bool for_delivery) {
@@ -74,11 +135,18 @@ Result<WindowId> Store::append(const Window& window, bool for_delivery) {
       .ended = steady_now(),
       .unwritten = TRY(encode_window(window))};
   entry.size = in_blocks(entry.unwritten.size());
-  if (for_delivery) entry.progress.resize(window.profiles.size());
 
   const std::lock_guard lock(mutex_);
   const WindowId id = next_id_++;
-  if (!entry.progress.empty()) pending_.insert(id);
+  // The clock may have been set since the window began.
+  const Duration before = std::exchange(clock_, clock_setting());
+  const Duration claimed = clock_ + (entry.name.end() - wall_now());
+  const Duration clock = abs(claimed - before) < abs(claimed - clock_) ? before : clock_;
+  if (for_delivery && !window.profiles.empty()) {
+    pending_[id] = {{id, entry.name.start, Parked::No, clock},
+                    destination_,
+                    std::vector<Progress>(window.profiles.size())};
+  }
   in_memory_.insert(id);
   stats_.memory_bytes += entry.size;
   entries_[id] = std::move(entry);
@@ -100,7 +168,12 @@ Result<> Store::write_out() {
   while (!in_memory_.empty()) {
     Entry& entry = entries_.at(*in_memory_.begin());
     make_room(entry.size);
-    const Result<> written = disk_->write(entry.name, entry.unwritten, entry.progress);
+    const auto found = pending_.find(*in_memory_.begin());
+    Pending delivered{.destination = destination_};
+    Pending& pending = found == pending_.end() ? delivered : found->second;
+    const Result<> written = write_destinations(pending.destination).and_then([&] {
+      return disk_->write(entry.name, entry.unwritten, pending.progress);
+    });
     // The room was not enough, or someone else took it.
     if (!written && ceiling_ && written.error().system_code == ENOSPC) ceiling_ = stats_.disk_bytes;
     TRY(written);
@@ -124,7 +197,10 @@ void Store::make_room(uint64_t bytes) {
   const auto fits = [&] { return stats_.disk_bytes + bytes <= *ceiling_; };
   for (auto next = entries_.begin(); next != entries_.end() && !fits();) {
     const auto oldest = next++;
-    if (!pending_.contains(oldest->first) && !in_memory_.contains(oldest->first)) drop(oldest);
+    const auto pending = pending_.find(oldest->first);
+    const bool is_wanted =
+        pending != pending_.end() && pending->second.window.parked != Parked::TooOld;
+    if (!is_wanted && !in_memory_.contains(oldest->first)) drop(oldest);
   }
 }
 
@@ -168,54 +244,76 @@ void Store::drop(Entries::iterator entry) {
   entries_.erase(entry);
 }
 
-std::vector<WindowId> Store::pending() const {
+std::vector<Waiting> Store::waiting(const std::string& destination) const {
   const std::lock_guard lock(mutex_);
-  return {pending_.begin(), pending_.end()};
+  std::vector<Waiting> windows;
+  for (const auto& [id, pending] : pending_) {
+    if (*pending.destination == destination) windows.push_back(pending.window);
+  }
+  return windows;
 }
 
-Result<PendingWindow> Store::load(WindowId id) {
+Result<WindowFile> Store::read(WindowId id) {
   const std::lock_guard lock(mutex_);
-  if (!pending_.contains(id)) return fail(ErrorKind::Gone, "the window is no longer pending");
-  Entry& entry = entries_.at(id);
+  if (!pending_.contains(id)) return no_longer_pending();
+  const Entry& entry = entries_.at(id);
   auto file =
       WindowFile::parse(in_memory_.contains(id) ? entry.unwritten : TRY(disk_->read(entry.name)));
   if (!file) return with_context(file.error(), entry.name.text());
-  const size_t profiles = file->summaries().size();
-  if (entry.progress.size() != profiles)
-    entry.progress = disk_->read_progress(entry.name, profiles);
-  return PendingWindow{std::move(*file), entry.progress};
+  return file;
 }
 
-std::optional<std::vector<Progress>> Store::progress(WindowId id) const {
+Result<std::vector<Progress>> Store::claim(WindowId id, size_t profiles) {
   const std::lock_guard lock(mutex_);
-  if (!pending_.contains(id) || entries_.at(id).progress.empty()) return std::nullopt;
-  return entries_.at(id).progress;
-}
-
-void Store::advance(WindowId id, size_t profile, Progress progress) {
-  const std::lock_guard lock(mutex_);
-  if (!pending_.contains(id)) return;
-  Entry& entry = entries_.at(id);
-  entry.progress.at(profile) = progress;
-  if (in_memory_.contains(id)) return;
-  // This run goes by the copy in memory, so a failure matters only to the next.
-  const Result<> written = disk_->write_progress(entry.name, profile, progress);
-  if (!written) log::debug("{}", written.error().message);
-}
-
-void Store::commit(WindowId id) {
-  const std::lock_guard lock(mutex_);
-  if (!pending_.contains(id)) return;
-  Entry& entry = entries_.at(id);
-  const bool on_disk = !in_memory_.contains(id);
-  if (!std::ranges::all_of(entry.progress, &Progress::done)) {
-    if (on_disk) disk_->sync_progress(entry.name);
-    return;
+  if (!pending_.contains(id)) return no_longer_pending();
+  std::vector<Progress>& progress = pending_.at(id).progress;
+  progress.resize(profiles);
+  if (in_memory_.contains(id)) return progress;
+  const WindowName& name = entries_.at(id).name;
+  if (!disk_->claim(name)) return fail(ErrorKind::Unavailable, "`wick resend` has the window");
+  if (const auto recorded = disk_->read_progress(name, profiles)) {
+    std::ranges::transform(progress, *recorded, progress.begin(), furthest);
   }
-  if (on_disk && !disk_->remove_progress(entry.name)) unrecorded_.insert(id);
-  entry.progress = std::vector<Progress>();
+  return progress;
+}
+
+void Store::record(WindowId id, std::span<const Progress> progress, bool durable) {
+  const std::lock_guard lock(mutex_);
+  if (!pending_.contains(id)) return;
+  Pending& pending = pending_.at(id);
+  pending.progress.assign(progress.begin(), progress.end());
+  if (in_memory_.contains(id)) return;
+  // This run then goes by the copy in memory, so a failure matters only to the next.
+  const Result<> written = disk_->write_progress(entries_.at(id).name, progress, durable);
+  if (!written) log::debug("{}", written.error().message);
+  pending.is_unrecorded = !written;
+}
+
+void Store::release(WindowId id) {
+  const std::lock_guard lock(mutex_);
+  if (!pending_.contains(id)) return;
+  Pending& pending = pending_.at(id);
+  const bool done =
+      !pending.progress.empty() && std::ranges::all_of(pending.progress, &Progress::done);
+  if (!in_memory_.contains(id)) {
+    const WindowName& name = entries_.at(id).name;
+    if (done && !disk_->remove_progress(name)) unrecorded_.insert(id);
+    if (!pending.is_unrecorded) pending.progress = std::vector<Progress>();
+    disk_->release(name);
+  }
+  if (!done) return;
   pending_.erase(id);
   if (pending_.empty()) dropping_ = false;
+  publish_stats();
+}
+
+void Store::park(std::span<const WindowId> ids, Parked reason) {
+  const std::lock_guard lock(mutex_);
+  for (const WindowId id : ids) {
+    const auto found = pending_.find(id);
+    if (found == pending_.end() || found->second.window.parked == Parked::Elsewhere) continue;
+    found->second.window.parked = reason;
+  }
   publish_stats();
 }
 
@@ -228,7 +326,14 @@ void Store::set_aside(WindowId id) {
 void Store::publish_stats() {
   stats_.windows = entries_.size();
   stats_.short_of_space = ceiling_.has_value();
-  stats_.pending_windows = pending_.size();
+  stats_.parked_windows.clear();
+  const std::string* other = nullptr;
+  for (const auto& [id, pending] : pending_) {
+    if (pending.window.parked != Parked::No) ++stats_.parked_windows[pending.window.parked];
+    if (pending.window.parked == Parked::Elsewhere) other = pending.destination;
+  }
+  stats_.other_destination = other == nullptr ? "" : *other;
+  stats_.pending_windows = pending_.size() - stats_.all_parked();
   const std::lock_guard lock(published_mutex_);
   published_ = stats_;
 }

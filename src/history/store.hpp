@@ -2,6 +2,7 @@
 // appends while the uploader reads; every method locks. Bounded by Limits, and to 200,000 windows.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -25,21 +26,21 @@ struct StoreStats {
   uint64_t windows = 0;
   uint64_t disk_bytes = 0;
   uint64_t memory_bytes = 0;
-  uint64_t pending_windows = 0;
+  uint64_t pending_windows = 0;               // the live backlog
+  std::map<Parked, uint64_t> parked_windows;  // the rest that is undelivered; no count is 0
+  std::string other_destination;    // that the newest of those parked Elsewhere was taken for
   uint64_t dropped_windows = 0;     // pruned before they were delivered
   bool short_of_space = false;      // so history has stopped growing
   std::optional<Error> disk_error;  // why windows are in memory
+
+  uint64_t all_parked() const {
+    uint64_t sum = 0;
+    for (const auto& [reason, count] : parked_windows) sum += count;
+    return sum;
+  }
 };
 
-// Grows with each window, and means nothing in the next run.
-using WindowId = uint64_t;
-
-struct PendingWindow {
-  WindowFile file;
-  std::vector<Progress> progress;  // one per profile
-};
-
-class Store {
+class Store : public Outbox {
  public:
   // A disk that takes no writes is not a failure: windows wait in memory until it does.
   [[nodiscard]] static Result<std::unique_ptr<Store>> open(std::string state_dir, Limits limits);
@@ -47,25 +48,22 @@ class Store {
   // They apply from the next append.
   void set_limits(Limits limits);
 
+  // Where new windows are to go. Those that wait for another destination stay with it, unless it
+  // never accepted a push or `takes_over` says otherwise.
+  void set_destination(const std::string& name,
+                       const std::function<bool(const std::string& other)>& takes_over = {});
+
   // Also prunes. Fails only for a window over max_window_bytes.
   [[nodiscard]] Result<WindowId> append(const Window& window, bool for_delivery);
 
-  // Oldest first.
-  std::vector<WindowId> pending() const;
-
-  // Fails with Gone once the window is pruned, and otherwise as WindowFile::parse does.
-  [[nodiscard]] Result<PendingWindow> load(WindowId id);
-
-  // What load would give without reading the file. Nothing unless this run has seen it.
-  std::optional<std::vector<Progress>> progress(WindowId id) const;
-
-  // After either. What `advance` records survives a kill, and after `commit` a power cut too.
-  // Commit ends the wait of a window whose profiles are all done.
-  void advance(WindowId id, size_t profile, Progress progress);
-  void commit(WindowId id);
-
-  // Stops offering a window that cannot be read. Its files stay, for a later run to try.
-  void set_aside(WindowId id);
+  std::vector<Waiting> waiting(const std::string& destination) const override;
+  Result<WindowFile> read(WindowId id) override;
+  Result<std::vector<Progress>> claim(WindowId id, size_t profiles) override;
+  void record(WindowId id, std::span<const Progress> progress, bool durable) override;
+  void release(WindowId id) override;
+  void park(std::span<const WindowId> ids, Parked reason) override;
+  void set_aside(WindowId id) override;
+  void note_accepted(const std::string& destination) override;
 
   // As of the last change. Never waits for the disk.
   StoreStats stats() const;
@@ -74,9 +72,14 @@ class Store {
   struct Entry {
     WindowName name;
     uint64_t size = 0;
-    SteadyTime ended;                // steady, so that a clock step prunes nothing
-    std::string unwritten;           // the window, until it is on disk
-    std::vector<Progress> progress;  // while it is pending, once known
+    SteadyTime ended;       // steady, so that a clock step prunes nothing
+    std::string unwritten;  // the window, until it is on disk
+  };
+  struct Pending {
+    Waiting window;
+    const std::string* destination = nullptr;
+    std::vector<Progress> progress;  // let go once it is released, if the disk has it
+    bool is_unrecorded = false;
   };
   using Entries = std::map<WindowId, Entry>;
 
@@ -84,6 +87,9 @@ class Store {
 
   Result<> attach();
   void detach();
+  const std::string* destination_named(const std::string& name);
+  void adopt_backlog();
+  Result<> write_destinations(const std::string* next);
   Result<> write_out();
   void make_room(uint64_t bytes);
   void note_disk_state(const Result<>& state);
@@ -97,13 +103,19 @@ class Store {
   Limits limits_;
   std::optional<Disk> disk_;
   Entries entries_;
-  std::set<WindowId> pending_;
+  std::map<WindowId, Pending> pending_;
   std::set<WindowId> in_memory_;
   std::set<WindowId> unrecorded_;  // delivered while the disk could not say so
   // What is found on disk is older than what this run made, even if the disk appears late.
   WindowId next_found_id_ = 1;
   WindowId next_id_ = WindowId{1} << 40;
-  std::optional<uint64_t> ceiling_;  // of disk_bytes, while the disk is nearly full
+  std::optional<uint64_t> ceiling_;     // of disk_bytes, while the disk is nearly full
+  Duration clock_ = clock_setting();    // as of the last window
+  std::set<std::string> names_ = {""};  // of destinations
+  const std::string* destination_ = &*names_.begin();
+  std::function<bool(const std::string&)> takes_over_;
+  Destinations destinations_;
+  bool destinations_changed_ = false;  // since they were written
   StoreStats stats_;
   bool warned_of_disk_ = false;
   bool dropping_ = false;

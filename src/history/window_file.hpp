@@ -36,6 +36,7 @@ class WindowFile {
 
   const std::vector<Summary>& summaries() const { return summaries_; }
   const std::vector<Gap>& gaps() const { return gaps_; }
+  size_t size() const { return bytes_.size(); }
 
   // The same bytes always give the same samples in the same order.
   [[nodiscard]] Result<Profile> profile(size_t index) const;

@@ -85,6 +85,7 @@ Vitals Monitor::vitals() const {
                 .delivery = delivery_.stats(),
                 .others = findings_};
   vitals.since_refusal = ago(vitals.delivery.upload.refused_at);
+  vitals.since_throttling = ago(vitals.delivery.upload.throttled_at);
   if (vitals.has_server() && answered_then_ == answered_requests(vitals.delivery)) {
     vitals.waiting_for_server = ago(waiting_since_);
   }
@@ -121,6 +122,7 @@ Report Monitor::report() const {
                              .failed_requests = stats.upload.failed_requests,
                              .refused_requests = stats.upload.refused_requests,
                              .pending_windows = stats.history.pending_windows,
+                             .parked_windows = stats.history.all_parked(),
                              .history_bytes = stats.history.disk_bytes,
                              .unwritten_bytes = stats.history.memory_bytes,
                              .memory_bytes = memory_bytes_,

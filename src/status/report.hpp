@@ -57,6 +57,7 @@ struct Counters {
   uint64_t failed_requests = 0;
   uint64_t refused_requests = 0;
   uint64_t pending_windows = 0;
+  uint64_t parked_windows = 0;
   uint64_t history_bytes = 0;
   uint64_t unwritten_bytes = 0;
   uint64_t memory_bytes = 0;
@@ -71,7 +72,7 @@ struct CounterInfo {
   const char* help;
 };
 
-inline constexpr std::array<CounterInfo, 13> counter_table = {{
+inline constexpr std::array<CounterInfo, 14> counter_table = {{
     {"windows", &Counters::windows, true, "Windows completed"},
     {"samples", &Counters::samples, true, "CPU samples taken"},
     {"lost_samples", &Counters::lost_samples, true, "Samples that there was no room for"},
@@ -82,6 +83,8 @@ inline constexpr std::array<CounterInfo, 13> counter_table = {{
     {"failed_requests", &Counters::failed_requests, true, "Pushes that failed and are retried"},
     {"refused_requests", &Counters::refused_requests, true, "Pushes refused for good"},
     {"pending_windows", &Counters::pending_windows, false, "Windows that wait for the server"},
+    {"parked_windows", &Counters::parked_windows, false,
+     "Undelivered windows that wait for a setting to change"},
     {"history_bytes", &Counters::history_bytes, false, "History on disk"},
     {"unwritten_bytes", &Counters::unwritten_bytes, false, "History that waits for the disk"},
     {"memory_bytes", &Counters::memory_bytes, false, "The agent's heap and BPF maps"},

@@ -106,9 +106,10 @@ std::string report_text(const Report& report, size_t top, const Terminal& termin
     row("Pushes", fmt::format("{} accepted · {} failed · {} refused", counters.accepted_requests,
                               counters.failed_requests, counters.refused_requests));
   }
-  row("History", fmt::format("{:.1f} MiB · windows waiting: {}, dropped: {}",
-                             static_cast<double>(counters.history_bytes) / (1 << 20),
-                             counters.pending_windows, counters.dropped_windows));
+  row("History",
+      fmt::format("{:.1f} MiB · windows waiting: {}, parked: {}, dropped: {}",
+                  static_cast<double>(counters.history_bytes) / (1 << 20), counters.pending_windows,
+                  counters.parked_windows, counters.dropped_windows));
   if (!report.findings.empty()) text += "\n" + findings_text(report.findings, terminal);
   text += gaps_text(report, top, terminal);
   if (!report.services.empty()) text += "\n" + service_table(report, top, terminal);

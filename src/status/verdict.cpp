@@ -7,6 +7,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr std::string_view throttling_fix =
+    "If it lasts, raise the tenant's ingestion_rate_mb and ingestion_burst_size_mb, or the limit "
+    "of "
+    "a proxy in front. Windows wait in history, and none is given up.";
+
 std::string about(Duration duration) {
   return format_duration(std::chrono::round<std::chrono::seconds>(duration));
 }
@@ -22,13 +27,17 @@ std::optional<Finding> judge_server(const Vitals& vitals) {
     return Finding{Severity::Problem, "server",
                    fmt::format("cannot push since {}: {}", format_utc(*upload.outage_since),
                                upload.last_problem),
-                   "Bring the server back, or correct the setting and reload. Until then windows "
-                   "wait in history."};
+                   upload.is_throttled_out
+                       ? std::string(throttling_fix)
+                       : "Bring the server back, or correct the setting and reload. Until then "
+                         "windows wait in history."};
   }
-  if (upload.refuses_newest) {
-    return Finding{Severity::Problem, "server",
-                   "the server refuses new profiles: " + upload.last_refusal,
-                   "They stay in history, where `wick get` reads them, and are not sent again."};
+  if (const auto& refusal = upload.newest_refusal) {
+    return Finding{
+        Severity::Problem, "server", "the server refuses new profiles: " + refusal->problem,
+        refusal->verdict == pyroscope::Verdict::Refused
+            ? "They stay in history, where `wick get` reads them and `wick resend` can send them."
+            : "Correct that. Until then they are parked in history, and tried now and then."};
   }
   if (pending > 0 && vitals.waiting_for_server > longest_silence(vitals.interval)) {
     return Finding{
@@ -37,9 +46,40 @@ std::optional<Finding> judge_server(const Vitals& vitals) {
         "Check the server, and that --server-timeout is not too long."};
   }
   if (!is_recent(vitals.since_refusal, vitals)) return std::nullopt;
-  return Finding{Severity::Warning, "server",
-                 "the server refused some profiles: " + upload.last_refusal,
-                 "They stay in history, where `wick get` reads them."};
+  return Finding{
+      Severity::Warning, "server", "the server refused some profiles: " + upload.last_refusal,
+      "They stay in history, where `wick get` reads them and `wick resend` can send them."};
+}
+
+void add_held_back(const Vitals& vitals, std::vector<Finding>& findings) {
+  using history::Parked;
+  const delivery::UploadStats& upload = vitals.delivery.upload;
+  const history::StoreStats& store = vitals.delivery.history;
+  const auto add = [&](Parked reason, const char* check, std::string_view what,
+                       std::string_view why, std::string fix) {
+    const auto found = store.parked_windows.find(reason);
+    if (found == store.parked_windows.end()) return;
+    findings.push_back({Severity::Warning, check,
+                        fmt::format("{} window{} parked, {}{}", found->second,
+                                    found->second == 1 ? " is" : "s are", what, why),
+                        std::move(fix)});
+  };
+  add(Parked::ByLimit, "series_limit", "as the server turns away some series: ", upload.last_limit,
+      "Raise that limit, or send fewer series with an exclusion or a lower --max-series. The other "
+      "series arrive, and these follow once there is room.");
+  add(Parked::TooOld, "too_old", "as too old for the server: ", upload.last_out_of_window,
+      "Raise the server's reject_older_than, and they follow within a minute. They stay until "
+      "--history-age or --history-size removes them.");
+  add(Parked::TooNew, "too_new", "as ahead of the server's clock: ", upload.last_out_of_window,
+      "Correct this host's clock, or the server's.");
+  add(Parked::Elsewhere, "other_server", "as taken for ", store.other_destination,
+      "They go there when the agent has those settings again. To send them here instead, start or "
+      "reload with move-backlog.");
+  if (is_recent(vitals.since_throttling, vitals) && !upload.outage_since) {
+    findings.push_back({Severity::Warning, "throttled",
+                        "the server throttles pushes: " + upload.last_throttling,
+                        std::string(throttling_fix)});
+  }
 }
 
 std::vector<Finding> list_findings(const Vitals& vitals) {
@@ -50,6 +90,7 @@ std::vector<Finding> list_findings(const Vitals& vitals) {
                         "Look for a file system that hangs, then restart the agent."});
   }
   if (auto finding = judge_server(vitals)) findings.push_back(std::move(*finding));
+  if (vitals.has_server()) add_held_back(vitals, findings);
   if (const auto& error = vitals.delivery.history.disk_error) {
     findings.push_back({vitals.has_server() ? Severity::Warning : Severity::Problem, "history",
                         error->message,

@@ -17,6 +17,7 @@ struct Vitals {
   std::optional<Duration> since_lost_sample;
   std::optional<Duration> since_dropped_window;
   std::optional<Duration> since_refusal;
+  std::optional<Duration> since_throttling;
   delivery::DeliveryStats delivery;
   std::vector<Finding> others;
 

@@ -6,6 +6,7 @@ import pytest
 from contract.client import Pyroscope, unique_service
 from contract.gateway import Gateway
 from contract.pusher import Pusher
+from contract.stand_in import StandIn
 
 
 @pytest.fixture
@@ -21,6 +22,13 @@ def protocol(request: pytest.FixtureRequest) -> str:
 @pytest.fixture
 def gateway(pyroscope: Pyroscope) -> Iterator[Gateway]:
     with Gateway(pyroscope) as started:
+        yield started
+
+
+@pytest.fixture
+def own_server() -> Iterator[StandIn]:
+    """A stand-in whose limits the test may change, even where the others use a real server."""
+    with StandIn() as started:
         yield started
 
 

@@ -5,10 +5,14 @@ import ssl
 import subprocess
 from typing import Callable, Optional
 
-from contract.client import CONFIGURATION, Answer, Pyroscope
+from contract.client import CONFIGURATION, QUERIER, Answer, Pyroscope
 from contract.loopback import LoopbackServer, Request
 
 Rule = Callable[[Request], Optional[Answer]]
+
+
+def is_query(request: Request) -> bool:
+    return QUERIER in request.path
 
 
 class Gateway(LoopbackServer):
@@ -34,6 +38,9 @@ class Gateway(LoopbackServer):
             return self.upstream.get(CONFIGURATION)
         headers = {"Content-Type": request.headers["Content-Type"]}
         return self.upstream.post(request.path.removeprefix(self.prefix), request.body, headers)
+
+    def pushes(self) -> list[Request]:
+        return [request for request in self.requests if not is_query(request)]
 
     def hang(self, request: Request) -> None:
         self.closing.wait()

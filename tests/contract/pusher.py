@@ -6,7 +6,7 @@ import pathlib
 import subprocess
 import tempfile
 import time
-from typing import Any, Callable, Optional, Sequence
+from typing import Any, Callable, Iterable, Optional, Sequence
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 TOOL = ROOT / os.environ.get("WICK_BUILD_DIR", "build") / "tests/bin/push_profiles"
@@ -24,6 +24,14 @@ def typed(kind: str, service: str, stacks: Any, **labels: str) -> Any:
     return {**profile(service, stacks, 0, **labels), "type": kind}
 
 
+def numbered(service: str, number: int, **labels: str) -> Any:
+    return profile(service, {("app", f"window{number}"): PERIOD}, **labels)
+
+
+def each_once(numbers: Iterable[int], series: int = 1) -> dict[tuple[str, ...], int]:
+    return {("app", f"window{number}"): series * PERIOD for number in numbers}
+
+
 def eventually(condition: Callable[[], Any]) -> None:
     deadline = time.monotonic() + 60
     while not condition():
@@ -33,6 +41,7 @@ def eventually(condition: Callable[[], Any]) -> None:
 
 class Pusher:
     def __init__(self, options: dict[str, Any], wrapper: Sequence[str] = ()):
+        self.options = options
         self._log = tempfile.NamedTemporaryFile()
         self.process = subprocess.Popen(
             [*wrapper, str(TOOL), json.dumps(options)],
@@ -55,11 +64,15 @@ class Pusher:
         return json.loads(line)
 
     def submit(
-        self, *profiles: Any, start: Optional[float] = None, seconds: float = 15, gaps: Any = ()
+        self, *profiles: Any, start: Optional[float] = None, seconds: float = 15, **more: Any
     ) -> dict[str, Any]:
         start_ns = time.time_ns() if start is None else round(start * 1000) * 10**6
-        window = {"start": start_ns, "duration": round(seconds * 10**9), "gaps": gaps}
+        window = {"start": start_ns, "duration": round(seconds * 10**9), **more}
         return self.stats(submit={**window, "profiles": profiles})
+
+    def reload(self, **changes: Any) -> None:
+        self.options = {**self.options, **changes}
+        self.stats(reload=self.options)
 
     def drain(self) -> dict[str, Any]:
         eventually(lambda: self.stats()["pending"] == 0)

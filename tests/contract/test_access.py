@@ -103,7 +103,7 @@ def test_an_answer_that_is_not_about_the_data_keeps_it(start, gateway, service, 
     stats = pusher.await_failures(2)
     assert (stats["pending"], stats["accepted"], stats["refused"]) == (1, 0, 0)
     assert advice in pusher.log
-    assert len({request.path for request in gateway.requests}) == 1
+    assert len({request.path for request in gateway.pushes()}) == 1
 
 
 def test_tls(start, pyroscope, service, tmp_path):

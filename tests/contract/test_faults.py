@@ -10,22 +10,17 @@ import time
 import pytest
 
 from contract.client import Answer
-from contract.pusher import ONE_STACK, PERIOD, eventually, profile
+from contract.gateway import is_query
+from contract.pusher import ONE_STACK, PERIOD, each_once, eventually, numbered, profile
 from contract.stand_in import json_answer
 
 
-def numbered(service, number):
-    return profile(service, {("app", f"window{number}"): PERIOD})
-
-
-def each_once(numbers):
-    return {("app", f"window{number}"): PERIOD for number in numbers}
-
-
 def forward_only(gateway, count):
-    """Forwards `count` requests, and is unavailable from then on."""
+    """Forwards `count` pushes, and is unavailable for any more."""
     seen = itertools.count()
-    gateway.rule = lambda request: gateway.forward(request) if next(seen) < count else Answer(503)
+    gateway.rule = (
+        lambda r: gateway.forward(r) if is_query(r) or next(seen) < count else Answer(503)
+    )
 
 
 @pytest.mark.parametrize("fault", ["429", "500", "503", "hang", "reset"])
@@ -45,7 +40,7 @@ def test_an_outage_is_two_log_lines(start, gateway, pyroscope, service, protocol
 
 
 def test_fresh_goes_first_and_the_backlog_keeps_its_times(start, gateway, pyroscope, service):
-    gateway.rule = lambda request: Answer(503)
+    gateway.rule = lambda request: Answer(404)
     pusher = start(url=gateway.url, protocol="ingest")
     times = [time.time() - 1500 + 15 * number for number in range(4)]
     for number, then in enumerate(times):
@@ -85,7 +80,8 @@ def test_kills_in_the_middle_of_a_backlog(start, gateway, pyroscope, service):
         pusher = start(url=gateway.url, protocol=protocol)
         eventually(lambda: pusher.stats()["accepted"] == 2)
         pusher.kill()
-    assert start(url=pyroscope.url).drain()["accepted"] == 5
+    gateway.rule = gateway.forward
+    assert start(url=gateway.url).drain()["accepted"] == 5
     assert pyroscope.stacks(service) == each_once(range(9))
 
 
@@ -96,17 +92,20 @@ def test_a_kill_between_the_pieces_of_a_profile(start, gateway, pyroscope, servi
     pusher.submit(profile(service, stacks))
     eventually(lambda: pusher.stats()["accepted"] == 1)
     pusher.kill()
-    assert start(url=pyroscope.url, protocol="push").drain()["accepted"] == 1
+    gateway.rule = gateway.forward
+    assert start(url=gateway.url, protocol="push").drain()["accepted"] == 1
     assert pyroscope.stacks(service) == stacks
 
 
-def test_a_refused_window_is_kept_and_blocks_nothing(start, pyroscope, service, protocol):
+def test_a_window_refused_for_its_time_is_kept_and_blocks_nothing(
+    start, pyroscope, service, protocol
+):
     pusher = start(url=pyroscope.url, protocol=protocol)
     pusher.submit(numbered(service, 0), start=time.time() - 30 * 86400)
     pusher.submit(numbered(service, 1), start=time.time() + 3600)
     pusher.submit(numbered(service, 2))
     stats = pusher.drain()
-    assert (stats["refused"], stats["accepted"], stats["windows"]) == (2, 1, 3)
+    assert [stats[key] for key in ("parked", "refused", "accepted", "windows")] == [2, 0, 1, 3]
     assert pyroscope.stacks(service) == each_once([2])
     assert pusher.log.count("reject_older_than") == 1
 
@@ -189,7 +188,7 @@ def test_a_crowded_window_reuses_its_connections(start, gateway):
     pusher = start(url=gateway.url)
     pusher.submit(*(profile(f"service{number}") for number in range(200)))
     pusher.drain()
-    assert len(gateway.requests) == 200
+    assert len(gateway.pushes()) == 200
     assert len({request.client_port for request in gateway.requests}) <= 64
 
 

@@ -1,6 +1,8 @@
 """What Wick relies on the server to do, in raw requests that both it and the stand-in pass."""
 
+import calendar
 import gzip
+import re
 import time
 import urllib.parse
 
@@ -35,11 +37,16 @@ def pprof(stacks, age=0):
 
 
 def push(pyroscope, service, raw, labels=()):
+    return push_together(pyroscope, service, [(raw, labels)])
+
+
+def push_together(pyroscope, service, profiles):
     request = wire.PushRequest()
-    series = request.series.add()
-    for name, value in [("__name__", "process_cpu"), ("service_name", service), *labels]:
-        series.labels.add(name=name, value=value)
-    series.samples.add(raw_profile=gzip.compress(raw, 1))
+    for raw, labels in profiles:
+        series = request.series.add()
+        for name, value in [("__name__", "process_cpu"), ("service_name", service), *labels]:
+            series.labels.add(name=name, value=value)
+        series.samples.add(raw_profile=gzip.compress(raw, 1))
     return pyroscope.post(PUSH, request.SerializeToString(), PROTO)
 
 
@@ -78,9 +85,31 @@ def test_a_push_past_a_limit_is_refused(pyroscope, service, case):
     assert pyroscope.stacks(service) == {}
 
 
+ABOVE_BURST = [[b"%d" % i + b"x" * 50000] for i in range(50)]
+
+
 def test_a_profile_above_the_burst_is_a_429(pyroscope, service):
-    answer = push(pyroscope, service, pprof([[b"%d" % i + b"x" * 50000] for i in range(50)]))
+    answer = push(pyroscope, service, pprof(ABOVE_BURST))
     assert_error(answer, 429, "resource_exhausted", "push rate limit")
+    answer = ingest(pyroscope, service, b"".join(name + b" 1\n" for (name,) in ABOVE_BURST))
+    assert_error(answer, 429, "resource_exhausted", "push rate limit")
+
+
+@pytest.mark.parametrize("stacks, age, status", [(ABOVE_BURST, 0, 429), (SMALL, 30 * 86400, 400)])
+def test_a_request_that_fails_keeps_its_other_profiles(pyroscope, service, stacks, age, status):
+    profiles = [pprof([[b"before"]]), pprof(stacks, age), pprof([[b"after"]])]
+    answer = push_together(
+        pyroscope, service, [(raw, [("pod", str(i))]) for i, raw in enumerate(profiles)]
+    )
+    assert answer.status == status and "index" not in answer.json()["message"]
+    assert pyroscope.stacks(service) == {("before",): 1, ("after",): 1}
+
+
+def test_a_refusal_for_age_says_which_times_would_pass(pyroscope, service):
+    message = push(pyroscope, service, pprof(SMALL, 30 * 86400)).json()["message"]
+    times = re.search(r"starts at (.{19})\S* \+0000 UTC and ends at (.{19})", message).groups()
+    start, end = (calendar.timegm(time.strptime(each, "%Y-%m-%d %H:%M:%S")) for each in times)
+    assert start < time.time() - 3500 and 500 < end - time.time() <= 600
 
 
 def test_malformed_requests(pyroscope, service):

@@ -1,6 +1,7 @@
 """Decodes and checks what the stand-in receives. test_server.py holds it to the real server."""
 
 import dataclasses
+import datetime
 import gzip
 import re
 import time
@@ -25,28 +26,30 @@ class Upload:
     labels: dict[str, str]
     type: str
     time_ns: int
-    size: int  # as uncompressed pprof
+    size: int  # as uncompressed pprof, with the labels
     samples: list[tuple[list[Frame], int]]
     duration_ns: int = 0
     arrived: float = dataclasses.field(default_factory=time.monotonic)
 
 
-def decode_push(body: bytes) -> list[Upload]:
-    uploads = []
+def decode_push(body: bytes) -> list[tuple[dict[str, str], bytes]]:
+    """The labels and bytes of each profile, which the server takes or refuses by itself."""
+    profiles = []
     for series in wire.PushRequest.FromString(body).series:
         labels = {pair.name: pair.value for pair in series.labels}
         if len(labels) < len(series.labels):
             raise Refusal("duplicate label name")
-        for raw in series.samples:
-            uploads += _decode_pprof(labels, raw.raw_profile)
-    if not uploads:
+        profiles += [(labels, raw.raw_profile) for raw in series.samples]
+    if not profiles:
         raise Refusal("no profiles received")
-    return uploads
+    return profiles
 
 
-def _decode_pprof(labels: dict[str, str], raw: bytes) -> list[Upload]:
+def decode_pprof(labels: dict[str, str], raw: bytes) -> list[Upload]:
     """One for each sample type. The first bears the size."""
     raw = gzip.decompress(raw) if raw.startswith(b"\x1f\x8b") else raw
+    if len(raw) > 4 << 20:
+        raise Refusal("uncompressed profile payload size exceeds limit of 4.2 MB")
     try:
         profile = wire.Profile.FromString(raw)
         strings = [text[-65535:].decode() for text in profile.string_table]
@@ -85,7 +88,7 @@ def _decode_pprof(labels: dict[str, str], raw: bytes) -> list[Upload]:
             labels,
             f"{labels['__name__']}:{named(kind)}:{named(profile.period_type)}",
             profile.time_nanos or time.time_ns(),
-            0 if at else len(raw),
+            0 if at else len(raw) + len("".join([*labels, *labels.values()]).encode()),
             [(frames, values[at]) for frames, values in samples],
             profile.duration_nanos,
         )
@@ -140,12 +143,20 @@ def decode_folded(query: str, body: bytes) -> list[Upload]:
     return [Upload(labels, CPU, time_ns, size, samples)]
 
 
+def check_time(upload: Upload, oldest_seconds: float) -> None:
+    def spelt(seconds: float) -> str:
+        return f"{datetime.datetime.utcfromtimestamp(seconds):%F %T.%f}"[:-3] + " +0000 UTC"
+
+    stamp, start, end = upload.time_ns / 1e9, time.time() - oldest_seconds, time.time() + 600
+    if not start < stamp < end:
+        raise Refusal(
+            f"profile is outside of ingestion window (profile timestamp: {spelt(stamp)}, "
+            f"the ingestion window starts at {spelt(start)} and ends at {spelt(end)})"
+        )
+
+
 def check_limits(upload: Upload) -> None:
     """Applies the default limits, the silent ones included."""
-    if upload.size > 4 << 20:
-        raise Refusal("uncompressed profile payload size exceeds limit of 4.2 MB")
-    if not -3600 < upload.time_ns / 1e9 - time.time() < 600:
-        raise Refusal("profile is outside of ingestion window")
     if len(upload.samples) > 16000:
         raise Refusal("the profile exceeds the samples count limit")
     if len(upload.labels) > 30:

@@ -80,7 +80,7 @@ def test_a_refused_window_is_counted_kept_and_not_sent_again(agent, door, server
     assert_each_window_arrived_once(agent, server)
 
 
-def test_only_a_request_whose_answer_was_lost_is_sent_twice(agent, door):
+def test_a_request_whose_answer_was_lost_is_not_sent_again(agent, door, server):
     door.rule = lambda request: door.forward(request) and door.hang(request)
     agent.configure(server=door.url)
     with agent.running():
@@ -88,5 +88,21 @@ def test_only_a_request_whose_answer_was_lost_is_sent_twice(agent, door):
     door.rule = door.forward
     with agent.running():
         finish(agent)
-    unanswered, *others = (request.body for request in door.forwarded)
-    assert others.count(unanswered) == 1 and len(set(others)) == len(others)
+    assert_each_window_arrived_once(agent, server)
+
+
+def test_status_explains_the_series_limit(agent, server):
+    server.limits.series = 1
+    agent.configure(server=server.url, label=["zone=a"])
+    with agent.running():
+        agent.reaches("healthy")
+        assert agent.reload(label=["zone=b"])
+        status = agent.status_when(lambda s: "series_limit" in findings(s), "the finding")
+        assert "max_global_series_per_tenant" in findings(status)["series_limit"]["message"]
+        assert status["counters"]["parked_windows"] > 0
+        assert "Bring the server back" not in str(status) and "cannot push" not in agent.log
+        server.limits.series = None
+        assert agent.reload()
+        agent.status_when(lambda s: s["counters"]["parked_windows"] == 0, "the parked windows")
+        finish(agent)
+    assert_each_window_arrived_once(agent, server)

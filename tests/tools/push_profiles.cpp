@@ -2,8 +2,10 @@
 // Each line of input is a command in JSON, and gets a line of JSON back:
 //   {"submit": {"start": NS, "profiles": [{"labels", "period", "stacks": [[FRAMES, VALUE]]}]}}
 //   {"finish": MILLISECONDS}
+//   {"reload": OPTIONS}
 //   {}
-// A window may have "duration" and "gaps": [[SERVICE, TYPE, REASON]], and a profile "type".
+// A window may have "duration", "gaps": [[SERVICE, TYPE, REASON]] and "copies", which follow one
+// another in time. A profile may have "type".
 // The answer is the statistics. A frame is a name, or [name, file, line].
 
 #include <iostream>
@@ -41,7 +43,17 @@ delivery::DeliveryOptions delivery_options(const Json& given) {
   delivery::DeliveryOptions options{.state_dir = given.at("state_dir")};
   if (given.contains("url")) options.server = server_options(given);
   if (given.value("protocol", "push") == "ingest") options.protocol = pyroscope::Protocol::Ingest;
-  options.backoff = {milliseconds(20), milliseconds(200)};
+  options.moves_backlog = given.value("move_backlog", false);
+  if (given.value("real_waits", false)) return options;
+  const auto wait = [&given](const char* key, int usual) {
+    return milliseconds(given.value(key, usual));
+  };
+  options.backoff = {.first = milliseconds(20),
+                     .longest = milliseconds(200),
+                     .probe = wait("probe_ms", 1000),
+                     .settle = wait("settle_ms", 100),
+                     .hidden = wait("hidden_ms", 300),
+                     .patience = wait("patience_ms", 1000)};
   return options;
 }
 
@@ -78,9 +90,19 @@ Window parse_window(const Json& given) {
   return window;
 }
 
+void submit(delivery::Delivery& delivery, const Json& given) {
+  Window window = parse_window(given);
+  for (int left = given.value("copies", 1); left > 0; --left) {
+    delivery.submit(window);
+    window.start += window.duration;
+    for (Profile& profile : window.profiles) profile.start = window.start;
+  }
+}
+
 Json describe(const delivery::DeliveryStats& stats) {
   return {{"windows", stats.history.windows},
           {"pending", stats.history.pending_windows},
+          {"parked", stats.history.all_parked()},
           {"memory_bytes", stats.history.memory_bytes},
           {"accepted", stats.upload.accepted_requests},
           {"failed", stats.upload.failed_requests},
@@ -94,7 +116,10 @@ Result<> obey_commands(const Json& options) {
   const auto delivery = TRY(delivery::Delivery::start(delivery_options(options)));
   for (std::string line; std::getline(std::cin, line);) {
     const Json command = Json::parse(line);
-    if (command.contains("submit")) delivery->submit(parse_window(command["submit"]));
+    if (command.contains("submit")) submit(*delivery, command["submit"]);
+    if (command.contains("reload")) {
+      TRY(delivery->apply(TRY(delivery->check(delivery_options(command["reload"])))));
+    }
     if (command.contains("finish")) delivery->finish(milliseconds(command["finish"].get<int>()));
     std::cout << describe(delivery->stats()) << '\n' << std::flush;
   }

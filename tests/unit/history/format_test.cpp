@@ -24,9 +24,9 @@ TEST_CASE("a state directory of format 1 opens, with its progress") {
   scratch.run("cp -r '" + fixture + "' state");
   const auto store =
       must(history::Store::open(scratch.path("state"), {.max_age = std::chrono::years(100)}));
-  REQUIRE(store->pending().size() == 1);
+  REQUIRE(store->waiting("").size() == 1);
   const std::vector<history::Progress> progress = {{history::Progress::all, 1}, {1, 1}};
-  CHECK(must(store->load(store->pending()[0])).progress == progress);
+  CHECK(must(store->claim(store->waiting("")[0].id, 2)) == progress);
 }
 
 TEST_CASE("a window comes back as it was, whatever it measures") {

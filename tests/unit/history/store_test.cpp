@@ -47,6 +47,16 @@ struct State : Scratch {
   history::WindowId append(Duration offset = {}) {
     return must(store->append(window_at(now + offset), true));
   }
+  std::vector<history::WindowId> pending(const std::string& destination = "") const {
+    std::vector<history::WindowId> ids;
+    for (const history::Waiting& window : store->waiting(destination)) ids.push_back(window.id);
+    return ids;
+  }
+  void record(history::WindowId id, Progress first, Progress second) {
+    must(store->claim(id, 2));
+    store->record(id, std::array{first, second}, false);
+    store->release(id);
+  }
 };
 
 }  // namespace
@@ -85,28 +95,26 @@ TEST_CASE_METHOD(State, "a newer format is a clear error, and its files stay") {
   const auto read = history::read(path(), {}, [](const Profile&) {});
   CHECK_THAT(read.error().message, Contains("newer Wick") && Contains("format 2"));
   restart();
-  const history::WindowId id = store->pending().at(0);
-  CHECK(store->load(id).error().kind == ErrorKind::Rejected);
+  const history::WindowId id = pending().at(0);
+  CHECK(store->read(id).error().kind == ErrorKind::Rejected);
   store->set_aside(id);
-  CHECK(store->pending().empty());
+  CHECK(pending().empty());
   restart();
-  CHECK(store->pending().size() == 1);
+  CHECK(pending().size() == 1);
 }
 
 TEST_CASE_METHOD(State, "progress survives a restart, and a delivered window stays readable") {
   restart();
   const history::WindowId first = append();
-  must(store->load(first));
-  store->advance(first, 1, {1, 1});
+  record(first, {}, {1, 1, true});
   must(store->append(window_at(now), false));
   restart();
-  REQUIRE(store->pending().size() == 1);
-  const history::WindowId again = store->pending()[0];
-  CHECK(must(store->load(again)).progress == std::vector<Progress>{{}, {1, 1}});
-  for (const size_t profile : {0, 1}) store->advance(again, profile, {Progress::all, 2});
-  store->commit(again);
+  REQUIRE(pending().size() == 1);
+  const history::WindowId again = pending()[0];
+  CHECK(must(store->claim(again, 2)) == std::vector<Progress>{{}, {1, 1, true}});
+  record(again, {Progress::all, 2}, {Progress::all, 2});
   restart();
-  CHECK(store->pending().empty());
+  CHECK(pending().empty());
   CHECK(contents_of(path()).report.windows == 2);
 }
 
@@ -119,11 +127,14 @@ TEST_CASE_METHOD(State,
   CHECK(run("ls history outbox | grep -c window") == "6\n");
 }
 
-TEST_CASE_METHOD(State, "age goes by the wall clock only at the start") {
+TEST_CASE_METHOD(State, "age goes by the wall clock only at the start, and not for what waits") {
   restart({.max_age = 1h});
   // As if the clock jumped a day ahead, twice.
   for (const auto offset : {-24h, 0h, 24h}) append(offset);
   CHECK(store->stats().windows == 3);
+  restart({.max_age = 1h});
+  REQUIRE(pending().size() == 3);
+  for (const history::WindowId id : pending()) record(id, {Progress::all}, {Progress::all});
   restart({.max_age = 1h});
   CHECK(must(history::coverage(path()))->from == now);
 
@@ -139,9 +150,7 @@ TEST_CASE_METHOD(State, "windows wait in bounded memory until the disk takes the
   {
     const FullDisk full;
     for (const auto offset : {0s, 15s, 30s}) append(offset);
-    const history::WindowId id = store->pending().at(0);
-    must(store->load(id));
-    store->advance(id, 0, {Progress::all, 1});
+    record(pending().at(0), {Progress::all, 1}, {});
     while_full = store->stats();
   }
   CHECK(while_full.disk_error);
@@ -150,8 +159,40 @@ TEST_CASE_METHOD(State, "windows wait in bounded memory until the disk takes the
   append(45s);
   CHECK(store->stats().memory_bytes == 0);
   restart();
-  REQUIRE(store->pending().size() == 3);
-  CHECK(must(store->load(store->pending()[0])).progress[0].done());
+  REQUIRE(pending().size() == 3);
+  CHECK(must(store->claim(pending()[0], 2))[0].done());
+}
+
+TEST_CASE_METHOD(State, "windows that waited in memory keep their destinations on disk") {
+  restart();
+  {
+    const FullDisk full;
+    for (const char* name : {"a", "b", "a"}) {
+      store->set_destination(name);
+      store->note_accepted(name);
+      append();
+    }
+  }
+  append();
+  restart();
+  store->set_destination("c");
+  CHECK(pending("a").size() == 3);
+  CHECK(pending("b").size() == 1);
+  CHECK(store->stats().pending_windows == 0);
+}
+
+TEST_CASE_METHOD(State, "a window is claimed by one sender at a time") {
+  restart();
+  const history::WindowId id = append();
+  const history::Disk visitor = must(history::Disk::visit(path()));
+  const history::WindowName name = must(visitor.list()).at(0).name;
+  REQUIRE(visitor.claim(name));
+  CHECK(store->claim(id, 2).error().kind == ErrorKind::Unavailable);
+  CHECK(store->claim(append(), 2));
+  must(visitor.write_progress(name, std::array<Progress, 2>{{{Progress::all, 1}, {}}}, false));
+  visitor.release(name);
+  CHECK(must(store->claim(id, 2))[0].done());
+  CHECK_FALSE(visitor.claim(name));
 }
 
 TEST_CASE_METHOD(State, "history carries on after its directory is removed") {
@@ -160,7 +201,7 @@ TEST_CASE_METHOD(State, "history carries on after its directory is removed") {
   run("rm -r history outbox");
   append(15s);
   CHECK(contents_of(path()).report.windows == 1);
-  CHECK(store->pending().size() == 1);
+  CHECK(pending().size() == 1);
 }
 
 TEST_CASE_METHOD(State, "a kill at any moment leaves whole windows, all pending") {
@@ -179,7 +220,7 @@ TEST_CASE_METHOD(State, "a kill at any moment leaves whole windows, all pending"
   restart();
   const history::ReadReport report = contents_of(path()).report;
   CHECK(report.damaged == 0);
-  CHECK(report.windows == store->pending().size());
+  CHECK(report.windows == pending().size());
 }
 
 TEST_CASE_METHOD(State, "a second agent is turned away") {
@@ -210,8 +251,7 @@ TEST_CASE_METHOD(State, "planted links are not followed") {
     run(link + "history/unfinished");
     const history::WindowId id = append();
     run(link + "outbox/*.window");
-    must(store->load(id));
-    store->advance(id, 0, {1, 1});
+    record(id, {1, 1}, {});
     CHECK(contents_of(path()).report.windows == 1);
   }
   CHECK(run("cat elsewhere/* && ls elsewhere") == "preciousvictim\n");

@@ -58,8 +58,35 @@ TEST_CASE_METHOD(Working, "a refused backlog warns, and refused fresh data is a 
   vitals.since_refusal = 1s;
   CHECK(state() == State::Healthy);
   CHECK(worst() == "server");
-  upload.refuses_newest = true;
+  upload.newest_refusal = pyroscope::Reply();
   CHECK(state() == State::Unhealthy);
+}
+
+TEST_CASE_METHOD(Working, "what is parked is a warning that names its setting, and no outage") {
+  using history::Parked;
+  const auto [reason, check, setting] = GENERATE(table<Parked, std::string, std::string>(
+      {{Parked::ByLimit, "series_limit", "--max-series"},
+       {Parked::TooOld, "too_old", "reject_older_than"},
+       {Parked::TooNew, "too_new", "clock"},
+       {Parked::Elsewhere, "other_server", "move-backlog"}}));
+  vitals.delivery.history.parked_windows[reason] = 7;
+  vitals.waiting_for_server = 1h;
+  CHECK(state() == State::Healthy);
+  const Finding finding = status::assess(vitals).findings.at(0);
+  CHECK(finding.check == check);
+  CHECK_THAT(finding.message, Catch::Contains("7 windows are parked"));
+  CHECK_THAT(finding.fix, Catch::Contains(setting));
+}
+
+TEST_CASE_METHOD(Working, "a server that throttles is not said to be down") {
+  vitals.since_throttling = 1s;
+  CHECK(state() == State::Healthy);
+  CHECK(worst() == "throttled");
+  upload.outage_since = wall_now();
+  upload.is_throttled_out = true;
+  CHECK(state() == State::Unhealthy);
+  CHECK_THAT(status::assess(vitals).findings.at(0).fix,
+             Catch::Contains("ingestion_rate_mb") && !Catch::Contains("Bring the server back"));
 }
 
 TEST_CASE_METHOD(Working, "a bad disk is a problem only with no server") {

@@ -1,0 +1,55 @@
+#include "pyroscope/lookup.hpp"
+
+#include <cmath>
+
+#include "pyroscope/labels.hpp"
+#include "pyroscope/selector.hpp"
+#include "pyroscope/type_ids.hpp"
+#include "querier.pb.h"
+
+namespace wick::pyroscope {
+
+std::vector<Call> lookup_calls(const Profile& profile, const std::set<std::string>& other_names,
+                               WallTime from, WallTime to) {
+  using namespace std::chrono_literals;
+  querier::PointsRequest request;
+  request.set_type(type_id_of(profile));
+  // The margins matter: v1 storage answers nothing for a range of no length, and picks its blocks
+  // by the range as it is sent.
+  request.set_start(std::max<int64_t>((from.time_since_epoch() - 1s) / 1ms, 1));
+  request.set_end((to.time_since_epoch() + 1s) / 1ms);
+  // Dual storage moves the grid of a range that it cuts in two, which no step of 1 ms feels. The
+  // server cuts the step to milliseconds, and a double may fall just short of one.
+  request.set_step_seconds(0.001001);
+
+  // Without the producer's label, which the first release did not send.
+  Labels series = series_labels(profile.labels);
+  for (const std::string& name : other_names) {
+    // /ingest adds this one itself.
+    if (name != "app_name") series.emplace(label_name(name), "");
+  }
+  std::vector<Call> calls;
+  for (const Labels& labels : std::set{series, ingested_labels(series)}) {
+    request.set_selector(selector_text(labels));
+    calls.push_back({"/querier.v1.QuerierService/SelectSeries", "application/proto",
+                     request.SerializeAsString(), 1 << 20});
+  }
+  return calls;
+}
+
+bool add_totals(const std::string& body, Totals& totals) {
+  querier::PointsReply reply;
+  if (!reply.ParseFromString(body)) return false;
+  for (const auto& series : reply.series()) {
+    for (const auto& point : series.points()) {
+      int64_t& total = totals[Millisecond(std::chrono::milliseconds(point.time()))];
+      if (!(std::abs(point.value()) < 0x1p62) ||
+          __builtin_add_overflow(total, std::llround(point.value()), &total)) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+}  // namespace wick::pyroscope

@@ -1,0 +1,49 @@
+#include "delivery/round.hpp"
+
+namespace wick::delivery {
+namespace {
+
+// The server works on all the profiles of a request at once.
+constexpr size_t max_parts_in_request = 128;
+
+}  // namespace
+
+Result<> Round::add(OpenWindow& window, size_t profile, SeriesKey series, bool may_share) {
+  const auto whole = TRY(window.with_stacks(profile));
+  const history::Progress before = window.progress()[profile];
+  // Never a sliver, which would repeat most names of the next piece.
+  const size_t room = std::max(limits_.bytes - bytes_, limits_.bytes / 4);
+  auto piece = pyroscope::cut_piece(
+      *whole, protocol_,
+      {before.samples, before.pieces, std::min(room, limits_.request_bytes), window.shift()});
+  if (!piece) {
+    window.set_progress(profile, {history::Progress::all, before.pieces});
+    return {};
+  }
+  const bool is_last = piece->end_sample == whole->samples.size();
+  const history::Progress after = {
+      is_last ? history::Progress::all : static_cast<uint32_t>(piece->end_sample),
+      before.pieces + 1U};
+  const Part part{&window, profile,       series,       before,
+                  after,   piece->stacks, piece->bytes, piece->call.body.size()};
+
+  const auto fits = [&](const Request& request) {
+    return request.parts.front().window == &window && request.parts.size() < max_parts_in_request &&
+           request.bytes + part.bytes <= limits_.request_bytes;
+  };
+  if (may_share && shared_ && fits(requests_[*shared_])) {
+    pyroscope::append_push(calls_[*shared_], piece->call);
+    requests_[*shared_].parts.push_back(part);
+    requests_[*shared_].bytes += part.bytes;
+  } else {
+    if (may_share) shared_ = calls_.size();
+    calls_.push_back(std::move(piece->call));
+    requests_.push_back({{part}, part.bytes});
+  }
+  series_.insert(series);
+  bytes_ += part.bytes;
+  window.set_progress(profile, {before.samples, before.pieces, true});
+  return {};
+}
+
+}  // namespace wick::delivery
