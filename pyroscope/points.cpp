@@ -112,7 +112,7 @@ class PointsReader {
   std::string encode(const Scope& scope) {
     const int64_t step = step_of(scope.span);
     request_.set_selector(scope.selector);
-    request_.set_start(scope.span.from - 1);
+    request_.set_start(scope.span.from - 1 - (scope.starts_early ? step : 0));
     request_.set_end(scope.span.to - 1 + step);
     // The server cuts the step to milliseconds, and a double may fall just short of one.
     request_.set_step_seconds((static_cast<double>(step) + 0.001) / second_ms);
@@ -168,8 +168,10 @@ class PointsReader {
     for (const Point& point : run.points) {
       if (point.span.to < first_off.to) good_until = std::max(good_until, point.span.to);
     }
-    // The server walks every step up to its last sample, so the empty stretch goes apart.
-    const int64_t quiet_until = std::clamp(first_off.from, good_until, span.to);
+    // The server walks each millisecond from the move to its last sample, so a stretch in which one
+    // selector had none goes apart. Among many selectors, some begin with the move.
+    const int64_t quiet_until =
+        run.selectors.size() > 1 ? good_until : std::clamp(first_off.from, good_until, span.to);
     const int64_t past_move =
         std::min(span.to, first_off.to + 2 * second_ms - (first_off.to - span.from) % second_ms);
     exact_.push_back({good_until, past_move});

@@ -29,7 +29,7 @@ template <typename Request>
 auto encoder_of(Request request) {
   return [request = std::move(request)](const Scope& scope) mutable {
     request.set_selector(scope.selector);
-    request.set_start(scope.span.from);
+    request.set_start(scope.span.from - (scope.starts_early ? 1 : 0));
     request.set_end(scope.span.to - 1);
     return request.SerializeAsString();
   };

@@ -87,6 +87,10 @@ Result<std::vector<Span>> QueryClient::take(const Method& method, const Scope& s
   const int64_t length = scope.span.length();
   const bool can_cut = length > shortest_cut_ms;
   const auto quarters = [&] { return chop(scope.span, (length / 4000 + 1) * 1000); };
+  if (says(reply, "start time is after end time")) {
+    call.body = method.encode({scope.selector, scope.span, scope.service, true});
+    reply = send(call);
+  }
   if (can_cut && says(reply, "max_query_length")) {
     longest_ = std::min(longest_, std::max(length / 2, shortest_cut_ms));
     return chop(scope.span, longest_);

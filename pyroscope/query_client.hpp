@@ -30,6 +30,9 @@ struct Scope {
   std::string selector;
   Span span;
   std::string service;  // empty if the selector names none
+  // Dual storage refuses a request that starts at the very moment when its v2 data does. It holds
+  // nothing before that which a slightly earlier start would add.
+  bool starts_early = false;
 };
 
 // One of the server's methods, and how to use it.

@@ -33,6 +33,15 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         metafunc.parametrize("pyroscope", STORAGES, indirect=True)
 
 
+def made_ready(server: Pyroscope) -> Pyroscope:
+    """Dual storage reads v2 data from its oldest compacted profile, sought once a minute."""
+    seed, deadline = unique_service(), time.monotonic() + 180
+    while server.storage == "v1-v2-dual" and not server.stacks(seed):
+        assert time.monotonic() < deadline
+        Windows(seed).add(minutes_ago(58), {"main": 1}).push(server)
+    return server
+
+
 @pytest.fixture(scope="session")
 def pyroscope(request: pytest.FixtureRequest) -> Iterator[Pyroscope]:
     """The server at WICK_TEST_PYROSCOPE_URL, or else a stand-in on loopback.
@@ -40,15 +49,8 @@ def pyroscope(request: pytest.FixtureRequest) -> Iterator[Pyroscope]:
     A real one keeps data between runs, so name each service with `unique_service`.
     """
     if SERVER:
-        server = Pyroscope(SERVER)
-        if server.storage == "v1-v2-dual":
-            # It reads v2 storage from its oldest compacted profile, and seeks that once a minute.
-            seed, deadline = unique_service(), time.monotonic() + 180
-            while not server.stacks(seed):
-                assert time.monotonic() < deadline
-                Windows(seed).add(minutes_ago(58), {"main": 1}).push(server)
-        yield server
+        yield made_ready(Pyroscope(SERVER))
     else:
         with StandIn() as stand_in:
             stand_in.reader.storage = getattr(request, "param", "v2")
-            yield Pyroscope(stand_in.url)
+            yield made_ready(Pyroscope(stand_in.url))

@@ -57,6 +57,8 @@ class Reader:
         if self.storage != "v1-v2-dual":
             return self._select_on(self.storage, request, uploads)
         split = self.v2_since_ms or min(map(_stamp, uploads), default=2**62)
+        if request.start == split:
+            raise Refusal("query start time is after end time")
         before, after = copy.copy(request), copy.copy(request)
         before.end, after.start = min(request.end, split - 1), max(request.start, split)
         return [

@@ -106,6 +106,17 @@ def test_sums_are_exact_across_the_moment_when_v2_storage_began(cli, stand_in, s
         assert values == [steps.count(index) for index in sorted(set(steps))]
 
 
+@pytest.mark.parametrize("offset, count", [(0, 11), (1, 10)])
+def test_a_range_may_start_where_v2_storage_does(cli, stand_in, offset, count):
+    stand_in.reader.storage, first = "v1-v2-dual", minutes_ago(5)
+    Windows("api").add(first, {"main": 1}).add(first + 9, {"main": 10}).push(
+        Pyroscope(stand_in.url)
+    )
+    flags = ["--server", stand_in.url, "--from", first * 1000 + offset]
+    for command in "get", "services":
+        assert total(cli, *flags, command=command) == count * PERIOD
+
+
 @pytest.mark.parametrize("storage", STORAGES)
 def test_a_shorter_lookback_is_named_and_costs_nothing_within_it(cli, stand_in, storage):
     stand_in.reader.storage, stand_in.reader.lookback_ms = storage, HOUR_MS // 2
