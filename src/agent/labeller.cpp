@@ -161,6 +161,7 @@ void Labeller::limit_series(RawWindow& window) {
   auto found = std::exchange(window.series, {});
   const auto pids = std::exchange(window.pids, {});
   std::vector<std::pair<int64_t, decltype(found)::value_type*>> busiest;
+  busiest.reserve(found.size());
   for (auto& series : found) busiest.emplace_back(cpu_samples(series.second), &series);
   std::ranges::sort(busiest, std::greater());
   series_.begin_window(steady_now());

@@ -94,10 +94,13 @@ Answer<Sums> HistorySource::sums(const Selector& selector, Duration step,
     }
     return false;
   };
-  const auto report =
-      history::read(state_dir_, matching(selector, add), [](const Profile&) {}, is_abandoned_);
+  history::Selection selection = matching(selector, add);
+  Gaps gaps(selector.service, selector.type_or_cpu());
+  watch_gaps(selection, selector, gaps);
+  const auto report = history::read(state_dir_, selection, [](const Profile&) {}, is_abandoned_);
   if (!report) return explain_failure(report.error());
   TRY(added);
+  sums.warnings = gaps.warnings();
   if (sums.groups().empty() && report->damaged > 0) return lost_to_damage(*report);
   if (report->damaged > 0) sums.warnings.push_back("samples are missing: " + damage_of(*report));
   return sums;

@@ -8,7 +8,7 @@ import re
 import subprocess
 import tempfile
 
-from contract.uploads import _decode_pprof
+from contract.uploads import decode_pprof
 from e2e import runtimes
 from e2e.builds import WORKLOADS
 from e2e.rig import BUILD, Profile, record, running, wick
@@ -68,7 +68,7 @@ def record_with_lines(*arguments):
         output = pathlib.Path(folder, "out.pb.gz")
         done = wick("record", "--rate", FAST_RATE, "-o", output, *arguments)
         assert output.exists(), done.stderr
-        samples = _decode_pprof({"__name__": "cpu"}, output.read_bytes())[0].samples
+        samples = decode_pprof({"__name__": "cpu"}, output.read_bytes())[0].samples
     marks = {
         (source.name, number): f" at {line.partition('// at: ')[2]}"
         for source in SOURCES

@@ -3,7 +3,7 @@
 import pathlib
 import tempfile
 
-from contract.uploads import _decode_pprof
+from contract.uploads import decode_pprof
 from e2e import runtimes
 from e2e.builds import WORKLOADS
 from e2e.rig import RATE, Profile, wick
@@ -36,7 +36,7 @@ def record_with_lines(*arguments):
         output = pathlib.Path(folder, "out.pb.gz")
         done = wick("record", "--rate", RATE, "-o", output, *arguments)
         assert output.exists(), done.stderr
-        samples = _decode_pprof({"__name__": "cpu"}, output.read_bytes())[0].samples
+        samples = decode_pprof({"__name__": "cpu"}, output.read_bytes())[0].samples
     source = CART.read_text().splitlines()
 
     def spell(name, file, line):

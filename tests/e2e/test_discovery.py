@@ -133,6 +133,20 @@ def test_one_off_programs_past_the_limit_are_counted_under_other(build, tmp_path
     assert done.returncode == 3 and 'went under "other"' in done.stderr
 
 
+def test_a_query_warns_if_the_limit_took_some_of_its_samples(build, tmp_path):
+    config = tmp_path / "wick.toml"
+    rule = 'match = { process = "job-(.*)" }\nservice = "job"\nlabel = { shard = "${1}" }'
+    config.write_text(f"[[rule]]\n{rule}")
+    commands = [[tmp_path / f"job-{number}", 30] for number in range(6)]
+    for program, _ in commands:
+        program.symlink_to(build.job("serve", "-static"))
+    agent(tmp_path, "--config", config, "--max-series", 8, "--", *shell(*commands))
+    for view in ([], ["--timeline"]):
+        query = ["get", "--state-dir", tmp_path, "--json", *view]
+        assert 'may read low: samples of \\"job\\" went under' in wick(*query, "job").stdout
+        assert "may read low" not in wick(*query).stdout
+
+
 def test_brief_programs_do_not_cost_a_quiet_service_its_labels(build, tmp_path):
     program = build.job("serve", "-static")
     for name in [*(f"once-{number}" for number in range(12)), "quiet"]:
