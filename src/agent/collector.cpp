@@ -123,7 +123,7 @@ void Collector::count(HeldWindow& window, StackCounts& counts, const sampler::Ra
   counted->second += value;
   if (!is_new) return;
   grow(window, sizeof(StackCounts::value_type) + stack_.words.size() * sizeof(uint64_t));
-  hold_sources(window, sample.files);
+  hold_sources(window, sample.process.pid);
 }
 
 StackCounts& Collector::series_of(HeldWindow& window, Process& process) {
@@ -138,11 +138,8 @@ StackCounts& Collector::series_of(HeldWindow& window, Process& process) {
   return *process.counts;
 }
 
-void Collector::hold_sources(HeldWindow& window, std::span<const sampler::HeldFile> files) {
+void Collector::hold_sources(HeldWindow& window, uint32_t pid) {
   RawWindow& raw = window.raw;
-  for (const auto& [id, file] : files) {
-    if (auto& held = raw.files[id]; !held) held = file;
-  }
   uint32_t previous = 0;
   for (const uint64_t frame : stack_.user()) {
     if (kind_of(frame) == WICK_FRAME_NAMED && !raw.named.contains(frame)) {
@@ -155,7 +152,7 @@ void Collector::hold_sources(HeldWindow& window, std::span<const sampler::HeldFi
     previous = file_id_of(frame);
     auto& held = raw.files[previous];
     if (held && held->fd) continue;
-    if (auto file = sampler_.files().file(previous)) held = std::move(file);
+    if (auto file = sampler_.files().file(previous, pid)) held = std::move(file);
   }
 }
 

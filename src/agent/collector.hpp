@@ -41,7 +41,7 @@ class Collector : public sampler::Sink {
   void count(HeldWindow& window, StackCounts& counts, const sampler::RawSample& sample,
              ProfileType type, int64_t value);
   StackCounts& series_of(HeldWindow& window, Process& process);
-  void hold_sources(HeldWindow& window, std::span<const sampler::HeldFile> files);
+  void hold_sources(HeldWindow& window, uint32_t pid);
   bool settle(HeldWindow& window);
   void grow(HeldWindow& window, size_t bytes);
   void erase(const HeldWindow& window);

@@ -1,5 +1,6 @@
 // Keeps Wick under --memory-limit by giving up detail as it comes near. The collector's thread.
-// It counts this process's heap and the BPF maps; the naming worker is confined to what is left.
+// It counts the BPF maps and the heaps of this process and its helpers, but for the naming worker,
+// which is confined to what is left.
 #pragma once
 
 #include <cstdint>

@@ -5,11 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <cstdint>
 #include <span>
-
-#include "base/files.hpp"
-#include "base/text.hpp"
 
 namespace wick::agent {
 namespace {
@@ -28,16 +25,6 @@ int release_read_only_pages(dl_phdr_info* object, size_t /*size*/, void* /*conte
 }
 
 }  // namespace
-
-uint64_t own_heap_bytes() {
-  const std::string text = read_file("/proc/self/statm", 256).value_or("");
-  const auto fields = split(text, ' ');
-  const auto pages = [&](size_t index) {
-    return index < fields.size() ? parse_integer<uint64_t>(fields[index]).value_or(0) : 0;
-  };
-  // Resident pages, less those of files and maps.
-  return (pages(1) - std::min(pages(1), pages(2))) * sysconf(_SC_PAGESIZE);
-}
 
 void release_idle_memory() {
   malloc_trim(0);

@@ -1,12 +1,7 @@
 // The memory of this process. Any thread.
 #pragma once
 
-#include <cstdint>
-
 namespace wick::agent {
-
-// What is resident and held by no file.
-uint64_t own_heap_bytes();
 
 // Gives back the free part of the heap, and lets go of code that has run. Most of that is the
 // start-up code of libcurl's dependencies; what is still needed comes back from the page cache.

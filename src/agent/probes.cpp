@@ -10,7 +10,7 @@ namespace wick::agent {
 Result<Probes> Probes::create(sampler::Sampler& sampler) {
   using enum ProfileType;
   const TypeSet types = sampler.options().types;
-  Probes probes;
+  Probes probes(sampler);
   std::shared_ptr<sampler::Census> census;
   if (types.has_any(waiting_types) || types.has_any({Threads, Alloc, InUse})) {
     census = TRY(sampler::Census::load(sampler));
@@ -45,6 +45,7 @@ SteadyTime Probes::on_wake(sampler::Sink& sink) {
 
 void Probes::close_window(sampler::Sink& sink) {
   for (const auto& probe : each_) probe->close_window(sink);
+  sampler_->release_files(sink);
 }
 
 void Probes::stop(sampler::Sink& sink) {

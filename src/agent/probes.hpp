@@ -12,10 +12,14 @@ class Probes {
 
   [[nodiscard]] Result<> start(sampler::Sampler& sampler, sampler::Sink& sink);
   SteadyTime on_wake(sampler::Sink& sink);
+  // Also lets go of the files of processes that have ended, once no probe needs them.
   void close_window(sampler::Sink& sink);
   void stop(sampler::Sink& sink);
 
  private:
+  explicit Probes(sampler::Sampler& sampler) : sampler_(&sampler) {}
+
+  sampler::Sampler* sampler_;
   std::vector<std::unique_ptr<sampler::Probe>> each_;
 };
 

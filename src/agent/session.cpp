@@ -162,6 +162,7 @@ bool Session::pass_on(Sampling& sampling, SampleTime before, bool is_last_chance
     const HeldWindow* oldest = sampling.collector().windows().oldest_closed();
     if (oldest == nullptr || oldest->start >= before) return true;
     if (!is_ending_ && !reporter_->has_room()) return false;
+    if (sampling.sampler().holds_sample_before(oldest->end)) return false;
     auto window = sampling.collector().take_window(!is_last_chance);
     if (!window) return false;
     reporter_->submit(std::move(*window));

@@ -17,6 +17,8 @@ class Supervisor {
   virtual void on_lost_samples(uint64_t count) = 0;
   // With news if detail has just been shed or restored.
   virtual void on_memory(uint64_t used_bytes, const std::optional<Finding>& news) = 0;
+  // It replaces the last of its check.
+  virtual void on_finding(const Finding& finding) = 0;
   // The time to call Session::reload.
   virtual void on_reload() = 0;
 };

@@ -5,6 +5,7 @@
 #include "agent/own_memory.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "process/family.hpp"
 
 namespace wick::agent {
 namespace {
@@ -16,6 +17,12 @@ constexpr uint64_t cleanups_between_releases = 10;
 // Memory grows only with samples, so nothing wakes just to weigh it.
 constexpr Duration between_weighings = std::chrono::seconds(3);
 constexpr Duration crowded_lifetime = std::chrono::seconds(10);
+constexpr Duration between_mount_checks = std::chrono::seconds(1);
+
+void log_news(const Finding& news) {
+  log::write(news.severity == Severity::Ok ? log::Level::Info : log::Level::Warning,
+             trim(fmt::format("{}. {}", news.message, news.fix)));
+}
 
 }  // namespace
 
@@ -27,6 +34,7 @@ Upkeep::Upkeep(sampler::Sampler& sampler, Collector& collector, Supervisor* supe
       next_cleanup_(steady_now() + between_cleanups) {}
 
 void Upkeep::run(SteadyTime now, bool window_closes) {
+  watch_mounts(now);
   if (window_closes || now >= next_weighing_) {
     watch_memory();
     next_weighing_ = now + between_weighings;
@@ -38,8 +46,23 @@ void Upkeep::run(SteadyTime now, bool window_closes) {
   next_cleanup_ = now + between_cleanups;
 }
 
+void Upkeep::watch_mounts(SteadyTime now) {
+  sandbox::Sandbox& sandbox = sampler_.sandbox();
+  const bool is_stuck = sandbox.has_stuck_helpers();
+  next_mount_check_ = is_stuck ? now + between_mount_checks : SteadyTime::max();
+  // Once in any case, since what the supervisor was told before a reload may no longer hold.
+  if (!is_stuck && said_of_mounts_ && said_of_mounts_->severity == Severity::Ok) return;
+  const Finding news = sandbox.finding();
+  const auto before = std::exchange(said_of_mounts_, news);
+  if (before && before->message == news.message) return;
+  if (supervisor_ != nullptr) supervisor_->on_finding(news);
+  if (before || news.severity != Severity::Ok) log_news(news);
+}
+
 void Upkeep::watch_memory() {
-  const auto weigh = [this] { return own_heap_bytes() + sampler_.map_bytes(); };
+  const auto weigh = [this] {
+    return process::heap_bytes("self") + sampler_.sandbox().heap_bytes() + sampler_.map_bytes();
+  };
   uint64_t used = weigh();
   if (ceiling_.is_near(used)) {
     sampler_.forget_idle(crowded_lifetime);
@@ -49,8 +72,7 @@ void Upkeep::watch_memory() {
   const auto news = ceiling_.review(used, steady_now());
   if (supervisor_ != nullptr) supervisor_->on_memory(used, news);
   if (!news) return;
-  log::write(news->severity == Severity::Ok ? log::Level::Info : log::Level::Warning,
-             trim(fmt::format("{}. {}", news->message, news->fix)));
+  log_news(*news);
   collector_.set_detail(ceiling_.detail());
 }
 

@@ -23,6 +23,12 @@ constexpr std::array<TimeUnit, 7> time_units = {
 
 }  // namespace
 
+Duration thread_cpu_time() {
+  timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return std::chrono::seconds(now.tv_sec) + Duration(now.tv_nsec);
+}
+
 Result<Duration> parse_duration(std::string_view text) {
   const auto invalid = [text] {
     return fail(ErrorKind::Invalid, "\"{}\" is not a duration such as 30s, 15m, 1h30m or 7d", text);

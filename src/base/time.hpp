@@ -21,6 +21,9 @@ inline SteadyTime steady_now() {
   return std::chrono::steady_clock::now();
 }
 
+// Unlike the clock on the wall, it does not count waiting for a busy machine.
+Duration thread_cpu_time();
+
 // "15s", "1h30m", "1.5h", "250ms", "7d", "2w". At most 100 years.
 [[nodiscard]] Result<Duration> parse_duration(std::string_view text);
 

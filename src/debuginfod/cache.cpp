@@ -12,6 +12,7 @@
 
 #include "base/files.hpp"
 #include "elf/elf_file.hpp"
+#include "sandbox/reader.hpp"
 
 namespace wick::debuginfod {
 namespace {
@@ -25,9 +26,14 @@ std::string make_temporary_folder() {
   return mkdtemp(path.data()) != nullptr ? path : "";
 }
 
+bool has_build_id(sandbox::Files files, const std::string& build_id) {
+  const auto file = elf::ElfFile::open(files[0]);
+  return file && file->build_id() == build_id;
+}
+
 Result<> check_download(int fd, const std::string& build_id) {
-  const auto file = elf::ElfFile::open(fd);
-  if (!file || file->build_id() != build_id) {
+  sandbox::Reader reader(sandbox::Sandbox::share());
+  if (!TRY(reader.run(sandbox::in_parser<has_build_id>({fd}, build_id)))) {
     return fail(ErrorKind::Rejected, "the reply is not an ELF file with that build id");
   }
   if (fdatasync(fd) != 0) return fail_errno("cannot write");

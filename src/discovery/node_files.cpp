@@ -2,9 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <array>
 #include <memory>
@@ -13,6 +10,12 @@
 #include "base/text.hpp"
 #include "discovery/cgroup_path.hpp"
 #include "discovery/json_fields.hpp"
+
+template <>
+inline constexpr auto wick::sandbox::fields<wick::discovery::Container> =
+    std::tuple(&wick::discovery::Container::name, &wick::discovery::Container::image,
+               &wick::discovery::Container::pod, &wick::discovery::Container::pod_namespace,
+               &wick::discovery::Container::pod_uid);
 
 namespace wick::discovery {
 namespace {
@@ -31,57 +34,74 @@ constexpr std::array usual_state_dirs = {
     "/var/snap/microk8s/common/run/containerd",
 };
 
+template <auto parse, typename... Arguments>
+auto parse_text(sandbox::Files files, Arguments... arguments) {
+  return parse(read_all(files[0], max_node_file_bytes).value_or(""), arguments...);
+}
+
+Result<std::vector<std::string>> list_names(sandbox::Opener& opener) {
+  TRY(opener.enter(opener.handle(0)));
+  const std::string path = fmt::format("/proc/self/fd/{}", opener.handle(0));
+  const std::unique_ptr<DIR, int (*)(DIR*)> directory(opendir(path.c_str()), closedir);
+  std::vector<std::string> names;
+  while (directory && names.size() < max_directory_names) {
+    const dirent* entry = readdir(directory.get());
+    if (entry == nullptr) break;
+    if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
+  }
+  return names;
+}
+
 // A directory out of which no symbolic link leads. One that is missing has nothing in it.
 class Tree {
  public:
-  explicit Tree(Fd fd) : fd_(std::move(fd)) {}
+  Tree(Fd handle, sandbox::Reader& reader) : handle_(std::move(handle)), reader_(reader) {}
 
-  Tree below(const std::string& path) const { return Tree(open_directory(path, O_PATH)); }
+  Tree below(const std::string& path) const { return {locate(path), reader_}; }
 
-  std::string read(const std::string& path) const {
-    const auto file = open_regular_in_root(fd_.get(), path);
-    return file ? read_all(file->get(), max_node_file_bytes).value_or("") : "";
+  // What `parse` makes of a file's text.
+  template <auto parse, typename... Arguments>
+  auto read(const std::string& path, const Arguments&... arguments) const {
+    const Fd file = locate(path);
+    auto value = reader_.run(
+        sandbox::in_parser<parse_text<parse, Arguments...>>({file.get()}, arguments...));
+    return value.value_or(typename decltype(value)::value_type());
   }
 
   std::vector<std::string> list(const std::string& path) const {
-    std::vector<std::string> names;
-    const Fd opened = open_directory(path, O_RDONLY);
-    const int copy = opened ? fcntl(opened.get(), F_DUPFD_CLOEXEC, 0) : -1;
-    const std::unique_ptr<DIR, int (*)(DIR*)> directory(copy < 0 ? nullptr : fdopendir(copy),
-                                                        closedir);
-    while (directory && names.size() < max_directory_names) {
-      const dirent* entry = readdir(directory.get());
-      if (entry == nullptr) break;
-      if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
-    }
-    return names;
+    const Fd directory = locate(path);
+    return reader_.run(sandbox::in_opener<list_names>({directory.get()}))
+        .value_or(std::vector<std::string>());
   }
 
  private:
-  Fd open_directory(const std::string& path, uint64_t flags) const {
-    if (!fd_) return {};
-    open_how how{.flags = flags | O_DIRECTORY | O_CLOEXEC,
-                 .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-    return Fd(static_cast<int>(syscall(SYS_openat2, fd_.get(), path.c_str(), &how, sizeof how)));
+  Fd locate(const std::string& path) const {
+    return handle_ ? reader_.locate(handle_.get(), path).value_or(Fd()) : Fd();
   }
 
-  Fd fd_;
+  Fd handle_;
+  sandbox::Reader& reader_;
 };
+
+std::optional<Container> from_task_config(std::string_view config, const std::string& id) {
+  if (auto container = from_oci_config(config)) return container;
+  if (!config.empty() && !is_container_id(id)) return Container{label_value(id)};
+  return std::nullopt;
+}
 
 std::optional<Container> in_containerd(const Tree& tasks, const std::string& id) {
   for (const std::string& space : tasks.list(".")) {
-    const std::string config = tasks.read(fmt::format("{}/{}/config.json", space, id));
-    if (auto container = from_oci_config(config)) return container;
-    if (!config.empty() && !is_container_id(id)) return Container{label_value(id)};
+    const std::string config = fmt::format("{}/{}/config.json", space, id);
+    if (auto container = tasks.read<from_task_config>(config, id)) return container;
   }
   return std::nullopt;
 }
 
 // CRI-O and Podman share this layout.
 std::optional<Container> in_storage(const Tree& containers, const std::string& id) {
-  auto container = from_oci_config(containers.read(id + "/userdata/config.json"));
+  auto container = containers.read<from_oci_config>(id + "/userdata/config.json");
   for (const char* list : {"containers.json", "volatile-containers.json"}) {
-    if (!container) container = from_storage_list(containers.read(list), id);
+    if (!container) container = containers.read<from_storage_list>(list, id);
   }
   return container;
 }
@@ -92,24 +112,28 @@ std::optional<Container> in_state_dir(const Tree& state, const std::string& id) 
   for (const std::string& name : state.list(".")) {
     std::optional<Container> container;
     if (name == "containers") {
-      container = from_docker_config(state.read(docker_config));
+      container = state.read<from_docker_config>(docker_config);
     } else if (name.find_first_not_of("0123456789.") == std::string::npos) {
       // UID.GID, where Docker remaps users.
-      container = from_docker_config(state.below(name).read(docker_config));
+      container = state.below(name).read<from_docker_config>(docker_config);
     } else if (name == "io.containerd.runtime.v2.task") {
       container = in_containerd(state.below(name), id);
     } else if (name.ends_with("-containers")) {
       container = in_storage(state.below(name), id);
     }
-    if (container) return container;
+    if (!container) continue;
+    auto& [own_name, image, pod, pod_namespace, pod_uid] = *container;
+    for (auto* text : {&own_name, &image, &pod, &pod_namespace, &pod_uid})
+      *text = label_value(*text);
+    return container;
   }
   return std::nullopt;
 }
 
 std::vector<std::string> configured_state_dirs(const Tree& root, std::optional<uint32_t> user) {
-  std::vector<std::string> dirs = {docker_data_root(root.read("/etc/docker/daemon.json")),
-                                   storage_graph_root(root.read("/etc/containers/storage.conf"))};
-  const std::string home = user ? home_of(root.read("/etc/passwd"), *user) : "";
+  std::vector<std::string> dirs = {root.read<docker_data_root>("/etc/docker/daemon.json"),
+                                   root.read<storage_graph_root>("/etc/containers/storage.conf")};
+  const std::string home = user ? root.read<home_of>("/etc/passwd", *user) : "";
   if (!home.empty()) {
     dirs.push_back(home + "/.local/share/containers/storage");
     dirs.push_back(home + "/.local/share/docker");
@@ -126,10 +150,10 @@ std::optional<Container> in_any(const Tree& root, const auto& state_dirs, const 
 
 }  // namespace
 
-std::optional<Container> NodeFiles::find(const std::string& id,
-                                         std::optional<uint32_t> user) const {
+std::optional<Container> NodeFiles::find(const std::string& id, std::optional<uint32_t> user,
+                                         sandbox::Reader& reader) const {
   for (const std::string& path : roots) {
-    const Tree root(open_file(path, O_PATH | O_DIRECTORY).value_or(Fd()));
+    const Tree root(open_file(path, O_PATH | O_DIRECTORY).value_or(Fd()), reader);
     if (auto found = in_any(root, state_dirs, id)) return found;
     if (auto found = in_any(root, usual_state_dirs, id)) return found;
     if (auto found = in_any(root, configured_state_dirs(root, user), id)) return found;

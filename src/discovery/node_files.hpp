@@ -1,5 +1,6 @@
 // Finds a container by its id in the files that runtimes keep on the node. No socket is opened.
-// Any thread. Reads files of up to 8 MiB, and 16,384 names of a directory.
+// Helpers read them, and are waited for. Reads files of up to 8 MiB, and 16,384 names of a
+// directory.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "discovery/container.hpp"
+#include "sandbox/reader.hpp"
 
 namespace wick::discovery {
 
@@ -16,7 +18,8 @@ struct NodeFiles {
   std::vector<std::string> state_dirs;  // beneath a root, besides the usual ones
 
   // `user` may have started it with a rootless runtime.
-  std::optional<Container> find(const std::string& id, std::optional<uint32_t> user) const;
+  std::optional<Container> find(const std::string& id, std::optional<uint32_t> user,
+                                sandbox::Reader& reader) const;
 };
 
 // The values of a node's configuration files that say where else to look. Empty if there is none.

@@ -1,7 +1,6 @@
 #include "discovery/places.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
@@ -33,18 +32,17 @@ std::string own_host_name() {
   return label_value(host.nodename);
 }
 
-std::string first_line(const std::string& root, const std::string& path) {
-  const auto top = open_file(root, O_PATH | O_DIRECTORY);
-  const auto file = open_regular_in_root(top ? top->get() : -1, path);
-  const std::string text = file ? read_all(file->get(), 4096).value_or("") : "";
-  return text.starts_with('#') ? "" : label_value(text.substr(0, text.find('\n')));
-}
-
 bool are_different(const std::string& one, const std::string& other) {
-  struct stat first{};
-  struct stat second{};
-  return stat(one.c_str(), &first) == 0 && stat(other.c_str(), &second) == 0 &&
-         (first.st_dev != second.st_dev || first.st_ino != second.st_ino);
+  const auto identity = [](const std::string& path) {
+    return open_file(path, O_PATH).and_then([](const Fd& handle) {
+      return sandbox::cached_status(handle.get());
+    });
+  };
+  const auto first = identity(one);
+  const auto second = identity(other);
+  return first && second &&
+         (first->identity.device != second->identity.device ||
+          first->identity.inode != second->identity.inode);
 }
 
 bool says_more(const CgroupPath& one, const CgroupPath& other) {
@@ -56,6 +54,7 @@ bool says_more(const CgroupPath& one, const CgroupPath& other) {
 
 Places::Places(const Options& options, std::string proc)
     : proc_(std::move(proc)),
+      reader_(sandbox::Sandbox::share()),
       node_{{options.host_root}, options.container_dirs},
       own_{.pod = options.pod_name, .pod_namespace = options.pod_namespace},
       is_sidecar_(!options.pod_name.empty()) {
@@ -71,9 +70,16 @@ Places::Places(const Options& options, std::string proc)
   instance_ = options.pod_name.empty() ? node_name() : options.pod_name;
 }
 
+std::string Places::first_line(const std::string& root, const std::string& path) {
+  const Fd top = open_file(root, O_PATH | O_DIRECTORY).value_or(Fd());
+  const Fd file = reader_.locate(top.get(), path).value_or(Fd());
+  const std::string text = reader_.read(file.get(), 0, 4096).value_or("");
+  return text.starts_with('#') ? "" : label_value(text.substr(0, text.find('\n')));
+}
+
 // A container that sees the node's processes has a host name of its own, which each restart
 // changes.
-std::string Places::node_name() const {
+std::string Places::node_name() {
   const bool is_guest = are_different(proc_ + "/self/ns/uts", proc_ + "/1/ns/uts") &&
                         are_different(proc_ + "/self/root", proc_ + "/1/root");
   const std::string name = is_guest ? first_line(node_.roots.back(), "/etc/hostname") : "";
@@ -100,7 +106,9 @@ std::shared_ptr<const Place> Places::find(const std::string& unified, const std:
 
 void Places::look_up(Known& known, uint32_t pid, SteadyTime now) {
   const SteadyTime start = steady_now();
+  const uint64_t refusals = reader_.refusals();
   const Container found = find_container(known.path, pid);
+  const bool has_read_all = reader_.refusals() == refusals;
   paid_until_ = std::max(paid_until_, now - saved_reading) + (steady_now() - start) * reading_share;
 
   const Container& before = known.place->container;
@@ -124,7 +132,7 @@ void Places::look_up(Known& known, uint32_t pid, SteadyTime now) {
         known.path.container_ids.front());
   }
   if (known.place->is_settled) return;
-  if (is_whole || is_nameless(known, pid, now)) {
+  if (is_whole || (has_read_all && is_nameless(known, pid, now))) {
     known.place = std::make_shared<Place>(Place{known.place->cgroup, known.place->unit, best});
   } else if (known.path.container_ids.empty()) {
     known.look_again = now;
@@ -138,16 +146,17 @@ bool Places::is_nameless(const Known& known, uint32_t pid, SteadyTime now) const
   return access(fmt::format("{}/{}", proc_, pid).c_str(), F_OK) == 0;
 }
 
-Container Places::find_container(const CgroupPath& path, uint32_t pid) const {
+Container Places::find_container(const CgroupPath& path, uint32_t pid) {
   const std::vector<std::string>& ids = path.container_ids;
-  std::optional<Container> found = ids.empty() ? std::nullopt : node_.find(ids.front(), path.user);
+  std::optional<Container> found =
+      ids.empty() ? std::nullopt : node_.find(ids.front(), path.user, reader_);
   if (!found && (!ids.empty() || is_sidecar_)) {
     found = read_mounts(std::to_string(pid));
     // The process has entered another container's mounts, or its id has changed hands.
     if (found && !path.pod_uid.empty() && found->pod_uid != path.pod_uid) found.reset();
   }
   // The files of a container within a container are not the node's.
-  for (size_t i = 1; !found && i < ids.size(); ++i) found = node_.find(ids[i], path.user);
+  for (size_t i = 1; !found && i < ids.size(); ++i) found = node_.find(ids[i], path.user, reader_);
 
   Container container = found.value_or(Container());
   if (!path.pod_uid.empty()) container.pod_uid = path.pod_uid;

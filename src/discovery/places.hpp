@@ -46,11 +46,13 @@ class Places {
 
   void look_up(Known& known, uint32_t pid, SteadyTime now);
   bool is_nameless(const Known& known, uint32_t pid, SteadyTime now) const;
-  Container find_container(const CgroupPath& path, uint32_t pid) const;
+  Container find_container(const CgroupPath& path, uint32_t pid);
   std::optional<Container> read_mounts(std::string_view process) const;
-  std::string node_name() const;
+  std::string node_name();
+  std::string first_line(const std::string& root, const std::string& path);
 
   std::string proc_;
+  sandbox::Reader reader_;
   NodeFiles node_;
   Container own_;
   bool is_sidecar_;

@@ -1,17 +1,15 @@
 #include "doctor/target.hpp"
 
 #include <elf.h>
-#include <fcntl.h>
 
-#include <array>
 #include <filesystem>
 #include <set>
 
 #include "base/text.hpp"
 #include "process/family.hpp"
 #include "process/mappings.hpp"
-#include "runtime/runtime.hpp"
-#include "sampler/file_opener.hpp"
+#include "sampler/file_jobs.hpp"
+#include "sandbox/reader.hpp"
 
 namespace wick::doctor {
 namespace {
@@ -20,14 +18,14 @@ constexpr size_t max_examined_files = 4096;
 constexpr const char* access_fix =
     "Run as root, or grant CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH and CAP_CHECKPOINT_RESTORE. "
     "AppArmor or SELinux must allow ptrace reads too.";
+constexpr const char* mount_fix = "Bring back the server or disk behind that path.";
 
 struct Target {
   uint32_t pid = 0;
   uint32_t tid = 0;
   std::string title;
   std::vector<process::CodeMapping> mappings;
-
-  std::string path(std::string_view link) const { return fmt::format("/proc/{}/{}", tid, link); }
+  sandbox::Reader reader{sandbox::Sandbox::share()};
 };
 
 // Through another thread if the main one has exited.
@@ -43,24 +41,27 @@ Result<> find_mappings(Target& target) {
   return {};
 }
 
-bool is_32_bit(const Target& target) {
-  std::array<uint8_t, EI_NIDENT> header{};
-  const auto executable = open_regular(target.path("exe"));
-  return executable && read_at(executable->get(), 0, header) == header.size() &&
-         header[EI_CLASS] == ELFCLASS32;
+bool is_32_bit(Target& target) {
+  const Fd executable = sandbox::handle_through_proc(target.tid, "exe").value_or(Fd());
+  return target.reader.read(executable.get(), EI_CLASS, 1) == std::string(1, ELFCLASS32);
 }
 
-Result<Fd> open_mapped(const Target& target, const process::CodeMapping& mapping) {
-  auto file = open_regular(target.path(sampler::map_files_link(mapping.start, mapping.end)));
-  if (file) return file;
-  const Fd root = TRY(open_file(target.path("root"), O_PATH | O_DIRECTORY));
-  return open_regular_in_root(root.get(), mapping.path);
+// `number` tells the file from the process's others.
+Result<sampler::Inspection> inspect_mapped(Target& target, const process::CodeMapping& mapping,
+                                           uint32_t number) {
+  auto file =
+      sandbox::handle_through_proc(target.tid, process::map_files_link(mapping.start, mapping.end));
+  if (!file) {
+    const Fd root = TRY(sandbox::handle_through_proc(target.tid, "root"));
+    file = TRY(target.reader.locate(root.get(), mapping.path));
+  }
+  return target.reader.run(sampler::inspection_job(file->get(), number, false));
 }
 
-Finding examine_runtime(const Target& target, runtime::Image& image,
+Finding examine_runtime(Target& target, runtime::Image& image,
                         const process::CodeMapping& mapping) {
   const std::string found = fmt::format("{} runs {}", target.title, image.label());
-  auto memory = runtime::Memory::open(target.tid);
+  auto memory = runtime::Memory::open(target.tid, &target.reader);
   if (!memory) {
     return {Severity::Problem, "runtime",
             fmt::format("{}, whose frames cannot be read: {}", found, memory.error().message),
@@ -79,18 +80,21 @@ Finding examine_runtime(const Target& target, runtime::Image& image,
           "Because " + instance.error().message + "."};
 }
 
-std::vector<Finding> examine_files(const Target& target) {
+std::vector<Finding> examine_files(Target& target) {
   std::set<std::string_view> seen;
   std::vector<std::string> failures;
+  const char* fix = access_fix;
   std::optional<Finding> hosted;
   for (const process::CodeMapping& mapping : target.mappings) {
     if (seen.size() == max_examined_files) break;
     if (!mapping.path.starts_with('/') || !seen.insert(mapping.path).second) continue;
-    const auto file = open_mapped(target, mapping);
-    if (!file) failures.push_back(file.error().message);
+    const auto file = inspect_mapped(target, mapping, seen.size());
+    if (!file) {
+      failures.push_back(fmt::format("{}: {}", mapping.path, file.error().message));
+      if (failures.size() == 1 && file.error().kind == ErrorKind::Unavailable) fix = mount_fix;
+    }
     if (!file || hosted) continue;
-    const auto elf = elf::ElfFile::open(file->get());
-    const auto image = elf ? runtime::recognise(*elf) : nullptr;
+    const auto image = file->runtime ? runtime::make_image(*file->runtime) : nullptr;
     if (image) hosted = examine_runtime(target, *image, mapping);
   }
   std::vector<Finding> findings;
@@ -101,7 +105,7 @@ std::vector<Finding> examine_files(const Target& target) {
     findings.push_back({Severity::Problem, "files",
                         fmt::format("{}: {} of its {} files cannot be read: {}", target.title,
                                     failures.size(), seen.size(), failures.front()),
-                        access_fix});
+                        fix});
   }
   if (hosted) findings.push_back(std::move(*hosted));
   return findings;

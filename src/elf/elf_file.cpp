@@ -91,9 +91,9 @@ const Section* ElfFile::section(std::string_view name) const {
   return found == sections_.end() ? nullptr : &*found;
 }
 
-std::optional<Address> ElfFile::address_of(FileOffset offset) const {
+std::optional<Address> address_of(std::span<const Segment> segments, FileOffset offset) {
   std::optional<Address> address;
-  for (const Segment& load : segments_) {
+  for (const Segment& load : segments) {
     const uint64_t inside = static_cast<uint64_t>(offset) - load.offset;
     if (load.type != PT_LOAD || inside >= load.file_size) continue;
     address = load.address + inside;
@@ -102,9 +102,9 @@ std::optional<Address> ElfFile::address_of(FileOffset offset) const {
   return address;
 }
 
-std::optional<FileOffset> ElfFile::offset_of(Address address) const {
+std::optional<FileOffset> offset_of(std::span<const Segment> segments, Address address) {
   std::optional<FileOffset> offset;
-  for (const Segment& load : segments_) {
+  for (const Segment& load : segments) {
     const uint64_t inside = address - load.address;
     if (load.type != PT_LOAD || inside >= load.file_size) continue;
     offset = FileOffset{load.offset + inside};

@@ -39,6 +39,10 @@ struct Section {
   uint64_t size = 0;
 };
 
+// Through the loadable segments; an executable one wins where two overlap.
+std::optional<Address> address_of(std::span<const Segment> segments, FileOffset offset);
+std::optional<FileOffset> offset_of(std::span<const Segment> segments, Address address);
+
 class ElfFile {
  public:
   // Borrows `fd`, which must outlive the result. A file whose section headers are missing or
@@ -58,9 +62,8 @@ class ElfFile {
   const Segment* segment(uint32_t type) const;
   const Section* section(std::string_view name) const;
 
-  // Through the loadable segments; an executable one wins where two overlap.
-  std::optional<Address> address_of(FileOffset offset) const;
-  std::optional<FileOffset> offset_of(Address address) const;
+  std::optional<Address> address_of(FileOffset at) const { return elf::address_of(segments_, at); }
+  std::optional<FileOffset> offset_of(Address at) const { return elf::offset_of(segments_, at); }
 
   // Exactly `size` bytes, or nothing if they are not all there or `size` exceeds `limit`.
   std::optional<std::vector<uint8_t>> read(uint64_t offset, uint64_t size, uint64_t limit) const;

@@ -154,6 +154,13 @@ std::optional<HeapLayout> find_heap(const Anchors& anchors, int release) {
 
 }  // namespace
 
+bool Layout::is_sound() const {
+  if (!goroutines) return true;
+  const GoroutineLayout& g = *goroutines;
+  return g.start <= max_goroutine_bytes + 16 &&
+         std::max({g.saved_link, g.syscall_sp, g.status, g.creator}) < g.start;
+}
+
 std::optional<int> parse_release(std::string_view version) {
   constexpr std::string_view major = "go1.";
   const size_t at = version.find(major);

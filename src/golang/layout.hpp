@@ -46,6 +46,8 @@ struct Layout {
 
   // A later release is taken to be like the newest, and its memory has to bear that out.
   bool is_known() const { return release <= newest_known_release; }
+  // Addresses may be anything, since they only steer reads of the process. Offsets may not.
+  bool is_sound() const;
 };
 
 // From "go1.26.3", "go1.27rc1" or "devel go1.28-0123abc".

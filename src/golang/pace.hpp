@@ -2,19 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <ctime>
 #include <utility>
 
 #include "base/time.hpp"
 
 namespace wick::golang {
-
-// Unlike the clock on the wall, it does not count waiting for a busy machine.
-inline Duration thread_cpu_time() {
-  timespec now{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return std::chrono::seconds(now.tv_sec) + Duration(now.tv_nsec);
-}
 
 class Pace {
  public:

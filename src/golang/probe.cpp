@@ -69,16 +69,16 @@ class GoProbe : public sampler::Probe {
   }
 
   void on_process(const sampler::ProcessInfo& info) override {
-    if (!info.executable || !info.executable->is_go || by_key_.contains(info.key)) return;
-    const uint32_t file_id = info.executable->file_id;
-    auto file = sampler_.files().file(file_id);
-    if (!file) return;
-    if (followed_.size() >= max_go_processes) {
+    if (!info.executable || !info.executable->is_go) return;
+    const bool is_followed = by_key_.contains(info.key);
+    if (!is_followed && followed_.size() >= max_go_processes) {
       refused_ = info.key;
       return;
     }
     std::shared_ptr<Binary>& binary = binaries_[info.executable_key];
-    if (!binary) binary = std::make_shared<Binary>(sampler::HeldFile{file_id, std::move(file)});
+    if (!binary) binary = std::make_shared<Binary>(sampler_.files(), sampler_.reader());
+    binary->set_file(info.executable->file_id);
+    if (is_followed) return;
     const bool is_new = roster_.is_new(info.key);
     by_key_[info.key] = &followed_.emplace_back(Followed{info.key, {binary, is_new}, is_new});
     awaits_census_ = true;
@@ -191,6 +191,7 @@ class GoProbe : public sampler::Probe {
     const size_t others = buckets_ - each.process.buckets();
     Limits limits{goroutine_limits};
     limits.heap.buckets = std::min(limits.heap.buckets, max_buckets_in_all - others);
+    each.process.binary().set_user(each.key.pid);
     auto reading = each.process.read(each.tid, types, limits);
     buckets_ = others + each.process.buckets();
     each.read_at = steady_now();
@@ -203,6 +204,7 @@ class GoProbe : public sampler::Probe {
 
   void give(const Followed& each, ProfileType type, Samples& samples, Sink& sink) {
     Binary& binary = each.process.binary();
+    binary.set_user(each.key.pid);
     for (const auto& [stack, value] : std::exchange(samples, {})) {
       binary.spell(stack, sampler_.names(), words_);
       sink.on_sample({.process = each.key,
@@ -210,8 +212,7 @@ class GoProbe : public sampler::Probe {
                       .status = stack.status,
                       .user = words_,
                       .type = type,
-                      .value = value,
-                      .files = binary.files()});
+                      .value = value});
     }
   }
 

@@ -49,7 +49,7 @@ Result<> Process::attach(uint32_t tid) {
   if (memory_) return {};
   const Result<Layout>& layout = binary_->layout();
   if (!layout) return Failure(layout.error());
-  auto memory = runtime::Memory::open(tid);
+  auto memory = runtime::Memory::open(tid, &binary_->reader());
   const auto entry = memory ? entry_point_of(tid) : Failure(memory.error());
   if (!entry) return with_context(entry.error(), "its memory cannot be read");
   bias_ = *entry - binary_->entry();

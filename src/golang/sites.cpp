@@ -5,7 +5,7 @@ namespace {
 
 constexpr size_t max_cached_sites = 32768;
 constexpr size_t max_new_sites = 8192;
-constexpr uint64_t site_read_budget = 1 << 30;
+constexpr uint64_t site_read_budget = 64 << 20;
 
 bool is_runtime_name(std::string_view name) {
   return name.starts_with("runtime.") || name.starts_with("internal/runtime/") ||
@@ -14,26 +14,25 @@ bool is_runtime_name(std::string_view name) {
 
 }  // namespace
 
-Sites::Sites(const elf::ElfFile& file, elf::GoTable& table, SiteCache& cache)
-    : file_(file), table_(table), cache_(cache), reader_(file, site_read_budget) {
+Sites::Sites(LookUp look_up, SiteCache& cache) : look_up_(std::move(look_up)), cache_(cache) {
   if (cache_.size() >= max_cached_sites) cache_ = SiteCache();
 }
 
 const Site* Sites::find(elf::Address address) {
   if (const auto known = cache_.find(address); known != cache_.end()) return &known->second;
   if (added_ == max_new_sites) return nullptr;
-  ++added_;
-  Site site = look_up(address);
-  return reader_.exhausted() ? nullptr : &cache_.emplace(address, std::move(site)).first->second;
+  auto site = look_up_(address);
+  added_ = site ? added_ + 1 : max_new_sites;
+  return site ? &cache_.emplace(address, std::move(*site)).first->second : nullptr;
 }
 
-Site Sites::look_up(elf::Address address) {
-  if (!file_.offset_of(address)) return {};
-  const auto function = table_.function_at(reader_, address);
-  if (!function || address < function->entry) return {};
-  const std::string name = table_.name_of(reader_, *function);
-  const auto inlined = table_.inlined_at(reader_, *function, address);
-  Site site{.frame_bytes = table_.value_at(reader_, *function, function->sp_deltas, address),
+std::optional<Site> read_site(const elf::ElfFile& file, elf::GoTable& table, elf::Address address) {
+  elf::PagedReader reader(file, site_read_budget);
+  const auto function = table.function_at(reader, address);
+  if (!file.offset_of(address) || !function || address < function->entry) return Site();
+  const std::string name = table.name_of(reader, *function);
+  const auto inlined = table.inlined_at(reader, *function, address);
+  Site site{.frame_bytes = table.value_at(reader, *function, function->sp_deltas, address),
             .is_go = true,
             .is_entry = address == function->entry,
             .precedes_entry = address + 1 == function->end,
@@ -45,7 +44,7 @@ Site Sites::look_up(elf::Address address) {
             .starts_program =
                 !is_runtime_name(name) || name == "runtime.main" || name == "runtime.corostart"};
   for (const elf::GoInlinedFrame& frame : inlined) site.inlined_calls.push_back(frame.call);
-  return site;
+  return reader.exhausted() ? std::nullopt : std::optional(site);
 }
 
 }  // namespace wick::golang

@@ -2,6 +2,7 @@
 // it holds 32,768 addresses, and one reading of a process adds at most 8,192.
 #pragma once
 
+#include <functional>
 #include <unordered_map>
 #include <vector>
 
@@ -25,21 +26,23 @@ struct Site {
 
 using SiteCache = std::unordered_map<elf::Address, Site>;
 
+// Parses the file. Nothing if the table is too costly to search.
+std::optional<Site> read_site(const elf::ElfFile& file, elf::GoTable& table, elf::Address address);
+
 // For the length of one reading.
 class Sites {
  public:
-  Sites(const elf::ElfFile& file, elf::GoTable& table, SiteCache& cache);
+  // Nothing if the table cannot be read now, which ends this reading's share.
+  using LookUp = std::function<std::optional<Site>(elf::Address)>;
+
+  Sites(LookUp look_up, SiteCache& cache);
 
   // Null if the address is new and this reading has had its share.
   const Site* find(elf::Address address);
 
  private:
-  Site look_up(elf::Address address);
-
-  const elf::ElfFile& file_;
-  elf::GoTable& table_;
+  LookUp look_up_;
   SiteCache& cache_;
-  elf::PagedReader reader_;
   size_t added_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <unordered_map>
 
@@ -18,7 +19,6 @@ namespace {
 constexpr uint64_t max_name_table_bytes = 256 << 20;
 constexpr uint64_t max_constant_bytes = 64 << 20;
 constexpr uint64_t longest_allocator_name = 48;
-constexpr size_t max_places = 512;
 
 // jemalloc's two, Rust's for it, tcmalloc's and mimalloc's.
 constexpr std::array<std::string_view, 6> name_prefixes = {"",       "je_", "jemalloc_",

@@ -1,8 +1,7 @@
-// Where in a file to put the probes that follow its allocator. The collector's thread.
+// Where in a file to put the probes that follow its allocator. For a parser process.
 // Limits: 256 MiB of symbol names, 64 MiB of constants, 512 places.
 #pragma once
 
-#include <array>
 #include <vector>
 
 #include "elf/elf_file.hpp"
@@ -23,9 +22,10 @@ enum class Role : uint8_t {
   PosixMemalign,  // (where to put the block, alignment, size)
 };
 inline constexpr size_t role_count = 10;
+inline constexpr size_t max_places = 512;
 
 struct Allocator {
-  std::array<std::vector<uint64_t>, role_count> offsets;  // in the file, by role
+  std::vector<std::vector<uint64_t>> offsets{role_count};  // in the file, by role
 
   size_t size() const;
 };

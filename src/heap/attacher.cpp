@@ -3,10 +3,15 @@
 #include <elf.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/log.hpp"
 #include "heap/libraries.hpp"
 #include "process/mappings.hpp"
+
+template <>
+inline constexpr auto wick::sandbox::fields<wick::heap::Allocator> =
+    std::tuple(&wick::heap::Allocator::offsets);
 
 namespace wick::heap {
 namespace {
@@ -19,8 +24,8 @@ constexpr size_t max_event_descriptors = 512;
 
 constexpr uint16_t own_machine = WICK_ARM64 ? EM_AARCH64 : EM_X86_64;
 
-Result<Allocator> read_allocator(int fd, bool is_program) {
-  const auto file = elf::ElfFile::open(fd);
+Result<Allocator> read_allocator(sandbox::Files files, bool is_program) {
+  const auto file = elf::ElfFile::open(files[0]);
   if (!file || file->machine() != own_machine) {
     if (!is_program) return Allocator{};
     return fail(ErrorKind::Failed, "it is not a 64-bit program for this processor");
@@ -48,7 +53,7 @@ Result<> Attacher::update(const wick_task_ids& ids, Attachment& attachment) {
   std::optional<Error> problem;
   for (const process::CodeMapping& mapping : mappings) {
     if (!mapping.path.starts_with('/')) continue;
-    const sampler::FileUser user{leader, sampler::map_files_link(mapping.start, mapping.end)};
+    const sampler::FileUser user{leader, process::map_files_link(mapping.start, mapping.end)};
     const auto key = sampler::describe_file(user, mapping.path);
     if (!key && errno == EPERM) {
       return fail(ErrorKind::Failed, "Wick needs CAP_CHECKPOINT_RESTORE to open its libraries");
@@ -58,7 +63,7 @@ Result<> Attacher::update(const wick_task_ids& ids, Attachment& attachment) {
       continue;
     }
     const auto open = [&]() -> Result<Fd> {
-      return TRY(opener_.open(*key, mapping.path, user)).fd;
+      return TRY(sampler::if_described(sandbox::handle_through_proc(ids.pid, user.link), *key)).fd;
     };
     const auto has_one = cover(ids.pid, *key, *key == *program, open, attachment);
     if (has_one && *has_one) outcome = {};
@@ -68,19 +73,12 @@ Result<> Attacher::update(const wick_task_ids& ids, Attachment& attachment) {
 }
 
 void Attacher::anticipate(uint32_t pid, const std::string& path, Attachment& attachment) {
-  const auto program = open_regular(path);
-  if (!program) return;
-  const auto elf = elf::ElfFile::open(program->get());
-  if (!elf || elf->section(".go.buildinfo") != nullptr) return;
-  std::vector<std::string> files = likely_allocators(*elf, path);
-  files.push_back(path);
   const auto self = static_cast<uint32_t>(getpid());
-  for (const std::string& name : files) {
-    auto file = open_regular(name);
-    if (!file) continue;
-    const auto key =
-        sampler::describe_file({{self, self}, fmt::format("fd/{}", file->get())}, name);
-    if (key) cover(pid, *key, name == path, [&file] { return std::move(file); }, attachment);
+  std::vector<Fd> files = likely_allocators(path, reader_);
+  for (Fd& file : files) {
+    const auto key = sampler::describe_file({{self, self}, fmt::format("fd/{}", file.get())}, {});
+    if (key)
+      cover(pid, *key, &file == &files.back(), [&file] { return std::move(file); }, attachment);
   }
 }
 
@@ -91,7 +89,13 @@ Result<bool> Attacher::cover(uint32_t pid, const wick_file_key& key, bool is_pro
   const Result<Allocator>* allocator = files_.find(key);
   if (allocator == nullptr) {
     file = TRY(open());
-    allocator = &files_.insert(key, read_allocator(file.get(), is_program));
+    auto reply = reader_.run(sandbox::in_parser<read_allocator>({file.get()}, is_program));
+    if (!reply && reply.error().kind != ErrorKind::Invalid) return Failure(reply.error());
+    Result<Allocator> found = reply ? std::move(*reply) : Failure(reply.error());
+    if (found && (found->offsets.size() != role_count || found->size() > max_places)) {
+      found = fail(ErrorKind::Invalid, "its parser is confused");
+    }
+    allocator = &files_.insert(key, std::move(found));
   }
   if (!*allocator) return Failure(allocator->error());
   if ((*allocator)->size() == 0) return false;
@@ -110,6 +114,12 @@ Result<> Attacher::attach(uint32_t pid, int file, const Allocator& allocator,
       (attachment.files.empty() && processes_ >= max_probed_processes)) {
     return fail(ErrorKind::Failed, "too many processes have probes already. Narrow the scope");
   }
+  // The kernel reads each probed page on this thread, so a helper has to get it first.
+  std::set<uint64_t> pages;
+  for (const auto& offsets : allocator.offsets) {
+    for (const uint64_t offset : offsets) pages.insert(offset - offset % WICK_PAGE_BYTES);
+  }
+  for (const uint64_t page : pages) TRY(reader_.read(file, page, 1));
   std::vector<Fd> descriptors;
   for (size_t role = 0; role < role_count; ++role) {
     if (programs_.at(role) < 0) continue;

@@ -11,6 +11,7 @@
 #include "heap/uprobes.hpp"
 #include "sampler/file_opener.hpp"
 #include "sampler/keys.hpp"
+#include "sandbox/reader.hpp"
 
 namespace wick::heap {
 
@@ -25,8 +26,9 @@ class Attacher {
   // By role; -1 for one that is not needed.
   using Programs = std::array<int, role_count>;
 
-  Attacher(Uprobes uprobes, const Programs& programs)
-      : uprobes_(std::move(uprobes)), programs_(programs) {}
+  // Borrows `reader`.
+  Attacher(Uprobes uprobes, const Programs& programs, sandbox::Reader& reader)
+      : uprobes_(std::move(uprobes)), programs_(programs), reader_(reader) {}
 
   // Covers the files that the process has mapped by now. The error says why its allocations are not
   // all seen; it is Gone if the process is, and NoData if none of its files has an allocator.
@@ -38,7 +40,7 @@ class Attacher {
   void detach(Attachment& attachment);
 
  private:
-  using Open = std::function<Result<Fd>()>;
+  using Open = std::function<Result<Fd>()>;  // gives a handle
 
   // Whether the file has an allocator.
   Result<bool> cover(uint32_t pid, const wick_file_key& key, bool is_program, const Open& open,
@@ -47,7 +49,7 @@ class Attacher {
 
   Uprobes uprobes_;
   Programs programs_;
-  sampler::FileOpener opener_;
+  sandbox::Reader& reader_;
   Lru<wick_file_key, Result<Allocator>, BytesHash> files_{4096};
   size_t processes_ = 0;
   size_t descriptors_ = 0;

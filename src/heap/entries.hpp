@@ -1,5 +1,5 @@
 // Where to probe a function's entry. The kernel emulates pushes and jumps, but runs any other
-// probed instruction in a single step, which costs a second trap. The collector's thread.
+// probed instruction in a single step, which costs a second trap. For a parser process.
 #pragma once
 
 #include "elf/elf_file.hpp"

@@ -32,7 +32,7 @@ void Ledger::add_stack(uint64_t tag, const sampler::RawSample& sample) {
 }
 
 void Ledger::settle(sampler::Sink& sink, const Filter& is_kept, const Filter& is_shown) {
-  sampler_.drain(sink);
+  sampler_.catch_up(sink);
   for (auto& entry : stacks_) entry.second.live = 0;
   blocks_ = 0;
   for_each_entry<wick_block_key, wick_block>(maps_.blocks, [&](const auto& key, const auto& block) {

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <elf.h>
+#include <fcntl.h>
 #include <gnu/libc-version.h>
 
 #include <algorithm>
@@ -10,6 +11,21 @@
 #include "base/text.hpp"
 #include "debuginfo/symbol_table.hpp"
 #include "elf/paged_reader.hpp"
+
+namespace wick::heap {
+
+// What a program asks of its loader. Each item of the two lists follows a colon.
+struct Needs {
+  std::string loader;
+  std::string names;
+  std::string folders;
+};
+
+}  // namespace wick::heap
+
+template <>
+inline constexpr auto wick::sandbox::fields<wick::heap::Needs> =
+    std::tuple(&wick::heap::Needs::loader, &wick::heap::Needs::names, &wick::heap::Needs::folders);
 
 namespace wick::heap {
 namespace {
@@ -28,50 +44,71 @@ std::string system_library_folder() {
   return std::filesystem::path(found.dli_fname).parent_path();
 }
 
-std::string locate_library(std::string_view name, std::string_view folders,
-                           const std::string& program) {
-  if (name.find('/') != std::string_view::npos) return std::string(name);
+Fd locate_from_here(const std::string& path, sandbox::Reader& reader) {
+  const Fd root = open_file("/", O_PATH).value_or(Fd());
+  std::error_code error;
+  return reader.locate(root.get(), std::filesystem::absolute(path, error)).value_or(Fd());
+}
+
+Fd locate_library(std::string_view name, std::string_view folders, const std::string& program,
+                  sandbox::Reader& reader) {
+  if (name.find('/') != std::string_view::npos) return locate_from_here(std::string(name), reader);
   for (const std::string_view folder : split(folders, ':')) {
     std::string path = fmt::format("{}/{}", folder, name);
     constexpr std::string_view origin = "$ORIGIN";
     if (path.starts_with(origin)) {
       path.replace(0, origin.size(), (std::filesystem::path(".") / program).parent_path());
     }
-    if (access(path.c_str(), R_OK) == 0) return path;
+    if (Fd found = locate_from_here(path, reader)) return found;
   }
   return {};
 }
 
-}  // namespace
-
-std::vector<std::string> likely_allocators(const elf::ElfFile& program, const std::string& path) {
-  const elf::Segment* loader = program.segment(PT_INTERP);
-  const elf::Section* dynamic = program.section(".dynamic");
-  const elf::Section* strings = program.section(".dynstr");
-  if (loader == nullptr || dynamic == nullptr || strings == nullptr) return {};
-  elf::PagedReader reader(program, 4 << 20);
+std::optional<Needs> read_needs(sandbox::Files files) {
+  const auto program = elf::ElfFile::open(files[0]);
+  if (!program || program->section(".go.buildinfo") != nullptr) return std::nullopt;
+  const elf::Segment* loader = program->segment(PT_INTERP);
+  const elf::Section* dynamic = program->section(".dynamic");
+  const elf::Section* strings = program->section(".dynstr");
+  if (loader == nullptr || dynamic == nullptr || strings == nullptr) return Needs();
+  elf::PagedReader reader(*program, 4 << 20);
   const auto text_at = [&reader](uint64_t offset) {
     return std::string(ByteReader(reader.bytes(offset, longest_library_path)).c_string());
   };
-
-  std::string names = own_variable("LD_PRELOAD");
-  std::ranges::replace(names, ' ', ':');
-  std::string folders = own_variable("LD_LIBRARY_PATH");
+  Needs needs{text_at(loader->offset)};
   debuginfo::for_each_record<Elf64_Dyn>(
-      program.fd(), dynamic->offset, std::min<uint64_t>(dynamic->size, 64 << 10),
+      program->fd(), dynamic->offset, std::min<uint64_t>(dynamic->size, 64 << 10),
       [&](const Elf64_Dyn& entry) {
         const bool is_folders = entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH;
         if (!is_folders && entry.d_tag != DT_NEEDED) return;
-        (is_folders ? folders : names) += ":" + text_at(strings->offset + entry.d_un.d_val);
+        (is_folders ? needs.folders : needs.names) +=
+            ":" + text_at(strings->offset + entry.d_un.d_val);
       });
-  folders += ":/usr/local/lib:" + system_library_folder();
+  return needs;
+}
 
-  std::vector<std::string> files = {text_at(loader->offset)};
-  for (const std::string_view name : split(names, ':')) {
-    if (files.size() < max_likely_libraries && name.find("alloc") != std::string_view::npos) {
-      files.push_back(locate_library(name, folders, path));
+}  // namespace
+
+std::vector<Fd> likely_allocators(const std::string& program, sandbox::Reader& reader) {
+  Fd own = locate_from_here(program, reader);
+  const auto needs = reader.run(sandbox::in_parser<read_needs>({own.get()})).value_or(std::nullopt);
+  if (!needs) return {};
+  std::vector<Fd> files;
+  if (!needs->loader.empty()) {
+    files.push_back(locate_from_here(needs->loader, reader));
+    std::string names = own_variable("LD_PRELOAD");
+    std::ranges::replace(names, ' ', ':');
+    names += needs->names;
+    const std::string folders =
+        fmt::format("{}{}:/usr/local/lib:{}", own_variable("LD_LIBRARY_PATH"), needs->folders,
+                    system_library_folder());
+    for (const std::string_view name : split(names, ':')) {
+      if (files.size() < max_likely_libraries && name.find("alloc") != std::string_view::npos) {
+        files.push_back(locate_library(name, folders, program, reader));
+      }
     }
   }
+  files.push_back(std::move(own));
   return files;
 }
 

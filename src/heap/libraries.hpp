@@ -5,12 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "elf/elf_file.hpp"
+#include "sandbox/reader.hpp"
 
 namespace wick::heap {
 
-// Its loader, which for musl is the C library, and those of its own and the preloaded libraries
-// that are named like an allocator. At most 8. The program is to have Wick's own environment.
-std::vector<std::string> likely_allocators(const elf::ElfFile& program, const std::string& path);
+// Its loader, which for musl is the C library, those of its own and the preloaded libraries that
+// are named like an allocator, and lastly itself: at most 9 handles, and none for a Go program. The
+// program is to have Wick's own environment.
+std::vector<Fd> likely_allocators(const std::string& program, sandbox::Reader& reader);
 
 }  // namespace wick::heap

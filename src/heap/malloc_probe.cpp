@@ -87,7 +87,7 @@ class MallocProbe : public sampler::Probe {
     for (const Role role : {Role::Free, Role::Exit}) {
       if (!follows_blocks) programs.at(static_cast<size_t>(role)) = -1;
     }
-    targets_.emplace(std::make_unique<Attacher>(std::move(uprobes), programs));
+    targets_.emplace(std::make_unique<Attacher>(std::move(uprobes), programs, sampler_.reader()));
     ledger_.emplace(sampler_, Ledger::Maps{bpf_map__fd(object.maps.blocks),
                                            bpf_map__fd(object.maps.allocated)});
     object.bss->sampling_bytes = ledger_->sampling_bytes();

@@ -1,5 +1,5 @@
 // The instructions at which functions return. Probes there see a result without a uretprobe, which
-// would replace the return address under exceptions and stack walks. The collector's thread.
+// would replace the return address under exceptions and stack walks. For a parser process.
 // Limit: 200,000 instructions.
 #pragma once
 

@@ -22,12 +22,6 @@ constexpr Duration loading_time = 50ms;
 
 constexpr std::string_view not_yet_probed = "it did not run long enough for Wick to attach to it";
 
-Duration own_cpu_time() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
-}
-
 }  // namespace
 
 void Targets::on_process(const sampler::ProcessInfo& process) {
@@ -101,13 +95,13 @@ SteadyTime Targets::update(sampler::Sink& sink) {
   for (Target* target : queue) {
     const SteadyTime now = steady_now();
     if (std::max(target->next_look, paid_until_) <= now && now < last_start) {
-      const Duration before = own_cpu_time();
+      const Duration before = thread_cpu_time();
       if (sink.excludes(target->key)) {
         attacher_->detach(target->attachment);
       } else {
         look_at(*target);
       }
-      const Duration spent = own_cpu_time() - before;
+      const Duration spent = thread_cpu_time() - before;
       paid_until_ = std::max(paid_until_, now - longest_credit) + rest_per_work * spent;
       target->next_look =
           now + std::clamp((now - target->since) / 2, shortest_pause, longest_pause);

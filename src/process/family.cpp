@@ -38,6 +38,16 @@ std::optional<std::string> status_field(std::string_view pid, std::string_view n
   return std::nullopt;
 }
 
+uint64_t heap_bytes(std::string_view pid) {
+  const std::string text = read_file(fmt::format("/proc/{}/statm", pid), 256).value_or("");
+  const auto fields = split(text, ' ');
+  const auto pages = [&](size_t index) {
+    return index < fields.size() ? parse_integer<uint64_t>(fields[index]).value_or(0) : 0;
+  };
+  // Resident pages, less those of files and maps.
+  return (pages(1) - std::min(pages(1), pages(2))) * sysconf(_SC_PAGESIZE);
+}
+
 Result<uint32_t> process_of(uint32_t id) {
   const auto pid = parse_integer<uint32_t>(status_field(std::to_string(id), "Tgid").value_or(""));
   if (!pid) return fail(ErrorKind::Invalid, "there is no process {} in this PID namespace", id);

@@ -1,4 +1,4 @@
-// A live process's executable mappings, from at most 32 MiB of /proc/PID/maps.
+// A live process's mappings, from at most 32 MiB of /proc/PID/maps.
 #pragma once
 
 #include <cstdint>
@@ -21,5 +21,18 @@ std::vector<CodeMapping> parse_code_mappings(std::string_view maps);
 
 // Takes a thread id, because a main thread that has exited shows no mappings.
 [[nodiscard]] Result<std::vector<CodeMapping>> read_code_mappings(uint32_t tid);
+
+// Any mapping.
+struct Area {
+  uint64_t start = 0;
+  uint64_t end = 0;
+  uint64_t file_offset = 0;
+  bool has_file = false;
+};
+
+[[nodiscard]] Result<std::vector<Area>> read_areas(uint32_t tid);
+
+// What leads to a mapping's file, below /proc/PID.
+std::string map_files_link(uint64_t start, uint64_t end);
 
 }  // namespace wick::process

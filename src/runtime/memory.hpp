@@ -2,25 +2,32 @@
 // exit every read fails, whoever has the pid by then.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 
 #include "base/files.hpp"
+#include "runtime/fault_guard.hpp"
 
 namespace wick::runtime {
 
 class Memory {
  public:
   Memory() = default;
-  [[nodiscard]] static Result<Memory> open(uint32_t tid) {
-    return open_file(fmt::format("/proc/{}/mem", tid), 0).map([](Fd fd) {
-      return Memory(std::move(fd));
-    });
+
+  // With `reader`, which is borrowed, a page on a hung mount fails to be read and is not waited
+  // for.
+  [[nodiscard]] static Result<Memory> open(uint32_t tid, sandbox::Reader* reader) {
+    Memory memory;
+    memory.fd_ = TRY(open_file(fmt::format("/proc/{}/mem", tid), 0));
+    if (reader != nullptr) memory.guard_ = std::make_unique<FaultGuard>(tid, *reader);
+    return memory;
   }
 
   bool read(uint64_t address, std::span<uint8_t> into) const {
-    return read_at(fd_.get(), address, into) == into.size();
+    return (!guard_ || guard_->allows(address, into.size())) &&
+           read_at(fd_.get(), address, into) == into.size();
   }
 
   template <typename T>
@@ -40,9 +47,8 @@ class Memory {
   }
 
  private:
-  explicit Memory(Fd fd) : fd_(std::move(fd)) {}
-
   Fd fd_;
+  std::unique_ptr<FaultGuard> guard_;
 };
 
 }  // namespace wick::runtime

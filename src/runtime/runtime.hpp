@@ -58,8 +58,7 @@ struct FileRange {
   uint64_t end = 0;
 };
 
-// A file that holds a runtime. It outlives the ElfFile that it was recognised in, and its Instances
-// do not outlive it.
+// A file that holds a runtime. Its Instances do not outlive it.
 class Image {
  public:
   virtual ~Image() = default;
@@ -84,8 +83,23 @@ class Image {
   virtual std::optional<Program> program(std::span<const std::string> arguments) const = 0;
 };
 
-// By content, and cheaply, since every sampled file is asked. Null for a file with no runtime.
-std::shared_ptr<Image> recognise(const elf::ElfFile& file);
+// What a parser has found in a file that holds a runtime.
+struct Description {
+  uint64_t kind = WICK_RUNTIME_NONE;
+  std::string facts;  // that runtime's own struct, encoded
+};
+
+// By content, and cheaply, since every sampled file is asked. Nothing for a file with no runtime.
+std::optional<Description> describe(const elf::ElfFile& file);
+
+// Reads no file, and trusts nothing in the description. Null if that is unsound.
+std::shared_ptr<Image> make_image(const Description& description);
+
+// Both in one process, for a file that can be trusted.
+inline std::shared_ptr<Image> recognise(const elf::ElfFile& file) {
+  const auto description = describe(file);
+  return description ? make_image(*description) : nullptr;
+}
 
 template <typename Layout>
 wick_runtime make_layout(wick_runtime_kind kind, uint64_t base, const Layout& layout) {

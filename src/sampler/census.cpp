@@ -43,7 +43,7 @@ Result<> Census::take(Sink& sink, wick_census_order order, const Visit& visit) {
     // The kernel pauses after many tasks that gave nothing.
     if (count < 0 && errno != EAGAIN && errno != EINTR) return fail_errno("cannot list threads");
     bytes.resize(kept + std::max<ssize_t>(count, 0));
-    sampler_.drain(sink);
+    sampler_.catch_up(sink);
 
     std::span<const uint8_t> rest = bytes;
     wick_thread_record thread{};

@@ -3,11 +3,6 @@
 #include "base/files.hpp"
 
 namespace wick::sampler {
-namespace {
-
-constexpr size_t id_digits = 12;
-
-}  // namespace
 
 // FNV-1a of both ends, which hold Go's build id, an ELF file's symbols and a jar's checksums.
 std::string contents_id(int fd, uint64_t size) {
@@ -17,12 +12,12 @@ std::string contents_id(int fd, uint64_t size) {
     if (read_at(fd, start, bytes) != bytes.size()) return {};
     for (const uint8_t byte : bytes) hash = (hash ^ byte) * 0x100000001b3;
   }
-  return fmt::format("{:016x}", hash).substr(0, id_digits);
+  return fmt::format("{:016x}", hash).substr(0, contents_id_digits);
 }
 
 std::string contents_id(const elf::ElfFile& file) {
   const std::string id = file.build_id();
-  return id.empty() ? contents_id(file.fd(), file.size()) : id.substr(0, id_digits);
+  return id.empty() ? contents_id(file.fd(), file.size()) : id.substr(0, contents_id_digits);
 }
 
 }  // namespace wick::sampler

@@ -7,6 +7,8 @@
 
 namespace wick::sampler {
 
+inline constexpr size_t contents_id_digits = 12;
+
 // Empty if the file cannot be read.
 std::string contents_id(int fd, uint64_t size);
 

@@ -1,11 +1,12 @@
 #include "sampler/file_opener.hpp"
 
 #include <elf.h>
-#include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+
+#include <algorithm>
 
 namespace wick::sampler {
 namespace {
@@ -19,80 +20,87 @@ Result<MappedFile> copy_own_vdso() {
   TRY(write_all(fd.get(), {reinterpret_cast<const char*>(header),
                            header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr)}));
   const FileIdentity identity = TRY(identify(fd.get()));
-  return MappedFile{"[vdso]", std::move(fd), identity, nullptr};
+  return MappedFile{"[vdso]", std::move(fd), identity};
 }
 
 // Devices are not compared, nor inodes in full: overlayfs and btrfs show stat other numbers.
-Result<MappedFile> if_described(Result<Fd> opened, const wick_file_key& key, bool check_inode) {
-  Fd fd = TRY(std::move(opened));
-  const FileIdentity identity = TRY(identify(fd.get()));
-  if (identity.size != key.size || static_cast<uint64_t>(identity.modified_ns) != key.modified_ns ||
-      (check_inode && static_cast<uint32_t>(identity.inode ^ key.inode) != 0)) {
-    return fail(ErrorKind::Gone, "the file has changed");
+Result<uint32_t> search_roots(sandbox::Opener& opener, wick_file_key key, const std::string& path) {
+  Result<uint32_t> outcome = fail(ErrorKind::Gone, "the file has gone or changed");
+  for (uint32_t index = 0; index < opener.handle_count(); ++index) {
+    auto file = if_described(opener.locate(opener.handle(index), opener.handle(index), path), key);
+    if (file && static_cast<uint32_t>(file->identity.inode ^ key.inode) == 0) {
+      opener.give(std::move(file->fd));
+      return index;
+    }
+    if (!file && file.error().kind == ErrorKind::Unavailable) outcome = Failure(file.error());
   }
-  return MappedFile{{}, std::move(fd), identity, nullptr};
-}
-
-Result<Fd> open_link(uint32_t id, const std::string& link) {
-  return open_regular(fmt::format("/proc/{}/{}", id, link));
-}
-
-Result<Fd> open_root(uint32_t id) {
-  return open_file(fmt::format("/proc/{}/root", id), O_PATH | O_DIRECTORY);
+  return outcome;
 }
 
 }  // namespace
 
-std::string map_files_link(uint64_t start, uint64_t end) {
-  return fmt::format("map_files/{:x}-{:x}", start, end);
+Result<MappedFile> if_described(Result<Fd> handle, const wick_file_key& key) {
+  Fd fd = TRY(std::move(handle));
+  const sandbox::CachedStatus status = TRY(sandbox::cached_status(fd.get()));
+  if (!S_ISREG(status.mode) || status.identity.size != key.size ||
+      static_cast<uint64_t>(status.identity.modified_ns) != key.modified_ns) {
+    return fail(ErrorKind::Gone, "the file has changed");
+  }
+  return MappedFile{{}, std::move(fd), status.identity, status.born_ns};
 }
 
 std::optional<wick_file_key> describe_file(const FileUser& user, const std::string& path) {
   if (path == "[vdso]") return wick_file_key{.is_vdso = 1};
-  struct stat status{};
-  if (stat(fmt::format("/proc/{}/{}", user.ids.tid, user.link).c_str(), &status) != 0) {
+  const auto status =
+      sandbox::handle_through_proc(user.ids.tid, user.link).and_then([](const Fd& handle) {
+        return sandbox::cached_status(handle.get());
+      });
+  if (!status) {
+    errno = status.error().system_code;
     return std::nullopt;
   }
-  return wick_file_key{
-      .inode = status.st_ino,
-      .size = static_cast<uint64_t>(status.st_size),
-      .modified_ns = static_cast<uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000 +
-                     static_cast<uint64_t>(status.st_mtim.tv_nsec),
-      .device = major(status.st_dev) << 20 | minor(status.st_dev),
-  };
+  const auto& [device, inode, size, modified_ns] = status->identity;
+  return wick_file_key{inode, size, static_cast<uint64_t>(modified_ns),
+                       major(device) << 20 | minor(device)};
 }
 
-Result<MappedFile> FileOpener::open(const wick_file_key& key, const std::string& path,
-                                    const FileUser& user) {
+Result<MappedFile> FileOpener::through_process(const wick_file_key& key, const std::string& path,
+                                               const FileUser& user) {
   if (key.is_vdso != 0) return copy_own_vdso();
   // The thread first: a main thread that has exited leads nowhere.
-  auto file = if_described(open_link(user.ids.tid, user.link), key, false);
-  if (!file) file = if_described(open_link(user.ids.pid, user.link), key, false);
-
-  const auto self = static_cast<uint32_t>(getpid());
-  for (const uint32_t holder : {user.ids.tid, user.ids.pid, user.ids.parent_pid, self}) {
-    auto root = root_of(holder);
-    if (!root) continue;
-    if (!file) file = if_described(open_regular_in_root(root->get(), path), key, true);
-    if (!file) continue;
-    file->root = std::move(root);
-    break;
-  }
-  if (file) file->path = path;
+  auto file = if_described(sandbox::handle_through_proc(user.ids.tid, user.link), key);
+  if (!file) file = if_described(sandbox::handle_through_proc(user.ids.pid, user.link), key);
+  if (!file) return file;
+  file->path = path;
+  for (auto& root : roots_of(user.ids, 1)) file->root = std::move(root);
   return file;
 }
 
-std::shared_ptr<const Fd> FileOpener::root_of(uint32_t pid) {
-  auto fd = open_root(pid);
-  struct statx status{};
-  if (!fd || statx(fd->get(), "", AT_EMPTY_PATH, STATX_INO | STATX_MNT_ID, &status) != 0) {
-    return nullptr;
-  }
+PathSearch FileOpener::by_path(const wick_file_key& key, const std::string& path,
+                               const wick_task_ids& user) {
+  PathSearch search{roots_of(user, SIZE_MAX)};
+  std::vector<int> handles;
+  for (const auto& root : search.roots) handles.push_back(root->get());
+  search.job = sandbox::in_opener<search_roots>(std::move(handles), key, path);
+  return search;
+}
+
+std::vector<std::shared_ptr<const Fd>> FileOpener::roots_of(const wick_task_ids& user,
+                                                            size_t most) {
   std::erase_if(roots_, [](const auto& entry) { return entry.second.expired(); });
-  auto& known = roots_[{status.stx_mnt_id, status.stx_ino}];
-  auto root = known.lock();
-  if (!root) known = root = std::make_shared<const Fd>(std::move(*fd));
-  return root;
+  std::vector<std::shared_ptr<const Fd>> roots;
+  for (const uint32_t id : {user.tid, user.pid, user.parent_pid, static_cast<uint32_t>(getpid())}) {
+    if (roots.size() == most) break;
+    auto handle = sandbox::handle_through_proc(id, "root");
+    if (!handle) continue;
+    const auto status = sandbox::cached_status(handle->get());
+    if (!status) continue;
+    auto& known = roots_[{status->mount_id, status->identity.inode}];
+    auto root = known.lock();
+    if (!root) known = root = std::make_shared<const Fd>(std::move(*handle));
+    if (std::ranges::count(roots, root) == 0) roots.push_back(std::move(root));
+  }
+  return roots;
 }
 
 }  // namespace wick::sampler

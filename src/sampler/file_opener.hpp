@@ -1,11 +1,13 @@
-// Opens the very file that the kernel described: through its process while that lives, else by
-// path. Whatever is opened must match the description. The collector's thread.
+// Gets a handle of the very file that the kernel described: through its process while that lives,
+// else by path. Whatever is found must match the description. No file system is waited for.
+// The collector's thread.
 #pragma once
 
 #include <map>
 #include <optional>
 
 #include "sampler/mapped_file.hpp"
+#include "sandbox/job.hpp"
 #include "wick/abi.h"
 
 namespace wick::sampler {
@@ -13,21 +15,31 @@ namespace wick::sampler {
 // A task that had the file mapped.
 struct FileUser {
   wick_task_ids ids{};
-  std::string link;  // below /proc/PID: "exe", or map_files_link
+  std::string link;  // below /proc/PID: "exe", or process::map_files_link
 };
-
-std::string map_files_link(uint64_t start, uint64_t end);
 
 // For a mapping that only /proc has listed.
 std::optional<wick_file_key> describe_file(const FileUser& user, const std::string& path);
 
+// A search by path, which has to ask file systems and so is a helper's job.
+struct PathSearch {
+  std::vector<std::shared_ptr<const Fd>> roots;
+  sandbox::Job<uint32_t> job;  // gives a handle, and the index of the root that it lies in
+};
+
+// The file behind a handle, if it is the one described.
+[[nodiscard]] Result<MappedFile> if_described(Result<Fd> handle, const wick_file_key& key);
+
 class FileOpener {
  public:
-  [[nodiscard]] Result<MappedFile> open(const wick_file_key& key, const std::string& path,
-                                        const FileUser& user);
+  [[nodiscard]] Result<MappedFile> through_process(const wick_file_key& key,
+                                                   const std::string& path, const FileUser& user);
+
+  PathSearch by_path(const wick_file_key& key, const std::string& path, const wick_task_ids& user);
 
  private:
-  std::shared_ptr<const Fd> root_of(uint32_t pid);
+  // Those that the file may lie in, the likeliest first.
+  std::vector<std::shared_ptr<const Fd>> roots_of(const wick_task_ids& user, size_t most);
 
   // By mount and inode. Holds only roots that some file still uses.
   std::map<std::pair<uint64_t, uint64_t>, std::weak_ptr<const Fd>> roots_;

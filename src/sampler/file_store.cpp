@@ -1,147 +1,340 @@
 #include "sampler/file_store.hpp"
 
 #include <bpf/bpf.h>
+#include <sys/sysmacros.h>
 
 #include <algorithm>
 
 #include "base/log.hpp"
-#include "sampler/contents_id.hpp"
+#include "base/text.hpp"
+#include "process/family.hpp"
+#include "process/mappings.hpp"
 
 namespace wick::sampler {
 namespace {
 
 constexpr int max_open_attempts = 8;
+// The first may have been somebody's signal.
+constexpr int max_crashes = 2;
 // The kernel adds an entry to its map before the agent hears of it.
 constexpr size_t max_entries = WICK_MAX_FILES - 256;
+constexpr size_t max_pending_jobs = 4096;
+constexpr Duration rest_after_failure = std::chrono::milliseconds(100);
+
+// No chunk has these indexes.
+constexpr uint32_t search_number = UINT32_MAX;
+constexpr uint32_t inspection_number = UINT32_MAX - 1;
+
+unwind::Chunk blank_chunk() {
+  return {.rules = {wick_rule{}}, .rows = {0}};
+}
+
+// Its contents no longer describe the code that was sampled.
+bool was_rewritten(const MappedFile& file) {
+  const auto now = sandbox::cached_status(file.fd.get());
+  return !now || now->identity != file.identity;
+}
 
 }  // namespace
 
 void FileStore::announce(const wick_file_key& key, std::string path) {
   Entry& entry = use(key);
-  if (!entry.file->fd) entry.file = std::make_shared<MappedFile>(MappedFile{std::move(path)});
+  const MappedFile& known = *entry.file;
+  if (known.fd) return;
+  entry.file = std::make_shared<MappedFile>(
+      MappedFile{.path = std::move(path), .identity = known.identity, .born_ns = known.born_ns});
 }
 
-Executable FileStore::executable(const wick_file_key& key, const wick_task_ids& user) {
+Eventual<Executable> FileStore::executable(const wick_file_key& key, const wick_task_ids& user) {
   Entry& entry = use(key);
-  open(entry, {user, "exe"});
-  if (!entry.elf) return {entry.file->path};
-  if (!entry.executable) {
-    entry.executable = {entry.file->path, contents_id(*entry.elf), entry.builder->is_go(),
-                        entry.id};
+  const Readiness readiness = prepare(entry, {user, "exe"}, true);
+  return {entry.contents.executable.value_or(Executable{entry.file->path}), readiness};
+}
+
+Eventual<std::shared_ptr<runtime::Image>> FileStore::image(const wick_file_key& key,
+                                                           const FileUser& user) {
+  Entry& entry = use(key);
+  const Readiness readiness = prepare(entry, user, false);
+  return {entry.contents.image, readiness};
+}
+
+Eventual<wick_code> FileStore::code_at(const wick_file_key& key, uint64_t offset,
+                                       const FileUser& user) {
+  Entry& entry = use(key);
+  Readiness readiness = prepare(entry, user, false);
+  if (readiness == Readiness::Ready && entry.contents.is_elf && entry.file->fd &&
+      tables_.find_rule(entry.id, offset) == nullptr && !was_rewritten(*entry.file)) {
+    readiness = add_tables(entry, static_cast<uint32_t>(offset >> WICK_CHUNK_BITS));
   }
-  return *entry.executable;
-}
-
-std::shared_ptr<runtime::Image> FileStore::image(const wick_file_key& key, const FileUser& user) {
-  Entry& entry = use(key);
-  open(entry, user);
-  return entry.image;
-}
-
-wick_code FileStore::code_at(const wick_file_key& key, uint64_t offset, const FileUser& user) {
-  Entry& entry = use(key);
-  open(entry, user);
-  wick_code code{.frame = wick_file_frame(entry.id, offset), .in_runtime = entry.image != nullptr};
-  // A file that was rewritten in place no longer describes the code that was sampled.
-  if (entry.builder && tables_.find_rule(entry.id, offset) == nullptr &&
-      identify(entry.file->fd.get()) == entry.file->identity) {
-    const auto index = static_cast<uint32_t>(offset >> WICK_CHUNK_BITS);
-    const auto added = add_tables(entry, index);
-    if (!added && !std::exchange(warned_of_tables_, true)) {
-      log::warning("some stacks will be incomplete: {}", added.error().message);
-    }
-  }
+  wick_code code{.frame = wick_file_frame(entry.id, offset),
+                 .in_runtime = entry.contents.image != nullptr};
   if (const wick_rule* rule = tables_.find_rule(entry.id, offset)) code.rule = *rule;
   publish(entry);
-  return code;
+  return {code, readiness};
 }
 
-Result<> FileStore::add_tables(Entry& entry, uint32_t index) {
-  constexpr uint64_t chunk_bytes = 1 << WICK_CHUNK_BITS;
-  const runtime::FileRange own = entry.image ? entry.image->own_code() : runtime::FileRange{};
-  const uint64_t first = (own.start + chunk_bytes - 1) / chunk_bytes;
-  const uint64_t end = own.end / chunk_bytes;
-  if (index < first || index >= end)
-    return tables_.add({entry.id, index}, entry.builder->build(index));
-  // All at once, which spares each of the others a late walk.
-  const unwind::Chunk blank{.rules = {wick_rule{}}, .rows = {0}};
-  for (uint64_t each = first; each < end; ++each) {
-    if (tables_.find_rule(entry.id, each * chunk_bytes) != nullptr) continue;
-    TRY(tables_.add({entry.id, static_cast<uint32_t>(each)}, blank));
-  }
-  return {};
-}
-
-std::shared_ptr<const MappedFile> FileStore::file(uint32_t id) {
+std::shared_ptr<const MappedFile> FileStore::file(uint32_t id, uint32_t pid) {
   const auto found = by_id_.find(id);
   if (found == by_id_.end()) return nullptr;
+  Entry& entry = *found->second;
   // One that could not be opened is left to expire, and so is tried again.
-  if (found->second->file->fd) found->second->last_used = steady_now();
-  return found->second->file;
+  if (entry.failed_opens < max_open_attempts) entry.last_used = steady_now();
+  if (pid != entry.holder && pid != entry.last_asked && entry.contents.is_inspected &&
+      entry.key.is_vdso == 0 && (entry.holder == 0 || process::has_ended(entry.holder))) {
+    replace_handle(entry, entry.last_asked = pid);
+  }
+  return entry.file;
+}
+
+void FileStore::replace_handle(Entry& entry, uint32_t pid) {
+  const auto mappings = process::read_code_mappings(pid);
+  if (!mappings) return;
+  for (const process::CodeMapping& mapping : *mappings) {
+    // Processes with other roots see it in other folders.
+    if (base_name(mapping.path) != base_name(entry.file->path)) continue;
+    const FileUser user{{pid, pid}, process::map_files_link(mapping.start, mapping.end)};
+    auto file = opener_.through_process(entry.key, mapping.path, user);
+    if (!file || file->identity.inode != entry.file->identity.inode ||
+        file->born_ns != entry.file->born_ns) {
+      continue;
+    }
+    adopt(entry, std::move(*file), pid);
+    return publish(entry);
+  }
+}
+
+FileStore::Lease FileStore::lease(uint32_t id) {
+  const auto found = by_id_.find(id);
+  if (found == by_id_.end()) return nullptr;
+  Lease held = found->second->lease.lock();
+  if (!held) found->second->lease = held = std::make_shared<char>();
+  return held;
+}
+
+bool FileStore::withdraw_orphans() {
+  std::unordered_map<uint32_t, bool> has_ended;
+  bool found = false;
+  for (auto& [key, entry] : entries_) {
+    if (entry.holder == 0) continue;
+    const auto [verdict, is_new] = has_ended.try_emplace(entry.holder);
+    if (is_new) verdict->second = process::has_ended(entry.holder);
+    if (!verdict->second) continue;
+    withdraw(entry);
+    found = entry.is_orphan = true;
+  }
+  return found;
+}
+
+void FileStore::close_orphans() {
+  for (auto& [key, entry] : entries_) {
+    if (!std::exchange(entry.is_orphan, false)) continue;
+    entry.holder = 0;
+    const MappedFile& old = *entry.file;
+    entry.file = std::make_shared<MappedFile>(
+        MappedFile{.path = old.path, .identity = old.identity, .born_ns = old.born_ns});
+  }
 }
 
 void FileStore::forget_idle(SteadyTime oldest_kept) {
   for (auto entry = entries_.begin(); entry != entries_.end();) {
-    const Entry& candidate = (entry++)->second;
-    if (candidate.last_used < oldest_kept) forget(candidate);
+    Entry& candidate = (entry++)->second;
+    if (candidate.last_used < oldest_kept && candidate.lease.expired()) forget(candidate);
   }
   tables_.trim();
 }
 
 FileStore::Entry& FileStore::use(const wick_file_key& key) {
   if (!entries_.contains(key) && entries_.size() >= max_entries) {
-    const auto last_used = [](const auto& entry) { return entry.second.last_used; };
-    forget(std::ranges::min_element(entries_, {}, last_used)->second);
+    const auto worth = [](const auto& entry) {
+      return std::pair(!entry.second.lease.expired(), entry.second.last_used);
+    };
+    forget(std::ranges::min_element(entries_, {}, worth)->second);
   }
   const auto [position, added] = entries_.try_emplace(key);
   Entry& entry = position->second;
   if (added) {
     entry.key = key;
     entry.file = std::make_shared<MappedFile>();
-    do {
-      entry.id = last_id_ = last_id_ % WICK_MAX_FILE_ID + 1;
-    } while (!by_id_.emplace(entry.id, &entry).second);
+    give_id(entry);
   }
   if (entry.failed_opens < max_open_attempts) entry.last_used = steady_now();
   return entry;
 }
 
-void FileStore::open(Entry& entry, const FileUser& user) {
-  if (entry.file->fd || entry.failed_opens >= max_open_attempts) return;
-  auto opened = opener_.open(entry.key, entry.file->path, user);
-  if (!opened) {
-    log::debug("cannot read {}: {}", entry.file->path, opened.error().message);
-    ++entry.failed_opens;
+void FileStore::give_id(Entry& entry) {
+  do {
+    entry.id = last_id_ = last_id_ % WICK_MAX_FILE_ID + 1;
+  } while (!by_id_.emplace(entry.id, &entry).second);
+}
+
+void FileStore::take_handle(Entry& entry, const FileUser& user) {
+  if ((entry.file->fd && !entry.is_orphan) || entry.failed_opens >= max_open_attempts) return;
+  auto file = opener_.through_process(entry.key, entry.file->path, user);
+  if (file) adopt(entry, std::move(*file), entry.key.is_vdso != 0 ? 0 : user.ids.pid);
+}
+
+void FileStore::adopt(Entry& entry, MappedFile file, uint32_t holder) {
+  // While it had no handle, another file may have been given its inode, size and time.
+  if (entry.contents.is_inspected && file.born_ns != entry.file->born_ns) {
+    forget_contents(entry);
+    give_id(entry);
+  }
+  if (entry.contents.is_inspected) entry.failed_opens = 0;
+  entry.file = std::make_shared<MappedFile>(std::move(file));
+  entry.holder = holder;
+  entry.is_orphan = false;
+}
+
+Readiness FileStore::prepare(Entry& entry, const FileUser& user, bool as_program) {
+  take_handle(entry, user);
+  if (entry.failed_opens >= max_open_attempts) return Readiness::Ready;
+  if (!entry.file->fd) return search(entry, user.ids);
+  const Contents& known = entry.contents;
+  const bool is_known = known.is_inspected && (!as_program || !known.is_elf || known.executable);
+  return is_known || known.crashes >= max_crashes ? Readiness::Ready : inspect(entry, as_program);
+}
+
+template <typename Make, typename Done>
+Readiness FileStore::ask(Entry& entry, uint32_t number, Make make, Done done) {
+  const Ticket ticket{entry.id, number};
+  if (!pending_.contains(ticket)) {
+    if (steady_now() < entry.retry_at) return entry.meanwhile;
+    if (pending_.size() >= max_pending_jobs) return Readiness::Missing;
+    pending_.insert(ticket);
+    const uint64_t device = entry.file->fd
+                                ? entry.file->identity.device
+                                : makedev(entry.key.device >> 20, entry.key.device & 0xfffff);
+    const auto on_reply = [this, ticket, done, file = entry.file](auto value,
+                                                                  std::vector<Fd> handles) {
+      pending_.erase(ticket);
+      const auto found = by_id_.find(ticket.first);
+      if (found == by_id_.end()) return;
+      // A file that is being rewritten is seen to be so at the next attempt.
+      if (file->fd && value && was_rewritten(*file))
+        value = fail(ErrorKind::Gone, "it has changed");
+      const Result<> outcome = std::move(value).and_then(
+          [&](const auto& reply) { return done(*found->second, reply, std::move(handles)); });
+      if (!outcome) note_failure(*found->second, outcome.error());
+    };
+    jobs_.submit(make(), device, on_reply);
+  }
+  awaited_ = ticket;
+  return Readiness::Waiting;
+}
+
+void FileStore::note_failure(Entry& entry, const Error& error) {
+  log::debug("cannot read {}: {}", entry.file->path, error.message);
+  if (error.kind == ErrorKind::Invalid) {
+    ++entry.contents.crashes;
     return;
   }
-  entry.file = std::make_shared<MappedFile>(std::move(*opened));
-  auto elf = elf::ElfFile::open(entry.file->fd.get());
-  if (!elf) {
-    log::debug("{}: {}", entry.file->path, elf.error().message);
-    return;
+  const bool may_pass =
+      error.kind == ErrorKind::Unavailable || (entry.file->fd && entry.contents.is_inspected);
+  entry.failed_opens += may_pass ? 0 : 1;
+  entry.meanwhile = may_pass ? Readiness::Missing : Readiness::Ready;
+  entry.retry_at = steady_now() + rest_after_failure;
+}
+
+Readiness FileStore::search(Entry& entry, const wick_task_ids& user) {
+  const auto roots = std::make_shared<decltype(PathSearch::roots)>();
+  const auto make = [&] {
+    PathSearch search = opener_.by_path(entry.key, entry.file->path, user);
+    *roots = std::move(search.roots);
+    return std::move(search.job);
+  };
+  return ask(entry, search_number, make,
+             [this, roots, pid = user.pid](Entry& same, uint32_t root,
+                                           std::vector<Fd> handles) -> Result<> {
+               if (same.file->fd) return {};
+               handles.resize(1);
+               MappedFile file = TRY(if_described(std::move(handles.front()), same.key));
+               file.path = same.file->path;
+               file.root = roots->at(root);
+               adopt(same, std::move(file), pid);
+               return {};
+             });
+}
+
+Readiness FileStore::inspect(Entry& entry, bool as_program) {
+  const auto make = [&] { return inspection_job(entry.file->fd.get(), entry.id, as_program); };
+  return ask(
+      entry, inspection_number, make,
+      [as_program](Entry& same, const Inspection& found, const std::vector<Fd>&) -> Result<> {
+        if (!is_sound(found)) return fail(ErrorKind::Invalid, "its parser is confused");
+        Contents& known = same.contents;
+        if (!std::exchange(known.is_inspected, true) && found.runtime)
+          known.image = runtime::make_image(*found.runtime);
+        known.is_elf = found.is_elf;
+        if (as_program && found.is_elf)
+          known.executable = {same.file->path, found.version, found.is_go, same.id};
+        same.failed_opens = 0;
+        return {};
+      });
+}
+
+Readiness FileStore::add_tables(Entry& entry, uint32_t index) {
+  constexpr uint64_t chunk_bytes = 1 << WICK_CHUNK_BITS;
+  const auto& image = entry.contents.image;
+  const runtime::FileRange own = image ? image->own_code() : runtime::FileRange{};
+  const uint64_t first = (own.start + chunk_bytes - 1) / chunk_bytes;
+  const uint64_t end = own.end / chunk_bytes;
+  if (index >= first && index < end) {
+    // All at once, which spares each of the others a late walk.
+    for (uint64_t each = first; each < end; ++each) {
+      if (tables_.find_rule(entry.id, each * chunk_bytes) != nullptr) continue;
+      if (!store(entry, static_cast<uint32_t>(each), blank_chunk())) break;
+    }
+    return Readiness::Ready;
   }
-  entry.builder.emplace(entry.elf.emplace(std::move(*elf)));
-  entry.image = runtime::recognise(*entry.elf);
+  if (entry.contents.crashes >= max_crashes) {
+    return store(entry, index, blank_chunk()) ? Readiness::Ready : Readiness::Missing;
+  }
+  const auto make = [&] { return chunk_job(entry.file->fd.get(), entry.id, index); };
+  return ask(entry, index, make,
+             [this, index](Entry& same, const unwind::Chunk& chunk, const std::vector<Fd>&) {
+               return is_sound(chunk) ? store(same, index, chunk)
+                                      : fail(ErrorKind::Invalid, "its table is malformed");
+             });
+}
+
+Result<> FileStore::store(const Entry& entry, uint32_t index, const unwind::Chunk& chunk) {
+  const auto added = tables_.add({entry.id, index}, chunk);
+  if (added) return {};
+  if (!std::exchange(warned_of_tables_, true)) {
+    log::warning("some stacks will be incomplete: {}", added.error().message);
+  }
+  return fail(ErrorKind::Unavailable, "{}", added.error().message);
 }
 
 void FileStore::publish(Entry& entry) const {
+  const Contents& known = entry.contents;
+  const bool is_read = known.is_inspected || known.crashes >= max_crashes;
   // Until then each sample comes back here, perhaps from a process that is still alive.
-  const bool settled = entry.file->fd || entry.failed_opens >= max_open_attempts;
-  if (entry.published || !settled) return;
-  if (const auto common = entry.image ? entry.image->common_layout() : std::nullopt) {
+  const bool settled = (entry.file->fd && is_read) || entry.failed_opens >= max_open_attempts;
+  if (entry.published || entry.is_orphan || !settled) return;
+  if (const auto common = known.image ? known.image->common_layout() : std::nullopt) {
     bpf_map_update_elem(maps_.file_runtimes, &entry.id, &*common, BPF_ANY);
   }
-  const wick_file value{entry.id, entry.builder.has_value(), entry.image != nullptr};
+  const wick_file value{entry.id, known.is_elf, known.image != nullptr};
   entry.published = bpf_map_update_elem(maps_.files, &entry.key, &value, BPF_ANY) == 0;
 }
 
-void FileStore::forget(const Entry& entry) {
-  const wick_file_key key = entry.key;
-  bpf_map_delete_elem(maps_.files, &key);
-  if (entry.image) bpf_map_delete_elem(maps_.file_runtimes, &entry.id);
+void FileStore::withdraw(Entry& entry) const {
+  bpf_map_delete_elem(maps_.files, &entry.key);
+  entry.published = false;
+}
+
+void FileStore::forget_contents(Entry& entry) {
+  withdraw(entry);
+  if (entry.contents.image) bpf_map_delete_elem(maps_.file_runtimes, &entry.id);
   tables_.remove_file(entry.id);
   by_id_.erase(entry.id);
-  entries_.erase(key);
+  entry.contents = {};
+}
+
+void FileStore::forget(Entry& entry) {
+  forget_contents(entry);
+  entries_.erase(wick_file_key(entry.key));
 }
 
 }  // namespace wick::sampler

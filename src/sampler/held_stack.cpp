@@ -15,8 +15,9 @@ HeldStack::HeldStack(const RawSample& sample, FileStore& files, runtime::NamePoo
   for (const uint64_t word : sample.user) {
     const uint64_t kind = word >> WICK_FRAME_KIND_SHIFT;
     const auto id = static_cast<uint32_t>(word >> WICK_FRAME_OFFSET_BITS & WICK_MAX_FILE_ID);
-    if (kind == WICK_FRAME_FILE && std::ranges::find(files_, id, &HeldFile::id) == files_.end()) {
-      files_.push_back({id, files.file(id)});
+    if (kind == WICK_FRAME_FILE) {
+      auto lease = files.lease(id);
+      if (std::ranges::count(files_, lease) == 0) files_.push_back(std::move(lease));
     }
     if (const auto text = kind == WICK_FRAME_NAMED ? names.find(word) : std::nullopt) {
       named_.push_back(
@@ -35,8 +36,7 @@ RawSample HeldStack::sample() {
           .process_name = process_name_,
           .status = status_,
           .kernel = std::span(words_).first(kernel_frames_),
-          .user = std::span(words_).subspan(kernel_frames_),
-          .files = files_};
+          .user = std::span(words_).subspan(kernel_frames_)};
 }
 
 bool HeldStack::equals(const RawSample& sample) const {

@@ -1,5 +1,5 @@
 // Stacks that outlive their window, such as a long wait's or a live allocation's, each with its
-// files and names. Equal ones are held once; whoever holds them limits their number. The
+// files' ids and its names. Equal ones are held once; whoever holds them limits their number. The
 // collector's thread.
 #pragma once
 
@@ -33,7 +33,7 @@ class HeldStack {
   size_t kernel_frames_;
   std::vector<uint64_t> words_;
   std::vector<Named> named_;
-  std::vector<HeldFile> files_;
+  std::vector<FileStore::Lease> files_;
 };
 
 class HeldStacks {

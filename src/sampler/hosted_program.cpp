@@ -1,10 +1,9 @@
 #include "sampler/hosted_program.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "base/text.hpp"
 #include "sampler/contents_id.hpp"
+#include "sampler/credentials.hpp"
+#include "sampler/file_opener.hpp"
 
 namespace wick::sampler {
 namespace {
@@ -12,30 +11,40 @@ namespace {
 constexpr size_t max_command_line_bytes = 256 << 10;
 constexpr size_t max_program_name_bytes = 200;
 
-std::string script_version(uint32_t tid, const std::string& path) {
-  const std::string task = fmt::format("/proc/{}", tid);
-  const auto start = open_file(task + (path.starts_with('/') ? "/root" : "/cwd"), O_PATH);
-  if (path.empty() || !start) return {};
-  const auto script = open_regular_in_root(start->get(), path);
-  struct stat file{};
-  struct stat owner{};
-  if (!script || fstat(script->get(), &file) != 0 || stat(task.c_str(), &owner) != 0) return {};
-  // Anyone can name any file on a command line, and must not learn about one they cannot read.
-  const bool is_theirs = (file.st_mode & S_IROTH) != 0 || owner.st_uid == file.st_uid ||
-                         (owner.st_gid == file.st_gid && (file.st_mode & S_IRGRP) != 0);
-  return is_theirs ? contents_id(script->get(), static_cast<uint64_t>(file.st_size)) : "";
+// Anyone can name any file on a command line, and must not learn about one they cannot read.
+Result<std::string> hash_script(sandbox::Opener& opener, const Credentials& credentials,
+                                const std::string& path) {
+  const auto is_theirs = [&credentials](int handle) { return may_read(credentials, handle); };
+  const Fd script = TRY(opener.locate(opener.handle(0), opener.handle(1), path, is_theirs));
+  TRY(opener.enter(script.get()));
+  if (!is_theirs(script.get())) return system_failure(EACCES, path);
+  const Fd file = TRY(opener.open(script.get()));
+  return contents_id(file.get(), TRY(identify(file.get())).size);
+}
+
+Result<std::string> script_version(uint32_t tid, const wick_file_key& executable,
+                                   const std::string& path, sandbox::Reader& reader) {
+  const Fd root = TRY(sandbox::handle_through_proc(tid, "root"));
+  const Fd cwd = TRY(sandbox::handle_through_proc(tid, "cwd"));
+  const Credentials credentials = TRY(credentials_of(tid));
+  // After an exec, these could be the rights of a set-user-id program with arguments of its
+  // caller's choice.
+  TRY(if_described(sandbox::handle_through_proc(tid, "exe"), executable));
+  return reader.run(sandbox::in_opener<hash_script>({root.get(), cwd.get()}, credentials, path));
 }
 
 }  // namespace
 
-HostedProgram find_hosted_program(const runtime::Image& image, uint32_t tid) {
+HostedProgram find_hosted_program(const runtime::Image& image, uint32_t tid,
+                                  const wick_file_key& executable, sandbox::Reader& reader) {
   HostedProgram hosted{std::string(image.label())};
   const auto line = read_file(fmt::format("/proc/{}/cmdline", tid), max_command_line_bytes);
   if (!line || line->empty()) return hosted;
   const auto words = split(std::string_view(*line).substr(0, line->find_last_not_of('\0') + 1), 0);
   if (const auto program = image.program(std::vector<std::string>(words.begin(), words.end()))) {
     hosted.name = cut_utf8(repair_utf8(program->name), max_program_name_bytes);
-    hosted.version = script_version(tid, program->path);
+    if (!program->path.empty())
+      hosted.version = script_version(tid, executable, program->path, reader).value_or("");
   }
   return hosted;
 }

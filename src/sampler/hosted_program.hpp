@@ -5,15 +5,18 @@
 #include <string>
 
 #include "runtime/runtime.hpp"
+#include "wick/abi.h"
 
 namespace wick::sampler {
 
 struct HostedProgram {
   std::string runtime;
   std::string name;     // empty if the command line names no program
-  std::string version;  // empty if there is no script or jar to tell it by
+  std::string version;  // empty if there is no script or jar that the process may read
 };
 
-HostedProgram find_hosted_program(const runtime::Image& image, uint32_t tid);
+// `executable` is what the process was known to run.
+HostedProgram find_hosted_program(const runtime::Image& image, uint32_t tid,
+                                  const wick_file_key& executable, sandbox::Reader& reader);
 
 }  // namespace wick::sampler

@@ -16,11 +16,22 @@ bool LateWalk::continues(const wick_sample_record& sample) const {
 
 wick_walk_status LateWalk::finish(const wick_process_key& process, std::vector<uint64_t>& frames) {
   enter(process);
-  const wick_walk_status status = walk::finish(*this, record_.walk, frames);
+  const wick_walk_status status = leave(walk::finish(*this, record_.walk, frames));
   // The stack itself was sound; the copy ran out before it did.
   const bool ran_out = status == WICK_WALK_UNREADABLE_STACK ||
                        (status == WICK_WALK_NO_UNWIND_INFO && record_.has_stack == 0);
   return ran_out ? WICK_WALK_NEEDS_TABLE : status;
+}
+
+bool LateWalk::read_heap(uint64_t address, std::span<uint8_t> into) {
+  const std::pair place(address, into.size());
+  if (const auto known = heap_.find(place); known != heap_.end()) {
+    std::ranges::copy(known->second, into.begin());
+    return true;
+  }
+  if (!ProcessCode::read_heap(address, into)) return false;
+  heap_[place].assign(into.begin(), into.end());
+  return true;
 }
 
 bool LateWalk::read(uint64_t address, std::span<uint8_t> into) {

@@ -1,5 +1,5 @@
-// A file that holds sampled code, kept open so that it can be named after its process has ended or
-// the file has been replaced. Immutable, so any thread may hold one.
+// A file that holds sampled code, with a handle by which it can be named after its process has
+// ended or the file has been replaced. Immutable, so any thread may hold one.
 #pragma once
 
 #include <memory>
@@ -11,8 +11,9 @@ namespace wick::sampler {
 
 struct MappedFile {
   std::string path;  // as its process sees it
-  Fd fd;             // invalid if it could not be opened
+  Fd fd;             // a handle, as in sandbox/handles.hpp; invalid if there is none
   FileIdentity identity;
+  int64_t born_ns = 0;
   std::shared_ptr<const Fd> root;  // of its process; may be null
 };
 

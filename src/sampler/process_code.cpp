@@ -8,6 +8,13 @@ void ProcessCode::enter(const wick_process_key& process) {
   process_ = process;
   hosted_ = runtimes_->find(process);
   inspected_ = false;
+  readiness_ = Readiness::Ready;
+}
+
+void ProcessCode::hold_files() {
+  for (const wick_mapping& mapping : mappings_) {
+    if (mapping.file != wick_file_key{}) files_->hold(mapping.file, user_of(mapping));
+  }
 }
 
 bool ProcessCode::read_heap(uint64_t address, std::span<uint8_t> into) {
@@ -19,6 +26,7 @@ const wick_runtime* ProcessCode::runtime() {
 }
 
 wick_walk_status ProcessCode::find_code(uint64_t address, wick_code& code) {
+  if (readiness_ != Readiness::Ready) return WICK_WALK_NEEDS_TABLE;
   const wick_mapping* mapping = mapping_at(address);
   if (mapping == nullptr) return WICK_WALK_BAD_ADDRESS;
   const bool is_anonymous = mapping->file == wick_file_key{};
@@ -26,14 +34,19 @@ wick_walk_status ProcessCode::find_code(uint64_t address, wick_code& code) {
   if (is_anonymous) {
     code = {.frame = wick_frame(WICK_FRAME_ANONYMOUS, address)};
   } else {
-    const FileUser user{ids_, map_files_link(mapping->start, mapping->end)};
-    code = files_->code_at(mapping->file, address - mapping->start + mapping->file_offset, user);
-    holds_runtime = files_->image(mapping->file, user) != nullptr;
+    const uint64_t offset = address - mapping->start + mapping->file_offset;
+    const auto found = files_->code_at(mapping->file, offset, user_of(*mapping));
+    code = found.value;
+    readiness_ = found.readiness;
+    holds_runtime = code.in_runtime != 0;
   }
   if ((is_anonymous || holds_runtime) && !inspected_) {
     hosted_ = &runtimes_->inspect(process_, ids_, holds_runtime);
     inspected_ = hosted_->image != nullptr;
+    if (hosted_->search) readiness_ = Readiness::Waiting;
   }
+  // The frame is known, but a guess at its caller would pass for the truth.
+  if (readiness_ != Readiness::Ready) code.rule = {.kind = WICK_RULE_UNSUPPORTED};
   return WICK_WALK_MORE;
 }
 
@@ -54,7 +67,7 @@ const wick_mapping* ProcessCode::ask_proc(uint64_t address) {
     if (address < listed.start || address >= listed.end) continue;
     wick_mapping mapping{listed.start, listed.end, listed.file_offset, {}};
     if (!listed.path.empty()) {
-      const auto key = describe_file({ids_, map_files_link(listed.start, listed.end)}, listed.path);
+      const auto key = describe_file(user_of(mapping), listed.path);
       if (!key) return nullptr;
       files_->announce(*key, listed.path);
       mapping.file = *key;

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdio>
+#include <numeric>
 #include <span>
 
 #include "base/log.hpp"
@@ -192,6 +193,15 @@ Maps Program::maps() const {
           bpf_map__fd(maps.chunks),           bpf_map__fd(maps.segments),
           bpf_map__fd(maps.seeded),           bpf_map__fd(maps.descendants),
           bpf_map__fd(maps.process_runtimes), bpf_map__fd(maps.file_runtimes)};
+}
+
+void Program::forget_mappings() {
+  const bpf_map* map = skeleton_->maps.remembered_mappings;
+  uint32_t count = bpf_map__max_entries(map);
+  std::vector<uint32_t> slots(count);
+  std::iota(slots.begin(), slots.end(), 0);
+  const std::vector<uint8_t> zeros(size_t{count} * bpf_map__value_size(map));
+  bpf_map_update_batch(bpf_map__fd(map), slots.data(), zeros.data(), &count, nullptr);
 }
 
 uint64_t Program::lost_samples() const {

@@ -46,6 +46,9 @@ class Program {
 
   Maps maps() const;
 
+  // Makes each process look its files up again at its next sample.
+  void forget_mappings();
+
   Timers& timers() { return timers_; }
 
   // What the kernel holds for the maps, apart from the tables' segments.

@@ -9,9 +9,10 @@ constexpr size_t max_resting_pages = 16;
 
 }  // namespace
 
-RestingWalk::RestingWalk(const wick_thread_record& thread, FileStore& files, RuntimeStore& runtimes)
+RestingWalk::RestingWalk(const wick_thread_record& thread, FileStore& files, RuntimeStore& runtimes,
+                         sandbox::Reader& reader)
     : ProcessCode(thread.ids, files, runtimes), key_(thread.process) {
-  if (auto memory = runtime::Memory::open(thread.ids.tid)) memory_ = std::move(*memory);
+  if (auto memory = runtime::Memory::open(thread.ids.tid, &reader)) memory_ = std::move(*memory);
 }
 
 wick_walk_status RestingWalk::walk(const wick_thread_start& start, std::vector<uint64_t>& frames,
@@ -20,7 +21,7 @@ wick_walk_status RestingWalk::walk(const wick_thread_start& start, std::vector<u
   first_frame_ = start.first_frame;
   const wick_walk_status status = walk::walk_at_rest(*this, start.walk, frames, chain);
   pages_.clear();
-  return status;
+  return leave(status);
 }
 
 bool RestingWalk::read(uint64_t address, std::span<uint8_t> into) {

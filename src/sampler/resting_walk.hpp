@@ -11,7 +11,8 @@ namespace wick::sampler {
 
 class RestingWalk : public ProcessCode {
  public:
-  RestingWalk(const wick_thread_record& thread, FileStore& files, RuntimeStore& runtimes);
+  RestingWalk(const wick_thread_record& thread, FileStore& files, RuntimeStore& runtimes,
+              sandbox::Reader& reader);
 
   const wick_process_key& process() const { return key_; }
 

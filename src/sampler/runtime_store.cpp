@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/log.hpp"
-#include "process/mappings.hpp"
+#include "process/family.hpp"
 
 namespace wick::sampler {
 namespace {
@@ -13,6 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration attach_interval = 10ms;
+constexpr Duration hindered_search_interval = 1s;
 constexpr Duration longest_start = 30s;
 // Not worth reading again.
 constexpr size_t few_name_bytes = 1 << 20;
@@ -65,46 +66,65 @@ RuntimeStore::Entry& RuntimeStore::inspect(const wick_process_key& key, const wi
   if (!is_open) {
     // The kernel asks again only if it has had to drop the answer.
     publish(key, entry, entry.layout);
-  } else if (steady_now() >= entry.next_attempt) {
-    entry.next_attempt = steady_now() + attach_interval;
-    const bool was_asked = entry.image || find_image(entry, ids);
-    if (entry.image) {
-      attach(key, entry, ids);
-    } else {
-      const bool is_hidden = !was_asked || met_its_file;
-      publish(key, entry, {is_hidden ? WICK_RUNTIME_UNREADABLE : WICK_RUNTIME_NONE});
-    }
+    return entry;
+  }
+  if (!entry.search && steady_now() < entry.next_attempt) return entry;
+  entry.next_attempt = steady_now() + attach_interval;
+  if (!entry.image && !entry.search) entry.search = begin_search(ids);
+  const bool was_asked = entry.search.has_value();
+  const Readiness readiness = was_asked ? find_image(entry, ids) : Readiness::Ready;
+  if (readiness == Readiness::Waiting) return entry;
+  entry.search.reset();
+  if (entry.image) {
+    attach(key, entry, ids);
+  } else if (readiness == Readiness::Missing) {
+    entry.next_attempt = steady_now() + hindered_search_interval;
+  } else {
+    publish(key, entry, {!was_asked || met_its_file ? WICK_RUNTIME_UNREADABLE : WICK_RUNTIME_NONE});
   }
   return entry;
 }
 
-bool RuntimeStore::find_image(Entry& entry, const wick_task_ids& ids) {
-  const uint32_t task =
-      access(fmt::format("/proc/{}/exe", ids.tid).c_str(), F_OK) == 0 ? ids.tid : ids.pid;
-  const auto mappings = process::read_code_mappings(task);
-  if (!mappings || mappings->empty()) return false;
-  for (const process::CodeMapping& mapping : *mappings) {
+std::optional<RuntimeStore::Search> RuntimeStore::begin_search(const wick_task_ids& ids) {
+  for (const uint32_t task : {ids.tid, ids.pid}) {
+    const auto executable = describe_file({{ids.pid, task}, "exe"}, "");
+    const auto mappings = process::read_code_mappings(task);
+    if (!mappings || mappings->empty()) continue;
+    return Search{task, executable.value_or(wick_file_key{}), {mappings->begin(), mappings->end()}};
+  }
+  return std::nullopt;
+}
+
+Readiness RuntimeStore::find_image(Entry& entry, const wick_task_ids& ids) {
+  auto& [task, executable, unread, has_skipped] = *entry.search;
+  for (; !unread.empty(); unread.pop_front()) {
+    const process::CodeMapping& mapping = unread.front();
     if (!mapping.path.starts_with('/')) continue;
-    const FileUser user{{ids.pid, task, ids.parent_pid},
-                        map_files_link(mapping.start, mapping.end)};
-    const auto file = describe_file(user, mapping.path);
+    const auto link = process::map_files_link(mapping.start, mapping.end);
+    auto file = describe_file({{ids.pid, task}, link}, mapping.path);
+    // That thread may have ended during the search.
+    if (!file && task != ids.pid) file = describe_file({{ids.pid, ids.pid}, link}, mapping.path);
     if (!file) continue;
     files_.announce(*file, mapping.path);
-    entry.image = files_.image(*file, user);
-    if (!entry.image) continue;
+    const auto [image, readiness] = files_.image(*file, {{ids.pid, task, ids.parent_pid}, link});
+    if (readiness == Readiness::Waiting) return readiness;
+    has_skipped = has_skipped || readiness == Readiness::Missing;
+    if (!image) continue;
 
+    entry.image = image;
     entry.first_seen = steady_now();
     entry.process = {ids.pid, mapping.start - mapping.file_offset};
-    if (auto memory = runtime::Memory::open(task)) entry.process.memory = std::move(*memory);
-    entry.program = find_hosted_program(*entry.image, task);
+    auto memory = runtime::Memory::open(task, &reader_);
+    if (!memory) memory = runtime::Memory::open(task = ids.pid, &reader_);
+    if (memory) entry.process.memory = std::move(*memory);
+    entry.program = find_hosted_program(*image, task, executable, reader_);
     entry.program_is_news = true;
-    const auto executable = describe_file({user.ids, "exe"}, "");
-    if (executable && !entry.program->name.empty()) {
-      launchers_.insert({executable->size, executable->modified_ns}, entry.image);
+    if (executable.size != 0 && !entry.program->name.empty()) {
+      launchers_.insert({executable.size, executable.modified_ns}, image);
     }
-    break;
+    return Readiness::Ready;
   }
-  return true;
+  return has_skipped ? Readiness::Missing : Readiness::Ready;
 }
 
 void RuntimeStore::attach(const wick_process_key& key, Entry& entry, const wick_task_ids& ids) {
@@ -133,13 +153,13 @@ std::optional<HostedProgram> RuntimeStore::program_of(const wick_process_key& ke
                                                       const wick_task_ids& ids,
                                                       const wick_file_key& executable) {
   if (const Entry* known = find(key); known != nullptr && known->program) return known->program;
-  auto image = files_.image(executable, {ids, "exe"});
+  auto image = files_.image(executable, {ids, "exe"}).value;
   if (!image) {
     const auto* launched = launchers_.find({executable.size, executable.modified_ns});
     if (launched != nullptr) image = launched->lock();
   }
   if (!image) return std::nullopt;
-  return find_hosted_program(*image, ids.pid);
+  return find_hosted_program(*image, ids.pid, executable, reader_);
 }
 
 std::vector<uint64_t> RuntimeStore::name(const wick_process_key& key, Entry& entry,
@@ -175,7 +195,7 @@ void RuntimeStore::name_from_perf_map(const wick_process_key& key, Entry& entry,
   if (!entry.perf_map) {
     const SteadyTime started(Duration(key.start_ns));
     entry.perf_map =
-        std::make_unique<runtime::perf_map::PerfMap>(key.pid, started, perf_map_budget_);
+        std::make_unique<runtime::perf_map::PerfMap>(key.pid, started, perf_map_budget_, reader_);
   }
   entry.perf_map->name(frames, names_);
 }
@@ -187,6 +207,12 @@ void RuntimeStore::forget_names() {
     if (other.instance) other.instance->forget_names();
   }
   names_since_ = steady_now();
+}
+
+void RuntimeStore::close_orphans() {
+  for (auto& [key, entry] : entries_) {
+    if (entry.perf_map && process::has_ended(key.pid)) entry.perf_map.reset();
+  }
 }
 
 void RuntimeStore::forget_idle(SteadyTime oldest_kept) {

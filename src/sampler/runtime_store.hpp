@@ -3,9 +3,11 @@
 // forgotten after two idle minutes. At most WICK_MAX_RUNTIME_PROCESSES. The collector's thread.
 #pragma once
 
+#include <deque>
 #include <map>
 
 #include "base/lru.hpp"
+#include "process/mappings.hpp"
 #include "runtime/perf_map/perf_map.hpp"
 #include "sampler/file_store.hpp"
 #include "sampler/hosted_program.hpp"
@@ -15,6 +17,13 @@ namespace wick::sampler {
 
 class RuntimeStore {
  public:
+  struct Search {
+    uint32_t task = 0;
+    wick_file_key executable{};
+    std::deque<process::CodeMapping> unread;
+    bool has_skipped = false;  // a file that cannot be read for now
+  };
+
   struct Entry {
     SteadyTime first_seen;
     SteadyTime last_used;
@@ -27,14 +36,17 @@ class RuntimeStore {
     std::optional<HostedProgram> program;
     bool program_is_news = false;
     Settling settling;
+    std::optional<Search> search;  // while it waits for one of the process's files to be read
   };
 
-  RuntimeStore(int layouts_map, FileStore& files) : layouts_map_(layouts_map), files_(files) {}
+  RuntimeStore(int layouts_map, FileStore& files, sandbox::Reader& reader)
+      : layouts_map_(layouts_map), files_(files), reader_(reader) {}
 
   // Null for a process that has not been looked at. Good until the next call on the store.
   Entry* find(const wick_process_key& key);
 
   // Looks for a runtime, unless that is settled. `met_its_file` overturns an earlier "none".
+  // If the entry is left with a search, ask again once FileStore::awaited() is done.
   Entry& inspect(const wick_process_key& key, const wick_task_ids& ids, bool met_its_file);
 
   // For a process being announced: known from its runtime, or else from its executable.
@@ -47,6 +59,8 @@ class RuntimeStore {
                              wick_walk_status& status);
 
   runtime::NamePool& names() { return names_; }
+  // Closes the perf maps of processes that have ended.
+  void close_orphans();
   void forget_idle(SteadyTime oldest_kept);
 
  private:
@@ -57,14 +71,16 @@ class RuntimeStore {
   // The word for code that cannot be named.
   uint64_t placeholder(const runtime::Image* image);
   Entry& use(const wick_process_key& key);
-  // False if the process could not be asked.
-  bool find_image(Entry& entry, const wick_task_ids& ids);
+  // Nothing if the process could not be asked.
+  static std::optional<Search> begin_search(const wick_task_ids& ids);
+  Readiness find_image(Entry& entry, const wick_task_ids& ids);
   void attach(const wick_process_key& key, Entry& entry, const wick_task_ids& ids);
   void name_from_perf_map(const wick_process_key& key, Entry& entry, std::span<uint64_t> frames);
   void publish(const wick_process_key& key, Entry& entry, const wick_runtime& layout) const;
 
   int layouts_map_;
   FileStore& files_;
+  sandbox::Reader& reader_;
   runtime::NamePool names_;
   std::map<wick_runtime_kind, uint64_t> placeholders_;
   SteadyTime names_since_ = steady_now();

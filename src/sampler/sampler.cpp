@@ -1,6 +1,7 @@
 #include "sampler/sampler.hpp"
 
 #include <bpf/libbpf.h>
+#include <sys/epoll.h>
 
 #include <cstring>
 #include <ranges>
@@ -12,6 +13,12 @@ namespace wick::sampler {
 namespace {
 
 constexpr Duration longest_drain = std::chrono::milliseconds(200);
+// V8's index of functions alone is up to 7 MiB.
+constexpr uint64_t least_parser_bytes = 24 << 20;
+
+sandbox::ParserOptions parser_options(const Options& options) {
+  return {{"wick-parser", std::max(options.memory_limit / 4, least_parser_bytes)}};
+}
 
 template <size_t Size>
 std::string_view text_of(const char (&text)[Size]) {
@@ -30,6 +37,17 @@ std::string spell(const wick_path& path) {
   return text;
 }
 
+// What `handle` returns, or true if it throws.
+template <typename Handle>
+bool dropping_errors(Handle handle) noexcept {
+  try {
+    return handle();
+  } catch (const std::exception& error) {
+    log::error("a sample was dropped: {}", error.what());
+    return true;
+  }
+}
+
 // The records of one origin are not interleaved with each other.
 uint32_t origin_of(const wick_header& header) {
   return uint32_t{header.source} << 16 | header.cpu;
@@ -46,19 +64,34 @@ std::string read_started_as(const wick_process_record& record) {
 
 }  // namespace
 
-Sampler::Sampler(Program program, const Options& options)
+Sampler::Sampler(Program program, const Options& options, std::shared_ptr<sandbox::Sandbox> sandbox,
+                 Fd events)
     : program_(std::move(program)),
       options_(options),
+      sandbox_(std::move(sandbox)),
+      events_(std::move(events)),
+      reader_(sandbox_, parser_options(options)),
+      jobs_(sandbox_, parser_options(options), events_.get()),
       tables_(program_.maps(), options.memory_limit / 8),
-      files_(program_.maps(), tables_),
-      runtimes_(program_.maps().process_runtimes, files_),
+      files_(program_.maps(), tables_, jobs_),
+      runtimes_(program_.maps().process_runtimes, files_, reader_),
+      backlog_(files_, options.memory_limit / 16,
+               std::chrono::seconds(options.is_recording ? 30 : 5)),
       held_(files_, runtimes_.names()),
       ring_(nullptr, ring_buffer__free) {}
 
 Result<std::unique_ptr<Sampler>> Sampler::create(const Options& options) {
+  auto sandbox = sandbox::Sandbox::share();
+  TRY(sandbox->prepare());
   Program program = TRY(Program::load(options));
   const Maps maps = program.maps();
-  std::unique_ptr<Sampler> sampler(new Sampler(std::move(program), options));
+  Fd events(epoll_create1(EPOLL_CLOEXEC));
+  epoll_event readable{.events = EPOLLIN};
+  if (!events || epoll_ctl(events.get(), EPOLL_CTL_ADD, maps.records, &readable) != 0) {
+    return fail_errno("cannot watch the ring buffer");
+  }
+  std::unique_ptr<Sampler> sampler(
+      new Sampler(std::move(program), options, std::move(sandbox), std::move(events)));
   sampler->ring_.reset(ring_buffer__new(maps.records, on_record, sampler.get(), nullptr));
   if (!sampler->ring_) return fail_errno("cannot open the ring buffer");
   if (const auto added = sampler->tables_.add_segment(); !added) {
@@ -75,32 +108,86 @@ std::shared_ptr<const bpf_object_open_opts> Sampler::open_options() const {
 bool Sampler::drain(Sink& sink) {
   sink_ = &sink;
   drain_deadline_ = steady_now() + longest_drain;
-  return ring_buffer__consume(ring_.get()) >= 0;
+  resume_backlog();
+  is_behind_ = ring_buffer__consume(ring_.get()) < 0;
+  resume_backlog();
+  if (is_stopped_) empty_backlog(options_.is_recording);
+  if (orphaned_at_ && !is_behind_ && backlog_.oldest() > *orphaned_at_) {
+    files_.close_orphans();
+    orphaned_at_.reset();
+  }
+  return !is_behind_;
+}
+
+void Sampler::catch_up(Sink& sink) {
+  drain(sink);
+  empty_backlog(false);
+}
+
+void Sampler::release_files(Sink& sink) {
+  if (files_.withdraw_orphans()) {
+    program_.forget_mappings();
+    // Samples that were taken up to now may still name those files.
+    drain(sink);
+    orphaned_at_ = steady_now();
+    drain(sink);
+  }
+  runtimes_.close_orphans();
+}
+
+Backlog::Deliver Sampler::from_backlog() {
+  return [this](Backlog::Record& record, bool may_wait) {
+    return dropping_errors([&] { return deliver(record.words.data(), record.late, may_wait); });
+  };
+}
+
+void Sampler::resume_backlog() {
+  jobs_.pump();
+  do {
+    if (!backlog_.empty()) backlog_.resume(from_backlog());
+  } while (jobs_.pump());
+}
+
+void Sampler::empty_backlog(bool waits_for_slow_mounts) {
+  while (!backlog_.empty()) {
+    resume_backlog();
+    if (backlog_.empty() || !jobs_.wait(waits_for_slow_mounts)) break;
+  }
+  backlog_.flush(from_backlog());
 }
 
 SteadyTime Sampler::next_drain() const {
   const SteadyTime now = steady_now();
+  if (is_behind_) return now;
   const Duration lull(WICK_RUNTIME_LULL_NS);
-  return now < last_runtime_sample_ + lull ? now + lull : SteadyTime::max();
+  const bool has_beat = now < last_runtime_sample_ + lull || !backlog_.empty();
+  return std::min(jobs_.deadline(), has_beat ? now + lull : SteadyTime::max());
 }
 
-int Sampler::on_record(void* sampler, void* record, size_t /*size*/) noexcept {
+int Sampler::on_record(void* sampler, void* record, size_t size) noexcept {
   auto* self = static_cast<Sampler*>(sampler);
-  try {
-    self->handle(record);
-  } catch (const std::exception& error) {
-    log::error("a sample was dropped: {}", error.what());
-  }
+  dropping_errors([&] {
+    self->handle(record, size);
+    return true;
+  });
   return steady_now() < self->drain_deadline_ ? 0 : -EAGAIN;
 }
 
-void Sampler::handle(const void* record) {
+void Sampler::handle(const void* record, size_t size) {
   const auto& header = *static_cast<const wick_header*>(record);
   const auto late = late_walks_.find(origin_of(header));
   if (header.type == WICK_RECORD_SAMPLE) {
-    handle_sample(*static_cast<const wick_sample_record*>(record));
+    const auto& sample = *static_cast<const wick_sample_record*>(record);
+    std::optional<LateWalk> rest;
+    if (auto node = late_walks_.extract(origin_of(header));
+        node && node.mapped().continues(sample)) {
+      rest = std::move(node.mapped());
+    }
+    deliver_or_keep(sample.process.pid, record, size, std::move(rest));
   } else if (header.type == WICK_RECORD_PROCESS) {
-    handle_process(*static_cast<const wick_process_record*>(record));
+    const auto& process = *static_cast<const wick_process_record*>(record);
+    if (process.executable.inode != 0) files_.hold(process.executable, {process.ids, "exe"});
+    deliver_or_keep(process.process.pid, record, size, std::nullopt);
   } else if (header.type == WICK_RECORD_FILE) {
     const auto& file = *static_cast<const wick_file_record*>(record);
     files_.announce(file.key, spell(file.path));
@@ -118,7 +205,35 @@ void Sampler::handle(const void* record) {
   }
 }
 
-void Sampler::handle_process(const wick_process_record& record) {
+void Sampler::deliver_or_keep(uint32_t pid, const void* record, size_t size,
+                              std::optional<LateWalk> late) {
+  const bool is_next = !backlog_.holds(pid) || may_overtake(record, late.has_value());
+  if (is_next && deliver(record, late, true)) return;
+  if (late) late->hold_files();
+  Backlog::Record kept{std::vector<uint64_t>((size + 7) / 8), std::move(late)};
+  std::memcpy(kept.words.data(), record, size);
+  backlog_.add(pid, std::move(kept));
+  resume_backlog();
+}
+
+// A runtime's frames are read from memory that it soon reuses. Other late walks keep their turn, so
+// that one large program has only one table in the making.
+bool Sampler::may_overtake(const void* record, bool is_late) {
+  const auto& header = *static_cast<const wick_header*>(record);
+  if (header.type != WICK_RECORD_SAMPLE || header.source != 0) return false;
+  const wick_process_key& process = static_cast<const wick_sample_record*>(record)->process;
+  const RuntimeStore::Entry* hosted = runtimes_.find(process);
+  return !backlog_.holds_description(process.pid) &&
+         (!is_late || (hosted != nullptr && hosted->instance));
+}
+
+bool Sampler::deliver(const void* record, std::optional<LateWalk>& late, bool may_wait) {
+  return static_cast<const wick_header*>(record)->type == WICK_RECORD_PROCESS
+             ? deliver_process(*static_cast<const wick_process_record*>(record), may_wait)
+             : deliver_sample(*static_cast<const wick_sample_record*>(record), late, may_wait);
+}
+
+bool Sampler::deliver_process(const wick_process_record& record, bool may_wait) {
   ProcessInfo process{
       .key = record.process,
       .ids = record.ids,
@@ -130,14 +245,18 @@ void Sampler::handle_process(const wick_process_record& record) {
       .systemd_cgroup = spell(record.systemd_cgroup),
   };
   if (record.executable.inode != 0) {
-    process.executable = files_.executable(record.executable, record.ids);
+    auto [executable, readiness] = files_.executable(record.executable, record.ids);
+    if (may_wait && readiness == Readiness::Waiting) return false;
+    process.executable = std::move(executable);
     process.hosted = runtimes_.program_of(record.process, record.ids, record.executable);
   }
   sink_->on_process(process);
   for (Probe* probe : listeners_) probe->on_process(process);
+  return true;
 }
 
-void Sampler::handle_sample(const wick_sample_record& record) {
+bool Sampler::deliver_sample(const wick_sample_record& record, std::optional<LateWalk>& late,
+                             bool may_wait) {
   const auto* words = reinterpret_cast<const uint64_t*>(&record + 1);
   const std::span<const uint64_t> user(words + record.kernel_frames, record.user_words);
   RawSample sample{
@@ -149,19 +268,20 @@ void Sampler::handle_sample(const wick_sample_record& record) {
       .time = SampleTime(Duration(record.boot_ns)),
   };
   std::vector<uint64_t> frames;
-  auto late = late_walks_.extract(origin_of(record.header));
-  if (late && late.mapped().continues(record)) {
+  if (late) {
     frames.assign(sample.user.begin(), sample.user.end());
-    sample.status = late.mapped().finish(record.process, frames);
+    sample.status = late->finish(record.process, frames);
+    if (may_wait && late->is_waiting()) return false;
     sample.user = frames;
-    ++late_samples_;
   }
 
   RuntimeStore::Entry* hosted = runtimes_.find(record.process);
   // The kernel may have adopted a runtime by itself.
   if (record.runtime_kind > WICK_RUNTIME_UNREADABLE && (hosted == nullptr || !hosted->instance)) {
     hosted = &runtimes_.inspect(record.process, {record.process.pid, record.tid}, true);
+    if (may_wait && hosted->search) return false;
   }
+  late_samples_ += late ? 1 : 0;
   if (hosted != nullptr || record.runtime_kind != WICK_RUNTIME_UNKNOWN) {
     last_runtime_sample_ = steady_now();
   }
@@ -170,10 +290,13 @@ void Sampler::handle_sample(const wick_sample_record& record) {
                                static_cast<wick_walk_status>(record.chain_status)};
     name_frames(*hosted, stack, sample, frames, *sink_);
   }
-  if (Probe* owner = owners_.at(record.header.source))
-    return owner->on_stack(record, sample, *sink_);
+  if (Probe* owner = owners_.at(record.header.source)) {
+    owner->on_stack(record, sample, *sink_);
+    return true;
+  }
   sink_->on_sample(sample);
   for (Probe* probe : listeners_) probe->on_cpu_sample(record, sample);
+  return true;
 }
 
 std::shared_ptr<HeldStack> Sampler::hold_resting(RestingWalk& walker,
@@ -186,7 +309,18 @@ std::shared_ptr<HeldStack> Sampler::hold_resting(RestingWalk& walker,
       .kernel = {reinterpret_cast<const uint64_t*>(start.kernel), start.kernel_frames}};
   std::vector<uint64_t> frames;
   walk::Chain chain;
-  if (sample.status == WICK_WALK_MORE) sample.status = walker.walk(start, frames, chain);
+  const SteadyTime deadline = steady_now() + sandbox::Sandbox::longest_silence;
+  // It has to be walked while it rests, so this waits for tables, though not for a slow mount.
+  for (bool walks = sample.status == WICK_WALK_MORE; walks;) {
+    frames.clear();
+    chain = {};
+    sample.status = walker.walk(start, frames, chain);
+    const Ticket awaited = files_.awaited();
+    do {
+      jobs_.pump();
+    } while (walker.is_waiting() && files_.is_pending(awaited) && jobs_.wait(false));
+    walks = walker.is_waiting() && !files_.is_pending(awaited) && steady_now() < deadline;
+  }
   sample.user = frames;
   if (RuntimeStore::Entry* hosted = runtimes_.find(thread.process)) {
     name_frames(*hosted, {sample.user, chain.words, chain.status}, sample, frames, sink);

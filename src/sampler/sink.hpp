@@ -24,11 +24,6 @@ struct ProcessInfo {
   std::string systemd_cgroup;
 };
 
-struct HeldFile {
-  uint32_t id = 0;
-  std::shared_ptr<const MappedFile> file;
-};
-
 struct RawSample {
   wick_process_key process{};
   std::string_view process_name;
@@ -36,11 +31,10 @@ struct RawSample {
   std::span<const uint64_t> kernel;  // addresses, from the leaf
   std::span<const uint64_t> user;    // frames as in walk_state.h, from the leaf
   ProfileType type = ProfileType::Cpu;
-  int64_t value = 1;                // in the type's unit, but for CPU in samples
-  bool is_queued = false;           // the wait was for a CPU
-  std::span<const HeldFile> files;  // of its frames, if the FileStore may have forgotten them
-  std::optional<SampleTime> time;   // decides its window; none for what was read just now
-  Duration waited{};                // the length of the wait that ended then
+  int64_t value = 1;               // in the type's unit, but for CPU in samples
+  bool is_queued = false;          // the wait was for a CPU
+  std::optional<SampleTime> time;  // decides its window; none for what was read just now
+  Duration waited{};               // the length of the wait that ended then
 };
 
 class Sink {

@@ -1,1 +1,1 @@
-wick_module(symbolize PUBLIC wick_debuginfo wick_debuginfod wick_profile)
+wick_module(symbolize PUBLIC wick_debuginfo wick_debuginfod wick_profile wick_sandbox)

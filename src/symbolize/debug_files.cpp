@@ -1,14 +1,30 @@
 #include "symbolize/debug_files.hpp"
 
+#include <elf.h>
 #include <fcntl.h>
 
-#include <optional>
+#include <climits>
 
-#include "base/files.hpp"
-#include "debuginfo/links.hpp"
+namespace wick {
+
+template <>
+inline constexpr auto sandbox::fields<debuginfo::DebugLink> =
+    std::tuple(&debuginfo::DebugLink::name, &debuginfo::DebugLink::crc);
+template <>
+inline constexpr auto sandbox::fields<debuginfo::AltLink> =
+    std::tuple(&debuginfo::AltLink::path, &debuginfo::AltLink::build_id);
+template <>
+inline constexpr auto sandbox::fields<symbolize::Headers> = std::tuple(
+    &symbolize::Headers::build_id, &symbolize::Headers::debug_link, &symbolize::Headers::alt_link,
+    &symbolize::Headers::has_dwarf, &symbolize::Headers::loads);
+
+}  // namespace wick
 
 namespace wick::symbolize {
 namespace {
+
+constexpr size_t max_build_id_digits = 128;
+constexpr size_t max_loads = 32;
 
 struct Place {
   int root;
@@ -18,20 +34,43 @@ struct Place {
 };
 
 struct DebugFile {
-  Fd fd;
-  elf::ElfFile file;
+  Fd handle;
+  Headers headers;
 };
 
-std::optional<DebugFile> as_debug_file(Fd fd) {
-  if (!fd) return std::nullopt;
-  auto file = elf::ElfFile::open(fd.get());
-  if (!file) return std::nullopt;
-  return DebugFile{std::move(fd), std::move(*file)};
+// A parser says where to look, and must not get any file that it cares to name.
+Result<bool> starts_as_elf(sandbox::Opener& opener) {
+  const Fd file = TRY(opener.open(opener.handle(0)));
+  std::array<uint8_t, SELFMAG> magic{};
+  return read_at(file.get(), 0, magic) == SELFMAG && std::memcmp(&magic, ELFMAG, SELFMAG) == 0;
 }
 
-std::optional<DebugFile> open_place(const Place& place) {
-  if (place.root < 0 || place.path.empty()) return std::nullopt;
-  return as_debug_file(open_regular_in_root(place.root, place.path).value_or(Fd()));
+std::optional<Headers> read_headers(sandbox::Files files) {
+  const auto file = elf::ElfFile::open(files[0]);
+  if (!file) return std::nullopt;
+  Headers headers{file->build_id(), debuginfo::debug_link(*file), debuginfo::alt_link(*file),
+                  debuginfo::has_dwarf(*file)};
+  for (const elf::Segment& segment : file->segments()) {
+    if (segment.type == PT_LOAD && headers.loads.size() < max_loads)
+      headers.loads.push_back(segment);
+  }
+  return headers;
+}
+
+bool is_build_id(const std::string& id) {
+  return id.size() <= max_build_id_digits &&
+         id.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+bool is_sound(const Headers& headers) {
+  const auto& [id, link, alt, has_dwarf, loads] = headers;
+  return is_build_id(id) && loads.size() <= max_loads &&
+         (!link || (link->name.size() < PATH_MAX && link->name.find('/') == std::string::npos)) &&
+         (!alt || (alt->path.size() < PATH_MAX && is_build_id(alt->build_id)));
+}
+
+FileIdentity identity_of(int handle) {
+  return sandbox::cached_status(handle).value_or(sandbox::CachedStatus()).identity;
 }
 
 std::string build_id_path(const std::string& id) {
@@ -39,16 +78,18 @@ std::string build_id_path(const std::string& id) {
   return fmt::format("/usr/lib/debug/.build-id/{}/{}.debug", id.substr(0, 2), id.substr(2));
 }
 
-class DebugFileSearch {
+}  // namespace
+
+class DebugFiles::Search {
  public:
-  DebugFileSearch(int root, const LastResort& last_resort)
-      : root_(root), last_resort_(last_resort) {}
+  Search(DebugFiles& files, int root, const LastResort& last_resort)
+      : files_(files), root_(root), last_resort_(last_resort) {}
 
   std::vector<Fd> take() { return std::move(found_); }
 
-  void add_debug_file(const elf::ElfFile& binary, const Place& home) {
-    const std::string id = binary.build_id();
-    const auto link = debuginfo::debug_link(binary);
+  void add_debug_file(int binary, const Headers& headers, const Place& home) {
+    const std::string& id = headers.build_id;
+    const auto& link = headers.debug_link;
     const auto linked = [&](const std::string& directory) {
       return Place{root_, link ? directory + link->name : ""};
     };
@@ -58,58 +99,84 @@ class DebugFileSearch {
           Place{host_.get(), build_id_path(id)}}) {
       auto candidate = open_place(place);
       // A link often names the binary itself, and means a file in one of the other directories.
-      if (!candidate || identify(candidate->fd.get()).value_or(FileIdentity()) ==
-                            identify(binary.fd()).value_or(FileIdentity())) {
-        continue;
-      }
-      const std::string other = candidate->file.build_id();
+      if (!candidate || identity_of(candidate->handle.get()) == identity_of(binary)) continue;
+      const std::string& other = candidate->headers.build_id;
       const bool by_id = !id.empty() && !other.empty();
       if (by_id ? id != other : !link || place.path == build_id_path(id)) continue;
-      add_alt_file(candidate->file, place);
-      found_.push_back(std::move(candidate->fd));
+      add_alt_file(candidate->headers, place);
+      found_.push_back(std::move(candidate->handle));
       if (by_id) return;
     }
     if (auto fetched = fetch(id)) {
-      add_alt_file(fetched->file, {-1, ""});
-      found_.push_back(std::move(fetched->fd));
+      add_alt_file(fetched->headers, {-1, ""});
+      found_.push_back(std::move(fetched->handle));
     }
   }
 
-  void add_alt_file(const elf::ElfFile& file, const Place& home) {
-    const auto link = debuginfo::alt_link(file);
+  void add_alt_file(const Headers& headers, const Place& home) {
+    const auto& link = headers.alt_link;
     if (!link) return;
     const std::string path =
         link->path.starts_with('/') ? link->path : home.directory() + link->path;
     const std::string by_id = build_id_path(link->build_id);
     for (const Place& place : {Place{home.root, path}, {root_, by_id}, {host_.get(), by_id}}) {
       auto candidate = open_place(place);
-      if (candidate && candidate->file.build_id() == link->build_id) {
-        return found_.push_back(std::move(candidate->fd));
+      if (candidate && candidate->headers.build_id == link->build_id) {
+        return found_.push_back(std::move(candidate->handle));
       }
     }
-    if (auto fetched = fetch(link->build_id)) found_.push_back(std::move(fetched->fd));
+    if (auto fetched = fetch(link->build_id)) found_.push_back(std::move(fetched->handle));
   }
 
  private:
+  std::optional<DebugFile> as_debug_file(Fd handle) const {
+    auto headers = files_.headers_of(handle.get());
+    if (!headers) return std::nullopt;
+    return DebugFile{std::move(handle), std::move(*headers)};
+  }
+
+  std::optional<DebugFile> open_place(const Place& place) const {
+    if (place.root < 0 || place.path.empty()) return std::nullopt;
+    return as_debug_file(files_.reader_.locate(place.root, place.path).value_or(Fd()));
+  }
+
   std::optional<DebugFile> fetch(const std::string& id) const {
     return last_resort_ && !id.empty() ? as_debug_file(last_resort_(id)) : std::nullopt;
   }
 
+  DebugFiles& files_;
   int root_;
   const LastResort& last_resort_;
   Fd host_{open("/", O_PATH | O_CLOEXEC)};
   std::vector<Fd> found_;
 };
 
-}  // namespace
+std::optional<Headers> DebugFiles::headers_of(int handle) {
+  if (handle < 0) return std::nullopt;
+  const auto status = sandbox::cached_status(handle);
+  if (!status) return std::nullopt;
+  const Known* known = known_.find(status->identity);
+  if (known != nullptr && known->born_ns == status->born_ns) return known->headers;
+  auto headers =
+      reader_.run(sandbox::in_opener<starts_as_elf>({handle})).and_then([&](bool is_elf) {
+        return is_elf ? reader_.run(sandbox::in_parser<read_headers>({handle}))
+                      : std::optional<Headers>();
+      });
+  if (!headers && headers.error().kind != ErrorKind::Invalid) return std::nullopt;
+  Known found{status->born_ns};
+  if (headers && *headers && is_sound(**headers)) found.headers = std::move(*headers);
+  return known_.insert(status->identity, std::move(found)).headers;
+}
 
-std::vector<Fd> open_debug_files(const elf::ElfFile& binary, const std::string& path, int root,
+std::vector<Fd> DebugFiles::find(int binary, const std::string& path, int root,
                                  const LastResort& last_resort) {
-  DebugFileSearch search(root, last_resort);
-  if (debuginfo::has_dwarf(binary)) {
-    search.add_alt_file(binary, {root, path});
+  const auto headers = headers_of(binary);
+  if (!headers) return {};
+  Search search(*this, root, last_resort);
+  if (headers->has_dwarf) {
+    search.add_alt_file(*headers, {root, path});
   } else {
-    search.add_debug_file(binary, {root, path});
+    search.add_debug_file(binary, *headers, {root, path});
   }
   return search.take();
 }

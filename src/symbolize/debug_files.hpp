@@ -1,21 +1,51 @@
-// Opens the files that may hold a binary's debug information. This needs the agent's privileges,
-// so it reads only headers; the worker checks a debug link's CRC. At most 8 files are returned.
+// Finds the files that may hold a binary's debug information. Only a parser reads their headers,
+// and it is the one to check a debug link's CRC. One thread. Remembers the headers of 1,024 files.
 #pragma once
 
 #include <functional>
 #include <string>
 #include <vector>
 
-#include "base/fd.hpp"
-#include "elf/elf_file.hpp"
+#include "base/hash.hpp"
+#include "base/lru.hpp"
+#include "debuginfo/links.hpp"
+#include "sandbox/reader.hpp"
 
 namespace wick::symbolize {
 
-// Gives the file with that build id, or an invalid descriptor.
-using LastResort = std::function<Fd(const std::string& build_id)>;
+// What a file's headers say of it.
+struct Headers {
+  std::string build_id;
+  std::optional<debuginfo::DebugLink> debug_link;
+  std::optional<debuginfo::AltLink> alt_link;
+  bool has_dwarf = false;
+  std::vector<elf::Segment> loads;
+};
 
-// `path` is the binary's beneath `root`, which may be -1.
-std::vector<Fd> open_debug_files(const elf::ElfFile& binary, const std::string& path, int root,
-                                 const LastResort& last_resort = {});
+class DebugFiles {
+ public:
+  // Gives the file with that build id, or an invalid descriptor.
+  using LastResort = std::function<Fd(const std::string& build_id)>;
+
+  // Borrows `reader`.
+  explicit DebugFiles(sandbox::Reader& reader) : reader_(reader) {}
+
+  // Nothing if it is no ELF file, or cannot be read now.
+  std::optional<Headers> headers_of(int handle);
+
+  // At most 8 handles. `path` is the binary's beneath `root`, which may be -1.
+  std::vector<Fd> find(int binary, const std::string& path, int root,
+                       const LastResort& last_resort);
+
+ private:
+  class Search;
+  struct Known {
+    int64_t born_ns = 0;
+    std::optional<Headers> headers;
+  };
+
+  sandbox::Reader& reader_;
+  Lru<FileIdentity, Known, BytesHash> known_{1024};
+};
 
 }  // namespace wick::symbolize

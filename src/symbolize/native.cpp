@@ -5,7 +5,6 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "debuginfo/demangle.hpp"
-#include "symbolize/debug_files.hpp"
 #include "symbolize/protocol.hpp"
 
 namespace wick::symbolize {
@@ -14,7 +13,9 @@ namespace {
 constexpr unsigned max_idle_windows = 20;
 // A slow disk or a busy host can cause a timeout, so one proves nothing about the file.
 constexpr unsigned max_timeouts = 3;
-constexpr Duration debug_search_interval = std::chrono::minutes(1);
+constexpr uint64_t max_worker_bytes = 256 << 20;
+constexpr Duration worker_patience = std::chrono::seconds(2);
+constexpr Duration debug_search_interval = std::chrono::seconds(20);
 constexpr Duration between_ageings = std::chrono::minutes(5);
 
 bool is_vdso(const Binary& binary) {
@@ -23,9 +24,9 @@ bool is_vdso(const Binary& binary) {
 
 // New contents would give names to code that was never sampled.
 bool was_rewritten(const Binary& binary) {
-  const auto now = identify(binary.fd);
-  return !now || (!is_vdso(binary) && (now->size != binary.identity.size ||
-                                       now->modified_ns != binary.identity.modified_ns));
+  const auto now = sandbox::cached_status(binary.fd);
+  return !now || (!is_vdso(binary) && (now->identity.size != binary.identity.size ||
+                                       now->identity.modified_ns != binary.identity.modified_ns));
 }
 
 std::string_view live_path(std::string_view path) {
@@ -42,22 +43,37 @@ void name_by_address(const Binary& binary, debuginfo::Answer& answer) {
 
 }  // namespace
 
+NativeSymbolizer::NativeSymbolizer(std::shared_ptr<sandbox::Sandbox> sandbox,
+                                   Duration window_budget)
+    : window_budget_(window_budget),
+      reader_(std::move(sandbox),
+              {{.name = "wick-names",
+                .data_bytes = max_worker_bytes,
+                .idle_lifetime = {},
+                .has_own_allowance = true},
+               debuginfo::open_scratch_file},
+              worker_patience) {}
+
 Result<std::unique_ptr<NativeSymbolizer>> NativeSymbolizer::create(Duration window_budget) {
-  std::unique_ptr<NativeSymbolizer> symbolizer(new NativeSymbolizer(window_budget));
-  if (auto prepared = symbolizer->worker_.prepare(); !prepared) {
-    return with_context(prepared.error(), "cannot start the process that reads symbols");
-  }
-  return symbolizer;
+  auto sandbox = sandbox::Sandbox::share();
+  TRY(sandbox->prepare());
+  return std::unique_ptr<NativeSymbolizer>(new NativeSymbolizer(std::move(sandbox), window_budget));
 }
 
 NativeSymbolizer::FileState& NativeSymbolizer::state_of(const Binary& binary) {
-  if (FileState* known = files_.find(binary.identity)) return *known;
-  if (next_serial_ == AnswerCache::max_files) {
+  // With room for the serials that new debug files take.
+  if (next_serial_ >= AnswerCache::max_files - max_files) {
     cache_.clear();
     files_ = decltype(files_)(max_files);
     next_serial_ = 0;
   }
-  return files_.insert(binary.identity, {.serial = next_serial_++});
+  const int64_t born_ns =
+      sandbox::cached_status(binary.fd).value_or(sandbox::CachedStatus()).born_ns;
+  FileState* known = files_.find(binary.identity);
+  if (known != nullptr && known->born_ns == born_ns) return *known;
+  // Another file has taken the inode, size and time of one that the worker has indexed.
+  if (known != nullptr) reader_.rest();
+  return files_.insert(binary.identity, {.serial = next_serial_++, .born_ns = born_ns});
 }
 
 NativeSymbolizer::FileState& NativeSymbolizer::state_after_downloads(const Binary& binary) {
@@ -76,6 +92,11 @@ void NativeSymbolizer::symbolize(const Binary& binary, std::span<const elf::File
                                  const Visitor& visit) {
   FileState& state = fetcher_ ? state_after_downloads(binary) : state_of(binary);
   state.is_used = true;
+  if (window_began_ >= state.next_search && spent_ < window_budget_) {
+    const SteadyTime began = steady_now();
+    companions_of(binary, state);
+    spent_ += steady_now() - began;
+  }
   std::vector<size_t> waiting;
   std::vector<elf::FileOffset> missing;
   for (size_t index = 0; index < offsets.size(); ++index) {
@@ -93,9 +114,9 @@ void NativeSymbolizer::symbolize(const Binary& binary, std::span<const elf::File
 
   auto answers = ask_worker(binary, state, missing);
   if (answers.size() < missing.size()) {
-    const auto file = elf::ElfFile::open(binary.fd);
+    const auto headers = debug_files_.headers_of(binary.fd);
     for (const auto offset : std::span(missing).subspan(answers.size())) {
-      const auto address = file ? file->address_of(offset) : std::nullopt;
+      const auto address = headers ? elf::address_of(headers->loads, offset) : std::nullopt;
       answers.push_back({address.value_or(static_cast<uint64_t>(offset)), {SourceFrame{}}});
       name_by_address(binary, answers.back());
     }
@@ -111,17 +132,25 @@ void NativeSymbolizer::symbolize(const Binary& binary, std::span<const elf::File
 }
 
 std::vector<Fd> NativeSymbolizer::companions_of(const Binary& binary, FileState& state) {
-  if (steady_now() < state.next_search) return {};
-  const auto file = elf::ElfFile::open(binary.fd);
+  if (state.companions == 0 && window_began_ < state.next_search) return {};
   const auto fetch = [&](const std::string& build_id) {
     if (!fetcher_ || is_vdso(binary)) return Fd();
     Fd fetched = fetcher_->find(build_id);
     if (!fetched) state.awaited = build_id;
     return fetched;
   };
-  auto found =
-      file ? open_debug_files(*file, binary.path, binary.root_fd, fetch) : std::vector<Fd>();
-  if (found.empty()) state.next_search = steady_now() + debug_search_interval;
+  auto found = debug_files_.find(binary.fd, binary.path, binary.root_fd, fetch);
+  state.next_search = window_began_ + debug_search_interval;
+  uint64_t digest = 0;
+  for (const Fd& handle : found) {
+    const auto status = sandbox::cached_status(handle.get());
+    if (status) digest = 31 * digest + BytesHash()(status->identity);
+  }
+  // Names outlast the removal of the files that gave them.
+  if (std::exchange(state.companions, digest) != digest && digest != 0) {
+    state.serial = next_serial_++;
+    state.depth = Depth::Dwarf;
+  }
   return found;
 }
 
@@ -139,13 +168,6 @@ std::vector<debuginfo::Answer> NativeSymbolizer::ask_worker(
   std::vector<debuginfo::Answer> answers;
   Depth depth = state.depth;
   while (!missing.empty() && depth != Depth::Nothing && steady_now() < origin + window_budget_) {
-    if (const auto started = worker_.start(origin + window_budget_); !started) {
-      const bool out_of_time = started.error().kind == ErrorKind::Unavailable;
-      if (!out_of_time && !std::exchange(warned_of_start_, true)) {
-        log::warning("cannot start the process that reads symbols: {}", started.error().message);
-      }
-      break;
-    }
     // Late in a window each file gets a short turn, so that slow ones leave time for the rest.
     const SteadyTime now = steady_now();
     const bool hurried = now - origin >= window_budget_ / 2;
@@ -157,13 +179,14 @@ std::vector<debuginfo::Answer> NativeSymbolizer::ask_worker(
     question.offsets.assign(batch.begin(), batch.end());
     question.use_dwarf = depth == Depth::Dwarf;
 
-    auto replies = worker_.ask(question, deadline);
+    auto replies = ask_parser(reader_, question, deadline);
     if (was_rewritten(binary)) break;
     if (!replies) {
+      // Its mount or the helpers have failed, and it is asked about again in the next window.
+      const Error& error = replies.error();
+      if (error.kind != ErrorKind::Invalid && error.system_code != ETIMEDOUT) break;
       ++counters_.failures;
-      if (!hurried || replies.error().kind != ErrorKind::Unavailable) {
-        blame(binary, state, depth, replies.error());
-      }
+      if (!hurried || error.kind == ErrorKind::Invalid) blame(binary, state, depth, error);
       depth = depth == Depth::Dwarf ? Depth::Symbols : Depth::Nothing;
       continue;
     }
@@ -196,12 +219,13 @@ void NativeSymbolizer::blame(const Binary& binary, FileState& state, Depth tried
 void NativeSymbolizer::restrict_to(bool source_lines, uint64_t worker_bytes) {
   source_lines_ = source_lines;
   if (!source_lines) cache_.clear();
-  worker_.allow(worker_bytes);
+  reader_.allow(std::min(worker_bytes, max_worker_bytes));
 }
 
 void NativeSymbolizer::end_window(SteadyTime now) {
   spent_ = {};
-  if (++idle_windows_ > max_idle_windows) worker_.stop();
+  window_began_ = now;
+  if (idle_windows_++ == max_idle_windows) reader_.rest();
   if (now < aged_at_ + between_ageings) return;
   aged_at_ = now;
   cache_.age();

@@ -1,6 +1,7 @@
 // Names for code in executables and libraries. One thread at a time.
 // Files are parsed in a child process with no privileges, so a hostile one costs only its own
-// names. Limits: 6 MiB of cached answers, 4,096 remembered files, and a time budget per window.
+// names, and so does one on a hung mount.
+// Limits: 6 MiB of cached answers, 4,096 remembered files, and a time budget per window.
 #pragma once
 
 #include <functional>
@@ -14,19 +15,19 @@
 #include "base/lru.hpp"
 #include "base/result.hpp"
 #include "base/time.hpp"
-#include "debuginfo/source_frame.hpp"
+#include "debuginfo/namer.hpp"
 #include "debuginfod/fetcher.hpp"
 #include "elf/elf_file.hpp"
 #include "symbolize/answer_cache.hpp"
-#include "symbolize/worker.hpp"
+#include "symbolize/debug_files.hpp"
 
 namespace wick::symbolize {
 
 using debuginfo::SourceFrame;
 
 struct Binary {
-  int fd = -1;
-  FileIdentity identity;  // as identify(fd) gave it when the file was sampled
+  int fd = -1;            // a handle will do
+  FileIdentity identity;  // when the file was sampled
   std::string path;       // as the target sees it; "[vdso]" for a memfd holding the vDSO
   int root_fd = -1;       // O_PATH of the target's root, or -1
 };
@@ -47,7 +48,8 @@ class NativeSymbolizer {
 
   // Visits the frames at each offset, with its index: the outermost function, then those inlined
   // into it. There is always one, at worst "libfoo.so+0x1a20". A return address must already have
-  // had 1 subtracted. Pass all of a window's offsets in a file at once.
+  // had 1 subtracted. Pass all of a window's offsets in a file at once. Debug files are looked for
+  // again in the first window that begins 20 s or more after the last search.
   using Visitor = std::function<void(size_t index, std::span<const FrameText> frames)>;
   void symbolize(const Binary& binary, std::span<const elf::FileOffset> offsets,
                  const Visitor& visit);
@@ -75,15 +77,18 @@ class NativeSymbolizer {
     uint32_t serial = 0;
     Depth depth = Depth::Dwarf;
     uint8_t timeouts = 0;
-    bool is_used = true;     // since the cache last aged
-    SteadyTime next_search;  // for debug files, when the last found none
-    std::string awaited;     // the build id that debuginfod has been asked for
+    bool is_used = true;  // since the cache last aged
+    int64_t born_ns = 0;
+    uint64_t companions = 0;  // a digest of the debug files last found; 0 for none
+    SteadyTime next_search;
+    std::string awaited;  // the build id that debuginfod has been asked for
   };
 
-  explicit NativeSymbolizer(Duration window_budget) : window_budget_(window_budget) {}
+  NativeSymbolizer(std::shared_ptr<sandbox::Sandbox> sandbox, Duration window_budget);
 
   FileState& state_of(const Binary& binary);
   FileState& state_after_downloads(const Binary& binary);
+  // Forgets the file's answers if its debug files are new.
   std::vector<Fd> companions_of(const Binary& binary, FileState& state);
   // Answers for the first of `missing`, as many as the file and the budget allow.
   std::vector<debuginfo::Answer> ask_worker(const Binary& binary, FileState& state,
@@ -92,15 +97,16 @@ class NativeSymbolizer {
 
   Duration window_budget_;
   Duration spent_{};
-  Worker worker_;
+  sandbox::Reader reader_;
+  DebugFiles debug_files_{reader_};
   std::unique_ptr<debuginfod::Fetcher> fetcher_;
   AnswerCache cache_{6 << 20};
   Lru<FileIdentity, FileState, BytesHash> files_{max_files};
   SteadyTime aged_at_ = steady_now();
+  SteadyTime window_began_ = aged_at_;
   uint32_t next_serial_ = 0;
   unsigned idle_windows_ = 0;
   bool source_lines_ = true;
-  bool warned_of_start_ = false;
   NativeCounters counters_;
 };
 

@@ -13,30 +13,27 @@ void append_value(std::string& bytes, T value) {
   bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
 
-}  // namespace
-
-std::string encode_question(const debuginfo::Question& question) {
-  std::string bytes;
-  append_value<uint8_t>(bytes, question.use_dwarf);
-  append_value<uint8_t>(bytes, question.is_vdso);
-  for (const auto offset : question.offsets) append_value(bytes, offset);
-  return bytes;
+Result<std::string> answer_question(sandbox::Files files, std::vector<elf::FileOffset> offsets,
+                                    bool use_dwarf, bool is_vdso) {
+  // The process exists to keep its indexes.
+  static debuginfo::Namer namer{Fd(sandbox::own_file_descriptor)};
+  return encode_answers(TRY(namer.answer(
+      {files[0], {files.begin() + 1, files.end()}, std::move(offsets), use_dwarf, is_vdso})));
 }
 
-debuginfo::Question decode_question(const Message& message) {
-  debuginfo::Question question;
-  for (const Fd& fd : message.fds) {
-    if (question.fd < 0) {
-      question.fd = fd.get();
-    } else {
-      question.companions.push_back(fd.get());
-    }
-  }
-  ByteReader reader(message.bytes);
-  question.use_dwarf = reader.read<uint8_t>() != 0;
-  question.is_vdso = reader.read<uint8_t>() != 0;
-  while (!reader.at_end()) question.offsets.push_back(reader.read<elf::FileOffset>());
-  return question;
+}  // namespace
+
+Result<std::vector<debuginfo::Answer>> ask_parser(sandbox::Reader& reader,
+                                                  const debuginfo::Question& question,
+                                                  SteadyTime deadline) {
+  std::vector<int> handles = {question.fd};
+  handles.insert(handles.end(), question.companions.begin(), question.companions.end());
+  const auto reply =
+      TRY(reader.run(sandbox::in_parser<answer_question>(std::move(handles), question.offsets,
+                                                         question.use_dwarf, question.is_vdso),
+                     deadline));
+  if (!reply) return fail(ErrorKind::Invalid, "{}", reply.error().message);
+  return decode_answers(*reply, question.offsets.size());
 }
 
 std::string encode_answers(std::span<const debuginfo::Answer> answers) {

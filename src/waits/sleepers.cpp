@@ -22,7 +22,7 @@ Result<bool> Sleepers::look(sampler::Sink& sink, bool claims_waits, const Wanted
       return visit({thread});
 
     if (!walker || walker->process() != thread.process) {
-      walker.emplace(thread, sampler_.files(), sampler_.runtimes());
+      walker.emplace(thread, sampler_.files(), sampler_.runtimes(), sampler_.reader());
     }
     const auto stack = sampler_.hold_resting(*walker, thread, *start, sink);
     const bool is_repeated = known != sleepers_.end() && known->second.stack == stack;

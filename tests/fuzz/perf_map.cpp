@@ -59,12 +59,13 @@ void follow_map(std::string_view input, uint8_t form) {
   const std::string path = fmt::format("/tmp/perf-{}.map", pid);
   const Fd file = must(open_file(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND, 0600));
   const std::vector<uint64_t> probes = probes_for(input);
+  static sandbox::Reader reader(sandbox::Sandbox::share());
   runtime::perf_map::Budget budget;
   constexpr size_t others = 1 << 20;
   runtime::NamePool pool;
   {
     const SteadyTime started = fake_now - std::chrono::minutes(1);
-    PerfMap followed(pid, started, budget);
+    PerfMap followed(pid, started, budget, reader);
     std::vector<std::string> names;
     auto steps = split(input, step_separator);
     steps.resize(std::min(steps.size(), max_steps));
@@ -77,7 +78,7 @@ void follow_map(std::string_view input, uint8_t form) {
       if (form == repeated && budget.entries < others) budget.entries += others;
     }
     if (form == appended) {
-      PerfMap fresh(pid, started, budget);
+      PerfMap fresh(pid, started, budget, reader);
       require(names == names_from(fresh, probes, pool), "a map read in steps is the same map");
     }
   }

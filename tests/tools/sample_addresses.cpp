@@ -45,8 +45,10 @@ class AddressLog : public sampler::Sink {
   json frames(sampler::FileStore& files, symbolize::NativeSymbolizer& symbolizer) const {
     json all = json::object();
     for (const auto& [id, frames] : by_file_) {
-      const auto file = files.file(id);
-      const auto elf = elf::ElfFile::open(file->fd.get());
+      const auto file = files.file(id, 0);
+      const Fd contents =
+          open_regular(fmt::format("/proc/self/fd/{}", file->fd.get())).value_or(Fd());
+      const auto elf = elf::ElfFile::open(contents.get());
       std::vector<elf::FileOffset> offsets;
       for (const uint64_t frame : frames)
         offsets.push_back(elf::FileOffset{frame & WICK_FRAME_OFFSET_MASK});

@@ -5,34 +5,34 @@
 #include "elf/exports.hpp"
 #include "runtime/hotspot/jvm.hpp"
 #include "runtime/hotspot/launcher.hpp"
+#include "sandbox/wire.hpp"
 
 namespace wick::runtime::hotspot {
 namespace {
 
+struct Facts {
+  TableSymbols symbols{};
+  uint64_t bias_at_zero = 0;
+  uint64_t machine = 0;
+  wick_hotspot_range code{};
+};
+
 class Libjvm final : public Image {
  public:
-  Libjvm(const elf::ElfFile& file, TableSymbols symbols)
-      : symbols_(std::move(symbols)),
-        bias_at_zero_(elf::bias_from_base(file, 0)),
-        is_x86_64_(file.machine() == EM_X86_64) {
-    for (const elf::Segment& segment : file.segments()) {
-      if (segment.type != PT_LOAD || (segment.flags & PF_X) == 0) continue;
-      code_ = {segment.address, segment.address + segment.memory_size};
-    }
-  }
+  explicit Libjvm(const Facts& facts) : facts_(facts) {}
 
   wick_runtime_kind kind() const override { return WICK_RUNTIME_HOTSPOT; }
   std::string_view label() const override { return "jvm"; }
 
   Result<std::unique_ptr<Instance>> attach(const Process& process) override {
-    if (!is_x86_64_) {
+    if (facts_.machine != EM_X86_64) {
       return fail(ErrorKind::Failed,
                   "the JVM is read on x86-64 only; for whole stacks start it with `wick run`, "
                   "and for names run `jcmd PID Compiler.perfmap`");
     }
-    const uint64_t bias = process.base + bias_at_zero_;
-    Vm vm = TRY(read_vm(process.memory, symbols_, bias));
-    vm.layout.libjvm = {bias + code_.begin, bias + code_.end};
+    const uint64_t bias = process.base + facts_.bias_at_zero;
+    Vm vm = TRY(read_vm(process.memory, facts_.symbols, bias));
+    vm.layout.libjvm = {bias + facts_.code.begin, bias + facts_.code.end};
     return std::make_unique<Jvm>(process, std::move(vm));
   }
 
@@ -41,17 +41,26 @@ class Libjvm final : public Image {
   }
 
  private:
-  TableSymbols symbols_;
-  uint64_t bias_at_zero_;
-  bool is_x86_64_;
-  wick_hotspot_range code_{};
+  Facts facts_;
 };
 
 }  // namespace
 
-std::shared_ptr<Image> recognise(const elf::ElfFile& file) {
-  auto symbols = find_table_symbols(file);
-  return symbols ? std::make_shared<Libjvm>(file, std::move(*symbols)) : nullptr;
+std::optional<std::string> read_facts(const elf::ElfFile& file) {
+  const auto symbols = find_table_symbols(file);
+  if (!symbols) return std::nullopt;
+  Facts facts{*symbols, elf::bias_from_base(file, 0), file.machine()};
+  for (const elf::Segment& segment : file.segments()) {
+    if (segment.type != PT_LOAD || (segment.flags & PF_X) == 0) continue;
+    facts.code = {segment.address, segment.address + segment.memory_size};
+  }
+  return sandbox::encode(facts);
+}
+
+// Each fact only steers reads of the process, so any value is sound.
+std::shared_ptr<Image> make_image(std::string_view facts) {
+  const auto decoded = sandbox::decode<Facts>(facts);
+  return decoded ? std::make_shared<Libjvm>(*decoded) : nullptr;
 }
 
 }  // namespace wick::runtime::hotspot

@@ -5,6 +5,7 @@
 
 namespace wick::runtime::hotspot {
 
-std::shared_ptr<Image> recognise(const elf::ElfFile& file);
+std::optional<std::string> read_facts(const elf::ElfFile& file);
+std::shared_ptr<Image> make_image(std::string_view facts);
 
 }  // namespace wick::runtime::hotspot

@@ -1,6 +1,6 @@
 #include "runtime/hotspot/vm_structs.hpp"
 
-#include <array>
+#include <algorithm>
 
 #include "base/lru.hpp"
 #include "elf/exports.hpp"
@@ -13,7 +13,7 @@ constexpr size_t max_c_string_bytes = 256;
 constexpr size_t table_page_bytes = 4096;
 
 // Each follows "gHotSpotVM".
-constexpr std::array table_symbol_names = {
+constexpr std::array<std::string_view, std::tuple_size_v<TableSymbols>> table_symbol_names = {
     "Structs",
     "StructEntryArrayStride",
     "StructEntryTypeNameOffset",
@@ -68,19 +68,20 @@ class TablePages {
 
 std::optional<TableSymbols> find_table_symbols(const elf::ElfFile& file) {
   const elf::Exports exports(file);
-  TableSymbols symbols;
-  for (const std::string name : table_symbol_names) {
-    const auto found = exports.find("gHotSpotVM" + name);
+  TableSymbols symbols{};
+  for (size_t index = 0; index < symbols.size(); ++index) {
+    const auto found = exports.find(fmt::format("gHotSpotVM{}", table_symbol_names.at(index)));
     if (!found) return std::nullopt;
-    symbols[name] = found->address;
+    symbols.at(index) = found->address;
   }
   return symbols;
 }
 
 VmStructs VmStructs::read(const Memory& memory, const TableSymbols& symbols, uint64_t bias) {
   TablePages pages(memory);
-  const auto value = [&](const char* name) {
-    return pages.number<uint64_t>(bias + symbols.find(name)->second);
+  const auto value = [&](std::string_view name) {
+    const auto index = std::ranges::find(table_symbol_names, name) - table_symbol_names.begin();
+    return pages.number<uint64_t>(bias + symbols.at(index));
   };
   VmStructs tables;
   for (size_t i = 0; i < max_table_entries; ++i) {

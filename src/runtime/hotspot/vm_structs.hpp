@@ -2,6 +2,7 @@
 // entries a table and 256 bytes a name.
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <vector>
@@ -12,7 +13,7 @@
 namespace wick::runtime::hotspot {
 
 // The exported variables that say where the tables are and what their entries look like.
-using TableSymbols = std::map<std::string, elf::Address, std::less<>>;
+using TableSymbols = std::array<elf::Address, 11>;
 
 // Nothing for a file that is not HotSpot.
 std::optional<TableSymbols> find_table_symbols(const elf::ElfFile& file);

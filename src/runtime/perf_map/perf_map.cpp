@@ -1,6 +1,5 @@
 #include "runtime/perf_map/perf_map.hpp"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -24,6 +23,10 @@ constexpr size_t max_entries = 1 << 18;
 constexpr size_t assured_entries = 256;
 
 constexpr Duration refresh_interval = 5ms;
+constexpr Duration longest_search_interval = 1s;
+// A slow file system gets one part in this many of the collector's time.
+constexpr Duration slow_refresh = 250ms;
+constexpr int slow_refresh_share = 20;
 constexpr Duration time_per_byte = 1us;
 constexpr Duration most_saved_time = 32s;
 // So that one process that writes without end does not cost the others their names.
@@ -69,10 +72,10 @@ std::vector<uint32_t> status_numbers(std::string_view status, std::string_view k
 
 }  // namespace
 
-PerfMap::PerfMap(uint32_t pid, SteadyTime started, Budget& budget)
-    : budget_(budget), started_(wall_now() - (steady_now() - started)) {
+PerfMap::PerfMap(uint32_t pid, SteadyTime started, Budget& budget, sandbox::Reader& reader)
+    : budget_(budget), reader_(reader), started_(wall_now() - (steady_now() - started)) {
   const auto status = read_file(fmt::format("/proc/{}/status", pid), max_status_bytes);
-  auto root = open_file(fmt::format("/proc/{}/root", pid), O_PATH | O_DIRECTORY);
+  auto root = sandbox::handle_through_proc(pid, "root");
   if (!status || !root) return;
   root_ = std::move(*root);
   const std::vector<uint32_t> pids = status_numbers(*status, "NSpid:");
@@ -82,9 +85,11 @@ PerfMap::PerfMap(uint32_t pid, SteadyTime started, Budget& budget)
 }
 
 void PerfMap::name(std::span<uint64_t> frames, NamePool& names) {
-  if (root_ && steady_now() >= next_refresh_) {
+  if (const SteadyTime began = steady_now(); root_ && began >= next_refresh_) {
     refresh();
-    next_refresh_ = steady_now() + refresh_interval;
+    const Duration took = steady_now() - began;
+    next_refresh_ =
+        began + took + (took < slow_refresh ? refresh_interval : took * slow_refresh_share);
   }
   // The lines still to be read may overrule any that have been.
   if (!is_current_) return;
@@ -95,16 +100,29 @@ void PerfMap::name(std::span<uint64_t> frames, NamePool& names) {
   }
 }
 
-void PerfMap::refresh() {
-  // A file that has been deleted may still be written to.
-  auto opened = open_regular_in_root(root_.get(), path_);
-  if (opened && is_theirs(opened->get())) file_ = std::move(*opened);
-  if (!file_) return;
-  const auto now = identify(file_.get());
-  if (!now || (*now == identity_ && is_current_)) return;
+// A file that has been deleted may still be written to, so it stays until another is found.
+void PerfMap::look_for_file() {
+  auto cached = sandbox::locate_in_cache(root_.get(), path_);
+  // Most processes never write a map, and each search by a helper has to wake it.
+  const SteadyTime now = steady_now();
+  const auto known = file_ ? sandbox::cached_status(file_.get()) : sandbox::CachedStatus();
+  const bool was_replaced = file_ && known && known->links == 0;
+  if (!cached && now < next_search_ && !was_replaced) return;
+  if (!cached) next_search_ = now + std::min((now - found_at_) / 64, longest_search_interval);
+  auto found = cached ? std::move(*cached) : reader_.locate(root_.get(), path_);
+  if (!found) return;
+  const auto status = sandbox::cached_status(found->get());
+  if (status && is_theirs(*status)) file_ = std::move(*found);
+}
 
-  if (!was_appended_to(*now)) restart_at(0);
-  identity_ = *now;
+void PerfMap::refresh() {
+  look_for_file();
+  if (!file_) return;
+  const auto status = sandbox::cached_status(file_.get());
+  if (!status || (status->identity == identity_ && is_current_)) return;
+
+  if (!was_appended_to(status->identity)) restart_at(0);
+  identity_ = status->identity;
   if (identity_.size - position_ > max_backlog_bytes) {
     restart_at(identity_.size - max_backlog_bytes / 2);
   }
@@ -113,14 +131,12 @@ void PerfMap::refresh() {
 }
 
 // Another user can put a file in /tmp, and an earlier process with this pid can have left one.
-bool PerfMap::is_theirs(int file) const {
-  struct stat found{};
-  if (fstat(file, &found) != 0) return false;
-  const bool has_whole_seconds = found.st_mtim.tv_nsec == 0;
-  const WallTime modified(std::chrono::seconds(std::clamp<int64_t>(found.st_mtime, 0, 1LL << 32)) +
-                          (has_whole_seconds ? 1s : Duration(found.st_mtim.tv_nsec)));
-  return modified + clock_slack >= started_ &&
-         std::ranges::find(owners_, found.st_uid) != owners_.end();
+bool PerfMap::is_theirs(const sandbox::CachedStatus& file) const {
+  const Duration stamp(std::clamp<int64_t>(file.identity.modified_ns, 0, 1LL << 62));
+  const bool has_whole_seconds = stamp % 1s == 0s;
+  const WallTime modified(stamp + (has_whole_seconds ? 1s : 0s));
+  return S_ISREG(file.mode) && modified + clock_slack >= started_ &&
+         std::ranges::find(owners_, file.owner) != owners_.end();
 }
 
 bool PerfMap::was_appended_to(const FileIdentity& now) const {
@@ -179,9 +195,7 @@ void PerfMap::add_lines(std::string_view text) {
 }
 
 std::string PerfMap::read_text(uint64_t position, size_t size) const {
-  std::string text(size, '\0');
-  text.resize(read_at(file_.get(), position, {reinterpret_cast<uint8_t*>(text.data()), size}));
-  return text;
+  return size == 0 ? "" : reader_.read(file_.get(), position, size).value_or("");
 }
 
 std::optional<uint64_t> PerfMap::word_of(CodeIndex::Entry& entry, NamePool& names) const {

@@ -1,5 +1,6 @@
 // Names generated code from /tmp/perf-PID.map, which the process writes and so may be anything.
-// The collector's thread. Limits: 16 MiB of unread lines, 4 KiB a line, 131,072 entries a
+// A helper opens and reads it. The collector's thread.
+// Limits: 16 MiB of unread lines, 4 KiB a line, 131,072 entries a
 // process and 262,144 in all; 1 MiB of reading a second in all, after the first 32.
 #pragma once
 
@@ -9,6 +10,7 @@
 #include "base/time.hpp"
 #include "runtime/name_pool.hpp"
 #include "runtime/perf_map/code_index.hpp"
+#include "sandbox/reader.hpp"
 
 namespace wick::runtime::perf_map {
 
@@ -20,8 +22,8 @@ struct Budget {
 
 class PerfMap {
  public:
-  // Borrows `budget`. Nothing is found for a process that has already gone.
-  PerfMap(uint32_t pid, SteadyTime started, Budget& budget);
+  // Borrows `budget` and `reader`. Nothing is found for a process that has already gone.
+  PerfMap(uint32_t pid, SteadyTime started, Budget& budget, sandbox::Reader& reader);
   PerfMap(const PerfMap&) = delete;
   PerfMap& operator=(const PerfMap&) = delete;
   ~PerfMap() { budget_.entries -= index_.size(); }
@@ -31,7 +33,8 @@ class PerfMap {
 
  private:
   void refresh();
-  bool is_theirs(int file) const;
+  void look_for_file();
+  bool is_theirs(const sandbox::CachedStatus& file) const;
   bool was_appended_to(const FileIdentity& now) const;
   void restart_at(uint64_t position);
   bool read_more();
@@ -40,13 +43,16 @@ class PerfMap {
   std::optional<uint64_t> word_of(CodeIndex::Entry& entry, NamePool& names) const;
 
   Budget& budget_;
+  sandbox::Reader& reader_;
   WallTime started_;
   Fd root_;
   std::string path_;
   std::vector<uint32_t> owners_;
 
   SteadyTime next_refresh_;
-  Fd file_;
+  SteadyTime found_at_ = steady_now();  // the process
+  SteadyTime next_search_;
+  Fd file_;  // a handle
   FileIdentity identity_;
   uint64_t position_ = 0;     // how far the file has been indexed
   std::string last_bytes_;    // before that, to tell a longer file from a rewritten one

@@ -206,6 +206,11 @@ wick_python_span find_text(const elf::ElfFile& file) {
 
 }  // namespace
 
+bool Build::is_sound() const {
+  return minor >= oldest_minor && minor <= newest_minor && text_kind_bit <= 8 &&
+         layout.anchor <= WICK_PYTHON_BY_ENTRY_FRAME;
+}
+
 Result<Build> describe_build(const elf::ElfFile& file, const elf::Exports& exports) {
   Build build{.minor = find_minor(file, exports)};
   if (build.minor < oldest_minor) {

@@ -9,6 +9,7 @@ namespace wick::runtime::python {
 
 struct Build {
   int minor = 0;  // of Python 3
+  uint32_t unused = 0;
   wick_python_layout layout{};
 
   // The offsets that only the agent needs.
@@ -22,6 +23,8 @@ struct Build {
   uint32_t code_line_table = 0;  // PyCodeObject
 
   bool has_qualified_names() const { return minor >= 11; }
+  // Offsets may be anything, since they only steer reads of the process. The rest may not.
+  bool is_sound() const;
 };
 
 // The error says why this build cannot be read, and what to do.

@@ -36,6 +36,7 @@ struct wick_python_layout {
   // PyCodeObject. co_name follows co_filename, and from 3.11 co_qualname follows that.
   __u32 code_first_line, code_filename, code_bytecode, code_bytecode_copies;
   __u32 text_length, text_ascii;  // PyASCIIObject and its size. The hash follows the length.
+  __u32 unused;
 };
 
 // The top bits of a head's payload.

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "runtime/python/interleave.hpp"
+#include "sandbox/wire.hpp"
 
 namespace wick::runtime::python {
 namespace {
@@ -107,10 +108,16 @@ class PythonImage : public Image {
 
 }  // namespace
 
-std::shared_ptr<Image> recognise(const elf::ElfFile& file) {
+std::optional<std::string> read_facts(const elf::ElfFile& file) {
   const elf::Exports exports(file);
-  if (!exports.find("PyEval_EvalFrameEx") || !exports.find("Py_GetVersion")) return nullptr;
-  return std::make_shared<PythonImage>(describe_build(file, exports));
+  if (!exports.find("PyEval_EvalFrameEx") || !exports.find("Py_GetVersion")) return std::nullopt;
+  return sandbox::encode(describe_build(file, exports));
+}
+
+std::shared_ptr<Image> make_image(std::string_view facts) {
+  auto build = sandbox::decode<Result<Build>>(facts);
+  if (!build || (*build && !(*build)->is_sound())) return nullptr;
+  return std::make_shared<PythonImage>(std::move(*build));
 }
 
 }  // namespace wick::runtime::python

@@ -5,7 +5,8 @@
 
 namespace wick::runtime::python {
 
-// Null for a file that holds no CPython. A version that cannot be read fails in attach().
-std::shared_ptr<Image> recognise(const elf::ElfFile& file);
+// Nothing for a file that holds no CPython. A version that cannot be read fails in attach().
+std::optional<std::string> read_facts(const elf::ElfFile& file);
+std::shared_ptr<Image> make_image(std::string_view facts);
 
 }  // namespace wick::runtime::python

@@ -11,7 +11,6 @@ namespace wick::runtime::v8 {
 namespace {
 
 constexpr uint64_t least_bytes = 1 << 20;
-constexpr uint64_t most_bytes = 16 << 20;
 constexpr uint64_t most_table_bytes = 7 << 20;
 constexpr int most_gaps = 8;
 constexpr int most_pages_per_gap = 64;
@@ -58,7 +57,7 @@ std::optional<FileRange> find_builtins(const elf::ElfFile& file) {
   for (size_t at = header_bytes; at + 2 * row_bytes <= table->size(); at += row_bytes) {
     const elf::Address from = start_at(at);
     const elf::Address to = start_at(at + row_bytes);
-    if (to - from < least_bytes || to - from > most_bytes) continue;
+    if (to - from < least_bytes || to - from > most_builtin_bytes) continue;
     if (const auto found = in_gap(file, from, to)) return found;
     if (++gaps == most_gaps) break;
   }

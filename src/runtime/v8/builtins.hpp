@@ -8,6 +8,8 @@
 
 namespace wick::runtime::v8 {
 
+inline constexpr uint64_t most_builtin_bytes = 16 << 20;
+
 std::optional<FileRange> find_builtins(const elf::ElfFile& file);
 
 }  // namespace wick::runtime::v8

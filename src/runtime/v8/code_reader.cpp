@@ -174,7 +174,7 @@ std::vector<DeoptimizationPoint> CodeReader::read_points(const Code& code,
 void CodeReader::add_points(Code& code, std::span<const Value> data,
                             std::span<const Function* const> functions) const {
   const std::string table = heap_.bytes(data[0]).value_or("");
-  Translations translations(table, v8_.translation_operands);
+  Translations translations(table, v8_.translation_operands());
   const std::span entries = data.subspan(v8_.inlinings_index + FirstEntry);
   Place last;
   int64_t next = 0;

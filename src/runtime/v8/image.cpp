@@ -2,6 +2,7 @@
 
 #include "runtime/v8/command_line.hpp"
 #include "runtime/v8/instance.hpp"
+#include "sandbox/wire.hpp"
 
 namespace wick::runtime::v8 {
 namespace {
@@ -42,8 +43,15 @@ class NodeImage : public Image {
 
 }  // namespace
 
-std::shared_ptr<Image> recognise(const elf::ElfFile& file) {
-  return has_metadata(file) ? std::make_shared<NodeImage>(read_metadata(file)) : nullptr;
+std::optional<std::string> read_facts(const elf::ElfFile& file) {
+  if (!has_metadata(file)) return std::nullopt;
+  return sandbox::encode(read_metadata(file));
+}
+
+std::shared_ptr<Image> make_image(std::string_view facts) {
+  auto metadata = sandbox::decode<Result<Metadata>>(facts);
+  if (!metadata || (*metadata && !(*metadata)->is_sound())) return nullptr;
+  return std::make_shared<NodeImage>(std::move(*metadata));
 }
 
 }  // namespace wick::runtime::v8

@@ -148,6 +148,23 @@ bool read_types(const Constants& v8, Metadata& found) {
 
 }  // namespace
 
+std::string_view Metadata::bytecode_lengths() const {
+  return releases.at(release).bytecode_lengths;
+}
+
+std::string_view Metadata::bytecode_growth() const {
+  return releases.at(release).bytecode_growth;
+}
+
+std::string_view Metadata::translation_operands() const {
+  return releases.at(release).translation_operands;
+}
+
+bool Metadata::is_sound() const {
+  return release < releases.size() && walker.builtins_start <= walker.builtins_end &&
+         walker.builtins_end - walker.builtins_start <= most_builtin_bytes;
+}
+
 bool has_metadata(const elf::ElfFile& file) {
   return elf::Exports(file).find("v8dbg_HeapObjectTag").has_value();
 }
@@ -169,9 +186,7 @@ Result<Metadata> read_metadata(const elf::ElfFile& file) {
   v8.choose(release - releases.begin());
 
   Metadata found{};
-  found.translation_operands = release->translation_operands;
-  found.bytecode_lengths = release->bytecode_lengths;
-  found.bytecode_growth = release->bytecode_growth;
+  found.release = release - releases.begin();
   read_functions(v8, found);
   read_code(v8, found);
   if (!read_types(v8, found)) {

@@ -21,9 +21,15 @@ struct Metadata {
   uint32_t shared_type, script_type, scope_type, debug_info_type, code_type, stream_type;
   uint32_t interpreter_data_type, shared_wrapper_type, bytes_type, trusted_bytes_type;
 
+  uint64_t release;  // which of those that Wick knows
+
   // For each bytecode, as a digit: its length, and how much each doubling of its operands adds.
-  std::string_view bytecode_lengths, bytecode_growth;
-  std::string_view translation_operands;  // as Translations takes them
+  std::string_view bytecode_lengths() const;
+  std::string_view bytecode_growth() const;
+  std::string_view translation_operands() const;  // as Translations takes them
+
+  // Offsets may be anything, since they only steer reads of the process. The rest may not.
+  bool is_sound() const;
 };
 
 bool has_metadata(const elf::ElfFile& file);

@@ -16,10 +16,10 @@ size_t bytecode_length(std::string_view bytecode, const Metadata& metadata) {
   const size_t prefix = first < 4 ? 1 : 0;
   if (prefix >= bytecode.size()) return 0;
   const auto code = static_cast<uint8_t>(bytecode[prefix]);
-  if (code >= metadata.bytecode_lengths.size()) return 0;
+  if (code >= metadata.bytecode_lengths().size()) return 0;
   const size_t growth = prefix == 0 ? 0 : first % 2 == 0 ? 1 : 3;
-  return prefix + (metadata.bytecode_lengths[code] - '0') +
-         growth * (metadata.bytecode_growth[code] - '0');
+  return prefix + (metadata.bytecode_lengths()[code] - '0') +
+         growth * (metadata.bytecode_growth()[code] - '0');
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ constexpr uint64_t margin_bytes = 64;
 class Recorder {
  public:
   explicit Recorder(pid_t tid)
-      : memory_(must(runtime::Memory::open(tid))),
+      : memory_(must(runtime::Memory::open(tid, nullptr))),
         mappings_(must(process::read_code_mappings(tid))) {
     user_regs_struct r{};
     require(ptrace(PTRACE_GETREGS, tid, nullptr, &r) == 0);

@@ -7,7 +7,7 @@
 namespace wick::test {
 
 GoSubject::GoSubject(const std::string& go, const std::string& processor)
-    : memory_(must(runtime::Memory::open(getpid()))) {
+    : memory_(must(runtime::Memory::open(getpid(), nullptr))) {
   std::istringstream lines(scratch_.run(fmt::format(
       "env -u GOROOT CGO_ENABLED=0 GOARCH={} {} build -ldflags=-w -o full {}/small.go && "
       "llvm-strip-19 -o stripped full && llvm-nm-19 -P --defined-only full | "
@@ -18,7 +18,8 @@ GoSubject::GoSubject(const std::string& go, const std::string& processor)
   fd_ = must(open_regular(scratch_.path("stripped")));
   file_ = must(elf::ElfFile::open(fd_.get()));
   table_ = elf::GoTable::open(*file_);
-  sites_.emplace(*file_, table_.value(), cache_);
+  sites_.emplace([this](elf::Address at) { return golang::read_site(*file_, table_.value(), at); },
+                 cache_);
 }
 
 GoSubject& GoSubject::built_for(const std::string& processor) {

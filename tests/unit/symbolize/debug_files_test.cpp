@@ -38,6 +38,22 @@ TEST_CASE("a debug file is found by build id in the target's root") {
   CHECK(container.stacks().contains("neighbour;stir"));
 }
 
+TEST_CASE("a debug file that is installed later gives its names to code that stays in use") {
+  const Container container("-Wl,--build-id");
+  const Subject subject("/app/lib.so", container.scratch.path("root"));
+  const auto symbolizer = must(symbolize::NativeSymbolizer::create(std::chrono::minutes(2)));
+  CHECK_FALSE(subject.stacks(*symbolizer, container.neighbour).contains("neighbour;stir"));
+  container.install("lib.debug", container.by_id());
+  symbolizer->end_window(steady_now() + std::chrono::seconds(20));
+  CHECK(subject.stacks(*symbolizer, container.neighbour).contains("neighbour;stir"));
+
+  const uint64_t asked = symbolizer->counters().asked;
+  container.scratch.run("rm root" + container.by_id());
+  symbolizer->end_window(steady_now() + std::chrono::seconds(40));
+  CHECK(subject.stacks(*symbolizer, container.neighbour).contains("neighbour;stir"));
+  CHECK(symbolizer->counters().asked == asked);
+}
+
 TEST_CASE("a debug link is followed, and only to the file that it means") {
   const std::string flags = GENERATE("-Wl,--build-id", "-Wl,--build-id=none");
   const Container container(flags);

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "base/text.hpp"
+#include "process/family.hpp"
 #include "subject.hpp"
 #include "symbolize/protocol.hpp"
 
@@ -21,11 +22,18 @@ std::string proc_text(pid_t pid, const std::string& name) {
   return read_file(fmt::format("/proc/{}/{}", pid, name), 1 << 16).value_or("");
 }
 
-pid_t only_child(pid_t parent) {
-  const auto pid =
-      parse_integer<pid_t>(trim(proc_text(parent, fmt::format("task/{}/children", parent))));
-  REQUIRE(pid > 0);
-  return *pid;
+// The one process of that name that a launcher has started, and that launcher.
+std::pair<pid_t, pid_t> helper_called(const std::string& name) {
+  std::vector<std::pair<pid_t, pid_t>> found;
+  for (const uint32_t launcher : process::children_of(getpid())) {
+    for (const uint32_t helper : process::children_of(launcher)) {
+      const std::string status = proc_text(static_cast<pid_t>(helper), "status");
+      if (status.starts_with("Name:\t" + name) && status.find("State:\tZ") == std::string::npos)
+        found.emplace_back(helper, launcher);
+    }
+  }
+  REQUIRE(found.size() == 1);
+  return found.front();
 }
 
 bool ends_soon(pid_t pid) {
@@ -71,8 +79,7 @@ struct Bystander {
 
 TEST_CASE_METHOD(Bystander, "the worker has no privileges and no files, and ends with its owner") {
   REQUIRE(is_named());
-  const pid_t launcher = only_child(getpid());
-  const pid_t worker = only_child(launcher);
+  const auto [worker, launcher] = helper_called("wick-names");
   for (const pid_t pid : {launcher, worker}) {
     const std::string status = proc_text(pid, "status");
     CHECK_THAT(status, Catch::Contains("CapPrm:\t0000000000000000"));
@@ -85,7 +92,7 @@ TEST_CASE_METHOD(Bystander, "the worker has no privileges and no files, and ends
   CHECK_THAT(proc_text(worker, "maps"), !Catch::Contains(scratch.path()));
   CHECK_THAT(proc_text(worker, "environ"), !Catch::Contains("PATH="));
   CHECK(is_named());
-  CHECK(only_child(launcher) == worker);
+  CHECK(helper_called("wick-names").first == worker);
   symbolizer.reset();
   CHECK(ends_soon(worker));
   CHECK(ends_soon(launcher));
@@ -93,8 +100,7 @@ TEST_CASE_METHOD(Bystander, "the worker has no privileges and no files, and ends
 
 TEST_CASE_METHOD(Bystander, "children that were killed or idle are replaced at no file's cost") {
   REQUIRE(is_named());
-  const pid_t launcher = only_child(getpid());
-  const pid_t worker = only_child(launcher);
+  const auto [worker, launcher] = helper_called("wick-names");
   SECTION("worker") {
     kill(worker, SIGKILL);
   }

@@ -162,8 +162,8 @@ TEST_CASE("a name that is reused across a function is what each byte would have 
   const auto forgetful = must(symbolize::NativeSymbolizer::create(std::chrono::minutes(2)));
   for (const elf::Address address : addresses) {
     // This empties its cache.
-    forgetful->restrict_to(false, symbolize::Worker::max_allowance);
-    forgetful->restrict_to(true, symbolize::Worker::max_allowance);
+    forgetful->restrict_to(false, 256 << 20);
+    forgetful->restrict_to(true, 256 << 20);
     REQUIRE(subject.frames(*caching, {address}) == subject.frames(*forgetful, {address}));
   }
   CHECK(forgetful->counters().asked == addresses.size());

@@ -8,6 +8,7 @@
 #include <random>
 
 #include "base/text.hpp"
+#include "process/family.hpp"
 #include "symbolize/kernel.hpp"
 #include "symbolize/native.hpp"
 
@@ -24,7 +25,7 @@ std::string proc_field(const std::string& pid, std::string_view file, std::strin
 }
 
 void print_memory(std::string_view role, const std::string& pid) {
-  fmt::print("  {:8} KiB: RSS {}, peak {}, PSS {}\n", role, proc_field(pid, "status", "VmRSS:"),
+  fmt::print("  {:13} KiB: RSS {}, peak {}, PSS {}\n", role, proc_field(pid, "status", "VmRSS:"),
              proc_field(pid, "status", "VmHWM:"), proc_field(pid, "smaps_rollup", "Pss:"));
 }
 
@@ -72,10 +73,13 @@ Result<> measure_file(const std::string& path, size_t count, size_t windows,
     symbolizer->end_window();
     return named;
   });
-  std::string pid = std::to_string(getpid());
-  for (const char* role : {"launcher", "worker"}) {
-    pid = proc_field(pid, fmt::format("task/{}/children", pid), "");
-    print_memory(role, pid);
+  const auto print_process = [](uint32_t id) {
+    const std::string pid = std::to_string(id);
+    print_memory(process::status_field(pid, "Name").value_or(""), pid);
+  };
+  for (const uint32_t launcher : process::children_of(getpid())) {
+    print_process(launcher);
+    for (const uint32_t helper : process::children_of(launcher)) print_process(helper);
   }
   fmt::print("  {} failures, {} degraded\n", symbolizer->counters().failures,
              symbolizer->counters().degraded);

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-namespace wick::symbolize {
+namespace wick::sandbox {
 
 // The one descriptor that leave_parent keeps.
 constexpr int kept_descriptor = 3;
@@ -16,7 +16,13 @@ constexpr int kept_descriptor = 3;
 // Drops every capability for good, and becomes the user nobody where that is allowed.
 [[nodiscard]] bool drop_privileges();
 
-// Allows that much data, and only the system calls that work on memory and open descriptors.
-void confine(uint64_t data_bytes);
+// Keeps the user, which network file systems go by, and the one capability that opens any file.
+[[nodiscard]] bool keep_only_reading();
 
-}  // namespace wick::symbolize
+enum class Role : uint8_t { Opener, Parser };
+
+// Allows that much data, and only the system calls that work on memory and open descriptors. An
+// opener may also find and open files.
+void confine(Role role, uint64_t data_bytes);
+
+}  // namespace wick::sandbox

@@ -12,7 +12,7 @@
 #include "base/result.hpp"
 #include "base/time.hpp"
 
-namespace wick::symbolize {
+namespace wick::sandbox {
 
 constexpr SteadyTime no_deadline = SteadyTime::max();
 
@@ -31,4 +31,7 @@ struct Message {
 // Whether the other end is open and has sent nothing.
 bool is_quiet(int socket);
 
-}  // namespace wick::symbolize
+// Whether the other end has closed.
+bool has_hung_up(int socket);
+
+}  // namespace wick::sandbox

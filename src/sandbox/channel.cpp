@@ -1,4 +1,4 @@
-#include "symbolize/channel.hpp"
+#include "sandbox/channel.hpp"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -7,7 +7,7 @@
 #include <array>
 #include <cstring>
 
-namespace wick::symbolize {
+namespace wick::sandbox {
 namespace {
 
 constexpr size_t max_message_bytes = 16 << 20;
@@ -31,13 +31,15 @@ Result<> wait_for(int socket, short event, SteadyTime deadline) {
 Result<> receive_exactly(int socket, std::span<char> into, std::vector<Fd>& fds,
                          SteadyTime deadline) {
   while (!into.empty()) {
-    TRY(wait_for(socket, POLLIN, deadline));
     iovec data{into.data(), into.size()};
     Rights rights;
     msghdr header{
         .msg_iov = &data, .msg_iovlen = 1, .msg_control = &rights, .msg_controllen = sizeof rights};
     const ssize_t size = recvmsg(socket, &header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
-    if (size < 0 && (errno == EINTR || errno == EAGAIN)) continue;
+    if (size < 0 && (errno == EINTR || errno == EAGAIN)) {
+      TRY(wait_for(socket, POLLIN, deadline));
+      continue;
+    }
     if (size <= 0) return fail(ErrorKind::Gone, "the process ended");
     if (const cmsghdr* part = CMSG_FIRSTHDR(&header); part && part->cmsg_type == SCM_RIGHTS) {
       std::vector<int> numbers((part->cmsg_len - CMSG_LEN(0)) / sizeof(int));
@@ -69,7 +71,6 @@ Result<> send_message(int socket, std::string_view bytes, std::span<const int> f
   std::string framed(reinterpret_cast<const char*>(&length), sizeof length);
   framed += bytes;
   for (std::span<char> rest = framed; !rest.empty();) {
-    TRY(wait_for(socket, POLLOUT, deadline));
     iovec data{rest.data(), rest.size()};
     msghdr header{.msg_iov = &data, .msg_iovlen = 1};
     Rights rights;
@@ -81,7 +82,10 @@ Result<> send_message(int socket, std::string_view bytes, std::span<const int> f
       std::memcpy(CMSG_DATA(part), fds.data(), fds.size_bytes());
     }
     const ssize_t size = sendmsg(socket, &header, MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (size < 0 && (errno == EINTR || errno == EAGAIN)) continue;
+    if (size < 0 && (errno == EINTR || errno == EAGAIN)) {
+      TRY(wait_for(socket, POLLOUT, deadline));
+      continue;
+    }
     if (size < 0) return fail_errno("cannot send");
     fds = {};
     rest = rest.subspan(static_cast<size_t>(size));
@@ -105,4 +109,9 @@ bool is_quiet(int socket) {
   return socket >= 0 && poll(&watched, 1, 0) == 0;
 }
 
-}  // namespace wick::symbolize
+bool has_hung_up(int socket) {
+  pollfd watched{socket, POLLRDHUP, 0};
+  return socket < 0 || poll(&watched, 1, 0) > 0;
+}
+
+}  // namespace wick::sandbox

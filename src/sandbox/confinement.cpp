@@ -1,4 +1,4 @@
-#include "symbolize/sandbox.hpp"
+#include "sandbox/confinement.hpp"
 
 #include <fcntl.h>
 #include <grp.h>
@@ -19,7 +19,7 @@
 #include <cstring>
 #include <vector>
 
-namespace wick::symbolize {
+namespace wick::sandbox {
 namespace {
 
 constexpr uid_t nobody = 65534;
@@ -52,19 +52,26 @@ constexpr std::array allowed_calls = {
 #endif
 };
 
+constexpr std::array opening_calls = {SYS_openat,   SYS_statx,      SYS_readlinkat,
+                                      SYS_getxattr, SYS_getdents64, SYS_fcntl};
+
+using CapabilitySets = std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3>;
+
 void lower_limit(int resource, rlim_t value) {
   const rlimit limit{value, value};
   // This fails only if the limit is lower already.
   setrlimit(resource, &limit);
 }
 
-void filter_system_calls() {
+void filter_system_calls(Role role) {
+  std::vector<uint32_t> calls(allowed_calls.begin(), allowed_calls.end());
+  if (role == Role::Opener) calls.insert(calls.end(), opening_calls.begin(), opening_calls.end());
   const sock_filter refuse = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM);
   std::vector<sock_filter> code = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, arch)),
                                    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, own_architecture, 1, 0),
                                    refuse,
                                    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
-  for (const uint32_t call : allowed_calls) {
+  for (const uint32_t call : calls) {
     code.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1));
     code.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
   }
@@ -72,6 +79,21 @@ void filter_system_calls() {
   const sock_fprog program{static_cast<uint16_t>(code.size()), code.data()};
   // On a kernel without seccomp, the other barriers remain.
   prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);
+}
+
+// This needs CAP_SETPCAP, which the agent may not have.
+void empty_bounding_set() {
+  for (int capability = 0; prctl(PR_CAPBSET_DROP, capability) == 0; ++capability) {
+  }
+}
+
+bool keep_capabilities(uint32_t mask) {
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  CapabilitySets kept{{{.effective = mask, .permitted = mask}}};
+  lower_limit(RLIMIT_CORE, 0);
+  // Not dumpable, so that other processes of the same user cannot trace it.
+  return syscall(SYS_capset, &header, kept.data()) == 0 &&
+         prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_DUMPABLE, 0) == 0;
 }
 
 }  // namespace
@@ -105,27 +127,31 @@ bool leave_parent(int socket) {
 }
 
 bool drop_privileges() {
-  // These need CAP_SETPCAP, CAP_SETGID and CAP_SETUID, which the agent may not have.
-  for (int capability = 0; prctl(PR_CAPBSET_DROP, capability) == 0; ++capability) {
-  }
+  empty_bounding_set();
+  // These need CAP_SETGID and CAP_SETUID, likewise.
   setgroups(0, nullptr);
   [[maybe_unused]] const int group_changed = setresgid(nobody, nobody, nobody);
   [[maybe_unused]] const int user_changed = setresuid(nobody, nobody, nobody);
-
-  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
-  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> nothing{};
-  lower_limit(RLIMIT_CORE, 0);
-  // Not dumpable, so that other processes of the same user cannot trace it.
-  return syscall(SYS_capset, &header, nothing.data()) == 0 &&
-         prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_DUMPABLE, 0) == 0;
+  return keep_capabilities(0);
 }
 
-void confine(uint64_t data_bytes) {
+bool keep_only_reading() {
+  empty_bounding_set();
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  CapabilitySets held{};
+  syscall(SYS_capget, &header, held.data());
+  const uint32_t reading = held[0].effective & CAP_TO_MASK(CAP_DAC_READ_SEARCH);
+  // Container runtimes grant only the wider one by default.
+  return keep_capabilities(reading != 0 ? reading
+                                        : held[0].effective & CAP_TO_MASK(CAP_DAC_OVERRIDE));
+}
+
+void confine(Role role, uint64_t data_bytes) {
   if (sanitized) return;
   lower_limit(RLIMIT_DATA, data_bytes);
   lower_limit(RLIMIT_FSIZE, max_file_bytes);
   lower_limit(RLIMIT_STACK, max_stack_bytes);
-  filter_system_calls();
+  filter_system_calls(role);
 }
 
-}  // namespace wick::symbolize
+}  // namespace wick::sandbox

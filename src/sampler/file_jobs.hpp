@@ -1,0 +1,42 @@
+// What the sampler has a parser do with a file, and the checks of what comes back. The parser keeps
+// the headers and indexes of its last 16 files, which it knows by their ids.
+#pragma once
+
+#include "runtime/runtime.hpp"
+#include "sandbox/job.hpp"
+#include "unwind/chunk.hpp"
+
+namespace wick::sampler {
+
+struct Inspection {
+  bool is_elf = false;
+  std::optional<runtime::Description> runtime;
+  // These two only if it was asked about as a program.
+  std::string version;
+  bool is_go = false;
+};
+
+sandbox::Job<Inspection> inspection_job(int handle, uint32_t file_id, bool as_program);
+bool is_sound(const Inspection& inspection);
+
+sandbox::Job<unwind::Chunk> chunk_job(int handle, uint32_t file_id, uint32_t index);
+// Whether it has the form that the walker relies on. The rules themselves may say anything, as
+// the file may.
+bool is_sound(const unwind::Chunk& chunk);
+
+}  // namespace wick::sampler
+
+namespace wick {
+
+template <>
+inline constexpr auto sandbox::fields<runtime::Description> =
+    std::tuple(&runtime::Description::kind, &runtime::Description::facts);
+template <>
+inline constexpr auto sandbox::fields<sampler::Inspection> =
+    std::tuple(&sampler::Inspection::is_elf, &sampler::Inspection::runtime,
+               &sampler::Inspection::version, &sampler::Inspection::is_go);
+template <>
+inline constexpr auto sandbox::fields<unwind::Chunk> =
+    std::tuple(&unwind::Chunk::rules, &unwind::Chunk::rows);
+
+}  // namespace wick

@@ -1,0 +1,1 @@
+wick_module(sandbox PUBLIC wick_process)

@@ -1,0 +1,1 @@
+wick_unit_test(sandbox wick_sandbox)
