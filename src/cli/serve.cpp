@@ -90,6 +90,7 @@ class Serve : public Command {
     if (auth_ && options.clients.empty() && TRY(source_.is_restricted())) {
       made_up = TRY(make_up_token());
       options.clients.push_back({made_up});
+      options.needs_no_token = [this](uid_t user) { return source_.is_readable_by(user); };
     }
 
     const auto signals = TRY(agent::StopSignals::block());
@@ -99,7 +100,7 @@ class Serve : public Command {
     if (made_up.empty()) {
       log::info("serving {} on http://{}", backend.source->kind(), address.text());
     } else {
-      // At every log level, since nothing can be asked without it.
+      // At every log level, since some callers can ask nothing without it.
       fmt::print(stderr,
                  "wick: serving {0} on http://{1}/#token={2}\n"
                  "wick: not every user here may read that, so open this link, or send "

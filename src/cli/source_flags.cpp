@@ -51,10 +51,19 @@ Result<query::Plans> SourceFlags::plans(const Settings& settings) const {
   return plans;
 }
 
+std::string SourceFlags::local_path() const {
+  if (!file_.empty()) return file_;
+  return server_.url.empty() ? state_dir_ + "/history" : "";
+}
+
 Result<bool> SourceFlags::is_restricted() const {
-  if (!file_.empty()) return !history::is_open_to_all(file_);
-  if (server_.url.empty()) return !history::is_open_to_all(state_dir_ + "/history");
+  if (!local_path().empty()) return !history::is_open_to(std::nullopt, local_path());
   return pyroscope::has_credentials(TRY(pyroscope::validate(server_)));
+}
+
+bool SourceFlags::is_readable_by(uid_t user) const {
+  if (local_path().empty()) return false;
+  return user == 0 || user == geteuid() || history::is_open_to(user, local_path());
 }
 
 Result<Backend> SourceFlags::open(const Settings& settings) const {

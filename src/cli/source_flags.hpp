@@ -25,6 +25,8 @@ class SourceFlags {
 
   // Whether it takes credentials or permissions that some user of this host lacks.
   [[nodiscard]] Result<bool> is_restricted() const;
+  // Never for a server, since Wick cannot tell who else has its credentials.
+  bool is_readable_by(uid_t user) const;
 
   const std::string& file() const { return file_; }
 
@@ -34,6 +36,7 @@ class SourceFlags {
     std::vector<std::string> projects;
   };
 
+  std::string local_path() const;  // empty for a server
   Result<query::Plans> plans(const Settings& settings) const;
 
   std::string file_;

@@ -34,6 +34,19 @@ bool has_default_group(const struct stat& status) {
   return status.st_gid == 0 || status.st_gid == (owner != nullptr ? owner->pw_gid : getegid());
 }
 
+std::vector<gid_t> groups_of(uid_t user) {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 4096> text{};
+  getpwuid_r(user, &entry, text.data(), text.size(), &found);
+  std::vector<gid_t> groups(4096);
+  int count = static_cast<int>(groups.size());
+  const bool listed =
+      found != nullptr && getgrouplist(entry.pw_name, entry.pw_gid, groups.data(), &count) >= 0;
+  groups.resize(listed ? count : 0);
+  return groups;
+}
+
 }  // namespace
 
 bool close_state_dir(const std::string& state_dir) {
@@ -67,14 +80,18 @@ Result<> close_to_others(const Fd& directory, const std::string& path) {
   return {};
 }
 
-bool is_open_to_all(const std::string& path) {
+bool is_open_to(std::optional<uid_t> user, const std::string& path) {
+  const std::vector<gid_t> groups = user ? groups_of(*user) : std::vector<gid_t>();
   std::error_code error;
   std::filesystem::path each = std::filesystem::canonical(path, error);
   for (mode_t needed = S_IROTH; !error; each = each.parent_path(), needed = 0) {
     struct stat status{};
     if (stat(each.c_str(), &status) != 0) return false;
     if (S_ISDIR(status.st_mode)) needed |= S_IXOTH;
-    if ((status.st_mode & needed) != needed) return false;
+    const int shift = status.st_uid == user                           ? 6
+                      : std::ranges::count(groups, status.st_gid) > 0 ? 3
+                                                                      : 0;
+    if ((status.st_mode >> shift & needed) != needed) return false;
     if (!each.has_relative_path()) return true;
   }
   return false;

@@ -1,7 +1,6 @@
 #include "serve/http_server.hpp"
 
 #include <fcntl.h>
-#include <poll.h>
 
 #include "base/log.hpp"
 #include "serve/microhttpd_api.hpp"
@@ -18,11 +17,6 @@ MHD_Result add_parameter(void* pairs, MHD_ValueKind /*kind*/, const char* key, s
   static_cast<Pairs*>(pairs)->emplace_back(std::string(key, key_size),
                                            value == nullptr ? "" : std::string(value, value_size));
   return MHD_YES;
-}
-
-bool has_hung_up(int socket) {
-  pollfd watched{socket, POLLRDHUP, 0};
-  return poll(&watched, 1, 0) > 0;
 }
 
 }  // namespace
@@ -65,9 +59,8 @@ struct HttpServer::Daemon {
                         self.header(connection, "Host"),
                         self.header(connection, "Authorization"),
                         has_body};
-    const int socket =
+    request.socket =
         self.mhd.get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    request.client_has_gone = [socket] { return has_hung_up(socket); };
     self.mhd.get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, add_parameter,
                                      &request.parameters);
     return self.send(connection, self.handler(request));

@@ -8,7 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include "base/abandoned.hpp"
 #include "base/fd.hpp"
 #include "base/result.hpp"
 
@@ -23,7 +22,7 @@ struct HttpRequest {
   std::string host;
   std::string authorization;
   bool has_body = false;
-  Abandoned client_has_gone;  // good until the handler returns
+  int socket = -1;  // open until the handler returns
 };
 
 struct HttpResponse {

@@ -7,6 +7,7 @@
 #include "render/json.hpp"
 #include "serve/listener.hpp"
 #include "serve/page.hpp"
+#include "serve/peer.hpp"
 
 namespace wick::serve {
 namespace {
@@ -77,11 +78,16 @@ Answer<HttpResponse> Shim::dispatch(const HttpRequest& request) {
   if (route == routes_.end()) {
     return invalid_with_status(404, "there is no such route; /api/v1/openapi.json lists them");
   }
-  return in_turn(route->second, request, ASK(authenticate(request.authorization)));
+  return in_turn(route->second, request, ASK(authenticate(request)));
 }
 
-Answer<const Projects*> Shim::authenticate(std::string_view authorization) const {
+Answer<const Projects*> Shim::authenticate(const HttpRequest& request) const {
   if (options_.clients.empty()) return nullptr;
+  if (options_.needs_no_token) {
+    const auto user = local_peer_of(request.socket);
+    if (user && options_.needs_no_token(*user)) return nullptr;
+  }
+  const std::string_view authorization = request.authorization;
   constexpr std::string_view scheme = "Bearer ";
   if (authorization.size() <= scheme.size() ||
       strncasecmp(std::string(authorization).c_str(), "Bearer ", scheme.size()) != 0) {
@@ -110,8 +116,8 @@ Answer<HttpResponse> Shim::in_turn(const Route& route, const HttpRequest& reques
   }
   Answer<HttpResponse> response;
   try {
-    response =
-        route(request.parameters, projects, [&] { return stopped_ || request.client_has_gone(); });
+    response = route(request.parameters, projects,
+                     [&] { return stopped_ || has_hung_up(request.socket); });
   } catch (const std::exception& error) {
     response = tl::unexpected<query::Problem>(Error{ErrorKind::Failed, error.what()});
   }

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <set>
 
+#include "base/abandoned.hpp"
 #include "query/problem.hpp"
 #include "serve/http_server.hpp"
 
@@ -20,7 +21,8 @@ struct Client {
 };
 
 struct ShimOptions {
-  std::vector<Client> clients;  // if there are none, no token is asked for
+  std::vector<Client> clients;                // if there are none, no token is asked for
+  std::function<bool(uid_t)> needs_no_token;  // if set, asked of a caller on this host
   std::set<std::string> hosts;  // allowed besides localhost and IP addresses, in lower case
   bool any_host = false;
   size_t max_queries = 8;  // others wait for up to 5 s
@@ -45,7 +47,7 @@ class Shim {
 
  private:
   query::Answer<HttpResponse> dispatch(const HttpRequest& request);
-  query::Answer<const Projects*> authenticate(std::string_view authorization) const;
+  query::Answer<const Projects*> authenticate(const HttpRequest& request) const;
   query::Answer<HttpResponse> in_turn(const Route& route, const HttpRequest& request,
                                       const Projects* projects);
 

@@ -2,6 +2,7 @@
 
 import os
 import pathlib
+import pwd
 import socket
 import subprocess
 import tempfile
@@ -10,6 +11,8 @@ import time
 import pytest
 
 from api import Api, serving
+
+STRANGER = 65534
 
 
 @pytest.fixture
@@ -49,15 +52,41 @@ def test_a_servers_credentials_are_not_lent(cli, nowhere, flags):
         check_demands_its_token(api)
 
 
+def status_for(user, port, token=""):
+    """As another user of this host would ask."""
+    ask = (
+        f"import http.client as h; c = h.HTTPConnection('127.0.0.1', {port}); "
+        f"c.request('GET', '/api/v1/plan', None, {{'Authorization': 'Bearer {token}'}}); "
+        "print(c.getresponse().status)"
+    )
+    options = {"user": user, "group": user, "extra_groups": [], "cwd": "/"}
+    return int(subprocess.check_output(["/usr/bin/python3", "-c", ask], **options))
+
+
 def test_closed_history_and_files_are_not_lent(cli):
     stacks = cli.file("app.folded", "main;work 5\n")
     cli.remember(stacks, time.time(), service_name="app")
-    with serving(cli) as first:
-        check_demands_its_token(first)
-        assert first.get("profile", service="app")["top"][0]["name"] == "work"
-    with serving(cli, "--file", stacks, "--log-level=error") as second:
-        check_demands_its_token(second)
-    assert first.token != second.token
+    tokens = set()
+    for flags in [], ["--file", stacks, "--log-level=error"]:
+        with serving(cli, *flags) as api:
+            assert status_for(STRANGER, api.port) == 401
+            assert status_for(STRANGER, api.port, api.token) == 200
+            assert Api(api.process, api.port).get("profile", service="app")["top"]
+            tokens.add(api.token)
+    assert len(tokens) == 2
+
+
+def test_a_member_of_the_group_needs_no_token(cli):
+    member = pwd.getpwnam("daemon")
+    with tempfile.TemporaryDirectory() as state:
+        pathlib.Path(state, "history").mkdir(0o755)
+        os.chown(state, 0, member.pw_gid)
+        os.chmod(state, 0o750)
+        with serving(cli, "--state-dir", state) as api:
+            assert (status_for(member.pw_uid, api.port), status_for(STRANGER, api.port)) == (
+                200,
+                401,
+            )
 
 
 def test_no_token_is_made_up_where_none_is_needed(cli, nowhere):

@@ -93,10 +93,10 @@ def world(cli):
             cli.run("diff", "checkout", "--last-deploy", "-o", f"deploy.{ending}")
         cli.run("diff", "checkout", "--last-deploy", "--type", "inuse", "-o", "leak.html")
         servers = {
-            "history": ["--no-auth"],
+            "history": [],
             "pyroscope": ["--server", gateway.url],
-            "file": ["--file", "checkout.pb.gz", "--no-auth"],
-            "plans": ["--no-auth", "--config", cli.file("plans.toml", CONFIG)],
+            "file": ["--file", "checkout.pb.gz"],
+            "plans": ["--config", cli.file("plans.toml", CONFIG)],
             "tokens": ["--config", cli.file("tokens.toml", TOKENS)],
         }
         urls = {
