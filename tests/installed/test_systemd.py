@@ -129,7 +129,7 @@ def test_the_query_service_answers(host, service):
     host.run("install", "--mode=640", "--group=wick", "/etc/debian_version", "/etc/wick/token")
     configure(host, "token-file", "/etc/wick/token")
 
-    def hottest():
+    def hottest(needs_token):
         start = show(host, "InvocationID", "wick-serve")
         token = re.search(
             r"#token=(\w+)", host.run("journalctl", f"_SYSTEMD_INVOCATION_ID={start}")
@@ -137,17 +137,19 @@ def test_the_query_service_answers(host, service):
         if not token:
             return None
         url = f"http://{address}/api/v1/profile?service={service}"
-        with pytest.raises(urllib.error.HTTPError, match="401"):
-            urllib.request.urlopen(url)
-        request = urllib.request.Request(url, headers={"Authorization": f"Bearer {token[1]}"})
+        request = urllib.request.Request(url)
+        if needs_token:
+            with pytest.raises(urllib.error.HTTPError, match="401"):
+                urllib.request.urlopen(request)
+            request.add_header("Authorization", f"Bearer {token[1]}")
         with urllib.request.urlopen(request) as reply:
             return json.load(reply)["data"]["top"][0]["name"]
 
     host.run("systemctl", "start", "wick-serve")
-    assert wait_for(hottest, "wick serve") == "checkout"
+    assert wait_for(lambda: hottest(needs_token=True), "wick serve") == "checkout"
     (host.root / CONFIG).write_text(f'listen = "{address}"\n')
     host.run("systemctl", "restart", "wick-serve")
-    assert wait_for(hottest, "wick serve, on history") == "checkout"
+    assert wait_for(lambda: hottest(needs_token=False), "wick serve, on history") == "checkout"
 
 
 def test_an_upgrade_keeps_settings_and_history(host, service):
