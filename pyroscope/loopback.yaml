@@ -17,6 +17,8 @@ limits:
   reject_older_than: 24h
 
 server:
+  # Storage v2 takes this many profiles into a flush, twice a second. The default is 100.
+  grpc_server_max_concurrent_streams: 1000
   http_listen_address: 127.0.0.1
   grpc_listen_address: 127.0.0.1
 memberlist:

@@ -6,6 +6,10 @@ self_profiling:
 # With the default, dual storage, the first push can stay invisible for a minute.
 architecture_storage: v2
 
+server:
+  # Storage v2 takes this many profiles into a flush, twice a second. The default is 100.
+  grpc_server_max_concurrent_streams: 1000
+
 metastore:
   index:
     # Pyroscope 2.0 applies no retention without this, and its volume grows without end.

@@ -28,20 +28,22 @@ Result<> Round::add(OpenWindow& window, size_t profile, SeriesKey series, bool m
                   after,   piece->stacks, piece->bytes, piece->call.body.size()};
 
   const auto fits = [&](const Request& request) {
-    return request.parts.front().window == &window && request.parts.size() < max_parts_in_request &&
+    return request.parts.size() < max_parts_in_request &&
            request.bytes + part.bytes <= limits_.request_bytes;
   };
-  if (may_share && shared_ && fits(requests_[*shared_])) {
-    pyroscope::append_push(calls_[*shared_], piece->call);
-    requests_[*shared_].parts.push_back(part);
-    requests_[*shared_].bytes += part.bytes;
+  const auto shared = shared_.find(&window);
+  if (may_share && shared != shared_.end() && fits(requests_[shared->second])) {
+    pyroscope::append_push(calls_[shared->second], piece->call);
+    requests_[shared->second].parts.push_back(part);
+    requests_[shared->second].bytes += part.bytes;
   } else {
-    if (may_share) shared_ = calls_.size();
+    if (may_share) shared_[&window] = calls_.size();
     calls_.push_back(std::move(piece->call));
     requests_.push_back({{part}, part.bytes});
   }
   series_.insert(series);
   bytes_ += part.bytes;
+  ++profiles_;
   window.set_progress(profile, {before.samples, before.pieces, true});
   return {};
 }

@@ -2,6 +2,7 @@
 // keeps to the limits that it is given.
 #pragma once
 
+#include <map>
 #include <set>
 #include <vector>
 
@@ -16,6 +17,7 @@ class Round {
     size_t bytes = 0;
     size_t request_bytes = 0;
     size_t requests = 0;
+    size_t profiles = 0;
   };
   struct Part {
     OpenWindow* window = nullptr;
@@ -34,7 +36,11 @@ class Round {
 
   Round(pyroscope::Protocol protocol, Limits limits) : protocol_(protocol), limits_(limits) {}
 
-  bool is_full() const { return bytes_ >= limits_.bytes || calls_.size() >= limits_.requests; }
+  bool is_full() const {
+    return bytes_ >= limits_.bytes || calls_.size() >= limits_.requests ||
+           profiles_ >= limits_.profiles;
+  }
+  size_t profiles() const { return profiles_; }
   bool has(SeriesKey series) const { return series_.contains(series); }
 
   // Adds the next piece of a profile, and marks it as in doubt. With none left, marks it as done.
@@ -49,9 +55,10 @@ class Round {
   Limits limits_;
   std::vector<pyroscope::Call> calls_;
   std::vector<Request> requests_;
-  std::optional<size_t> shared_;  // the request that is being filled
+  std::map<const OpenWindow*, size_t> shared_;  // the request that is being filled
   std::set<SeriesKey> series_;
   size_t bytes_ = 0;
+  size_t profiles_ = 0;
 };
 
 }  // namespace wick::delivery

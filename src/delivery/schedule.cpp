@@ -15,7 +15,11 @@ using history::Waiting;
 // a tenant's default rate.
 constexpr Duration full_round_time = 500ms;
 constexpr Duration min_backlog_pause = 100ms;
-constexpr size_t max_windows_in_round = 16;
+constexpr size_t max_windows_in_round = 8;
+
+constexpr Duration longest_queue = 1250ms;
+constexpr size_t least_backlog_profiles = 50;
+constexpr size_t most_backlog_profiles = 1600;
 
 constexpr Duration max_retry_after = 15min;
 
@@ -87,6 +91,19 @@ std::optional<Schedule::Turn> Schedule::next(std::span<const Waiting> waiting,
   return best;
 }
 
+// By default v2 storage takes 100 profiles into a flush, from all its clients together, and queues
+// the rest. A backlog must not make that queue long for them.
+void Schedule::fit_to_queue(const RoundResult& round, Duration elapsed) {
+  quickest_round_ = std::min(quickest_round_, elapsed);
+  const Duration queued = elapsed - quickest_round_;
+  if (round.is_fresh) return;
+  if (queued > longest_queue) {
+    backlog_profiles_ = std::max(least_backlog_profiles, backlog_profiles_ / 2);
+  } else if (queued < longest_queue * 2 / 5 && round.profiles >= backlog_profiles_) {
+    backlog_profiles_ = std::min(most_backlog_profiles, backlog_profiles_ * 2);
+  }
+}
+
 void Schedule::record(const RoundResult& round, SteadyTime now) {
   any_after_ = round.began + time_to_send(round.bytes, most_round_bytes);
   if (round.retry_after > Duration::zero()) {
@@ -95,7 +112,10 @@ void Schedule::record(const RoundResult& round, SteadyTime now) {
   const Duration pause = std::max(round.is_fresh ? Duration() : min_backlog_pause,
                                   time_to_send(round.bytes, round_bytes_));
   backlog_after_ = std::max(backlog_after_, round.began + pause);
-  if (round.answered > 0) failed_rounds_ = 0;
+  if (round.answered > 0) {
+    failed_rounds_ = 0;
+    fit_to_queue(round, now - round.began);
+  }
   if (round.is_outage) retry_after_ = now + backoff_.after(++failed_rounds_, random_);
   if (round.is_throttled) {
     retry_after_ = std::max(retry_after_, now + backoff_.after(1, random_));

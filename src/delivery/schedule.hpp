@@ -17,7 +17,8 @@ namespace wick::delivery {
 struct RoundResult {
   SteadyTime began;
   bool is_fresh = false;
-  size_t bytes = 0;     // that reached the server
+  size_t bytes = 0;  // that reached the server
+  size_t profiles = 0;
   size_t answered = 0;  // accepted or refused: either way the server works
   bool is_outage = false;
   bool is_throttled = false;
@@ -52,8 +53,10 @@ class Schedule {
 
   uint32_t failed_rounds() const { return failed_rounds_; }
   size_t round_bytes() const { return round_bytes_; }
+  size_t backlog_profiles() const { return backlog_profiles_; }  // in one round
 
  private:
+  void fit_to_queue(const RoundResult& round, Duration elapsed);
   SteadyTime earliest(const history::Waiting& window, Kind kind, SteadyTime now, bool hurry);
 
   Backoff backoff_;
@@ -62,6 +65,8 @@ class Schedule {
   std::map<history::Parked, SteadyTime> probe_at_;
   std::pair<history::WindowId, WallTime> newest_;
   size_t round_bytes_ = most_round_bytes;
+  size_t backlog_profiles_ = 100;
+  Duration quickest_round_ = Duration::max();
   bool has_hurried_ = false;
   uint32_t failed_rounds_ = 0;
   uint32_t throttled_rounds_ = 0;

@@ -110,18 +110,39 @@ Result<bool> Sender::send(const Schedule::Turn& turn, bool hurry) {
                          schedule_.round_bytes() == Schedule::most_round_bytes &&
                          failed_rounds() == 0 && first.profiles().size() > 1 &&
                          verifier_.is_proven();
-  Round round(destination_.protocol, limits_for(turn, first));
-  const bool is_resolving = readiness == Readiness::Ready && has_doubts(first);
-  fill(round, *windows.front(), may_share, readiness == Readiness::CannotAsk, hurry);
-  if (is_resolving) schedule_.defer(first.id(), {});
+  std::vector<Due> due = due_profiles(*windows.front(), readiness == Readiness::CannotAsk, hurry);
+  if (readiness == Readiness::Ready) schedule_.defer(first.id(), {});
   // With few series, one window a round is pace enough, and keeps them in order.
-  const bool takes_more = may_share && first.profiles().size() > max_requests_at_once;
-  for (size_t i = 1; takes_more && i < turn.windows.size() && !round.is_full(); ++i) {
-    OpenWindow* window = open(turn.windows[i], windows);
-    if (window == nullptr || has_doubts(*window)) break;
-    fill(round, *window, may_share, false, hurry);
+  if (may_share && !due.empty() && first.profiles().size() > max_requests_at_once) {
+    add_later_windows(turn, windows, due);
+  }
+  Round round(destination_.protocol, limits_for(turn, first));
+  for (const auto& [window, profile, series] : due) {
+    if (round.is_full()) break;
+    const bool is_admitted = admission_.is_admitted(series);
+    if (!is_admitted && round.has(series)) continue;
+    const Result<> added = round.add(*window, profile, series, may_share && is_admitted);
+    if (added) continue;
+    cannot_read(window->id(), added.error());
+    break;
   }
   return round.calls().empty() || post(round, windows);
+}
+
+// Storage v2 writes tables for each service in a flush, so a round costs it less with many windows
+// of a few series than with all the series of one window.
+void Sender::add_later_windows(const Schedule::Turn& turn, OpenWindows& windows,
+                               std::vector<Due>& due) {
+  const SeriesKey first = std::ranges::min(due, {}, &Due::series).series;
+  for (const history::Waiting& later : std::span(turn.windows).subspan(1)) {
+    OpenWindow* window = open(later, windows);
+    if (window == nullptr) break;
+    std::ranges::copy(due_profiles(*window, false, false), std::back_inserter(due));
+    // Its doubts have not had their turn yet.
+    if (has_doubts(*window)) schedule_.defer(window->id(), {});
+  }
+  // Wrapping around, so that windows that join later cannot starve the first.
+  std::ranges::stable_sort(due, {}, [first](const Due& each) { return each.series - first; });
 }
 
 // Null if it cannot be sent now, or enough are open.
@@ -182,11 +203,12 @@ Round::Limits Sender::limits_for(const Schedule::Turn& turn, const OpenWindow& f
       turn.kind == Schedule::Kind::Backlog || unfinished_profiles(first) > crowded_window;
   const bool is_trial = turn.kind == Schedule::Kind::Probe || failed_rounds() > 0;
   const size_t at_once = is_crowded ? max_requests_when_crowded : max_requests_at_once;
-  return {schedule_.round_bytes(), max_request_bytes_, is_trial ? 1 : at_once};
+  return {schedule_.round_bytes(), max_request_bytes_, is_trial ? 1 : at_once,
+          turn.kind == Schedule::Kind::Fresh ? SIZE_MAX : schedule_.backlog_profiles()};
 }
 
-// Adds what can go now, and says when the rest can if that is nothing.
-void Sender::fill(Round& round, OpenWindow& window, bool may_share, bool sends_doubts, bool hurry) {
+// Those that failed least come first. With none, defers or parks the window.
+std::vector<Sender::Due> Sender::due_profiles(OpenWindow& window, bool sends_doubts, bool hurry) {
   std::vector<size_t> unfinished;
   for (size_t i = 0; i < window.progress().size(); ++i) {
     if (!window.progress()[i].done()) unfinished.push_back(i);
@@ -196,34 +218,37 @@ void Sender::fill(Round& round, OpenWindow& window, bool may_share, bool sends_d
   const SteadyTime now = steady_now();
   // Only the server can say whether its time will do, whatever else would hold it back.
   const bool is_probe = window.waiting().parked != Parked::No;
-  std::optional<SteadyTime> due;
-  const auto due_by = [&due](SteadyTime at) { due = std::min(due.value_or(at), at); };
+  std::vector<Due> due;
+  std::optional<SteadyTime> later;
+  const auto due_at = [&later](SteadyTime at) { later = std::min(later.value_or(at), at); };
   for (const size_t profile : unfinished) {
     const SeriesKey series = series_key(window.profiles()[profile]);
     const SteadyTime not_before = failures_.not_before({window.id(), profile});
     if (window.progress()[profile].in_doubt && !sends_doubts) {
-      due_by(hurry ? SteadyTime::max() : now + destination_.backoff.settle);
+      due_at(hurry ? SteadyTime::max() : now + destination_.backoff.settle);
     } else if (!is_probe && admission_.holds_back(series, window.id())) {
       continue;
     } else if (not_before > now && !hurry) {
-      due_by(not_before);
+      due_at(not_before);
     } else {
-      due_by(now);
-      if (round.is_full()) break;
-      const bool is_admitted = admission_.is_admitted(series);
-      if (!is_admitted && round.has(series)) continue;
-      const Result<> added = round.add(window, profile, series, may_share && is_admitted);
-      if (!added) return cannot_read(window.id(), added.error());
+      due.push_back({&window, profile, series});
     }
   }
-  if (due) return schedule_.defer(window.id(), *due);
-  if (!unfinished.empty()) outbox_.park(std::array{window.id()}, Parked::ByLimit);
+  if (!due.empty() || unfinished.empty()) return due;
+  if (later) {
+    schedule_.defer(window.id(), *later);
+  } else {
+    outbox_.park(std::array{window.id()}, Parked::ByLimit);
+  }
+  return due;
 }
 
 bool Sender::post(const Round& round, const OpenWindows& windows) {
   // What is in flight is in doubt on disk before it leaves.
   for (const auto& window : windows) window->save(true);
-  RoundResult result{.began = steady_now(), .is_fresh = windows.front()->id() == fresh_};
+  RoundResult result{.began = steady_now(),
+                     .is_fresh = windows.front()->id() == fresh_,
+                     .profiles = round.profiles()};
   std::vector<Failed> failed;
   destination_.connection.post(round.calls(), [&](size_t call, pyroscope::Reply reply) {
     const Round::Request& request = round.requests()[call];

@@ -47,6 +47,11 @@ class Sender {
   Verifier& verifier() { return verifier_; }
 
  private:
+  struct Due {
+    OpenWindow* window = nullptr;
+    size_t profile = 0;
+    SeriesKey series = 0;
+  };
   struct Failed {
     const Round::Request* request = nullptr;
     pyroscope::Reply reply;
@@ -57,7 +62,8 @@ class Sender {
   SteadyTime last_sent(const history::Waiting& window) const;
   Verifier::Readiness resolve_doubts(const Schedule::Turn& turn, OpenWindows& windows);
   Round::Limits limits_for(const Schedule::Turn& turn, const OpenWindow& first) const;
-  void fill(Round& round, OpenWindow& window, bool may_share, bool sends_doubts, bool hurry);
+  std::vector<Due> due_profiles(OpenWindow& window, bool sends_doubts, bool hurry);
+  void add_later_windows(const Schedule::Turn& turn, OpenWindows& windows, std::vector<Due>& due);
   bool post(const Round& round, const OpenWindows& windows);
   void accept(const Round::Request& request);
   void take_failure(const Failed& failed, RoundResult& result);

@@ -167,7 +167,7 @@ def test_after_two_hours_the_last_goes_first_and_the_first_is_parked(start, fron
     assert arrivals(own_server) == once(names, recent)
     assert (stats["parked"], stats["refused"]) == (len(old), 0)
     assert own_server.stored()[0].time_ns // 10**9 == recent[-1]
-    assert own_server.stored()[20].time_ns // 10**9 in recent[:16]
+    assert own_server.stored()[20].time_ns // 10**9 in recent[:8]
     assert (
         len(front.forwarded) < 20 + len(recent) + 20
     ), "series share requests, and one refusal parks all"

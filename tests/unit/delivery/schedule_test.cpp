@@ -74,6 +74,20 @@ TEST_CASE_METHOD(Backlog, "throttling shrinks rounds and slows the backlog, and 
   CHECK(schedule.round_bytes() == Schedule::most_round_bytes);
 }
 
+TEST_CASE_METHOD(Backlog, "a backlog keeps the server busy and its queue short") {
+  const auto [in_flush, latency, settled] = GENERATE(table<size_t, Duration, size_t>(
+      {{100, 0s, 200}, {10, 0s, 50}, {10'000, 0s, 1600}, {10'000, 3s, 1600}}));
+  schedule.record({.began = now - latency - 100ms, .is_fresh = true, .answered = 1}, now);
+  schedule.record({.began = now - latency - 500ms, .is_fresh = true, .answered = 1}, now);
+  for (int round = 0; round < 10; ++round) {
+    const size_t profiles = schedule.backlog_profiles();
+    const auto flushes = static_cast<int64_t>((profiles + in_flush - 1) / in_flush);
+    schedule.record({.began = now - latency - 500ms * flushes, .profiles = profiles, .answered = 1},
+                    now);
+  }
+  CHECK(schedule.backlog_profiles() == settled);
+}
+
 TEST_CASE_METHOD(Backlog, "of the parked windows only the likeliest is tried, now and then") {
   for (history::Waiting& window : waiting) window.parked = Parked::TooOld;
   waiting[4].parked = Parked::ByLimit;
