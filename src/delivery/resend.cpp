@@ -22,8 +22,12 @@ Result<> send_all(Sender& sender, const HistoryRange& range, const Health& healt
   const auto is_live = [](const history::Waiting& each) {
     return each.parked == history::Parked::No;
   };
+  bool has_waited = false;
   while (const auto turn = sender.next(false)) {
     if (std::ranges::none_of(range.waiting({}), is_live)) break;
+    if (turn->at > steady_now() + 3s && !std::exchange(has_waited, true)) {
+      log::info("waiting for the server, which may not show its latest pushes yet");
+    }
     std::this_thread::sleep_until(turn->at);
     if (const auto sent = sender.send(*turn, false); !sent) {
       return fail(sent.error().kind, "cannot ask {} what it already has: {}; {}", url,
@@ -64,7 +68,7 @@ Result<ResendReport> resend(const RangeSelection& selection, Destination destina
   const Duration hidden = destination.backoff.hidden;
   Health health;
   Sender sender(*range, health, std::move(destination),
-                {.sends_unchecked = force, .asks_early = true});
+                {.sends_unchecked = force, .doubts_are_routine = true});
   const Sender::Tally& tally = sender.tally();
   if (const Result<> sent = send_all(sender, *range, health); !sent) {
     if (tally.sent == 0) return Failure(sent.error());

@@ -16,8 +16,9 @@ struct Backoff {
   Duration probe = std::chrono::minutes(1);
   // How long the server may go on with a push that has lost its client.
   Duration settle = std::chrono::seconds(5);
-  // How long dual storage may hide a push that is the oldest of its tenant.
-  Duration hidden = std::chrono::seconds(65);
+  // How long dual storage usually hides its tenant's oldest push: until it is compacted, and then
+  // up to a minute.
+  Duration hidden = std::chrono::minutes(2);
   // How long a push in doubt waits for queries to work, before it is sent unchecked.
   Duration patience = std::chrono::minutes(5);
 

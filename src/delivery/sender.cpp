@@ -180,11 +180,14 @@ Readiness Sender::resolve_doubts(const Schedule::Turn& turn, OpenWindows& window
     health_.accepted(window.id(), service_of(window, profile), 0);
   };
   std::vector<OpenWindow*> asked = {windows.front().get()};
-  if (policy_.asks_early && !verifier_.has_settled(first.start, last_sent(first))) {
+  if (!policy_.doubts_are_routine) {
+    const Readiness readiness = verifier_.readiness(first.start, last_sent(first));
+    if (readiness != Readiness::Ready) return readiness;
+  } else if (steady_now() - last_sent(first) < destination_.backoff.hidden &&
+             !(verifier_.has_settled(first.start, last_sent(first)) &&
+               verifier_.shows_witness().value_or(false))) {
     return verifier_.resolve(asked, false, on_found);
   }
-  const Readiness readiness = verifier_.readiness(first.start, last_sent(first));
-  if (readiness != Readiness::Ready) return readiness;
   // One query covers a series in all of these, if what holds for the first holds for them.
   for (const history::Waiting& other : std::span(turn.windows).subspan(1)) {
     if (last_sent(other) > std::max(last_sent(first), steady_now() - destination_.backoff.hidden) ||

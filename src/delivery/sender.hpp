@@ -17,7 +17,9 @@ class Sender {
   // What to do about a push in doubt.
   struct Policy {
     bool sends_unchecked = true;  // if the server cannot be asked; otherwise `send` fails
-    bool asks_early = false;      // before an empty answer would count, since most are there
+    // They come from no failure. So what is there counts at once, and what was last sent long ago
+    // is taken for missing even while the server hides this run's own pushes.
+    bool doubts_are_routine = false;
   };
 
   // Profiles. One that is sent in pieces counts as refused for each piece that is.

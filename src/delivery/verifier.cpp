@@ -118,10 +118,7 @@ Verifier::Readiness Verifier::readiness(WallTime time, SteadyTime sent) {
   const Result<bool> shown = shows_witness();
   if (!shown) return after_failure(shown.error(), now);
   if (*shown) return Readiness::Ready;
-  if (witness_->is_lost) {
-    return after_failure({ErrorKind::Unavailable, "it does not show what it has accepted"}, now);
-  }
-  return now - sent >= destination_.backoff.hidden ? Readiness::Ready : Readiness::NotYet;
+  return after_failure({ErrorKind::Unavailable, "it does not show what it has accepted"}, now);
 }
 
 Verifier::Readiness Verifier::resolve(

@@ -2,7 +2,7 @@
 // queries in flight, and asks about 64 series at a time.
 //
 // An empty answer proves little by itself: the server may still be writing, dual storage hides a
-// tenant's oldest push for a minute, and a gateway may answer in the server's place. So it is held
+// tenant's oldest push for minutes, and a gateway may answer in the server's place. So it is held
 // against a witness, a push that the server has accepted and must be able to show.
 #pragma once
 

@@ -87,11 +87,12 @@ def test_a_server_that_hides_its_first_push_is_not_believed(start, gateway, pyro
     spoil_one_push(
         gateway, stored_then(gateway, lambda request: Answer(502)), lambda r: answers["query"](r)
     )
-    pusher = start(url=gateway.url, hidden_ms=600_000)
+    pusher = start(url=gateway.url, hidden_ms=2000, settle_ms=300, patience_ms=600_000)
     pusher.submit(numbered(service, 0), start=time.time() - 30)
     pusher.await_failures()
     pusher.submit(numbered(service, 1), start=time.time() - 15)
-    eventually(lambda: sum(map(is_query, gateway.requests)) >= 3)
+    # For longer than a push is usually hidden.
+    eventually(lambda: sum(map(is_query, gateway.requests)) >= 8)
     answers["query"] = gateway.forward
     pusher.drain()
     assert pyroscope.stacks(service) == each_once(range(2))

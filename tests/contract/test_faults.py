@@ -35,7 +35,7 @@ def test_an_outage_is_two_log_lines(start, gateway, pyroscope, service, protocol
     eventually(lambda: "again" in pusher.log)
     assert pusher.drain()["refused"] == 0
     assert pyroscope.stacks(service) == each_once(range(2))
-    down, up = pusher.log.splitlines()
+    down, up = (line for line in pusher.log.splitlines() if "debug:" not in line)
     assert "cannot push" in down and "again" in up
 
 

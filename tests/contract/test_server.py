@@ -152,4 +152,5 @@ def test_the_name_grammar(pyroscope, service):
 def test_a_repeated_upload_counts_twice_at_first(pyroscope, service):
     raw = pprof(SMALL)
     assert [push(pyroscope, service, raw).status for _ in range(2)] == [200, 200]
-    assert pyroscope.stacks(service) == {("a",): 2}
+    # The queries of v1 storage drop the copy.
+    assert pyroscope.stacks(service) == {("a",): 1 if pyroscope.storage == "v1" else 2}

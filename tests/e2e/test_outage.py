@@ -4,8 +4,9 @@ import itertools
 
 import pytest
 
+from contract import wire
 from contract.client import Answer, Pyroscope
-from contract.gateway import Gateway, Identity
+from contract.gateway import Gateway, Identity, is_query
 from contract.stand_in import json_answer
 from e2e.agents import findings
 from e2e.outages import Door, assert_each_window_arrived_once, finish, ride_out
@@ -23,8 +24,11 @@ def test_an_outage_with_two_kills(agent, door, server):
     assert agent.log.count("cannot push") == 3
     late = [each.time_ns for each in server.stored() if each.arrived > reopened]
     assert late[0] > min(late), "fresh data goes first"
-    backlog = [each for each in late if each < late[0]]
-    assert backlog == sorted(backlog)
+    # A window that was in flight when the port closed waits until the server can be asked.
+    queries = (request.body for request in door.forwarded if is_query(request))
+    asked = {wire.CLASSES["SelectSeriesRequest"].FromString(body).start + 1000 for body in queries}
+    backlog = [each for each in late if each < late[0] and each // 10**6 not in asked]
+    assert len(backlog) > 1 and backlog == sorted(backlog)
 
 
 @pytest.mark.parametrize("fault", ["429", "500", "hang", "reset"])
