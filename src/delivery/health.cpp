@@ -63,8 +63,8 @@ void Health::parked(uint64_t window, const pyroscope::Reply& reply, SteadyTime n
   stats_.last_problem = (for_time ? stats_.last_out_of_window : stats_.last_limit) = reply.problem;
   note_refusal(window, reply);
   if (!line_is_due(next_limit_line_[reply.verdict], now, between_limit_lines)) return;
-  log::warning("{} turns away some {}, which are parked in history and tried now and then: {}",
-               stats_.server, for_time ? "windows" : "series", reply.problem);
+  log::warning("{} turns away some {}, which wait in history: {}", stats_.server,
+               for_time ? "windows" : "series", reply.problem);
 }
 
 void Health::note_refusal(uint64_t window, const pyroscope::Reply& reply) {

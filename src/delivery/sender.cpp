@@ -17,6 +17,8 @@ using Readiness = Verifier::Readiness;
 constexpr size_t max_requests_at_once = 16;
 constexpr size_t crowded_window = 128;
 constexpr size_t max_requests_when_crowded = http::max_kept_connections;
+// Two seconds of a default server's flushes.
+constexpr size_t fresh_profiles_at_once = 400;
 
 constexpr size_t min_request_bytes = Schedule::least_round_bytes;
 constexpr size_t max_open_bytes = 8 << 20;
@@ -207,7 +209,8 @@ Round::Limits Sender::limits_for(const Schedule::Turn& turn, const OpenWindow& f
   const bool is_trial = turn.kind == Schedule::Kind::Probe || failed_rounds() > 0;
   const size_t at_once = is_crowded ? max_requests_when_crowded : max_requests_at_once;
   return {schedule_.round_bytes(), max_request_bytes_, is_trial ? 1 : at_once,
-          turn.kind == Schedule::Kind::Fresh ? SIZE_MAX : schedule_.backlog_profiles()};
+          std::max(schedule_.backlog_profiles(),
+                   turn.kind == Schedule::Kind::Fresh ? fresh_profiles_at_once : 0)};
 }
 
 // Those that failed least come first. With none, defers or parks the window.
