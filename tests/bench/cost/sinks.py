@@ -10,9 +10,9 @@ import threading
 import time
 
 from contract import wire
-from contract.client import Answer
+from contract.client import PUSH, Answer
 from contract.loopback import LoopbackServer
-from contract.uploads import decode_push
+from contract.uploads import decode_pprof, decode_push
 from e2e.rig import is_whole
 
 UNNAMED = re.compile(r"\+0x[0-9a-f]+$|^\[(unknown|anonymous|python|jvm|node)\]")
@@ -36,11 +36,13 @@ class PyroscopeSink(LoopbackServer):
         self.pushes = []
 
     def answer(self, request):
+        if request.path != PUSH:
+            return Answer(404)
         self.pushes.append((time.time(), request.body))
         return Answer(200)
 
     def decode(self, arrived, body):
-        for upload in decode_push(body):
+        for upload in (each for pushed in decode_push(body) for each in decode_pprof(*pushed)):
             for frames, value in upload.samples:
                 names = [name for name, _, _ in frames]
                 named = sum(not UNNAMED.search(name) for name in names[1:])
