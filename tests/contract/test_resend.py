@@ -124,6 +124,19 @@ def test_a_copy_for_another_server_leaves_the_backlog(
     assert pyroscope.stacks(service) == each_once(range(2), series=2)
 
 
+def test_what_waits_is_left_to_an_agent_that_cannot_be_told(start, cli, gateway, own_server):
+    gateway.rule = lambda request: Answer(404)
+    pusher = start()
+    fill(pusher, "a", [0])
+    pusher.reload(url=gateway.url)
+    fill(pusher, "a", [1])
+    pusher.kill()
+    # As good as one that this user may not open.
+    (cli.state / "outbox/lock").unlink()
+    data = cli.data("--server", own_server.url, "--time-range=1h", command="resend", status=1)
+    assert (data["sent"], data["windows_left_to_agent"]) == (2, 1)
+
+
 def test_a_server_that_cannot_be_asked_needs_force(start, cli, resend, gateway, pyroscope, service):
     fill(start(), service, range(2))
     gateway.rule = lambda request: Answer(403) if is_query(request) else gateway.forward(request)

@@ -28,3 +28,10 @@ def test_every_manifest_grants_what_the_unit_does():
         # The agent ignores a variable that it does not know.
         for variable in container["env"]:
             assert f"--{variable['name'].removeprefix('WICK_').lower().replace('_', '-')} " in flags
+
+
+def test_the_sample_servers_apply_retention_and_keep_up_with_a_backlog():
+    for path in PACKAGING / "compose/pyroscope.yaml", REPOSITORY / "pyroscope/loopback.yaml":
+        settings = yaml.safe_load(path.read_text())
+        assert settings["metastore"]["index"]["cleanup_interval"] == "15m"
+        assert settings["server"]["grpc_server_max_concurrent_streams"] >= 400
