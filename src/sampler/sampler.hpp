@@ -100,6 +100,7 @@ class Sampler {
   void forget_idle(Duration lifetime = std::chrono::minutes(2)) {
     runtimes_.forget_idle(steady_now() - lifetime);
     files_.forget_idle(steady_now() - std::max(lifetime, least_file_lifetime));
+    jobs_.trim();
   }
 
   uint64_t map_bytes() const {

@@ -13,7 +13,7 @@ namespace wick::sandbox {
 struct ChildOptions {
   std::string_view name;
   uint64_t data_bytes = 0;
-  std::chrono::seconds idle_lifetime{20};  // 0: it stays
+  std::chrono::seconds idle_lifetime{120};  // 0: it stays
   bool has_own_allowance = false;          // of the memory limit, so it is not weighed
 };
 

@@ -10,6 +10,7 @@ namespace {
 constexpr Duration slow_sleep = std::chrono::milliseconds(500);
 // A parser's CPU time is limited, so only one that is stopped or starved takes this long.
 constexpr Duration longest_job = std::chrono::seconds(30);
+constexpr unsigned many_jobs = 32;
 
 }  // namespace
 
@@ -70,12 +71,19 @@ bool Queue::start_next() {
       has_failed = true;
       continue;
     }
+    ++jobs_since_trim_;
     epoll_event event{.events = EPOLLIN};
     epoll_ctl(events_, EPOLL_CTL_ADD, helper_->socket(), &event);
     running_.push_back({std::move(task), helper_, steady_now()});
     next_look_ = steady_now() + Helper::between_looks;
   }
   return has_failed;
+}
+
+void Queue::trim() {
+  if (jobs_since_trim_ < many_jobs || !running_.empty()) return;
+  helper_.reset();
+  jobs_since_trim_ = 0;
 }
 
 SteadyTime Queue::deadline() const {

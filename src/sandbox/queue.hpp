@@ -28,6 +28,9 @@ class Queue {
   // Takes replies and starts the next job. Returns whether any has ended.
   bool pump();
 
+  // Ends a helper that has done many jobs, if it is idle. A new one is far smaller.
+  void trim();
+
   // The latest time for the next call of pump().
   SteadyTime deadline() const;
 
@@ -59,6 +62,7 @@ class Queue {
   std::deque<Task> waiting_;
   std::list<Running> running_;  // all slow, but perhaps the last
   SteadyTime next_look_;
+  unsigned jobs_since_trim_ = 0;
 };
 
 }  // namespace wick::sandbox

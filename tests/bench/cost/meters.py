@@ -3,6 +3,7 @@
 import array
 import contextlib
 import ctypes
+import functools
 import itertools
 import os
 import pathlib
@@ -71,9 +72,17 @@ def cpu_seconds(root):
     return total
 
 
+@functools.cache
+def wake_ups_by_task(root):
+    """Keeps the last count of a task that has ended, as helpers do, so that the sum never falls."""
+    return {}
+
+
 def wake_ups(root):
-    statuses = (numbers(task / "status") for pid in family(root) for task in tasks(pid))
-    return sum(status.get("voluntary_ctxt_switches", 0) for status in statuses)
+    counts = wake_ups_by_task(root)
+    for task in (task for pid in family(root) for task in tasks(pid)):
+        counts[task] = numbers(task / "status").get("voluntary_ctxt_switches", counts.get(task, 0))
+    return sum(counts.values())
 
 
 def descriptors(pid):
