@@ -1,15 +1,17 @@
 """A push that may have been stored is not counted twice, and not lost."""
 
 import itertools
+import random
 import socket
 import time
 
 import pytest
 
 from contract import wire
-from contract.client import Answer
-from contract.gateway import is_query
+from contract.client import Answer, Pyroscope
+from contract.gateway import Gateway, is_query
 from contract.pusher import PERIOD, each_once, eventually, numbered, profile, typed
+from contract.stand_in import json_answer
 
 
 def spoil_one_push(gateway, spoilt, queries=None):
@@ -134,3 +136,33 @@ def test_a_push_that_never_left_needs_no_question(start, gateway, service):
         pusher.reload(url=gateway.url)
         pusher.drain()
     assert gateway.requests == gateway.pushes() and len(gateway.requests) == 1
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_random_faults_and_kills_in_a_backlog(start, own_server, seed):
+    pick, names = random.Random(seed), [f"s{i}" for i in range(20)]
+    throttled = json_answer(429, {"code": "resource_exhausted", "message": "push rate limit"})
+
+    def unreliable(request):
+        if is_query(request) or pick.random() < 0.9:
+            return front.forward(request)
+        some = [s for s in wire.PushRequest.FromString(request.body).series if pick.random() < 0.5]
+        if some:
+            request.body = wire.PushRequest(series=some).SerializeToString()
+            front.forward(request)
+        # Pyroscope never throttles a lone profile that it stores.
+        return pick.choice([None, Answer(504)] + ([] if len(some) == 1 else [throttled]))
+
+    with Gateway(Pyroscope(own_server.url)) as front:
+        front.rule = lambda request: Answer(404)
+        options = {"url": front.url, "settle_ms": 1000, "hidden_ms": 1500, "patience_ms": 600_000}
+        pusher = start(**options)
+        pusher.submit(*map(profile, names), start=time.time() - 600, copies=20)
+        front.rule = unreliable
+        for share in 100, 250:
+            eventually(lambda: len(own_server.stored()) >= share)
+            pusher.kill()
+            pusher = start(**options)
+        assert pusher.drain()["refused"] == 0
+    stored = [(each.labels["service_name"], each.time_ns) for each in own_server.stored()]
+    assert len(stored) == len(set(stored)) == 400
