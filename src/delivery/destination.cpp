@@ -13,10 +13,10 @@ constexpr std::string_view user_mark = " user=";
 std::string tenant_mark(const pyroscope::ServerOptions& server) {
   if (!server.tenant.empty()) return " tenant=" + server.tenant;
   constexpr std::string_view tenant_header = "X-Scope-OrgID:";
-  for (const std::string_view header : server.headers) {
-    if (strncasecmp(header.data(), tenant_header.data(), tenant_header.size()) != 0) continue;
+  for (const std::string& header : server.headers) {
+    if (strncasecmp(header.c_str(), tenant_header.data(), tenant_header.size()) != 0) continue;
     // A header's value is never shown or stored.
-    const std::string_view value = trim(header.substr(tenant_header.size()));
+    const std::string_view value = trim(std::string_view(header).substr(tenant_header.size()));
     return fmt::format(" header={:08x}",
                        crc32_z(0, reinterpret_cast<const Bytef*>(value.data()), value.size()));
   }
