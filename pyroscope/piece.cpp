@@ -230,7 +230,9 @@ std::optional<Piece> cut_piece(const Profile& profile, Protocol protocol, const 
 
   Profile part = std::move(builder).finish();
   part.value_type = measured;
-  part.start = profile.start + cut.shift + std::chrono::milliseconds(cut.number);
+  // A range on v2 storage ends on a whole millisecond, and the next begins on the one after.
+  part.start = std::chrono::floor<std::chrono::milliseconds>(profile.start + cut.shift) +
+               std::chrono::milliseconds(cut.number);
   part.duration = profile.duration;
   piece.call = folded ? ingest_call(std::move(part), series_labels(profile.labels))
                       : push_call(part, profile, cut.first_sample == 0, piece.bytes);

@@ -12,9 +12,9 @@ constexpr std::string_view user_mark = " user=";
 
 std::string tenant_mark(const pyroscope::ServerOptions& server) {
   if (!server.tenant.empty()) return " tenant=" + server.tenant;
-  constexpr std::string_view tenant_header = "X-Scope-OrgID:";
+  const std::string tenant_header = "X-Scope-OrgID:";
   for (const std::string& header : server.headers) {
-    if (strncasecmp(header.c_str(), tenant_header.data(), tenant_header.size()) != 0) continue;
+    if (strncasecmp(header.c_str(), tenant_header.c_str(), tenant_header.size()) != 0) continue;
     // A header's value is never shown or stored.
     const std::string_view value = trim(std::string_view(header).substr(tenant_header.size()));
     return fmt::format(" header={:08x}",

@@ -86,6 +86,8 @@ class Reader:
             stamp = _stamp(upload)
             point = stamp + (start - stamp) % step if step else stamp
             matches = all(_labels(upload).get(name, "") == value for name, value in wanted.items())
+            # v2 compares nanoseconds, and so loses what lies inside the last millisecond.
+            matches = matches and (engine == "v1" or upload.time_ns <= request.end * 10**6)
             if matches and first <= stamp and point <= request.end:
                 chosen.append((upload, point))
         return chosen

@@ -62,6 +62,14 @@ def test_a_window_on_the_edge_of_two_days_counts_once(cli, pyroscope, service):
     assert cli.data(*flags, "--timeline")["metadata"]["total"] == metadata["total"]
 
 
+def test_a_window_inside_a_ranges_last_millisecond_counts(cli, start, pyroscope, service):
+    pusher, edge = start(url=pyroscope.url), minutes_ago(5)
+    window = {"start": edge * 10**9 - 500_000, "duration": 15 * 10**9, "gaps": []}
+    pusher.stats(submit={**window, "profiles": [profile(service)]})
+    pusher.drain()
+    assert cli.data(service, "--server", pyroscope.url, "--to", edge)["metadata"]["samples"] == 1
+
+
 def test_another_producers_type_is_found_by_wicks_name(cli, pyroscope, service):
     kind = "memory:alloc_space:bytes:space:bytes"
     Windows(service).add(minutes_ago(1), {"make": 1}, kind).push(pyroscope)
