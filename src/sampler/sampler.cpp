@@ -53,6 +53,14 @@ uint32_t origin_of(const wick_header& header) {
   return uint32_t{header.source} << 16 | header.cpu;
 }
 
+// Go calls it on another stack, from which a late walk cannot find its way back. This also has the
+// helpers running before the first sample needs them.
+void load_vdso(FileStore& files, sandbox::Queue& jobs) {
+  while (files.code_at({.is_vdso = 1}, 0, {}).readiness == Readiness::Waiting) {
+    if (!jobs.pump() && !jobs.wait(false)) return;
+  }
+}
+
 // The path is the last thing on the stack, so nothing else is read with it.
 std::string read_started_as(const wick_process_record& record) {
   if (record.started_as_at == 0) return std::string(text_of(record.started_as));
@@ -97,6 +105,7 @@ Result<std::unique_ptr<Sampler>> Sampler::create(const Options& options) {
   if (const auto added = sampler->tables_.add_segment(); !added) {
     return load_failure(added.error().system_code);
   }
+  load_vdso(sampler->files_, sampler->jobs_);
   if (!options.pids.empty()) sampler->scope_ = TRY(ProcessScope::seed(maps, options.pids));
   return sampler;
 }
