@@ -267,8 +267,11 @@ def test_sampling_goes_on_while_the_parser_is_busy(build, tmp_path, server, heal
             (parser,) = helpers(agent, "wick-parser")
             os.kill(int(parser["Pid"]), signal.SIGSTOP)
             shell.stdin.write(b"\n")
-            agent.wait_for(lambda: arrived(server, "newcomer").total, "samples that waited in vain")
-            assert arrived(server, "newcomer").whole_share() == 0
+            marked = ("[incomplete: table not ready]", "first_phase")
+            agent.wait_for(
+                lambda: arrived(server, "newcomer").through(*marked).total, "its samples"
+            )
+            assert arrived(server, "newcomer").through("main").total == 0
             wait_for_names(agent, server, "healthy", "main", "first_phase")
             os.kill(int(parser["Pid"]), signal.SIGKILL)
             wait_for_names(agent, server, "newcomer", "main", "first_phase")
