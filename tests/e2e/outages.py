@@ -38,7 +38,9 @@ def assert_each_window_arrived_once(agent, server):
     uploads = server.stored()
     series = [(each.time_ns, *sorted(each.labels.items())) for each in uploads]
     assert len(set(series)) == len(series), "a profile arrived twice"
-    assert {each.time_ns for each in uploads} <= {start for start, _ in agent.windows()}
+    # A push gives its time in whole milliseconds.
+    starts = {start - start % 10**6 for start, _ in agent.windows()}
+    assert {each.time_ns for each in uploads} <= starts
     answer = wick("get", "--state-dir", agent.state, "--time-range", "24h", "--json")
     total = json.loads(answer.stdout)["data"]["metadata"]["total"]
     assert sum(value for each in uploads for _, value in each.samples) == total > 0
