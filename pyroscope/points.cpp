@@ -31,6 +31,7 @@ struct Point {
   Span span;
   int64_t sum = 0;
   bool is_on_grid = true;
+  uint32_t selector = 0;  // into its run's
 };
 
 // Parts that are each a whole number of steps, or lie within one.
@@ -80,7 +81,7 @@ class PointsReader {
                        .cut = std::bind_front(&PointsReader::cut, this)},
                       std::exchange(scopes, {})));
       for (auto& [span, run] : std::exchange(runs_, {})) {
-        const int64_t good_until = settle(span, run, scopes);
+        const int64_t good_until = TRY(settle(span, run, scopes));
         for (const Point& point : run.points) {
           if (point.span.from >= span.from && point.span.to <= good_until)
             TRY(visit(*point.group, point.span, point.sum));
@@ -137,7 +138,8 @@ class PointsReader {
         run.points.push_back({group,
                               {end - step, end},
                               std::llround(point.value()),
-                              (end - scope.span.from) % step == 0});
+                              (end - scope.span.from) % step == 0,
+                              static_cast<uint32_t>(run.selectors.size() - 1)});
       }
       points_ += series.points_size();
     }
@@ -158,30 +160,43 @@ class PointsReader {
   // Returns the time up to which the run's points are right, and asks again for the rest. The grid
   // moved between the last point on it and the first point off it. No grid of milliseconds can
   // move.
-  int64_t settle(Span span, const Run& run, std::vector<Scope>& again) {
-    Span first_off{INT64_MAX, INT64_MAX};
+  Result<int64_t> settle(Span span, const Run& run, std::vector<Scope>& again) {
+    const Point* first_off = nullptr;
     for (const Point& point : run.points) {
-      if (!point.is_on_grid) first_off = std::min(first_off, point.span);
+      if (!point.is_on_grid && (first_off == nullptr || point.span < first_off->span))
+        first_off = &point;
     }
-    if (first_off.to == INT64_MAX) return span.to;
+    if (first_off == nullptr) return span.to;
+    const Span off = first_off->span;
     int64_t good_until = span.from;
     for (const Point& point : run.points) {
-      if (point.span.to < first_off.to) good_until = std::max(good_until, point.span.to);
+      if (point.span.to < off.to) good_until = std::max(good_until, point.span.to);
     }
-    // The server walks each millisecond from the move to its last sample, so a stretch in which one
-    // selector had none goes apart. Among many selectors, some begin with the move.
-    const int64_t quiet_until =
-        run.selectors.size() > 1 ? good_until : std::clamp(first_off.from, good_until, span.to);
-    const int64_t past_move =
-        std::min(span.to, first_off.to + 2 * second_ms - (first_off.to - span.from) % second_ms);
-    exact_.push_back({good_until, past_move});
+    // The server walks each millisecond from the move to its last sample, so the exact part ends
+    // early: before that point if the move lies further back, and otherwise just after it.
+    const bool moved_before =
+        off.from >= good_until + second_ms &&
+        TRY(has_samples({run.selectors[first_off->selector], {off.from, off.to - 1}}));
+    const int64_t exact_until =
+        std::min(span.to, moved_before ? off.from - (off.from - span.from) % second_ms
+                                       : off.to + 2 * second_ms - (off.to - span.from) % second_ms);
+    exact_.push_back({good_until, exact_until});
     for (const std::string& selector : run.selectors) {
-      for (const Span part :
-           {Span{good_until, quiet_until}, {quiet_until, past_move}, {past_move, span.to}}) {
-        if (part.length() > 0) again.push_back({selector, part});
-      }
+      again.push_back({selector, {good_until, exact_until}});
+      again.push_back({selector, {exact_until, span.to}});
     }
     return good_until;
+  }
+
+  Result<bool> has_samples(const Scope& scope) {
+    PointsReader scout(client_, query_);
+    scout.exact_ = {scope.span};
+    bool found = false;
+    TRY(scout.read({scope}, [&](const Labels&, Span, int64_t) {
+      found = true;
+      return Result<>();
+    }));
+    return found;
   }
 
   QueryClient& client_;
