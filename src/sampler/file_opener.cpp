@@ -80,6 +80,7 @@ PathSearch FileOpener::by_path(const wick_file_key& key, const std::string& path
                                const wick_task_ids& user) {
   PathSearch search{roots_of(user, SIZE_MAX)};
   std::vector<int> handles;
+  handles.reserve(search.roots.size());
   for (const auto& root : search.roots) handles.push_back(root->get());
   search.job = sandbox::in_opener<search_roots>(std::move(handles), key, path);
   return search;

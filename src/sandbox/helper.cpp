@@ -84,6 +84,7 @@ std::vector<Mount> Helper::suspects() const {
   const std::vector<Mount> all = list_mounts();
   if (noted.device != 0) return {find_mount(all, noted)};
   std::vector<Mount> found;
+  found.reserve(mounts_.size());
   for (const MountKey key : mounts_) found.push_back(find_mount(all, key));
   if (std::ranges::any_of(found, &Mount::is_served)) {
     std::erase_if(found, [](const Mount& mount) { return !mount.is_served(); });

@@ -19,7 +19,7 @@ class Queue {
   // job's own handles open. `device` is where the job's file is expected.
   template <typename Value, typename Done>
   void submit(Job<Value> job, uint64_t device, Done done) {
-    waiting_.push_back({std::move(job), device, [done](Result<Message> reply) {
+    waiting_.push_back({std::move(job), device, [done = std::move(done)](Result<Message> reply) {
                           if (!reply) return done(Result<Value>(Failure(reply.error())), {});
                           done(decode<Value>(reply->bytes), std::move(reply->fds));
                         }});
