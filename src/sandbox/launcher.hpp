@@ -14,7 +14,7 @@ struct ChildOptions {
   std::string_view name;
   uint64_t data_bytes = 0;
   std::chrono::seconds idle_lifetime{120};  // 0: it stays
-  bool has_own_allowance = false;          // of the memory limit, so it is not weighed
+  bool has_own_allowance = false;           // of the memory limit, so it is not weighed
 };
 
 class Launcher {
