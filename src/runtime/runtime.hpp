@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "base/time.hpp"
 #include "elf/elf_file.hpp"
 #include "runtime/layout.h"
 #include "runtime/memory.hpp"
@@ -28,6 +29,9 @@ struct Stack {
   std::span<const uint64_t> frames;  // native frames, and what the frame walker emitted
   std::span<const uint64_t> chain;   // what the chain walker emitted
   wick_walk_status chain_status = WICK_WALK_ROOT;
+  // The frames from here on were walked by the agent, some time after the sample was taken.
+  size_t first_late_word = SIZE_MAX;
+  SteadyTime taken;
 };
 
 // A runtime in one process.

@@ -295,8 +295,12 @@ bool Sampler::deliver_sample(const wick_sample_record& record, std::optional<Lat
     last_runtime_sample_ = steady_now();
   }
   if (hosted != nullptr) {
-    const runtime::Stack stack{sample.user, user.last(record.chain_words),
-                               static_cast<wick_walk_status>(record.chain_status)};
+    runtime::Stack stack{sample.user, user.last(record.chain_words),
+                         static_cast<wick_walk_status>(record.chain_status)};
+    if (late) {
+      stack.first_late_word = record.user_words - record.chain_words;
+      stack.taken = steady_now() - (SampleClock::now() - SampleTime(Duration(record.boot_ns)));
+    }
     name_frames(*hosted, stack, sample, frames, *sink_);
   }
   if (Probe* owner = owners_.at(record.header.source)) {

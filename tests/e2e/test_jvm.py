@@ -143,8 +143,9 @@ def test_virtual_threads_lead_to_their_carrier():
     assert busy.share("jdk.internal.vm.Continuation.run", "[frames on the heap]") > 0.2
 
 
-def test_reused_memory_never_gives_a_stale_name(jdk):
-    profile = profile_when_ready(*java(jdk, "com.shop.Churn"), seconds=2)
+@pytest.mark.parametrize("counters", ["-XX:-UsePerfData", "-XX:+UsePerfData"])
+def test_reused_memory_never_gives_a_stale_name(jdk, counters):
+    profile = profile_when_ready(*java(jdk, counters, "com.shop.Churn"), seconds=2)
     verdicts, copies = programs.churn_verdicts(profile)
     assert verdicts["wrong"] == 0 and len(copies) > 10, (verdicts, len(copies))
     assert verdicts["right"] > verdicts["unnamed"]

@@ -28,9 +28,16 @@ Jvm::Jvm(const Process& process, Vm vm) : process_(process), vm_(std::move(vm)) 
 void Jvm::name(const Stack& stack, NamePool& names, std::vector<uint64_t>& frames,
                wick_walk_status& /*status*/) {
   const std::span<const uint64_t> words = stack.frames;
+  // A late walk takes its guards from memory as it is by then, which may be another class's.
+  const bool doubts_late_words = stack.first_late_word < words.size() &&
+                                 unloading_.may_have_happened(process_.memory, vm_, stack.taken);
   for (size_t i = 0; i < words.size(); i += wick_frame_words(words[i])) {
     if (words[i] >> WICK_FRAME_KIND_SHIFT != WICK_FRAME_RUNTIME) {
       frames.push_back(words[i]);
+      continue;
+    }
+    if (doubts_late_words && i >= stack.first_late_word) {
+      frames.push_back(names.intern("[jvm]"));
       continue;
     }
     const Site site{words[i] & WICK_RUNTIME_PAYLOAD_MASK, i + 1 < words.size() ? words[i + 1] : 0};

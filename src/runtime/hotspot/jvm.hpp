@@ -5,6 +5,7 @@
 #include "base/flat_cache.hpp"
 #include "base/time.hpp"
 #include "runtime/hotspot/nmethod.hpp"
+#include "runtime/hotspot/unloading.hpp"
 #include "runtime/runtime.hpp"
 
 namespace wick::runtime::hotspot {
@@ -43,6 +44,7 @@ class Jvm final : public Instance {
 
   const Process& process_;
   Vm vm_;
+  Unloading unloading_;
   wick_runtime layout_;
   SteadyTime attached_at_ = steady_now();
   FlatCache<Site, Words> sites_{cached_sites};

@@ -192,7 +192,11 @@ Result<Vm> read_vm(const Memory& memory, const TableSymbols& symbols, uint64_t b
   }
 
   Vm vm{.fields = find_naming_fields(at, jdk),
-        .stub_variables = tables.starting_with("StubRoutines::_")};
+        .stub_variables = tables.starting_with("StubRoutines::_"),
+        .perf_data_start = tables.find("PerfMemory::_start").value_or(0),
+        .perf_data_top = tables.find("PerfMemory::_top").value_or(0),
+        .heap = tables.find("Universe::_collectedHeap").value_or(0),
+        .heap_collections = tables.find("CollectedHeap::_total_collections").value_or(0)};
   if (vm.stub_variables.size() > max_stub_variables) vm.stub_variables.resize(max_stub_variables);
   find_walker_fields(at, vm.layout);
   vm.layout.call_stub_return = at.read_static("StubRoutines::_call_stub_return_address");

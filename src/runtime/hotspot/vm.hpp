@@ -47,6 +47,11 @@ struct Vm {
   Fields fields;
   // The variables of StubRoutines, by name. Each comes to hold a stub's entry.
   std::vector<std::pair<std::string, uint64_t>> stub_variables;
+  // The variables that hold the bounds of the performance data.
+  uint64_t perf_data_start = 0;
+  uint64_t perf_data_top = 0;
+  uint64_t heap = 0;  // the variable that points to the CollectedHeap
+  uint64_t heap_collections = 0;
 };
 
 // Unavailable until the JVM has generated its interpreter.
