@@ -16,7 +16,8 @@ uint64_t find_counter(const Memory& memory, const Vm& vm) {
   const std::string data = memory.read_bytes(start, top - start, max_perf_data_bytes).value_or("");
   const size_t name = data.find("java.cls.unloadedClasses\0"sv);
   if (name == data.npos || name < entry_header_bytes) {
-    return memory.read<uint64_t>(vm.heap).value_or(0) + vm.heap_collections;
+    // CollectedHeap::_total_full_collections is not exported, and follows _total_collections.
+    return memory.read<uint64_t>(vm.heap).value_or(0) + vm.heap_collections + sizeof(uint32_t);
   }
   return start + name - entry_header_bytes + field_of<uint32_t>(data, name - sizeof(uint32_t));
 }

@@ -1,6 +1,7 @@
 // Tells whether a JVM may have unloaded classes since some moment, and so have given their memory
 // to others. It goes by a counter in the JVM's performance data, of which it reads at most 1 MiB.
-// With -XX:-UsePerfData it goes by the count of collections, since only those unload classes.
+// With -XX:-UsePerfData it goes by the count of full collections, which misses G1's concurrent
+// cycles.
 #pragma once
 
 #include "base/time.hpp"
