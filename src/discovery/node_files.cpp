@@ -35,8 +35,8 @@ constexpr std::array usual_state_dirs = {
 };
 
 template <auto parse, typename... Arguments>
-auto parse_text(sandbox::Files files, Arguments... arguments) {
-  return parse(read_all(files[0], max_node_file_bytes).value_or(""), std::move(arguments)...);
+auto parse_text(sandbox::Files files, const Arguments&... arguments) {
+  return parse(read_all(files[0], max_node_file_bytes).value_or(""), arguments...);
 }
 
 Result<std::vector<std::string>> list_names(sandbox::Opener& opener) {

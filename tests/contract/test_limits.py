@@ -119,7 +119,8 @@ def test_throttling_never_counts_toward_giving_up(start, front, own_server, mess
     pusher.submit(profile("unlucky"), profile("lucky"))
 
     def tried_often():
-        accepted = pusher.submit(profile("lucky"))["accepted"]
+        accepted = pusher.stats()["accepted"]
+        pusher.submit(profile("lucky"))
         eventually(lambda: pusher.stats()["accepted"] > accepted)
         return sum(b"unlucky" in request.body for request in front.pushes()) >= 20
 
