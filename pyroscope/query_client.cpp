@@ -89,7 +89,7 @@ Result<std::vector<Span>> QueryClient::take(const Method& method, const Scope& s
   const auto quarters = [&] { return chop(scope.span, (length / 4000 + 1) * 1000); };
   if (says(reply, "start time is after end time")) {
     call.body = method.encode({scope.selector, scope.span, scope.service, true});
-    reply = send(call);
+    reply = connection_.post(call);
   }
   if (can_cut && says(reply, "max_query_length")) {
     longest_ = std::min(longest_, std::max(length / 2, shortest_cut_ms));
@@ -100,7 +100,7 @@ Result<std::vector<Span>> QueryClient::take(const Method& method, const Scope& s
   if (can_cut && (shrunk || is_too_large(reply))) return quarters();
   if (reply.is_over_limit) {
     call.max_reply_bytes = max_uncut_reply_bytes;
-    reply = send(call);
+    reply = connection_.post(call);
   }
   if (reply.verdict != Verdict::Accepted) reply = once_more(call, std::move(reply));
   if (reply.verdict != Verdict::Accepted && !is_too_large(reply)) return failure(reply);
@@ -116,14 +116,9 @@ Result<std::vector<Span>> QueryClient::take(const Method& method, const Scope& s
 }
 
 std::optional<std::string> QueryClient::get(const std::string& path) {
-  Reply reply = send({.path = path, .max_reply_bytes = max_page_bytes, .is_get = true});
+  Reply reply =
+      connection_.post(Call{.path = path, .max_reply_bytes = max_page_bytes, .is_get = true});
   return reply.verdict == Verdict::Accepted ? std::optional(std::move(reply.body)) : std::nullopt;
-}
-
-Reply QueryClient::send(const Call& call) {
-  Reply answer;
-  connection_.post({&call, 1}, [&](size_t, Reply reply) { answer = std::move(reply); });
-  return answer;
 }
 
 // Only after an answer that says "not now", since a person is waiting. The scheduler of v1 storage
@@ -133,7 +128,7 @@ Reply QueryClient::once_more(const Call& call, Reply reply) {
                        (reply.status >= 499 && says(reply, "cancel"));
   if (!passing || reply.retry_after > 1s) return reply;
   std::this_thread::sleep_for(std::max<Duration>(reply.retry_after, 200ms));
-  return send(call);
+  return connection_.post(call);
 }
 
 Failure QueryClient::failure(const Reply& reply) const {

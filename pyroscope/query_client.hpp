@@ -68,7 +68,6 @@ class QueryClient {
   Failure unreadable() const;
 
  private:
-  Reply send(const Call& call);
   Reply once_more(const Call& call, Reply reply);
   Result<std::vector<Span>> take(const Method& method, const Scope& scope, Call call, Reply reply);
   Failure failure(const Reply& reply) const;

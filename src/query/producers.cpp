@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "pyroscope/labels.hpp"
 #include "pyroscope/selector.hpp"
 #include "query/source.hpp"
 
@@ -13,7 +14,6 @@ namespace {
 constexpr size_t max_noted_services = 20'000;
 constexpr size_t max_producers = 8;
 constexpr size_t max_named_services = 3;
-constexpr const char* own_producer = "wick";
 
 }  // namespace
 
@@ -30,9 +30,10 @@ void Producers::note(const std::string& service, const Labels& labels, int64_t t
 // Samples with no producer that end where Wick's begin are those of Alloy, or of a Wick that did
 // not name itself, before this one took over.
 bool Producers::is_upgrade(const ByProducer& seen) {
-  if (seen.size() != 2 || !seen.contains("") || !seen.contains(own_producer)) return false;
+  if (seen.size() != 2 || !seen.contains("") || !seen.contains(pyroscope::producer_name))
+    return false;
   const Sighting& before = seen.at("");
-  const Sighting& after = seen.at(own_producer);
+  const Sighting& after = seen.find(pyroscope::producer_name)->second;
   return before.first < after.first && before.last <= after.first && before.last < after.last;
 }
 
@@ -43,7 +44,7 @@ std::vector<std::string> Producers::warnings() const {
     if (seen.size() < 2 || is_upgrade(seen) || ++mixed > max_named_services) continue;
     std::vector<std::string> names;
     for (const auto& [producer, sighting] : seen) {
-      if (producer == own_producer) {
+      if (producer == pyroscope::producer_name) {
         names.insert(names.begin(), "Wick");
       } else {
         names.push_back(producer.empty() ? "one that gives no name"
@@ -54,7 +55,8 @@ std::vector<std::string> Producers::warnings() const {
         "\"{}\" has samples from more than one profiler, so a process that both watch counts "
         "twice: {}. Select one with --label {}={}",
         service, fmt::join(names, " and "), pyroscope::producer_label,
-        seen.contains(own_producer) ? own_producer : seen.rbegin()->first));
+        seen.contains(pyroscope::producer_name) ? pyroscope::producer_name
+                                                : std::string_view(seen.rbegin()->first)));
   }
   if (mixed > max_named_services) {
     found.push_back(fmt::format("so do {} more services", mixed - max_named_services));

@@ -22,7 +22,7 @@ class Producers {
     int64_t first = INT64_MAX;
     int64_t last = INT64_MIN;
   };
-  using ByProducer = std::map<std::string, Sighting>;
+  using ByProducer = std::map<std::string, Sighting, std::less<>>;
 
   static bool is_upgrade(const ByProducer& seen);
 

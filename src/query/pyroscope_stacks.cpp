@@ -137,7 +137,6 @@ class StackReader {
     profile.start = selector_.range.from;
     profile.duration = selector_.range.length();
     selected.sampled.reset();
-    selected.longest_period = 0;
     return selected;
   }
 
