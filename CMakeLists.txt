@@ -69,8 +69,8 @@ function(wick_proto target proto)
   add_dependencies(wick_generated ${target}_header)
 endfunction()
 
-file(GLOB modules CONFIGURE_DEPENDS src/*/CMakeLists.txt bpf/CMakeLists.txt
-     pyroscope/CMakeLists.txt)
+file(GLOB modules CONFIGURE_DEPENDS src/*/CMakeLists.txt src/*/*/CMakeLists.txt
+     src/collect/probes/*/CMakeLists.txt bpf/CMakeLists.txt pyroscope/CMakeLists.txt)
 foreach(module IN LISTS modules)
   cmake_path(GET module PARENT_PATH folder)
   add_subdirectory(${folder})

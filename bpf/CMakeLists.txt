@@ -20,7 +20,7 @@ foreach(source IN LISTS programs)
     COMMAND ${WICK_BPF_CLANG} -target bpf -mcpu=v2 -O2 -g -Wall $<$<BOOL:${WICK_WERROR}>:-Werror>
             -D__TARGET_ARCH_${processor} -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
             -I${CMAKE_CURRENT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include
-            -I${PROJECT_SOURCE_DIR}/src
+            -I${PROJECT_BINARY_DIR}/exports/runtime
             -idirafter ${CMAKE_SYSROOT}/usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
             -MD -MF ${object}.d -MT ${skeleton} -c ${source} -o ${object}
     # Linking leaves the BTF and drops the DWARF.

@@ -5,7 +5,7 @@
 // A uprobe's program can be preempted by another thread's.
 #define SCRATCH_SLOTS 8
 
-#include "heap/abi.h"
+#include "wick/heap_abi.h"
 #include "sample.h"
 #include "steps.h"
 

@@ -6,7 +6,7 @@ install(DIRECTORY ../docs ../examples DESTINATION share/doc/wick USE_SOURCE_PERM
         PATTERN services EXCLUDE PATTERN quickstart EXCLUDE)
 install(FILES ../LICENSE DESTINATION share/doc/wick/licences RENAME wick)
 install(FILES ../bpf/LICENSE DESTINATION share/doc/wick/licences RENAME wick-bpf)
-install(FILES ${PROJECT_BINARY_DIR}/src/serve/web/licences.txt DESTINATION share/doc/wick/licences
+install(FILES ${PROJECT_BINARY_DIR}/src/explore/serve/web/licences.txt DESTINATION share/doc/wick/licences
         RENAME web-page)
 install(FILES systemd/wick.sysusers DESTINATION lib/sysusers.d RENAME wick.conf)
 

@@ -12,7 +12,7 @@ import jsonschema  # type: ignore
 
 from contract.client import Answer
 
-DESCRIPTION = pathlib.Path(__file__).parents[1] / "src/serve/openapi.json"
+DESCRIPTION = pathlib.Path(__file__).parents[1] / "src/explore/serve/openapi.json"
 
 
 def _closed(schema):

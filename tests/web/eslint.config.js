@@ -9,7 +9,7 @@ const globals = (...names) => Object.fromEntries(names.map((name) => [name, "rea
 export default typescript.config(
   js.configs.recommended,
   {
-    files: ["src/serve/web/app/**/*.{ts,tsx}"],
+    files: ["src/explore/serve/web/app/**/*.{ts,tsx}"],
     extends: [typescript.configs.recommended, hooks.configs["recommended-latest"]],
     rules: {
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],

@@ -1,4 +1,4 @@
-// The parsers of src/discovery. An input's first byte chooses one.
+// The parsers of src/collect/discovery. An input's first byte chooses one.
 #pragma once
 
 #include <string>

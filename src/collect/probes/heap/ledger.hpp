@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "heap/abi.h"
+#include "wick/heap_abi.h"
 #include "sampler/sampler.hpp"
 
 namespace wick::heap {
