@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "wick/profile.hpp"
+#include "profile/profile.hpp"
 
 namespace wick::pyroscope {
 

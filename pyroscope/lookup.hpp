@@ -7,8 +7,8 @@
 #include <set>
 #include <vector>
 
+#include "profile/profile.hpp"
 #include "pyroscope/connection.hpp"
-#include "wick/profile.hpp"
 
 namespace wick::pyroscope {
 

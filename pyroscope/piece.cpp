@@ -39,7 +39,7 @@ class PieceBuilder {
   PieceBuilder(const Profile& source, bool folded)
       : source_(source),
         folded_(folded),
-        sample_cost_(sample_cost + (is_level(source.value_type.type) ? helpers_cost : 0)),
+        sample_cost_(sample_cost + (source.value_type.type.is_level() ? helpers_cost : 0)),
         // The root and the leaf must fit on one line.
         max_name_bytes_(folded ? limits::folded_line_bytes / 2 - 100 : limits::string_bytes),
         strings_(source.strings.size()),
@@ -108,9 +108,11 @@ class PieceBuilder {
 
   FrameId copy(FrameId frame) {
     if (!frames_[frame]) {
-      const auto [name_id, file_id, line] = source_.frames[frame];
-      frames_[frame] =
-          append(Frame{copy_text(name_id, name(frame)), copy_text(file_id, file(frame)), line});
+      Frame copied = source_.frames[frame];
+      copied.name = copy_text(copied.name, name(frame));
+      copied.file = copy_text(copied.file, file(frame));
+      copied.binary = copied.build_id = 0;
+      frames_[frame] = append(copied);
     }
     return *frames_[frame];
   }
@@ -155,7 +157,7 @@ class PieceBuilder {
 
 // A window's length is told once, however many pieces and stacks it has.
 std::vector<formats::PprofColumn> helper_columns(const Profile& piece, bool is_first) {
-  if (!is_level(piece.value_type.type)) return {};
+  if (!piece.value_type.type.is_level()) return {};
   formats::PprofColumn products{{weighted_helper.type, weighted_helper.unit}};
   for (const Sample& sample : piece.samples) {
     products.values.push_back(weighted(sample.value, piece.duration));
@@ -215,8 +217,8 @@ Call ingest_call(Profile piece, Labels labels) {
 
 std::optional<Piece> cut_piece(const Profile& profile, Protocol protocol, const Cut& cut) {
   const ValueType& measured = profile.value_type;
-  const bool folded =
-      protocol == Protocol::Ingest && measured.type == "cpu" && measured.unit == "nanoseconds";
+  const bool folded = protocol == Protocol::Ingest && measured.type == ProfileType::Cpu &&
+                      measured.unit == "nanoseconds";
   PieceBuilder builder(profile, folded);
   Piece piece{.end_sample = cut.first_sample};
   for (; piece.end_sample < profile.samples.size(); ++piece.end_sample) {

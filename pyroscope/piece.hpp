@@ -3,9 +3,9 @@
 
 #include <optional>
 
+#include "profile/profile.hpp"
 #include "pyroscope/connection.hpp"
 #include "pyroscope/limits.hpp"
-#include "wick/profile.hpp"
 
 namespace wick::pyroscope {
 

@@ -2,8 +2,8 @@
 // to 4 million points until all replies are in.
 #pragma once
 
+#include "profile/profile.hpp"
 #include "pyroscope/query_client.hpp"
-#include "wick/profile.hpp"
 
 namespace wick::pyroscope {
 

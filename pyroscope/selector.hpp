@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "wick/profile.hpp"
+#include "profile/profile.hpp"
 
 namespace wick::pyroscope {
 

@@ -35,8 +35,8 @@ bool is_helper(std::string_view id) {
 ValueType type_of(std::string_view id) {
   const auto parts = split(id, ':');
   // Only the standard type is "cpu", so that another one is never added to it.
-  if (parts.size() < 3 || (parts[1] == "cpu" && id != cpu_type_id)) return {std::string(id), ""};
-  return {std::string(formats::wick_type_name(parts[1])), std::string(parts[2])};
+  if (parts.size() < 3 || (parts[1] == "cpu" && id != cpu_type_id)) return {TypeName(id), ""};
+  return {formats::type_named(parts[1]), std::string(parts[2])};
 }
 
 }  // namespace wick::pyroscope

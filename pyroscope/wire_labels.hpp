@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/text.hpp"
+#include "profile/profile.hpp"
 #include "querier.pb.h"
-#include "wick/profile.hpp"
 
 namespace wick::pyroscope {
 

@@ -6,7 +6,7 @@ add_compile_options(-O0)
 file(GLOB support CONFIGURE_DEPENDS unit/support/*.cpp)
 add_library(unit_support STATIC ${support})
 target_include_directories(unit_support PUBLIC unit)
-target_link_libraries(unit_support PUBLIC wick_base Catch2::Catch2
+target_link_libraries(unit_support PUBLIC wick_profile Catch2::Catch2
                       $<$<VERSION_GREATER_EQUAL:${Catch2_VERSION},3>:Catch2::Catch2WithMain>)
 
 # wick_unit_test(NAME deps...) makes the current folder the test program test_NAME.

@@ -1,7 +1,8 @@
 // wick agent: samples continuously, keeps history and pushes it.
 
+#include "agent/daemon.hpp"
+#include "cli/agent_flags.hpp"
 #include "cli/command.hpp"
-#include "cli/running_agent.hpp"
 
 namespace wick::cli {
 namespace {
@@ -11,12 +12,12 @@ class Agent : public Command {
   void declare(Settings& settings) override { flags_.declare(settings); }
 
   Result<int> run(const Settings& settings) override {
-    const auto reread = [this](const RunningAgent::Adopt& adopt) {
+    const auto reread = [this](const agent::Daemon::Adopt& adopt) {
       return read_again([&](Command& fresh, const Settings& fresh_settings) {
         return static_cast<Agent&>(fresh).flags_.options(fresh_settings).and_then(adopt);
       });
     };
-    return RunningAgent(reread).run(TRY(flags_.options(settings)));
+    return agent::Daemon(reread).run(TRY(flags_.options(settings)));
   }
 
   std::string_view examples() const override {

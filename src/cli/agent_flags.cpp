@@ -11,7 +11,7 @@ void AgentFlags::declare(Settings& settings) {
   delivery_.declare(settings);
   const auto set_metrics = [this](std::string_view text) -> Result<> {
     if (text.empty()) return {};
-    const auto address = serve::Address::parse(text);
+    const auto address = http::Address::parse(text);
     if (!address) {
       return fail(ErrorKind::Invalid, "\"{}\" is not an address such as 127.0.0.1:9464", text);
     }
@@ -22,8 +22,8 @@ void AgentFlags::declare(Settings& settings) {
       .shown_as("ADDRESS:PORT");
 }
 
-Result<AgentOptions> AgentFlags::options(const Settings& settings) const {
-  AgentOptions options{TRY(sampling_.options(settings)), delivery_.options(), metrics_};
+Result<agent::DaemonOptions> AgentFlags::options(const Settings& settings) const {
+  agent::DaemonOptions options{TRY(sampling_.options(settings)), delivery_.options(), metrics_};
   options.session.interval = interval_;
   options.session.discovery.max_series = max_series_;
   options.session.debuginfod.cache_dir = options.delivery.state_dir + "/debuginfo";

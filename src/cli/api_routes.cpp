@@ -4,16 +4,15 @@
 
 #include <algorithm>
 
+#include "base/nearest.hpp"
 #include "cli/file_formats.hpp"
 #include "cli/request_flags.hpp"
-#include "query/nearest.hpp"
 #include "render/json.hpp"
 
 namespace wick::cli {
 namespace {
 
-using query::Answer;
-using serve::HttpResponse;
+using http::ServerResponse;
 
 std::string parameter_name(const Setting& setting) {
   std::string name = setting.name == "SERVICE" ? "service" : setting.name;
@@ -34,7 +33,7 @@ struct ApiCall {
       const auto known = std::ranges::find(names, name);
       if (known == names.end()) {
         return fail(ErrorKind::Invalid, "unknown parameter \"{}\"; the nearest is \"{}\", of: {}",
-                    name, query::nearest(name, names), fmt::join(names, ", "));
+                    name, nearest(name, names), fmt::join(names, ", "));
       }
       Setting& setting = settings.all()[known - names.begin()];
       if (setting.kind != Setting::Kind::List && values.size() > 1) {
@@ -52,17 +51,17 @@ struct ApiCall {
     return flags.request(settings, gate.source());
   }
 
-  const serve::Pairs& parameters;
+  const http::Pairs& parameters;
   query::Gate gate;
   RequestFlags flags;
   Settings settings;
 };
 
-HttpResponse json_response(std::string body) {
+http::ServerResponse json_response(std::string body) {
   return {200, std::move(body)};
 }
 
-HttpResponse download(const std::string& format, const Export& content) {
+http::ServerResponse download(const std::string& format, const Export& content) {
   const std::string name = format == "pprof" ? "profile.pb.gz" : "profile." + format;
   const std::string text_type = format == "csv" ? "text/csv" : "text/plain";
   return {200,
@@ -71,7 +70,7 @@ HttpResponse download(const std::string& format, const Export& content) {
           {{"Content-Disposition", fmt::format("attachment; filename=\"{}\"", name)}}};
 }
 
-Answer<HttpResponse> profile_route(ApiCall& call) {
+Result<http::ServerResponse> profile_route(ApiCall& call) {
   std::string format = "json";
   call.flags.declare_stacks(call.settings);
   call.flags.declare_graph(call.settings);
@@ -80,46 +79,46 @@ Answer<HttpResponse> profile_route(ApiCall& call) {
   const query::ReportOptions options = call.flags.report_options();
   request.view = view_for("." + format, options);
   const auto fetched =
-      ASK(query::fetch(call.gate.source(), ASK(call.gate.admit(request)), request));
+      TRY(query::fetch(call.gate.source(), TRY(call.gate.admit(request)), request));
   if (format != "json")
     return download(format, {fetched.profile, fetched.metadata, options, fetched.tables});
   return json_response(render::json_report(
       query::make_report(fetched.profile, fetched.metadata, options, fetched.tables)));
 }
 
-Answer<HttpResponse> diff_route(ApiCall& call) {
+Result<http::ServerResponse> diff_route(ApiCall& call) {
   call.flags.declare_sides(call.settings);
   call.flags.declare_stacks(call.settings);
   call.flags.declare_graph(call.settings);
   query::Request request = TRY(call.request());
   const query::ReportOptions options = call.flags.report_options();
   request.view = options;
-  const query::Sides sides = ASK(query::fetch_sides(call.gate, request, call.flags.sides));
+  const query::Sides sides = TRY(query::fetch_sides(call.gate, request, call.flags.sides));
   return json_response(
       render::json_diff(TRY(query::compare(sides, call.flags.by, options)), options.top));
 }
 
-Answer<HttpResponse> timeline_route(ApiCall& call) {
+Result<http::ServerResponse> timeline_route(ApiCall& call) {
   call.flags.declare_step(call.settings);
   call.flags.declare_grouping(call.settings);
   const query::Request request = TRY(call.request());
-  const query::Selector selector = ASK(call.gate.admit(request));
+  const query::Selector selector = TRY(call.gate.admit(request));
   return json_response(render::json_timeline(
-      ASK(query::make_timeline(call.gate.source(), selector, request.step, call.flags.group_by))));
+      TRY(query::make_timeline(call.gate.source(), selector, request.step, call.flags.group_by))));
 }
 
-Answer<HttpResponse> services_route(ApiCall& call) {
-  const query::Selector selector = ASK(call.gate.admit(TRY(call.request())));
+Result<http::ServerResponse> services_route(ApiCall& call) {
+  const query::Selector selector = TRY(call.gate.admit(TRY(call.request())));
   return json_response(
-      render::json_services(ASK(query::list_services(call.gate.source(), selector))));
+      render::json_services(TRY(query::list_services(call.gate.source(), selector))));
 }
 
-Answer<HttpResponse> labels_route(ApiCall& call) {
-  const query::Selector selector = ASK(call.gate.admit(TRY(call.request())));
-  return json_response(render::json_catalog(ASK(call.gate.source().catalog(selector))));
+Result<http::ServerResponse> labels_route(ApiCall& call) {
+  const query::Selector selector = TRY(call.gate.admit(TRY(call.request())));
+  return json_response(render::json_catalog(TRY(call.gate.source().catalog(selector))));
 }
 
-Answer<HttpResponse> plan_route(ApiCall& call) {
+Result<http::ServerResponse> plan_route(ApiCall& call) {
   std::string project;
   call.settings.text("project", project, "");
   TRY(call.read_parameters());
@@ -127,7 +126,7 @@ Answer<HttpResponse> plan_route(ApiCall& call) {
   if (!project.empty()) selector.labels.emplace(query::project_label, project);
   // This is where a token for several projects learns which they are.
   if (!project.empty() || call.gate.projects() == nullptr || call.gate.projects()->size() == 1) {
-    project = query::label_value(ASK(call.gate.authorize(selector)).labels, query::project_label);
+    project = query::label_value(TRY(call.gate.authorize(selector)).labels, query::project_label);
   }
   return json_response(render::json_plan(call.gate, project));
 }
@@ -135,8 +134,8 @@ Answer<HttpResponse> plan_route(ApiCall& call) {
 }  // namespace
 
 serve::Routes api_routes(const Backend& backend) {
-  const auto route = [&backend](Answer<HttpResponse> (*answer)(ApiCall&)) -> serve::Route {
-    return [&backend, answer](const serve::Pairs& parameters, const serve::Projects* projects,
+  const auto route = [&backend](Result<http::ServerResponse> (*answer)(ApiCall&)) -> serve::Route {
+    return [&backend, answer](const http::Pairs& parameters, const serve::Projects* projects,
                               const Abandoned& is_abandoned) {
       const auto source = backend.source->for_query(is_abandoned);
       ApiCall call{parameters, {*source, backend.plans, projects}};

@@ -36,11 +36,11 @@ class CheckCommand : public QueryCommand {
     return QueryCommand::run(settings);
   }
 
-  query::Answer<int> answer(const query::Gate& gate, const query::Request& request) override {
+  Result<int> answer(const query::Gate& gate, const query::Request& request) override {
     query::ReportOptions options = flags.report_options();
     options.max_nodes = 0;
-    const query::Diff diff = ASK(compare(gate, request, options));
-    const query::Check verdict = ASK(query::check(diff, limits_));
+    const query::Diff diff = TRY(compare(gate, request, options));
+    const query::Check verdict = TRY(query::check(diff, limits_));
     const size_t top = options.top;
     TRY(print(json ? render::json_check(diff, verdict, top)
                    : render::text_check(diff, verdict, top, terminal())));

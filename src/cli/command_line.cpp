@@ -6,7 +6,7 @@
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 
-#include "query/nearest.hpp"
+#include "base/nearest.hpp"
 
 namespace wick::cli {
 namespace {
@@ -58,7 +58,7 @@ Result<> reject_extras(const Settings& settings, const std::vector<std::string>&
     }
     const std::string flag = extra.substr(0, extra.starts_with("--") ? extra.find('=') : 2);
     return fail(ErrorKind::Invalid, "unknown flag {}; the nearest is {}", flag,
-                query::nearest(extra.substr(0, extra.find('=')), flags));
+                nearest(extra.substr(0, extra.find('=')), flags));
   }
   return {};
 }

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "query/nearest.hpp"
+#include "base/nearest.hpp"
 
 namespace wick::cli {
 namespace {
@@ -64,7 +64,7 @@ class ConfigReader {
     for (const auto& [key, node] : table) {
       if (std::ranges::find(known, setting_name(key)) != known.end()) continue;
       return fail(ErrorKind::Invalid, "{}: unknown key \"{}\"; the nearest is \"{}\"", place(key),
-                  key.str(), query::nearest(setting_name(key), known));
+                  key.str(), nearest(setting_name(key), known));
     }
     return {};
   }

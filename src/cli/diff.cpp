@@ -35,7 +35,7 @@ class DiffCommand : public QueryCommand {
     declare_output(settings, OutputFile::diff_endings);
   }
 
-  query::Answer<int> answer(const query::Gate& gate, const query::Request& request) override {
+  Result<int> answer(const query::Gate& gate, const query::Request& request) override {
     query::ReportOptions options = flags.report_options();
     std::optional<OutputFile> file;
     if (output) file = TRY(OutputFile::prepare_for_diff(*output));
@@ -45,7 +45,7 @@ class DiffCommand : public QueryCommand {
       if (options.detail == query::Detail::Lines) return refuse_for_page();
       options.locations = true;
     }
-    const query::Diff diff = ASK(compare(gate, request, options));
+    const query::Diff diff = TRY(compare(gate, request, options));
     const bool by_cores = diff.by == query::Measure::Amount && diff.load_unit == "cores";
     if (is_page && by_cores) return refuse_for_page();
     if (file) {

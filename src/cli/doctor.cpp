@@ -46,7 +46,7 @@ class Doctor : public Command {
   std::string_view borrowed_table() const override { return "agent"; }
 
   Result<int> run(const Settings& settings) override {
-    AgentOptions options = TRY(flags_.options(settings));
+    agent::DaemonOptions options = TRY(flags_.options(settings));
     if (options.delivery.server && settings.origin("server-timeout") != Origin::CommandLine) {
       Duration& timeout = options.delivery.server->timeout;
       timeout = std::min<Duration>(timeout, std::chrono::seconds(10));
@@ -61,10 +61,10 @@ class Doctor : public Command {
     const ptrdiff_t problems = count_findings(findings, Severity::Problem);
     const ptrdiff_t warnings = count_findings(findings, Severity::Warning);
     TRY(print(json ? status::findings_json(findings)
-                   : fmt::format(
-                         "{}\n{} problem{}, {} warning{}\n",
-                         status::findings_text(findings, render::Terminal::of(STDOUT_FILENO)),
-                         problems, problems == 1 ? "" : "s", warnings, warnings == 1 ? "" : "s")));
+                   : fmt::format("{}\n{} problem{}, {} warning{}\n",
+                                 status::findings_text(findings, Terminal::of(STDOUT_FILENO)),
+                                 problems, problems == 1 ? "" : "s", warnings,
+                                 warnings == 1 ? "" : "s")));
     return problems == 0 ? 0 : 1;
   }
 
@@ -75,7 +75,7 @@ class Doctor : public Command {
   }
 
  private:
-  static Findings examine(const AgentOptions& options) {
+  static Findings examine(const agent::DaemonOptions& options) {
     const sampler::Options& sampler = options.session.sampler;
     Findings findings = sampler::examine_host(sampler);
     const bool may_sample = count_findings(findings, Severity::Problem) == 0;

@@ -34,13 +34,13 @@ class Get : public QueryCommand {
     declare_output(settings, OutputFile::endings);
   }
 
-  query::Answer<int> answer(const query::Gate& gate, const query::Request& request) override {
+  Result<int> answer(const query::Gate& gate, const query::Request& request) override {
     if (timeline_) return show_timeline(gate, request);
     std::optional<OutputFile> file;
     if (output) file = TRY(OutputFile::prepare(*output));
     query::Request viewed = request;
     viewed.view = view_for(output.value_or(""), flags.report_options());
-    const auto fetched = ASK(query::fetch(gate.source(), ASK(gate.admit(request)), viewed));
+    const auto fetched = TRY(query::fetch(gate.source(), TRY(gate.admit(request)), viewed));
     log_warnings(fetched.metadata);
     if (file) {
       TRY(file->write(
@@ -61,12 +61,12 @@ class Get : public QueryCommand {
     return render::text_report(report, terminal(), file.empty() ? "all services" : file);
   }
 
-  query::Answer<int> show_timeline(const query::Gate& gate, const query::Request& request) const {
+  Result<int> show_timeline(const query::Gate& gate, const query::Request& request) const {
     if (output || request.peak_percent > 0 || request.filter != query::FilterPatterns()) {
       return fail(ErrorKind::Invalid,
                   "a timeline counts all samples, so it takes no -o, --peak or filter of stacks");
     }
-    const auto timeline = ASK(query::make_timeline(gate.source(), ASK(gate.admit(request)),
+    const auto timeline = TRY(query::make_timeline(gate.source(), TRY(gate.admit(request)),
                                                    request.step, flags.group_by));
     log_warnings(timeline.metadata);
     TRY(print(json ? render::json_timeline(timeline)

@@ -26,13 +26,13 @@ Result<> print(std::string_view text) {
   return {};
 }
 
-int report_problem(const query::Problem& problem, bool json) {
-  const query::ErrorCode code = problem.code();
-  if (json && print(render::json_problem(problem))) return code.exit_code;
+int report_error(const Error& error, bool json) {
+  const query::ErrorCode code = query::error_code(error.kind);
+  if (json && print(render::json_error(error))) return code.exit_code;
   if (code.name == query::error_code(ErrorKind::Failed).name) {
-    log::error("{}", problem.error.message);
+    log::error("{}", error.message);
   } else {
-    log::error("{} [{}]", problem.error.message, code.name);
+    log::error("{} [{}]", error.message, code.name);
   }
   return code.exit_code;
 }

@@ -12,6 +12,6 @@ namespace wick::cli {
 [[nodiscard]] Result<> print(std::string_view text);
 
 // As JSON on standard output, or else as a line on standard error. Returns the exit status.
-int report_problem(const query::Problem& problem, bool json);
+int report_error(const Error& error, bool json);
 
 }  // namespace wick::cli

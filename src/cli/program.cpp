@@ -4,12 +4,12 @@
 
 #include "base/files.hpp"
 #include "base/log.hpp"
+#include "base/nearest.hpp"
 #include "cli/command_line.hpp"
 #include "cli/config_file.hpp"
 #include "cli/help.hpp"
 #include "cli/invocation.hpp"
 #include "cli/output.hpp"
-#include "query/nearest.hpp"
 
 namespace wick::cli {
 namespace {
@@ -50,7 +50,7 @@ Result<const CommandEntry*> find_command(std::string_view name) {
     return fail(ErrorKind::Invalid, "a command must come first; `wick --help` lists them");
   }
   return fail(ErrorKind::Invalid, "unknown command \"{}\"; the nearest is \"{}\"", name,
-              query::nearest(name, names));
+              nearest(name, names));
 }
 
 // A command that is run in the agent's container inherits the agent's variables.
@@ -143,11 +143,11 @@ int run_program(Arguments arguments) {
   bool json = mentions(arguments, "--json");
   try {
     const auto status = dispatch(std::move(arguments), json);
-    return status ? *status : report_problem(status.error(), json);
+    return status ? *status : report_error(status.error(), json);
   } catch (const std::bad_alloc&) {
-    return report_problem(Error{ErrorKind::Failed, "out of memory"}, json);
+    return report_error(Error{ErrorKind::Failed, "out of memory"}, json);
   } catch (const std::exception& error) {
-    return report_problem(Error{ErrorKind::Failed, error.what()}, json);
+    return report_error(Error{ErrorKind::Failed, error.what()}, json);
   }
 }
 

@@ -22,7 +22,7 @@ Result<int> QueryCommand::run(const Settings& settings) {
     log::warning("a file is read whole, whatever the time range");
   }
   const auto status = answer(query::Gate(*backend.source, backend.plans), request);
-  return status ? *status : report_problem(status.error(), json);
+  return status ? *status : report_error(status.error(), json);
 }
 
 void QueryCommand::declare_output(Settings& settings, std::string_view endings) {
@@ -40,16 +40,15 @@ void QueryCommand::log_warnings(const query::Metadata& metadata) {
   for (const std::string& warning : metadata.warnings) log::warning("{}", warning);
 }
 
-render::Terminal QueryCommand::terminal() {
-  return render::Terminal::of(STDOUT_FILENO);
+Terminal QueryCommand::terminal() {
+  return Terminal::of(STDOUT_FILENO);
 }
 
-query::Answer<query::Diff> QueryCommand::compare(const query::Gate& gate,
-                                                 const query::Request& request,
-                                                 const query::ReportOptions& options) const {
+Result<query::Diff> QueryCommand::compare(const query::Gate& gate, const query::Request& request,
+                                          const query::ReportOptions& options) const {
   query::Request viewed = request;
   viewed.view = options;
-  const query::Sides sides = ASK(query::fetch_sides(gate, viewed, flags.sides));
+  const query::Sides sides = TRY(query::fetch_sides(gate, viewed, flags.sides));
   log_warnings(sides.base.fetched.metadata);
   log_warnings(sides.next.fetched.metadata);
   return TRY(query::compare(sides, flags.by, options));

@@ -4,7 +4,7 @@
 #include "cli/command.hpp"
 #include "cli/request_flags.hpp"
 #include "cli/source_flags.hpp"
-#include "render/terminal.hpp"
+#include "terminal/terminal.hpp"
 
 namespace wick::cli {
 
@@ -17,16 +17,16 @@ class QueryCommand : public Command {
   virtual void declare_own(Settings& settings) = 0;
 
   // Prints the answer and returns the exit status.
-  virtual query::Answer<int> answer(const query::Gate& gate, const query::Request& request) = 0;
+  virtual Result<int> answer(const query::Gate& gate, const query::Request& request) = 0;
 
   static void log_warnings(const query::Metadata& metadata);
-  static render::Terminal terminal();
+  static Terminal terminal();
 
   void declare_output(Settings& settings, std::string_view endings);
 
   // For diff and check. With no `max_nodes` there is no graph.
-  query::Answer<query::Diff> compare(const query::Gate& gate, const query::Request& request,
-                                     const query::ReportOptions& options) const;
+  Result<query::Diff> compare(const query::Gate& gate, const query::Request& request,
+                              const query::ReportOptions& options) const;
 
   RequestFlags flags;
   SourceFlags source;

@@ -93,13 +93,13 @@ class Record : public Command {
     }
     if (!file) {
       return print(render::text_report(query::make_report(profile, metadata, {}),
-                                       render::Terminal::of(STDOUT_FILENO), "recording"));
+                                       Terminal::of(STDOUT_FILENO), "recording"));
     }
     TRY(file->write(Export{profile, metadata, {.max_nodes = page_nodes}}));
     const auto& [type, unit, period] = profile.value_type;
     log::info("wrote {} to {}",
               period != 0 ? fmt::format("{} samples", metadata.total / period)
-                          : fmt::format("the {} profile, {} in all,", type,
+                          : fmt::format("the {} profile, {} in all,", type.text(),
                                         render::amount(metadata.total, metadata)),
               file->path());
     return {};

@@ -36,7 +36,7 @@ std::string_view why_nothing(ProfileType type) {
 void Recording::add(const Window& window) {
   for (const Gap& gap : window.gaps) gaps_.note(gap);
   const auto wanted = [this](const Profile& profile) {
-    return profile.value_type.type == facts_.name && !profile.samples.empty();
+    return profile.value_type.type == facts_.type && !profile.samples.empty();
   };
   if (!facts_.is_level) {
     if (!start_) start_ = window.start;

@@ -14,8 +14,7 @@ namespace wick::cli {
 
 class Recording {
  public:
-  explicit Recording(ProfileType type)
-      : facts_(facts_of(type)), gaps_({}, std::string(facts_.name)) {}
+  explicit Recording(ProfileType type) : facts_(facts_of(type)), gaps_({}, type) {}
 
   // A level's snapshot replaces the one before, unless it is empty, as after the program's end.
   void add(const Window& window);

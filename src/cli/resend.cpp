@@ -81,7 +81,7 @@ class ResendCommand : public Command {
     const ResendReport report = done.value_or(ResendReport());
     const uint64_t left_out = report.unreadable_windows + report.unclaimable_windows;
     if (report.windows + left_out == 0) {
-      return report_problem(history.explain_absence(asked).value(), json);
+      return report_error(history.explain_absence(asked).value(), json);
     }
     TRY(print(json ? resend_json(report, range, server) : resend_text(report, range, server)));
     return report.refused + left_out == 0 ? 0 : 1;

@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <array>
 
-#include "agent/stop_signals.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"
+#include "base/stop_signals.hpp"
 #include "base/text.hpp"
 #include "cli/api_routes.hpp"
 #include "formats/profile_file.hpp"
-#include "serve/listener.hpp"
+#include "http/listener.hpp"
 
 namespace wick::cli {
 namespace {
@@ -77,7 +77,7 @@ class Serve : public Command {
   }
 
   Result<int> run(const Settings& settings) override {
-    serve::Address address = TRY(serve::Address::parse(listen_));
+    http::Address address = TRY(http::Address::parse(listen_));
     serve::ShimOptions options = TRY(shim_options(address));
     const Backend backend = TRY(source_.open(settings));
     if (source_.file() == "-") {
@@ -93,10 +93,10 @@ class Serve : public Command {
       options.needs_no_token = [this](uid_t user) { return source_.is_readable_by(user); };
     }
 
-    const auto signals = TRY(agent::StopSignals::block());
+    const auto signals = TRY(StopSignals::block());
     serve::Shim shim(std::move(options), api_routes(backend));
-    const auto server = TRY(serve::HttpServer::start(TRY(address.listen()), max_connections_,
-                                                     std::bind_front(&serve::Shim::answer, &shim)));
+    const auto server = TRY(http::Server::start(TRY(address.listen()), max_connections_,
+                                                std::bind_front(&serve::Shim::answer, &shim)));
     if (made_up.empty()) {
       log::info("serving {} on http://{}", backend.source->kind(), address.text());
     } else {
@@ -119,7 +119,7 @@ class Serve : public Command {
   }
 
  private:
-  Result<serve::ShimOptions> shim_options(const serve::Address& address) const {
+  Result<serve::ShimOptions> shim_options(const http::Address& address) const {
     serve::ShimOptions options{.max_queries = max_queries_};
     for (const std::string& token : tokens_) options.clients.push_back({std::string(trim(token))});
     for (const ClientTable& table : clients_) options.clients.push_back(TRY(client_of(table)));
@@ -129,7 +129,7 @@ class Serve : public Command {
         return fail(ErrorKind::Invalid, "an API token is empty, or is given twice");
       }
     }
-    for (const std::string& host : hosts_) options.hosts.insert(serve::host_of(host));
+    for (const std::string& host : hosts_) options.hosts.insert(http::host_of(host));
     if (address.is_loopback()) return options;
     if (options.clients.empty() && auth_) {
       return fail(ErrorKind::Invalid,

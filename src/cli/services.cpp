@@ -18,8 +18,8 @@ class ServicesCommand : public QueryCommand {
  private:
   void declare_own(Settings& /*settings*/) override {}
 
-  query::Answer<int> answer(const query::Gate& gate, const query::Request& request) override {
-    const auto services = ASK(query::list_services(gate.source(), ASK(gate.admit(request))));
+  Result<int> answer(const query::Gate& gate, const query::Request& request) override {
+    const auto services = TRY(query::list_services(gate.source(), TRY(gate.admit(request))));
     log_warnings(services.metadata);
     TRY(print(json ? render::json_services(services)
                    : render::text_services(services, terminal())));

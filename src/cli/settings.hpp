@@ -13,7 +13,7 @@
 
 #include "base/result.hpp"
 #include "base/time.hpp"
-#include "wick/profile.hpp"
+#include "profile/profile.hpp"
 
 namespace wick::cli {
 

@@ -24,8 +24,7 @@ class StatusCommand : public Command {
     if (!answer) return fail(ErrorKind::Failed, "{}", answer.error().message);
     const status::Report report = TRY(status::parse_report(*answer));
     // As it came, so that a newer agent's fields are not lost.
-    TRY(print(json ? *answer
-                   : status::report_text(report, top_, render::Terminal::of(STDOUT_FILENO))));
+    TRY(print(json ? *answer : status::report_text(report, top_, Terminal::of(STDOUT_FILENO))));
     if (report.state == status::State::Healthy) return 0;
     const bool is_broken = report.state == status::State::Unhealthy;
     return query::error_code(is_broken ? ErrorKind::Failed : ErrorKind::NoData).exit_code;

@@ -4,9 +4,9 @@
 
 #include <array>
 
+#include "base/nearest.hpp"
 #include "base/text.hpp"
 #include "formats/pprof_types.hpp"
-#include "query/nearest.hpp"
 
 namespace wick::cli {
 namespace {
@@ -22,11 +22,12 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 6> other_typ
 }};
 
 std::string nearest_type(std::string_view name) {
-  name = formats::wick_type_name(name);
+  const TypeName known = formats::type_named(name);
+  name = known.text();
   for (const auto& [theirs, ours] : other_type_words) {
     if (name == theirs) name = ours;
   }
-  return query::nearest(name, type_names());
+  return nearest(name, type_names());
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ Result<> fill_history(const std::vector<std::string>& arguments) {
   if (!end) return fail(ErrorKind::Invalid, "expected STATE_DIR FILE END [KEY=VALUE...]");
   Profile profile = TRY(formats::read_profile_file(arguments[1]));
   if (profile.value_type.unit == formats::samples_unit) {
-    profile.value_type = {"cpu", "nanoseconds", 10'000'000};
+    profile.value_type = {ProfileType::Cpu, "nanoseconds", 10'000'000};
     for (Sample& sample : profile.samples) sample.value *= profile.value_type.period;
   }
   for (const std::string& label : std::span(arguments).subspan(3)) {

@@ -72,7 +72,7 @@ Profile parse_profile(const Json& given) {
   Profile profile = std::move(builder).finish();
   given.at("labels").get_to(profile.labels);
   const TypeFacts& facts = facts_of(profile_type_named(given.value("type", "cpu")).value());
-  profile.value_type = {std::string(facts.name), std::string(facts.unit), given.at("period")};
+  profile.value_type = {facts.type, std::string(facts.unit), given.at("period")};
   return profile;
 }
 
@@ -80,7 +80,7 @@ Window parse_window(const Json& given) {
   Window window{WallTime(Duration(given.at("start").get<int64_t>())),
                 Duration(given.value("duration", int64_t{15'000'000'000}))};
   for (const Json& gap : given.value("gaps", Json::array())) {
-    window.gaps.push_back({gap.at(0), gap.at(1), gap.at(2)});
+    window.gaps.push_back(Gap::about(gap.at(0), gap.at(1).get<std::string>(), gap.at(2)).value());
   }
   for (const Json& each : given.at("profiles")) {
     Profile& profile = window.profiles.emplace_back(parse_profile(each));

@@ -56,8 +56,9 @@ class AddressLog : public sampler::Sink {
       symbolizer.symbolize(
           {file->fd.get(), file->identity, file->path, file->root ? file->root->get() : -1},
           offsets, [&](size_t index, std::span<const FrameText> found) {
-            for (const auto& [name, path, line] : found) {
-              names[index].push_back({{"name", name}, {"file", path}, {"line", line}});
+            for (const FrameText& frame : found) {
+              names[index].push_back(
+                  {{"name", frame.name}, {"file", frame.file}, {"line", frame.line}});
             }
           });
       size_t index = 0;

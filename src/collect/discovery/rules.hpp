@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/result.hpp"
-#include "wick/profile.hpp"
+#include "profile/profile.hpp"
 
 namespace re2 {
 class RE2;

@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "base/time.hpp"
-#include "wick/profile.hpp"
+#include "profile/profile.hpp"
 
 namespace wick::discovery {
 

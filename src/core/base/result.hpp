@@ -4,10 +4,13 @@
 #include <fmt/core.h>
 
 #include <cerrno>
+#include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <tl/expected.hpp>
 #include <utility>
+#include <variant>
 
 namespace wick {
 
@@ -19,12 +22,26 @@ enum class ErrorKind {
   Rejected,        // the server will never accept this request
   NoData,          // a query matched no samples
   OutOfRetention,  // a query starts before the plan allows
+  Unauthorized,    // a caller of the HTTP API lacks the token for a query
+};
+
+// Facts that a program can act on, as the JSON of an error gives them. The members are out of line
+// because every TRY would otherwise hold a copy of them.
+struct Details : std::map<std::string, std::variant<std::string, int64_t>> {
+  Details();
+  Details(std::initializer_list<value_type> facts);
+  Details(const Details&);
+  Details(Details&&) noexcept;
+  Details& operator=(const Details&);
+  Details& operator=(Details&&) noexcept;
+  ~Details();
 };
 
 struct Error {
   ErrorKind kind = ErrorKind::Failed;
   std::string message;
   int system_code = 0;  // errno, where a system call failed
+  Details details;
 };
 
 template <typename T = void>

@@ -2,5 +2,5 @@ find_package(ZLIB REQUIRED GLOBAL)
 pkg_check_modules(libdeflate REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET GLOBAL re2)
 wick_proto(wick_pprof_proto pprof.proto)
-wick_module(formats PUBLIC wick_base
-            PRIVATE wick_profile PkgConfig::libdeflate PkgConfig::RE2 wick_pprof_proto ZLIB::ZLIB)
+wick_module(formats PUBLIC wick_profile
+            PRIVATE PkgConfig::libdeflate PkgConfig::RE2 wick_pprof_proto ZLIB::ZLIB)

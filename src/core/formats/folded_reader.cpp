@@ -59,8 +59,8 @@ Result<int64_t> parse_count(std::string_view text) {
 }
 
 ValueType folded_value_type(std::string_view type) {
-  const std::string name(wick_type_name(type));
-  const ProfileType known = profile_type_named(name).value_or(ProfileType::Cpu);
+  const TypeName name = type_named(type);
+  const ProfileType known = name.known().value_or(ProfileType::Cpu);
   if (known == ProfileType::Cpu) return {name, std::string(samples_unit), 1};
   return {name, std::string(facts_of(known).unit)};
 }

@@ -8,7 +8,7 @@ namespace wick::formats {
 namespace {
 
 int64_t folded_count(int64_t value, const ValueType& measured) {
-  if (measured.type != "cpu" || measured.period <= 0) return value;
+  if (measured.type != ProfileType::Cpu || measured.period <= 0) return value;
   const int64_t rest = value % measured.period;
   return std::max<int64_t>(1, value / measured.period + (rest >= measured.period - rest ? 1 : 0));
 }

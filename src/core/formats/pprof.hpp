@@ -7,7 +7,7 @@
 #include "base/result.hpp"
 #include "formats/common.hpp"
 #include "formats/pprof_types.hpp"
-#include "wick/profile.hpp"
+#include "profile/profile.hpp"
 
 namespace wick::formats {
 

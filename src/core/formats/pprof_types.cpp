@@ -11,27 +11,27 @@ namespace wick::formats {
 namespace {
 
 struct TypeAlias {
-  std::string_view ours;
+  ProfileType ours;
   std::string_view theirs;
   PprofType period;
 };
 
 // Wick writes a type by its first entry.
 constexpr std::array<TypeAlias, 9> type_aliases = {{
-    {"alloc", "alloc_space", {"space", "bytes"}},
-    {"inuse", "inuse_space", {"space", "bytes"}},
-    {"memory-growth", "memory_growth", {"space", "bytes"}},
-    {"contention", "delay", {"contentions", "count"}},
-    {"contention-count", "contentions", {"contentions", "count"}},
-    {"threads", "threads", {"threads", "count"}},
-    {"threads", "goroutine"},
-    {"threads", "goroutines"},
-    {"offcpu", "off_cpu"},
+    {ProfileType::Alloc, "alloc_space", {"space", "bytes"}},
+    {ProfileType::InUse, "inuse_space", {"space", "bytes"}},
+    {ProfileType::MemoryGrowth, "memory_growth", {"space", "bytes"}},
+    {ProfileType::Contention, "delay", {"contentions", "count"}},
+    {ProfileType::ContentionCount, "contentions", {"contentions", "count"}},
+    {ProfileType::Threads, "threads", {"threads", "count"}},
+    {ProfileType::Threads, "goroutine"},
+    {ProfileType::Threads, "goroutines"},
+    {ProfileType::OffCpu, "off_cpu"},
 }};
 
 // Near enough to be found by Wick's name, but not to be called by it.
 constexpr std::array<TypeAlias, 2> loose_aliases = {
-    {{"inuse", "space"}, {"threads", "threadcreate"}}};
+    {{ProfileType::InUse, "space"}, {ProfileType::Threads, "threadcreate"}}};
 
 // 0 for a unit that is not one of time.
 int64_t nanoseconds_in(std::string_view unit) {
@@ -63,13 +63,13 @@ ChosenType describe_type(const PprofTypes& file, size_t index) {
   const auto [type, unit] = file.sample_types[index];
   if (const int64_t scale = nanoseconds_in(unit); scale != 0) {
     const int64_t period = type == file.period_type.type ? period_nanoseconds(file) : 0;
-    return {index, scale, {type_text(wick_type_name(type)), "nanoseconds", period}};
+    return {index, scale, {type_named(type), "nanoseconds", period}};
   }
   if (type == "samples" || type == "sample") {
     const std::string_view clock = period_nanoseconds(file) > 0 ? file.period_type.type : "cpu";
-    return {index, 1, {type_text(clock), std::string(samples_unit), 1}};
+    return {index, 1, {TypeName(type_text(clock)), std::string(samples_unit), 1}};
   }
-  return {index, 1, {type_text(wick_type_name(type)), type_text(unit)}};
+  return {index, 1, {type_named(type), type_text(unit)}};
 }
 
 }  // namespace
@@ -78,19 +78,20 @@ PprofNames pprof_names(const Profile& profile) {
   const ValueType& measured = profile.value_type;
   if (measured.unit == samples_unit) return {{"samples", "count"}, {"samples", "count"}};
   const auto runtime = profile.labels.find("runtime");
-  if (measured.type == "threads" && runtime != profile.labels.end() && runtime->second == "go") {
+  if (measured.type == ProfileType::Threads && runtime != profile.labels.end() &&
+      runtime->second == "go") {
     return {{"goroutine", "count"}, {"goroutine", "count"}};
   }
-  const auto* alias = std::ranges::find(type_aliases, measured.type, &TypeAlias::ours);
+  const auto* alias = std::ranges::find(type_aliases, measured.type.known(), &TypeAlias::ours);
   if (alias != type_aliases.end() && !alias->period.type.empty()) {
     return {{alias->theirs, measured.unit}, alias->period};
   }
-  return {{measured.type, measured.unit}, {measured.type, measured.unit}};
+  return {{measured.type.text(), measured.unit}, {measured.type.text(), measured.unit}};
 }
 
-std::string_view wick_type_name(std::string_view sample_type) {
+TypeName type_named(std::string_view sample_type) {
   const auto* alias = std::ranges::find(type_aliases, sample_type, &TypeAlias::theirs);
-  return alias == type_aliases.end() ? sample_type : alias->ours;
+  return alias == type_aliases.end() ? TypeName(type_text(sample_type)) : alias->ours;
 }
 
 Result<ChosenType> choose_type(const PprofTypes& file, std::string_view wanted) {
@@ -102,12 +103,12 @@ Result<ChosenType> choose_type(const PprofTypes& file, std::string_view wanted) 
   if (const auto index = find_type(file, wanted)) return describe_type(file, *index);
   for (const TypeAlias& alias : loose_aliases) {
     const auto index = find_type(file, alias.theirs);
-    if (alias.ours == wanted && index) return describe_type(file, *index);
+    if (TypeName(wanted) == alias.ours && index) return describe_type(file, *index);
   }
   std::string offered;
   for (size_t index = 0; index < file.sample_types.size(); ++index) {
     ChosenType chosen = describe_type(file, index);
-    if (chosen.measured.type == wanted) {
+    if (chosen.measured.type == TypeName(wanted)) {
       // Where the file counts samples of that clock, a period converts them to time.
       const int64_t period = period_nanoseconds(file);
       if (period == 0 || chosen.measured.unit != samples_unit) return chosen;

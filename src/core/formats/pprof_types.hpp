@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/result.hpp"
-#include "wick/profile.hpp"
+#include "profile/profile.hpp"
 
 namespace wick::formats {
 
@@ -23,7 +23,7 @@ struct PprofNames {
 PprofNames pprof_names(const Profile& profile);
 
 // Wick's name for a sample type, or else that type's own.
-std::string_view wick_type_name(std::string_view sample_type);
+TypeName type_named(std::string_view sample_type);
 
 struct PprofTypes {
   std::span<const PprofType> sample_types;  // at least one

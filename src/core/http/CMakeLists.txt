@@ -1,4 +1,5 @@
-# Only the headers: curl_api.cpp loads the library when it is first needed.
+# Only their headers: each library is loaded when it is first needed.
 pkg_check_modules(curl REQUIRED libcurl>=7.87)
+pkg_check_modules(microhttpd REQUIRED libmicrohttpd>=0.9.75)
 wick_module(http PUBLIC wick_base PRIVATE ${CMAKE_DL_LIBS})
-target_include_directories(wick_http SYSTEM PRIVATE ${curl_INCLUDE_DIRS})
+target_include_directories(wick_http SYSTEM PRIVATE ${curl_INCLUDE_DIRS} ${microhttpd_INCLUDE_DIRS})

@@ -1,24 +1,15 @@
 #include "http/curl_api.hpp"
 
-#include <dlfcn.h>
+#include "http/shared_library.hpp"
 
 namespace wick::http {
 namespace {
 
-template <typename Function>
-Result<> bind_function(void* library, const char* name, Function& function) {
-  function = reinterpret_cast<Function>(dlsym(library, name));
-  if (function == nullptr) return fail(ErrorKind::Failed, "libcurl is too old: it lacks {}", name);
-  return {};
-}
-
 Result<CurlApi> open_library() {
-  void* library = dlopen("libcurl.so.4", RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) {
-    return fail(ErrorKind::Failed, "a server needs libcurl; install libcurl4 ({})", dlerror());
-  }
+  const auto library =
+      TRY(SharedLibrary::load("libcurl.so.4", "a server needs libcurl; install libcurl4"));
   CurlApi api;
-#define WICK_CURL_BIND(name) TRY(bind_function(library, "curl_" #name, api.name));
+#define WICK_CURL_BIND(name) TRY(library.bind("curl_" #name, api.name));
   WICK_CURL_FUNCTIONS(WICK_CURL_BIND)
 #undef WICK_CURL_BIND
   if (const CURLcode code = api.global_init(CURL_GLOBAL_DEFAULT); code != CURLE_OK) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <limits>
 #include <utility>
 
 #include "base/hash.hpp"
@@ -12,7 +11,7 @@
 namespace wick {
 namespace {
 
-constexpr uint32_t not_copied = std::numeric_limits<uint32_t>::max();
+constexpr uint32_t not_copied = Importer::not_copied;
 
 bool is_ascii(std::string_view text) {
   uint64_t all = 0;
@@ -31,6 +30,8 @@ struct ProfileBuilder::Indexes {
   PositionIndex strings;
   PositionIndex frames;
   PositionIndex samples;
+  PositionIndex label_sets;
+  std::vector<std::pair<uint32_t, SampleTiming>> timings;  // with the position of each one's sample
   // For take_samples, and all not_copied between calls.
   std::vector<uint32_t> copied_strings;
   std::vector<uint32_t> copied_frames;
@@ -67,71 +68,149 @@ FrameId ProfileBuilder::frame(const Frame& frame) {
   return id;
 }
 
+FrameId ProfileBuilder::frame(const FrameText& frame) {
+  return this->frame(frame.with_texts([this](std::string_view text) { return string(text); }));
+}
+
 FrameId ProfileBuilder::frame(std::string_view name, std::string_view file, uint32_t line) {
   return frame(Frame{string(name), string(file), line});
 }
 
-void ProfileBuilder::add(std::span<const FrameId> stack, int64_t value) {
+LabelSetId ProfileBuilder::label_set(const LabelSet& labels) {
+  if (labels.empty()) return 0;
+  auto& sets = profile_.label_sets;
+  const LabelSetId id =
+      indexes_->label_sets.find_or_add(hash_bytes(std::span(labels)), sets.size(),
+                                       [&](uint32_t known) { return sets[known] == labels; });
+  if (id == sets.size()) sets.push_back(labels);
+  return id;
+}
+
+LabelSetId ProfileBuilder::label_set(const Labels& labels) {
+  LabelSet interned;
+  for (const auto& [key, value] : labels) interned.push_back({string(key), string(value)});
+  return label_set(interned);
+}
+
+void ProfileBuilder::add(std::span<const FrameId> stack, int64_t value, SampleContext context,
+                         std::span<const SampleTiming> timings) {
   auto& samples = profile_.samples;
   const uint32_t position = indexes_->samples.find_or_add(
-      hash_bytes(stack), samples.size(),
-      [&](uint32_t known) { return std::ranges::equal(profile_.stack(samples[known]), stack); });
+      hash_bytes(stack) + context.labels * size_t{0x9e3779b9}, samples.size(), [&](uint32_t known) {
+        return samples[known].context == context &&
+               std::ranges::equal(profile_.stack(samples[known]), stack);
+      });
   if (position == samples.size()) {
     auto& stored = profile_.stack_frames;
-    samples.push_back({static_cast<uint32_t>(stored.size()), static_cast<uint32_t>(stack.size())});
+    samples.push_back(
+        {static_cast<uint32_t>(stored.size()), static_cast<uint32_t>(stack.size()), 0, context});
     stored.insert(stored.end(), stack.begin(), stack.end());
   }
   samples[position].value += value;
+  for (const SampleTiming& timing : timings) indexes_->timings.emplace_back(position, timing);
 }
 
 void ProfileBuilder::add(const Profile& other, std::span<const Sample> samples) {
-  std::vector<FrameId> ours(other.frames.size(), not_copied);
+  Importer importer(other, *this);
   std::vector<FrameId> stack;
   for (const Sample& sample : samples) {
     stack.clear();
-    for (const FrameId theirs : other.stack(sample)) {
-      if (ours[theirs] == not_copied) {
-        ours[theirs] = frame(other.name(theirs), other.file(theirs), other.frames[theirs].line);
-      }
-      stack.push_back(ours[theirs]);
-    }
-    add(stack, sample.value);
+    for (const FrameId theirs : other.stack(sample)) stack.push_back(importer.frame(theirs));
+    add(stack, sample.value, importer.context(sample.context));
+  }
+}
+
+void ProfileBuilder::place_timings() {
+  auto timings = std::exchange(indexes_->timings, {});
+  std::ranges::sort(timings);
+  auto& placed = profile_.sample_timings;
+  placed.reserve(timings.size());
+  for (const auto& [position, timing] : timings) {
+    Sample& sample = profile_.samples[position];
+    if (sample.timings++ == 0) sample.first_timing = static_cast<uint32_t>(placed.size());
+    placed.push_back(timing);
   }
 }
 
 Profile ProfileBuilder::take_samples() {
+  place_timings();
   Profile taken{.stack_frames = std::exchange(profile_.stack_frames, {}),
-                .samples = std::exchange(profile_.samples, {})};
+                .samples = std::exchange(profile_.samples, {}),
+                .sample_timings = std::exchange(profile_.sample_timings, {})};
   indexes_->samples = {};
   auto& strings = indexes_->copied_strings;
   auto& frames = indexes_->copied_frames;
   strings.resize(profile_.strings.size(), not_copied);
   frames.resize(profile_.frames.size(), not_copied);
+  std::vector<StringId> used_strings;
   const auto copy_string = [&](StringId id) -> StringId {
     if (id != 0 && strings[id] == not_copied) {
       strings[id] = static_cast<StringId>(taken.strings.size());
+      used_strings.push_back(id);
       taken.strings.push_back(profile_.strings[id]);
     }
     return id == 0 ? 0 : strings[id];
   };
-  std::vector<FrameId> used;
+  std::vector<FrameId> used_frames;
   for (FrameId& id : taken.stack_frames) {
     if (frames[id] == not_copied) {
-      const auto [name, file, line] = profile_.frames[id];
-      frames[id] = static_cast<FrameId>(used.size());
-      used.push_back(id);
-      taken.frames.push_back({copy_string(name), copy_string(file), line});
+      frames[id] = static_cast<FrameId>(used_frames.size());
+      used_frames.push_back(id);
     }
     id = frames[id];
   }
-  for (const FrameId id : used) {
-    frames[id] = strings[profile_.frames[id].name] = strings[profile_.frames[id].file] = not_copied;
+  taken.frames.reserve(used_frames.size());
+  for (const FrameId id : used_frames) {
+    taken.frames.push_back(profile_.frames[id].with_texts(copy_string));
+    frames[id] = not_copied;
   }
+  tsl::robin_map<LabelSetId, LabelSetId> label_sets;
+  for (Sample& sample : taken.samples) {
+    LabelSetId& labels = sample.context.labels;
+    if (labels == 0) continue;
+    const auto [copy, is_new] = label_sets.try_emplace(labels, taken.label_sets.size());
+    if (is_new) {
+      for (auto& [key, value] : taken.label_sets.emplace_back(profile_.label_sets[labels])) {
+        key = copy_string(key);
+        value = copy_string(value);
+      }
+    }
+    labels = copy->second;
+  }
+  for (const StringId id : used_strings) strings[id] = not_copied;
   return taken;
 }
 
 Profile ProfileBuilder::finish() && {
+  place_timings();
   return std::move(profile_);
+}
+
+Importer::Importer(const Profile& from, ProfileBuilder& to)
+    : from_(from),
+      to_(to),
+      strings_(from.strings.size(), not_copied),
+      frames_(from.frames.size(), not_copied),
+      label_sets_(from.label_sets.size(), not_copied) {}
+
+StringId Importer::string(StringId theirs) {
+  if (strings_[theirs] == not_copied) strings_[theirs] = to_.string(from_.strings[theirs]);
+  return strings_[theirs];
+}
+
+FrameId Importer::copy_frame(FrameId theirs) {
+  return frames_[theirs] =
+             to_.frame(from_.frames[theirs].with_texts([this](StringId id) { return string(id); }));
+}
+
+SampleContext Importer::context(SampleContext theirs) {
+  LabelSetId& ours = label_sets_[theirs.labels];
+  if (ours == not_copied) {
+    LabelSet labels = from_.label_sets[theirs.labels];
+    for (SampleLabel& label : labels) label = {string(label.key), string(label.value)};
+    ours = to_.label_set(labels);
+  }
+  return {theirs.status, ours};
 }
 
 }  // namespace wick

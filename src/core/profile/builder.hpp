@@ -1,12 +1,12 @@
-// Builds a Profile: repairs and interns strings and frames, and sums equal stacks. One thread.
-// Its size follows its input, which the caller bounds.
+// Builds a Profile: repairs and interns strings, frames and label sets, and sums equal samples.
+// One thread. Its size follows its input, which the caller bounds.
 #pragma once
 
 #include <memory>
 #include <span>
 #include <string_view>
 
-#include "wick/profile.hpp"
+#include "profile/profile.hpp"
 
 namespace wick {
 
@@ -22,19 +22,25 @@ class ProfileBuilder {
 
   StringId string(std::string_view text);
   FrameId frame(const Frame& frame);
+  FrameId frame(const FrameText& frame);
   FrameId frame(std::string_view name, std::string_view file = {}, uint32_t line = 0);
+  LabelSetId label_set(const LabelSet& labels);
+  LabelSetId label_set(const Labels& labels);
 
-  // `stack` runs from the root to the leaf.
-  void add(std::span<const FrameId> stack, int64_t value);
+  // `stack` runs from the root to the leaf. `timings` say when parts of `value` were taken.
+  void add(std::span<const FrameId> stack, int64_t value, SampleContext context = {},
+           std::span<const SampleTiming> timings = {});
 
-  // Adds some or all samples of another profile.
+  // Adds some or all samples of another profile. Their timings count from that profile's start,
+  // and so are left out.
   void add(const Profile& other, std::span<const Sample> samples);
   void add(const Profile& other) { add(other, other.samples); }
 
+  // Without timings, until it is taken or finished.
   const Profile& profile() const { return profile_; }
 
-  // A profile of the samples so far, with only the frames that they use. The builder keeps its
-  // frames and their ids, and goes on with no samples.
+  // A profile of the samples so far, with only the frames and labels that they use. The builder
+  // keeps those and their ids, and goes on with no samples.
   Profile take_samples();
 
   // The caller fills in the labels, value type and times.
@@ -43,8 +49,33 @@ class ProfileBuilder {
  private:
   struct Indexes;
 
+  void place_timings();
+
   Profile profile_;
   std::unique_ptr<Indexes> indexes_;
+};
+
+// Copies frames and label sets from a profile to a builder, each text only once.
+class Importer {
+ public:
+  Importer(const Profile& from, ProfileBuilder& to);
+
+  FrameId frame(FrameId theirs) {
+    return frames_[theirs] != not_copied ? frames_[theirs] : copy_frame(theirs);
+  }
+  SampleContext context(SampleContext theirs);
+
+  static constexpr uint32_t not_copied = UINT32_MAX;
+
+ private:
+  StringId string(StringId theirs);
+  FrameId copy_frame(FrameId theirs);
+
+  const Profile& from_;
+  ProfileBuilder& to_;
+  std::vector<StringId> strings_;
+  std::vector<FrameId> frames_;
+  std::vector<LabelSetId> label_sets_;
 };
 
 }  // namespace wick

@@ -2,7 +2,7 @@
 
 #include "base/hash.hpp"
 #include "profile/position_index.hpp"
-#include "wick/profile.hpp"
+#include "profile/profile.hpp"
 
 namespace wick {
 
@@ -33,7 +33,8 @@ FramePool& FramePool::operator=(FramePool&&) noexcept = default;
 FramePool::~FramePool() = default;
 
 uint32_t FramePool::intern(const FrameText& frame) {
-  const Frame wanted{tables_->intern(frame.name), tables_->intern(frame.file), frame.line};
+  const Frame wanted =
+      frame.with_texts([this](std::string_view text) { return tables_->intern(text); });
   auto& frames = tables_->frames;
   const uint32_t id = tables_->frame_index.find_or_add(
       BytesHash()(wanted), frames.size(), [&](uint32_t known) { return frames[known] == wanted; });
@@ -42,8 +43,7 @@ uint32_t FramePool::intern(const FrameText& frame) {
 }
 
 FrameText FramePool::operator[](uint32_t id) const {
-  const Frame& frame = tables_->frames[id];
-  return {tables_->text(frame.name), tables_->text(frame.file), frame.line};
+  return tables_->frames[id].with_texts([this](StringId text) { return tables_->text(text); });
 }
 
 uint32_t FramePool::size() const {

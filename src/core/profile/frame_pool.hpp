@@ -4,15 +4,10 @@
 
 #include <cstdint>
 #include <memory>
-#include <string_view>
+
+#include "profile/frame.hpp"
 
 namespace wick {
-
-struct FrameText {
-  std::string_view name;
-  std::string_view file;
-  uint32_t line = 0;
-};
 
 class FramePool {
  public:

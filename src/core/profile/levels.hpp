@@ -3,17 +3,9 @@
 
 #include <algorithm>
 #include <chrono>
-#include <string_view>
-
-#include "profile/types.hpp"
+#include <cstdint>
 
 namespace wick {
-
-// By Wick's name for a type, or a pprof file's.
-constexpr bool is_level(std::string_view type) {
-  const auto known = profile_type_named(type);
-  return known ? facts_of(*known).is_level : type == "inuse_objects" || type == "threadcreate";
-}
 
 // The shortest --interval. A finer unit would overflow sooner: this one holds a TiB for a week.
 inline constexpr std::chrono::milliseconds weight_unit{100};

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace wick {
@@ -51,6 +52,29 @@ constexpr std::optional<ProfileType> profile_type_named(std::string_view name) {
   }
   return std::nullopt;
 }
+
+// One of Wick's types, or a type that only another profiler's file or series has.
+class TypeName {
+ public:
+  // Implicit, so that it compares with a ProfileType.
+  TypeName(ProfileType type = ProfileType::Cpu) : known_(type) {}
+  explicit TypeName(std::string_view name)
+      : known_(profile_type_named(name)), foreign_(known_ ? "" : name) {}
+
+  std::optional<ProfileType> known() const { return known_; }
+  std::string_view text() const { return known_ ? facts_of(*known_).name : foreign_; }
+
+  bool is_level() const {
+    if (known_) return facts_of(*known_).is_level;
+    return foreign_ == "inuse_objects" || foreign_ == "threadcreate";
+  }
+
+  auto operator<=>(const TypeName&) const = default;
+
+ private:
+  std::optional<ProfileType> known_;
+  std::string foreign_;
+};
 
 // Leaves that Wick adds to stacks of waits.
 inline constexpr std::string_view idle_frame = "[idle]";

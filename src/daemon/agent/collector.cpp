@@ -14,8 +14,7 @@ constexpr Duration between_sweeps = std::chrono::minutes(1);
 
 void add_gap(RawWindow& window, const Process& process, ProfileType type, std::string_view reason) {
   if (window.gaps.size() >= max_gaps) return;
-  window.gaps.insert({process.identity->labels.at("service_name"), std::string(facts_of(type).name),
-                      std::string(reason)});
+  window.gaps.insert({process.identity->labels.at("service_name"), type, std::string(reason)});
 }
 
 }  // namespace

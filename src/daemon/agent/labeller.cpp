@@ -73,9 +73,10 @@ void note_lost_labels(const Labels& had, const Labels& has, std::set<Gap>& gaps)
   const std::string& service = had.at("service_name");
   const bool has_name = service == has.at("service_name");
   gaps.insert({gaps.size() < max_named_gaps ? service : "",
-               has_name ? lost_labels_gap : lost_name_gap,
+               {},
                fmt::format("{}, because the agent was short of series; raise --max-series",
-                           has_name ? "lost their version and pod" : "went under \"other\"")});
+                           has_name ? "lost their version and pod" : "went under \"other\""),
+               has_name ? LostLabels::VersionAndPod : LostLabels::ServiceName});
 }
 
 discovery::Options with_instance(discovery::Options options, const discovery::Places& places) {

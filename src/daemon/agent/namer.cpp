@@ -68,7 +68,7 @@ class Namer::Names {
   void set(uint64_t key, std::string_view name) { set(key, builder_.frame(name)); }
   void set(uint64_t key, std::span<const FrameText> frames) {
     runs_[key] = {static_cast<uint32_t>(ids_.size()), static_cast<uint32_t>(frames.size())};
-    for (const auto& [name, file, line] : frames) ids_.push_back(builder_.frame(name, file, line));
+    for (const FrameText& frame : frames) ids_.push_back(builder_.frame(frame));
   }
 
   void append(uint64_t key, std::vector<FrameId>& stack) const {
@@ -130,7 +130,7 @@ Profile Namer::fold(const StackCounts& counts, const TypeFacts& facts, std::stri
     builder.add(frames, period != 0 ? count * period : count);
   }
   Profile profile = builder.take_samples();
-  profile.value_type = {std::string(facts.name), std::string(facts.unit), period};
+  profile.value_type = {facts.type, std::string(facts.unit), period};
   return profile;
 }
 

@@ -16,8 +16,8 @@
 #include "base/time.hpp"
 #include "profile/builder.hpp"
 #include "profile/types.hpp"
+#include "profile/window.hpp"
 #include "sampler/mapped_file.hpp"
-#include "wick/profile.hpp"
 #include "wick/walk_state.h"
 
 namespace wick::agent {

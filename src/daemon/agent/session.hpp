@@ -4,9 +4,9 @@
 
 #include "agent/reporter.hpp"
 #include "agent/sampling.hpp"
-#include "agent/stop_signals.hpp"
 #include "agent/supervisor.hpp"
 #include "agent/upkeep.hpp"
+#include "base/stop_signals.hpp"
 #include "process/child.hpp"
 
 namespace wick::agent {

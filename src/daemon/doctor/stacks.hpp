@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "profile/profile.hpp"
 #include "status/report.hpp"
-#include "wick/profile.hpp"
 
 namespace wick::doctor {
 

@@ -43,7 +43,7 @@ Result<Outcome> sample_after(const agent::SessionOptions& options,
   Outcome outcome;
   TRY(session.run([&outcome](const Window& window) {
     for (const Profile& profile : window.profiles) {
-      if (profile.value_type.type != "cpu") continue;
+      if (profile.value_type.type != ProfileType::Cpu) continue;
       outcome.stacks.add(profile);
       const auto name = profile.labels.find("service_name");
       if (name != profile.labels.end() && outcome.services.size() < max_listed_services) {

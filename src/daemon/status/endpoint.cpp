@@ -8,14 +8,14 @@ namespace {
 
 constexpr unsigned max_scrapers = 16;
 
-serve::HttpResponse plain_answer(int status, std::string body) {
+http::ServerResponse plain_answer(int status, std::string body) {
   return {.status = status,
           .body = std::move(body),
           .content_type = "text/plain; version=0.0.4; charset=utf-8",
           .headers = {{"X-Content-Type-Options", "nosniff"}, {"Allow", "GET, HEAD"}}};
 }
 
-serve::HttpResponse answer_scraper(const Monitor& monitor, const serve::HttpRequest& request) {
+http::ServerResponse answer_scraper(const Monitor& monitor, const http::ServerRequest& request) {
   if (request.method != "GET" && request.method != "HEAD") return plain_answer(405, "use GET\n");
   if (request.path == "/metrics") return plain_answer(200, metrics_text(monitor.report()));
   if (request.path == "/livez") {
@@ -29,9 +29,9 @@ serve::HttpResponse answer_scraper(const Monitor& monitor, const serve::HttpRequ
 
 }  // namespace
 
-Result<serve::HttpServer> start_endpoint(Fd listener, const Monitor& monitor) {
-  return serve::HttpServer::start(std::move(listener), max_scrapers,
-                                  std::bind_front(answer_scraper, std::cref(monitor)));
+Result<http::Server> start_endpoint(Fd listener, const Monitor& monitor) {
+  return http::Server::start(std::move(listener), max_scrapers,
+                             std::bind_front(answer_scraper, std::cref(monitor)));
 }
 
 }  // namespace wick::status

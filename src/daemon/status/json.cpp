@@ -58,7 +58,8 @@ Json service_json(const Service& service) {
   entry["last_accepted"] = time_json(service.last_accepted);
   entry["types"] = service.types;
   Json& gaps = entry["gaps"] = Json::array();
-  for (const Gap& gap : service.gaps) gaps.push_back({{"type", gap.type}, {"reason", gap.reason}});
+  for (const Gap& gap : service.gaps)
+    gaps.push_back({{"type", gap.subject()}, {"reason", gap.reason}});
   return entry;
 }
 
@@ -103,7 +104,9 @@ Report read_report(const Json& data) {
                                each.value("types", std::set<std::string>())});
     Service& service = report.services.back();
     for (const Json& gap : each.value("gaps", Json::array())) {
-      service.gaps.push_back({service.name, text(gap, "type"), text(gap, "reason")});
+      if (auto known = Gap::about(service.name, text(gap, "type"), text(gap, "reason"))) {
+        service.gaps.push_back(std::move(*known));
+      }
     }
   }
   return report;

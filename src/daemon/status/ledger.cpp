@@ -19,7 +19,8 @@ uint64_t Ledger::add(const Window& window, SteadyTime now) {
   const auto length = static_cast<double>(std::max<int64_t>(window.duration.count(), 1));
   uint64_t samples = 0;
   for (const Profile& profile : window.profiles) {
-    const bool is_cpu = profile.value_type.type == "cpu" && profile.value_type.period > 0;
+    const bool is_cpu =
+        profile.value_type.type == ProfileType::Cpu && profile.value_type.period > 0;
     const int64_t total = profile.total();
     if (is_cpu) samples += static_cast<uint64_t>(total / profile.value_type.period);
     const auto name = profile.labels.find("service_name");
@@ -28,7 +29,7 @@ uint64_t Ledger::add(const Window& window, SteadyTime now) {
     entry->sampled_at = now;
     Service& service = entry->service;
     service.last_sampled = window.start + window.duration;
-    service.types.insert(profile.value_type.type);
+    service.types.emplace(profile.value_type.type.text());
     for (auto& [gap, seen] : entry->gaps) seen.stands &= gap.type != profile.value_type.type;
     const auto runtime = profile.labels.find("runtime");
     if (runtime != profile.labels.end()) service.runtime = runtime->second;
@@ -46,9 +47,9 @@ std::vector<Gap> Ledger::add_gaps(const Window& window, SteadyTime now) {
   }
   std::vector<Gap> news;
   for (const Gap& gap : window.gaps) {
-    if (is_of_labels(gap)) continue;
-    if (gap.type == "contention-count" &&
-        std::ranges::count(window.gaps, Gap{gap.service, "contention", gap.reason}) > 0)
+    if (gap.is_of_labels()) continue;
+    if (gap.type == ProfileType::ContentionCount &&
+        std::ranges::count(window.gaps, Gap{gap.service, ProfileType::Contention, gap.reason}) > 0)
       continue;
     Entry* entry = entry_for(gap.service, now);
     if (entry == nullptr) continue;

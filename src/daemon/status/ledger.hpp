@@ -4,8 +4,8 @@
 
 #include <map>
 
+#include "profile/window.hpp"
 #include "status/report.hpp"
-#include "wick/profile.hpp"
 
 namespace wick::status {
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/log.hpp"
-#include "query/gaps.hpp"
 
 namespace wick::status {
 namespace {
@@ -38,7 +37,7 @@ void Monitor::add(const Window& window) {
   window_at_ = now;
   dropped_windows_.set(undelivered_windows(stats), now);
   samples_ += ledger_.add(window, now);
-  for (const Gap& gap : ledger_.add_gaps(window, now)) log::warning("{}", query::describe(gap));
+  for (const Gap& gap : ledger_.add_gaps(window, now)) log::warning("{}", describe(gap));
   // Waits and memory count too: an agent that has only those still has something to deliver.
   if (std::ranges::all_of(window.profiles,
                           [](const Profile& each) { return each.samples.empty(); }))

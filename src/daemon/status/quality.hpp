@@ -3,8 +3,8 @@
 
 #include <string_view>
 
+#include "profile/profile.hpp"
 #include "status/report.hpp"
-#include "wick/profile.hpp"
 
 namespace wick::status {
 

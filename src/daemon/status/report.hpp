@@ -9,7 +9,7 @@
 
 #include "base/finding.hpp"
 #include "base/time.hpp"
-#include "wick/profile.hpp"
+#include "profile/window.hpp"
 
 namespace wick::status {
 

@@ -5,15 +5,10 @@
 #include <ranges>
 
 #include "base/text.hpp"
-#include "query/gaps.hpp"
-#include "render/width.hpp"
+#include "terminal/width.hpp"
 
 namespace wick::status {
 namespace {
-
-using render::paint;
-using render::Terminal;
-namespace ink = render::ink;
 
 constexpr std::string_view green = "32";
 constexpr size_t severity_columns = 9;
@@ -23,7 +18,7 @@ std::string wrapped(std::string_view message, size_t indent, const Terminal& ter
   std::string text;
   size_t column = indent;
   for (const std::string_view word : split(safe, ' ')) {
-    const size_t width = render::display_width(word);
+    const size_t width = display_width(word);
     if (!text.empty()) {
       const bool fits = column + 1 + width <= terminal.columns.value_or(SIZE_MAX);
       text += fits ? " " : "\n" + std::string(indent, ' ');
@@ -60,7 +55,7 @@ std::string service_table(const Report& report, size_t top, const Terminal& term
                     share(service.quality.whole_percent()), share(service.quality.named_percent()),
                     report.server.empty() ? "-" : time_ago(service.last_accepted, report.now),
                     service.runtime.empty() ? "native" : printable(service.runtime));
-    text += figures + render::fit(terminal, label, figures.size()) + "\n";
+    text += figures + fit(terminal, label, figures.size()) + "\n";
   }
   if (report.services.size() > top) {
     text += fmt::format("and {} more; --top shows them\n", report.services.size() - top);
@@ -71,8 +66,7 @@ std::string service_table(const Report& report, size_t top, const Terminal& term
 std::string gaps_text(const Report& report, size_t top, const Terminal& terminal) {
   std::vector<Finding> gaps;
   for (const Service& service : report.services) {
-    for (const Gap& gap : service.gaps)
-      gaps.push_back({Severity::Warning, "gap", query::describe(gap)});
+    for (const Gap& gap : service.gaps) gaps.push_back({Severity::Warning, "gap", describe(gap)});
   }
   if (gaps.empty()) return {};
   const size_t shown = std::min(gaps.size(), top);

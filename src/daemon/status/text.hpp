@@ -3,15 +3,15 @@
 
 #include <span>
 
-#include "render/terminal.hpp"
 #include "status/report.hpp"
+#include "terminal/terminal.hpp"
 
 namespace wick::status {
 
 // Lists at most `top` services.
-std::string report_text(const Report& report, size_t top, const render::Terminal& terminal);
+std::string report_text(const Report& report, size_t top, const Terminal& terminal);
 
 // Each with its fix, wrapped to the terminal.
-std::string findings_text(std::span<const Finding> findings, const render::Terminal& terminal);
+std::string findings_text(std::span<const Finding> findings, const Terminal& terminal);
 
 }  // namespace wick::status

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "query/nearest.hpp"
+#include "base/nearest.hpp"
 
 namespace wick::query {
 namespace {
@@ -12,7 +12,8 @@ namespace {
 constexpr size_t max_remembered_names = 10'000;
 constexpr std::chrono::minutes longest_usual_window{1};
 
-void remember(std::set<std::string>& names, std::string name) {
+template <typename Name>
+void remember(std::set<Name>& names, Name name) {
   if (names.size() < max_remembered_names) names.insert(std::move(name));
 }
 
@@ -29,7 +30,7 @@ bool has_labels(const Labels& labels, const Labels& wanted) {
   });
 }
 
-bool Absence::note_kind(const Labels& labels, const std::string& type) {
+bool Absence::note_kind(const Labels& labels, const TypeName& type) {
   if (selector_.confined &&
       label_value(labels, project_label) != label_value(selector_.labels, project_label)) {
     return false;
@@ -43,7 +44,7 @@ bool Absence::note_kind(const Labels& labels, const std::string& type) {
   return has_labels(labels, selector_.labels);
 }
 
-void Absence::note(const Labels& labels, const std::string& type, const TimeRange& window) {
+void Absence::note(const Labels& labels, const TypeName& type, const TimeRange& window) {
   if (!note_kind(labels, type)) return;
   const auto [start, end] = window;
   last_ = std::max(last_.value_or(end), end);
@@ -51,8 +52,7 @@ void Absence::note(const Labels& labels, const std::string& type, const TimeRang
   if (start >= selector_.range.to) first_after_ = std::min(first_after_.value_or(start), start);
 }
 
-tl::unexpected<Problem> Absence::explain(std::string_view place,
-                                         const std::optional<TimeRange>& held) const {
+Failure Absence::explain(std::string_view place, const std::optional<TimeRange>& held) const {
   if (services_.empty() && (!held || selector_.confined)) {
     return no_data(selector_.service.empty() ? "no_history" : "unknown_service",
                    fmt::format("{} has no samples of any service{}; check that an agent is running "
@@ -94,25 +94,26 @@ tl::unexpected<Problem> Absence::explain(std::string_view place,
   return no_data("no_such_labels", std::move(message));
 }
 
-tl::unexpected<Problem> Absence::explain_type(std::string_view subject,
-                                              std::string_view place) const {
-  const std::string type = selector_.type_or_cpu();
+Failure Absence::explain_type(std::string_view subject, std::string_view place) const {
+  const TypeName type = selector_.type_or_cpu();
   std::string advice = "it was never sampled on a CPU";
-  if (type != "cpu") {
+  if (type != ProfileType::Cpu) {
     advice = fmt::format(
         "to collect them, run the agent with --type {0}; if it has that, either "
         "there was nothing to record or `wick status` says why",
-        type == "contention-count" ? "contention" : type);
+        type == ProfileType::ContentionCount ? "contention" : type.text());
   }
-  const std::string types = fmt::format("{}", fmt::join(types_, ", "));
-  return no_data(
-      "no_such_type",
-      fmt::format("{} has no {} profiles in {}, only {}; {}", subject, type, place, types, advice),
-      {{"types", types}});
+  std::set<std::string_view> names;
+  for (const TypeName& each : types_) names.insert(each.text());
+  const std::string types = fmt::format("{}", fmt::join(names, ", "));
+  return no_data("no_such_type",
+                 fmt::format("{} has no {} profiles in {}, only {}; {}", subject, type.text(),
+                             place, types, advice),
+                 {{"types", types}});
 }
 
-tl::unexpected<Problem> Absence::explain_idle(std::string_view subject, std::string_view place,
-                                              const std::optional<TimeRange>& held) const {
+Failure Absence::explain_idle(std::string_view subject, std::string_view place,
+                              const std::optional<TimeRange>& held) const {
   const TimeRange& range = selector_.range;
   // Rounded up, so that the time can be given as --to and the window is then found.
   const auto shown = [](WallTime end) {

@@ -17,21 +17,20 @@ class Absence {
   explicit Absence(Selector selector) : selector_(std::move(selector)) {}
 
   // The source has samples of that kind. Returns whether they are the selector's.
-  bool note_kind(const Labels& labels, const std::string& type);
-  void note(const Labels& labels, const std::string& type, const TimeRange& window);
+  bool note_kind(const Labels& labels, const TypeName& type);
+  void note(const Labels& labels, const TypeName& type, const TimeRange& window);
 
   // `place` names the source in a sentence. `held` is the span of all it has, if that is known.
-  tl::unexpected<Problem> explain(std::string_view place,
-                                  const std::optional<TimeRange>& held) const;
+  Failure explain(std::string_view place, const std::optional<TimeRange>& held) const;
 
  private:
-  tl::unexpected<Problem> explain_type(std::string_view subject, std::string_view place) const;
-  tl::unexpected<Problem> explain_idle(std::string_view subject, std::string_view place,
-                                       const std::optional<TimeRange>& held) const;
+  Failure explain_type(std::string_view subject, std::string_view place) const;
+  Failure explain_idle(std::string_view subject, std::string_view place,
+                       const std::optional<TimeRange>& held) const;
 
   Selector selector_;
   std::set<std::string> services_;
-  std::set<std::string> types_;   // of the wanted service
+  std::set<TypeName> types_;      // of the wanted service
   std::set<std::string> labels_;  // of the wanted service and type, as KEY=VALUE
   std::optional<WallTime> last_before_;
   std::optional<WallTime> first_after_;

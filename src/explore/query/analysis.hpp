@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "wick/profile.hpp"
+#include "profile/profile.hpp"
 
 namespace wick::query {
 

@@ -65,7 +65,7 @@ FrameId caller_in(std::span<const FrameId> stack, const std::vector<FrameRole>& 
 }  // namespace
 
 std::optional<Profile> by_caller(const Profile& profile) {
-  if (profile.value_type.type == "cpu") return std::nullopt;
+  if (profile.value_type.type == ProfileType::Cpu) return std::nullopt;
   std::vector<FrameRole> roles;
   roles.reserve(profile.frames.size());
   for (FrameId frame = 0; frame < profile.frames.size(); ++frame) {

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "wick/profile.hpp"
+#include "profile/profile.hpp"
 
 namespace wick::query {
 

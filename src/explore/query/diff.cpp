@@ -167,14 +167,14 @@ Result<Measure> settle_measure(const Diff& diff, Measure asked) {
   const ValueType& measured = diff.next.metadata.measured;
   const bool comparable = diff.base.load(0) && diff.next.load(0);
   if (asked == Measure::Usual) {
-    const bool finds_leaks = is_level(measured.type) || measured.type == "memory-growth";
+    const bool finds_leaks = measured.type.is_level() || measured.type == ProfileType::MemoryGrowth;
     return finds_leaks && comparable ? Measure::Amount : Measure::Share;
   }
   if (asked == Measure::Share) return asked;
-  if (asked == Measure::Cores && measured.type != "cpu" &&
+  if (asked == Measure::Cores && measured.type != ProfileType::Cpu &&
       (measured.unit != "nanoseconds" || diff.load_unit != "threads")) {
     return fail(ErrorKind::Invalid, "--by cores is for time on a CPU; for {}, give --by amount",
-                measured.type);
+                measured.type.text());
   }
   if (comparable) return Measure::Amount;
   return fail(ErrorKind::Invalid,
@@ -190,19 +190,19 @@ std::optional<double> DiffSide::load(int64_t value) const {
 }
 
 std::optional<double> DiffSide::cores(int64_t value) const {
-  return metadata.measured.type == "cpu" ? load(value) : std::nullopt;
+  return metadata.measured.type == ProfileType::Cpu ? load(value) : std::nullopt;
 }
 
 Result<Diff> compare(const Sides& sides, Measure by, const ReportOptions& options) {
   Diff diff{diff_side(sides.base), diff_side(sides.next), by, sides.deploy};
-  const std::string& base_type = diff.base.metadata.measured.type;
-  const std::string& next_type = diff.next.metadata.measured.type;
+  const TypeName& base_type = diff.base.metadata.measured.type;
+  const TypeName& next_type = diff.next.metadata.measured.type;
   if (base_type != next_type) {
     return fail(ErrorKind::Invalid, "cannot compare a {} profile with a {} profile; give --type",
-                base_type, next_type);
+                base_type.text(), next_type.text());
   }
   diff.load_unit = diff.next.metadata.load_unit();
-  if (!diff.base.load(0) && !diff.next.load(0) && next_type != "cpu") {
+  if (!diff.base.load(0) && !diff.next.load(0) && next_type != ProfileType::Cpu) {
     // Two files with no duration, such as Go's own, still have totals.
     diff.base.unit_load = diff.next.unit_load = 1;
     diff.load_unit = diff.next.metadata.measured.unit;
@@ -223,14 +223,14 @@ Result<Diff> compare(const Sides& sides, Measure by, const ReportOptions& option
   return diff;
 }
 
-Answer<Check> check(const Diff& diff, const CheckLimits& limits) {
+Result<Check> check(const Diff& diff, const CheckLimits& limits) {
   for (const auto& [name, side] : {std::pair("base", &diff.base), {"new", &diff.next}}) {
     const auto samples = side->metadata.samples();
     if (!samples && limits.needs_counts && limits.min_samples > 0) {
       return fail(ErrorKind::Invalid,
                   "--min-samples cannot apply: {} profiles hold amounts, and not how many samples "
                   "made them",
-                  side->metadata.measured.type);
+                  side->metadata.measured.type.text());
     }
     if (!samples || *samples >= limits.min_samples) continue;
     return no_data("too_few_samples",

@@ -90,7 +90,7 @@ struct Check {
   std::vector<Finding> unproven;  // over the limit, but within noise
 };
 
-// Too few samples on a side are a NoData problem.
-[[nodiscard]] Answer<Check> check(const Diff& diff, const CheckLimits& limits);
+// Too few samples on a side are a NoData error.
+[[nodiscard]] Result<Check> check(const Diff& diff, const CheckLimits& limits);
 
 }  // namespace wick::query

@@ -4,9 +4,10 @@
 
 namespace wick::query {
 
-Answer<Selected> FileSource::select(const Selector& selector) const {
-  Profile profile =
-      TRY(formats::read_profile_file(path_, {selector.type, selector.labels, selector.service}));
+Result<Selected> FileSource::select(const Selector& selector) const {
+  Profile profile = TRY(
+      formats::read_profile_file(path_, {std::string(selector.type ? selector.type->text() : ""),
+                                         selector.labels, selector.service}));
   const auto named = profile.labels.find(service_label);
   const bool has_name = named != profile.labels.end();
   if (!profile.samples.empty()) {
@@ -30,23 +31,23 @@ Answer<Selected> FileSource::select(const Selector& selector) const {
                  fmt::format("{} has no samples with {}", path_, describe(wanted)));
 }
 
-Answer<Sums> FileSource::sums(const Selector& selector, Duration /*step*/,
+Result<Sums> FileSource::sums(const Selector& selector, Duration /*step*/,
                               const std::vector<std::string>& group_by) const {
-  const Profile profile = ASK(select(selector)).profile;
+  const Profile profile = TRY(select(selector)).profile;
   Sums sums;
   sums.measured = profile.value_type;
   TRY(sums.add(only_labels(profile.labels, group_by), 0, profile.total()));
   return sums;
 }
 
-Answer<Catalog> FileSource::catalog(const Selector& selector) const {
-  const Profile profile = ASK(select(selector)).profile;
+Result<Catalog> FileSource::catalog(const Selector& selector) const {
+  const Profile profile = TRY(select(selector)).profile;
   Catalog catalog;
   catalog.add(profile.labels, profile.value_type.type);
   return catalog;
 }
 
-tl::unexpected<Problem> FileSource::explain_absence(const Selector& /*selector*/) const {
+Failure FileSource::explain_absence(const Selector& /*selector*/) const {
   return no_data("empty_file", fmt::format("{} has no samples", path_));
 }
 

@@ -13,11 +13,11 @@ class FileSource : public ProfileSource {
   explicit FileSource(std::string path) : path_(std::move(path)) {}
 
   std::string_view kind() const override { return "file"; }
-  Answer<Selected> select(const Selector& selector) const override;
-  Answer<Sums> sums(const Selector& selector, Duration step,
+  Result<Selected> select(const Selector& selector) const override;
+  Result<Sums> sums(const Selector& selector, Duration step,
                     const std::vector<std::string>& group_by) const override;
-  Answer<Catalog> catalog(const Selector& selector) const override;
-  tl::unexpected<Problem> explain_absence(const Selector& selector) const override;
+  Result<Catalog> catalog(const Selector& selector) const override;
+  Failure explain_absence(const Selector& selector) const override;
   std::unique_ptr<ProfileSource> for_query(Abandoned /*is_abandoned*/) const override {
     return std::make_unique<FileSource>(path_);
   }

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/result.hpp"
-#include "wick/profile.hpp"
+#include "profile/profile.hpp"
 
 namespace re2 {
 class RE2;

@@ -8,42 +8,35 @@ namespace {
 constexpr size_t max_kept_gaps = 16;
 
 // One probe collects both.
-std::string collected_as(std::string type) {
-  return type == "contention-count" ? "contention" : std::move(type);
+ProfileType collected_as(ProfileType type) {
+  return type == ProfileType::ContentionCount ? ProfileType::Contention : type;
 }
 
 }  // namespace
 
-std::string describe(const Gap& gap) {
-  if (is_of_labels(gap)) {
-    const std::string whose =
-        gap.service.empty() ? "many services" : fmt::format("\"{}\"", gap.service);
-    return fmt::format("samples of {} {}", whose, gap.reason);
-  }
-  return fmt::format("{} cannot be collected from \"{}\": {}", gap.type, gap.service, gap.reason);
+Gaps::Gaps(std::string service, const TypeName& type) : service_(std::move(service)) {
+  if (const auto known = type.known()) type_ = collected_as(*known);
 }
 
-Gaps::Gaps(std::string service, std::string type)
-    : service_(std::move(service)), type_(collected_as(std::move(type))) {}
-
 void Gaps::note(const Gap& gap, const Labels& labels) {
-  if (is_of_labels(gap)) {
+  if (gap.is_of_labels()) {
     const bool is_theirs = service_.empty() || gap.service.empty() || gap.service == service_;
-    const bool matters = gap.type == lost_name_gap
+    const bool matters = gap.lost == LostLabels::ServiceName
                              ? !service_.empty() || !labels.empty()
                              : labels.contains("version") || labels.contains("pod");
     if (is_theirs && matters && found_.size() < max_kept_gaps) found_.insert(gap);
     return;
   }
   if (collected_as(gap.type) != type_ || (!service_.empty() && gap.service != service_)) return;
-  if (found_.size() < max_kept_gaps) found_.insert({gap.service, type_, gap.reason});
+  if (found_.size() < max_kept_gaps)
+    found_.insert({gap.service, collected_as(gap.type), gap.reason});
 }
 
 std::vector<std::string> Gaps::warnings() const {
   std::vector<std::string> sentences;
   sentences.reserve(found_.size());
   for (const Gap& gap : found_) {
-    sentences.push_back((is_of_labels(gap) ? "this may read low: " : "a process is left out: ") +
+    sentences.push_back((gap.is_of_labels() ? "this may read low: " : "a process is left out: ") +
                         describe(gap));
   }
   return sentences;

@@ -5,17 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "wick/profile.hpp"
+#include "profile/window.hpp"
 
 namespace wick::query {
-
-// "inuse cannot be collected from "api": REASON"
-std::string describe(const Gap& gap);
 
 class Gaps {
  public:
   // An empty `service` stands for all.
-  Gaps(std::string service, std::string type);
+  Gaps(std::string service, const TypeName& type);
 
   // `labels` are those that the query selects by.
   void note(const Gap& gap, const Labels& labels = {});
@@ -27,7 +24,7 @@ class Gaps {
 
  private:
   std::string service_;
-  std::string type_;
+  std::optional<ProfileType> type_;
   std::set<Gap> found_;
 };
 

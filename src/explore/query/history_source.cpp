@@ -52,7 +52,7 @@ Failure lost_to_damage(const history::ReadReport& report) {
 
 }  // namespace
 
-Answer<Selected> HistorySource::select(const Selector& selector) const {
+Result<Selected> HistorySource::select(const Selector& selector) const {
   const auto wanted = [&](const history::Summary& summary) {
     return summary.value_type.type == selector.type_or_cpu();
   };
@@ -81,7 +81,7 @@ Answer<Selected> HistorySource::select(const Selector& selector) const {
   return selected;
 }
 
-Answer<Sums> HistorySource::sums(const Selector& selector, Duration step,
+Result<Sums> HistorySource::sums(const Selector& selector, Duration step,
                                  const std::vector<std::string>& group_by) const {
   Sums sums;
   Result<> added;
@@ -106,7 +106,7 @@ Answer<Sums> HistorySource::sums(const Selector& selector, Duration step,
   return sums;
 }
 
-Answer<Catalog> HistorySource::catalog(const Selector& selector) const {
+Result<Catalog> HistorySource::catalog(const Selector& selector) const {
   Catalog catalog;
   const auto add = [&](const history::Summary& summary) {
     catalog.add(summary.labels, summary.value_type.type);
@@ -119,7 +119,7 @@ Answer<Catalog> HistorySource::catalog(const Selector& selector) const {
   return catalog;
 }
 
-tl::unexpected<Problem> HistorySource::explain_absence(const Selector& selector) const {
+Failure HistorySource::explain_absence(const Selector& selector) const {
   Absence absence(selector);
   history::Selection everything;
   everything.wanted = [&](const history::Summary& summary) {
@@ -138,17 +138,16 @@ tl::unexpected<Problem> HistorySource::explain_absence(const Selector& selector)
   return absence.explain("local history", TimeRange{report->coverage->from, report->coverage->to});
 }
 
-tl::unexpected<Problem> HistorySource::explain_failure(const Error& error) const {
+Failure HistorySource::explain_failure(const Error& error) const {
   if (error.kind == ErrorKind::Gone) {
     return no_data("no_history",
                    fmt::format("there is no history in {}: start `wick agent` and wait for its "
                                "first window, or give its --state-dir, or read a --file",
                                state_dir_));
   }
-  if (error.system_code != EACCES) return tl::unexpected<Problem>(error);
-  return tl::unexpected<Problem>(
-      Error{ErrorKind::Failed,
-            fmt::format("{}; {}", error.message, history::how_to_get_access(state_dir_))});
+  if (error.system_code != EACCES) return Failure(error);
+  return Failure(Error{ErrorKind::Failed, fmt::format("{}; {}", error.message,
+                                                      history::how_to_get_access(state_dir_))});
 }
 
 }  // namespace wick::query

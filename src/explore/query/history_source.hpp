@@ -14,17 +14,17 @@ class HistorySource : public ProfileSource {
       : state_dir_(std::move(state_dir)), is_abandoned_(std::move(is_abandoned)) {}
 
   std::string_view kind() const override { return "history"; }
-  Answer<Selected> select(const Selector& selector) const override;
-  Answer<Sums> sums(const Selector& selector, Duration step,
+  Result<Selected> select(const Selector& selector) const override;
+  Result<Sums> sums(const Selector& selector, Duration step,
                     const std::vector<std::string>& group_by) const override;
-  Answer<Catalog> catalog(const Selector& selector) const override;
-  tl::unexpected<Problem> explain_absence(const Selector& selector) const override;
+  Result<Catalog> catalog(const Selector& selector) const override;
+  Failure explain_absence(const Selector& selector) const override;
   std::unique_ptr<ProfileSource> for_query(Abandoned is_abandoned) const override {
     return std::make_unique<HistorySource>(state_dir_, std::move(is_abandoned));
   }
 
  private:
-  tl::unexpected<Problem> explain_failure(const Error& error) const;
+  Failure explain_failure(const Error& error) const;
 
   std::string state_dir_;
   Abandoned is_abandoned_;

@@ -98,21 +98,21 @@ std::vector<Weighing> weighings(const Tracks& tracks, const Selector& selector, 
 }  // namespace
 
 bool reads_levels(const ProfileSource& source, const Selector& selector) {
-  return !source.is_file() && is_level(selector.type);
+  return !source.is_file() && selector.type_or_cpu().is_level();
 }
 
 int64_t scale_of(const ValueType& level) {
   return level.unit == "count" ? 1000 : 1;
 }
 
-Answer<Selected> select_level(const ProfileSource& source, const Selector& selector) {
-  const Tracks tracks = ASK(read_tracks(source, selector));
+Result<Selected> select_level(const ProfileSource& source, const Selector& selector) {
+  const Tracks tracks = TRY(read_tracks(source, selector));
   const std::vector<Stretch> covered = covered_by(tracks);
   const double time = length_of(covered);
   Merger merger;
   std::set<std::string> warnings(tracks.warnings.begin(), tracks.warnings.end());
   for (const Weighing& weighing : weighings(tracks, selector, time)) {
-    Selected part = ASK(source.select(weighing.selector));
+    Selected part = TRY(source.select(weighing.selector));
     // Not by the tracks' mass, since a window may have been stored after they were read.
     const double factor = weighing.average / static_cast<double>(part.profile.total());
     for (Sample& sample : part.profile.samples) {

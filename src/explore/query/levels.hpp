@@ -13,7 +13,7 @@ bool reads_levels(const ProfileSource& source, const Selector& selector);
 int64_t scale_of(const ValueType& level);
 
 // As the source's select.
-[[nodiscard]] Answer<Selected> select_level(const ProfileSource& source, const Selector& selector);
+[[nodiscard]] Result<Selected> select_level(const ProfileSource& source, const Selector& selector);
 
 // Each of these gives values in the type's scale.
 

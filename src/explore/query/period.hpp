@@ -1,7 +1,7 @@
 // Recovers the sampling period of a profile that has lost it, as Pyroscope's have. Any thread.
 #pragma once
 
-#include "wick/profile.hpp"
+#include "profile/profile.hpp"
 
 namespace wick::query {
 

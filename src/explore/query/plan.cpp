@@ -10,17 +10,18 @@ bool Plan::allows(const TimeRange& range, WallTime now) const {
   return range.from >= earliest(now) - grace;
 }
 
-tl::unexpected<Problem> Plan::refuse(const TimeRange& range, WallTime now,
-                                     std::string_view project) const {
+Failure Plan::refuse(const TimeRange& range, WallTime now, std::string_view project) const {
   const std::string whose = project.empty() ? "" : fmt::format(" of project \"{}\"", project);
   const std::string message = fmt::format(
       "the window starts at {}, but the {} plan{} reaches back to {}; the largest window is {}",
       format_utc(range.from), tier, whose, format_utc(earliest(now)), format_duration(retention));
-  return tl::unexpected(
-      Problem({ErrorKind::OutOfRetention, message}, {{"max_window_seconds", retention / 1s},
-                                                     {"retention_seconds", retention / 1s},
-                                                     {"earliest", format_utc(earliest(now))},
-                                                     {"tier", tier}}));
+  return Failure(Error{ErrorKind::OutOfRetention,
+                       message,
+                       0,
+                       {{"max_window_seconds", retention / 1s},
+                        {"retention_seconds", retention / 1s},
+                        {"earliest", format_utc(earliest(now))},
+                        {"tier", tier}}});
 }
 
 const Plan& Plans::of(std::string_view project) const {

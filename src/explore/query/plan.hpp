@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "query/problem.hpp"
+#include "query/error_code.hpp"
 #include "query/time_range.hpp"
 
 namespace wick::query {
@@ -17,8 +17,7 @@ struct Plan {
   bool allows(const TimeRange& range, WallTime now) const;
 
   // The error for a range that it does not allow. `project` may be empty.
-  tl::unexpected<Problem> refuse(const TimeRange& range, WallTime now,
-                                 std::string_view project) const;
+  Failure refuse(const TimeRange& range, WallTime now, std::string_view project) const;
 };
 
 struct Plans {

@@ -42,7 +42,8 @@ Result<> visit_types(Querier& querier, const Selector& selector,
 
 // The server's ids for the selector's type. Producers name all but CPU in their own ways.
 Result<std::set<std::string>> type_ids(Querier& querier, const Selector& selector) {
-  if (selector.type_or_cpu() == "cpu") return std::set{std::string(pyroscope::cpu_type_id)};
+  if (selector.type_or_cpu() == ProfileType::Cpu)
+    return std::set{std::string(pyroscope::cpu_type_id)};
   std::set<std::string> ids;
   const auto note = [&](const Labels& labels) {
     const std::string id = label_value(labels, pyroscope::type_id_label);
@@ -64,7 +65,7 @@ std::string id_for(const std::string& id, Reading reading) {
 }
 
 // Passes on each label set without the server's own labels, and with Wick's name for its type.
-Querier::VisitLabels as_kinds(std::function<void(const Labels&, const std::string&)> visit) {
+Querier::VisitLabels as_kinds(std::function<void(const Labels&, const TypeName&)> visit) {
   return [visit = std::move(visit)](Labels labels) {
     const std::string id = label_value(labels, pyroscope::type_id_label);
     if (pyroscope::is_helper(id)) return Result<>();
@@ -179,9 +180,9 @@ Result<Querier*> PyroscopeSource::connect() const {
   return &*querier_;
 }
 
-Answer<Selected> PyroscopeSource::select(const Selector& selector) const {
+Result<Selected> PyroscopeSource::select(const Selector& selector) const {
   Querier& querier = *TRY(connect());
-  const bool is_cpu = selector.type_or_cpu() == "cpu";
+  const bool is_cpu = selector.type_or_cpu() == ProfileType::Cpu;
   Observations observations(selector);
   pyroscope::Volume volume;
   // Only CPU time tells how many samples made it. Where there are many, other types have many too.
@@ -192,7 +193,7 @@ Answer<Selected> PyroscopeSource::select(const Selector& selector) const {
   std::vector<StackQuery> queries;
   for (const std::string& id : TRY(type_ids(querier, selector))) {
     // A level's sums have been read already.
-    if (!is_cpu && !is_level(selector.type))
+    if (!is_cpu && !selector.type_or_cpu().is_level())
       TRY(survey(querier, selector, id, &observations, nullptr));
     StackQuery& query = queries.emplace_back(StackQuery{id_for(id, selector.reading)});
     if (query.type_id != id) query.unit = pyroscope::type_of(id).unit;
@@ -209,13 +210,13 @@ Answer<Selected> PyroscopeSource::select(const Selector& selector) const {
   }
   std::optional<Selected> selected = TRY(read_stacks(querier, selector, queries, volume));
   if (!selected) return explain_absence(selector);
-  if (!is_level(selector.type)) {
+  if (!selector.type_or_cpu().is_level()) {
     std::ranges::copy(observations.warnings(querier), std::back_inserter(selected->warnings));
   }
   return std::move(*selected);
 }
 
-Answer<Sums> PyroscopeSource::sums(const Selector& selector, Duration step,
+Result<Sums> PyroscopeSource::sums(const Selector& selector, Duration step,
                                    const std::vector<std::string>& group_by) const {
   Querier& querier = *TRY(connect());
   const Span span = span_of(selector.range);
@@ -236,7 +237,7 @@ Answer<Sums> PyroscopeSource::sums(const Selector& selector, Duration step,
   return sums;
 }
 
-Answer<Catalog> PyroscopeSource::catalog(const Selector& selector) const {
+Result<Catalog> PyroscopeSource::catalog(const Selector& selector) const {
   Catalog catalog;
   TRY(visit_label_sets(*TRY(connect()), selector.all_labels(), selector.range,
                        as_kinds(std::bind_front(&Catalog::add, &catalog))));
@@ -244,16 +245,16 @@ Answer<Catalog> PyroscopeSource::catalog(const Selector& selector) const {
   return catalog;
 }
 
-Answer<std::set<std::string>> PyroscopeSource::types(const Selector& selector) const {
+Result<std::set<TypeName>> PyroscopeSource::types(const Selector& selector) const {
   Catalog catalog;
   TRY(visit_types(*TRY(connect()), selector, as_kinds(std::bind_front(&Catalog::add, &catalog))));
   return std::move(catalog.types);
 }
 
-Answer<std::set<std::string>> PyroscopeSource::label_keys(const Selector& selector) const {
+Result<std::set<std::string>> PyroscopeSource::label_keys(const Selector& selector) const {
   Querier& querier = *TRY(connect());
   std::set<std::string> keys;
-  const auto note = [&](const Labels& labels, const std::string& type) {
+  const auto note = [&](const Labels& labels, const TypeName& type) {
     for (const auto& [key, value] : labels) {
       if (type == selector.type_or_cpu() && keys.size() < max_label_keys) keys.insert(key);
     }
@@ -265,7 +266,7 @@ Answer<std::set<std::string>> PyroscopeSource::label_keys(const Selector& select
 }
 
 // Where sums would take a request for each service, a few listings find the newest of any.
-Answer<std::optional<WallTime>> PyroscopeSource::newest_window(const Selector& selector) const {
+Result<std::optional<WallTime>> PyroscopeSource::newest_window(const Selector& selector) const {
   Querier& querier = *TRY(connect());
   const auto scopes = TRY(querier.scopes({}, selector.all_labels(), span_of(selector.range)));
   if (scopes.size() <= pyroscope::Method::most_parallel)
@@ -280,9 +281,9 @@ Answer<std::optional<WallTime>> PyroscopeSource::newest_window(const Selector& s
 }
 
 // The server answers alike for a wrong name, an idle service and a range it does not keep.
-tl::unexpected<Problem> PyroscopeSource::explain_absence(const Selector& selector) const {
+Failure PyroscopeSource::explain_absence(const Selector& selector) const {
   const auto querier = connect();
-  if (!querier) return tl::unexpected<Problem>(querier.error());
+  if (!querier) return Failure(querier.error());
   const WallTime now = std::chrono::ceil<std::chrono::seconds>(wall_now());
   const pyroscope::Configuration& configuration = (*querier)->configuration();
   const Duration reach = std::min(selector.plan.value_or(Plan()).retention,
@@ -290,7 +291,7 @@ tl::unexpected<Problem> PyroscopeSource::explain_absence(const Selector& selecto
   if (configuration.reach && selector.range.to <= now - *configuration.reach) {
     auto refusal = Plan{selector.plan.value_or(Plan()).tier, *configuration.reach}.refuse(
         selector.range, now, {});
-    refusal.value().error.message = fmt::format(
+    refusal.value().message = fmt::format(
         "the window ends at {}, but Pyroscope reaches back only to {}, because its {} is {}",
         format_utc(selector.range.to), format_utc(now - *configuration.reach),
         configuration.reach_setting, format_duration(*configuration.reach));
@@ -312,7 +313,7 @@ tl::unexpected<Problem> PyroscopeSource::explain_absence(const Selector& selecto
   }
   if (times->groups().empty()) {
     const auto done = survey_kinds(**querier, held, absence);
-    if (!done) return tl::unexpected<Problem>(done.error());
+    if (!done) return Failure(done.error());
   }
   return absence.explain(fmt::format("Pyroscope's last {}", format_duration(reach)), std::nullopt);
 }

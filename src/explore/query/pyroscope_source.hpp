@@ -13,14 +13,14 @@ class PyroscopeSource : public ProfileSource {
       : options_(std::move(options)), is_abandoned_(std::move(is_abandoned)) {}
 
   std::string_view kind() const override { return "pyroscope"; }
-  Answer<Selected> select(const Selector& selector) const override;
-  Answer<Sums> sums(const Selector& selector, Duration step,
+  Result<Selected> select(const Selector& selector) const override;
+  Result<Sums> sums(const Selector& selector, Duration step,
                     const std::vector<std::string>& group_by) const override;
-  Answer<Catalog> catalog(const Selector& selector) const override;
-  Answer<std::set<std::string>> types(const Selector& selector) const override;
-  Answer<std::set<std::string>> label_keys(const Selector& selector) const override;
-  Answer<std::optional<WallTime>> newest_window(const Selector& selector) const override;
-  tl::unexpected<Problem> explain_absence(const Selector& selector) const override;
+  Result<Catalog> catalog(const Selector& selector) const override;
+  Result<std::set<TypeName>> types(const Selector& selector) const override;
+  Result<std::set<std::string>> label_keys(const Selector& selector) const override;
+  Result<std::optional<WallTime>> newest_window(const Selector& selector) const override;
+  Failure explain_absence(const Selector& selector) const override;
   std::unique_ptr<ProfileSource> for_query(Abandoned is_abandoned) const override;
 
  private:

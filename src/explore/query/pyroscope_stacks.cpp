@@ -57,7 +57,7 @@ class StackReader {
   bool trees_will_do() const {
     const std::optional<View>& view = selector_.view;
     if (!view || view->options.detail != Detail::Functions || view->filter.reads_files() ||
-        selector_.type_or_cpu() != "cpu") {
+        selector_.type_or_cpu() != ProfileType::Cpu) {
       return false;
     }
     return samples() > (view->options.locations ? samples_for_lines : few_samples);

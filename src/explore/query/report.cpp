@@ -19,7 +19,8 @@ int64_t settle_period(Selected& selected) {
   ValueType& measured = selected.profile.value_type;
   if (measured.unit == formats::samples_unit) return 1;
   // Other types record events of any size, so their values do not tell how many there were.
-  if ((measured.type != "cpu" && measured.type != "wall") || measured.unit != "nanoseconds")
+  if ((measured.type != ProfileType::Cpu && measured.type != ProfileType::Wall) ||
+      measured.unit != "nanoseconds")
     return 0;
   const int64_t least = std::ranges::min(selected.profile.samples, {}, &Sample::value).value;
   const bool plausible = measured.period >= shortest_real_period && measured.period / 2 <= least &&
@@ -28,7 +29,7 @@ int64_t settle_period(Selected& selected) {
     return std::max(selected.longest_period, measured.period);
   }
   // A wait counts at its own length, so only a profiler that states a period has counts.
-  if (measured.type == "wall") return 0;
+  if (measured.type == ProfileType::Wall) return 0;
   const Periods periods = infer_periods(selected.profile);
   measured.period = periods.shortest;
   return periods.longest;
@@ -48,21 +49,21 @@ Duration Metadata::length() const {
 }
 
 std::optional<double> Metadata::load(int64_t value, Duration over) const {
-  if (is_level(measured.type)) return in_units(value);
+  if (measured.type.is_level()) return in_units(value);
   if (over <= Duration::zero() || measured.unit == formats::samples_unit) return std::nullopt;
   const double per_nanosecond = static_cast<double>(value) / static_cast<double>(over.count());
   return measured.unit == "nanoseconds" ? per_nanosecond : per_nanosecond * 1e9;
 }
 
 std::string Metadata::load_unit() const {
-  if (measured.type == "cpu") return "cores";
-  if (measured.unit == "nanoseconds" || measured.type == "threads") return "threads";
-  if (measured.type == "contention-count") return "waits/s";
-  return is_level(measured.type) ? measured.unit : measured.unit + "/s";
+  if (measured.type == ProfileType::Cpu) return "cores";
+  if (measured.unit == "nanoseconds" || measured.type == ProfileType::Threads) return "threads";
+  if (measured.type == ProfileType::ContentionCount) return "waits/s";
+  return measured.type.is_level() ? measured.unit : measured.unit + "/s";
 }
 
 std::optional<double> Metadata::cores(int64_t value, Duration over) const {
-  return measured.type == "cpu" ? load(value, over) : std::nullopt;
+  return measured.type == ProfileType::Cpu ? load(value, over) : std::nullopt;
 }
 
 Metadata describe_sums(const ProfileSource& source, const Selector& selector, const Sums& sums) {
@@ -114,18 +115,18 @@ Metadata describe_profile(const Profile& profile) {
   return metadata;
 }
 
-Answer<Fetched> fetch(const ProfileSource& source, const Selector& selector,
+Result<Fetched> fetch(const ProfileSource& source, const Selector& selector,
                       const Request& request) {
   const StackFilter filter = TRY(StackFilter::compile(request.filter));
   Selector narrowed = selector;
   std::optional<Peak> peak;
   if (request.peak_percent > 0) {
-    peak = ASK(find_peak(source, selector, request.step, request.peak_percent));
+    peak = TRY(find_peak(source, selector, request.step, request.peak_percent));
     narrowed.parts = peak->intervals;
   }
   const bool of_levels = reads_levels(source, selector);
   if (request.view && !of_levels) narrowed.view = {*request.view, filter};
-  Selected selected = ASK(of_levels ? select_level(source, narrowed) : source.select(narrowed));
+  Selected selected = TRY(of_levels ? select_level(source, narrowed) : source.select(narrowed));
   Metadata metadata = describe_profile(selected.profile);
   metadata.scale = selected.scale;
   metadata.instances = selected.instances;

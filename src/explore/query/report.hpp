@@ -72,8 +72,8 @@ struct Fetched {
 };
 
 // Selects, and applies the request's peak and filters. What is left is never empty: that is a
-// NoData problem.
-[[nodiscard]] Answer<Fetched> fetch(const ProfileSource& source, const Selector& selector,
+// NoData error.
+[[nodiscard]] Result<Fetched> fetch(const ProfileSource& source, const Selector& selector,
                                     const Request& request);
 
 struct Report {

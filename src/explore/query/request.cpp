@@ -18,7 +18,8 @@ Gate::Gate(const ProfileSource& source, const Plans& plans, const std::set<std::
       now_(std::chrono::ceil<std::chrono::seconds>(wall_now())) {}
 
 Result<Selector> Gate::selector(const Request& request) const {
-  Selector selector{request.service, request.type, request.labels};
+  Selector selector{request.service, std::nullopt, request.labels};
+  if (!request.type.empty()) selector.type = TypeName(request.type);
   if (const auto named = selector.labels.extract(std::string(service_label))) {
     if (!selector.service.empty() && selector.service != named.mapped()) {
       return fail(ErrorKind::Invalid, "the service and --label name different services");
@@ -38,7 +39,7 @@ Result<Selector> Gate::selector(const Request& request) const {
   return selector;
 }
 
-Answer<Selector> Gate::authorize(Selector selector) const {
+Result<Selector> Gate::authorize(Selector selector) const {
   std::string project = label_value(selector.labels, project_label);
   if (projects_ != nullptr) {
     if (project.empty() && projects_->size() != 1) {
@@ -47,7 +48,7 @@ Answer<Selector> Gate::authorize(Selector selector) const {
     }
     if (project.empty()) project = *projects_->begin();
     if (!projects_->contains(project)) {
-      return unauthorized(fmt::format("this token is not for project \"{}\"", project));
+      return fail(ErrorKind::Unauthorized, "this token is not for project \"{}\"", project);
     }
     selector.labels[std::string(project_label)] = project;
     selector.confined = true;
@@ -56,8 +57,8 @@ Answer<Selector> Gate::authorize(Selector selector) const {
   return selector;
 }
 
-Answer<Selector> Gate::admit(Selector selector) const {
-  selector = ASK(authorize(std::move(selector)));
+Result<Selector> Gate::admit(Selector selector) const {
+  selector = TRY(authorize(std::move(selector)));
   if (!selector.plan) return selector;
   const std::string project = label_value(selector.labels, project_label);
   if (!selector.plan->allows(selector.range, now_)) {
@@ -67,30 +68,30 @@ Answer<Selector> Gate::admit(Selector selector) const {
     return fail(ErrorKind::Invalid, "the range ends at {}, over a month from now",
                 format_utc(selector.range.to));
   }
-  if (project.empty()) ASK(check_other_plans(selector));
+  if (project.empty()) TRY(check_other_plans(selector));
   return selector;
 }
 
-Answer<Selector> Gate::admit(const Request& request) const {
-  Selector admitted = ASK(admit(TRY(selector(request))));
+Result<Selector> Gate::admit(const Request& request) const {
+  Selector admitted = TRY(admit(TRY(selector(request))));
   if (request.around.empty()) {
-    admitted.range = admitted.range.earlier_by(ASK(time_not_stored(request, admitted)));
+    admitted.range = admitted.range.earlier_by(TRY(time_not_stored(request, admitted)));
     return admitted;
   }
   // A trace span is far shorter than the window that holds its samples.
   admitted.range.from =
-      ASK(start_covering(source_, admitted, TRY(parse_time(request.around, now_))));
+      TRY(start_covering(source_, admitted, TRY(parse_time(request.around, now_))));
   return admit(std::move(admitted));
 }
 
-Answer<Duration> Gate::time_not_stored(const Request& request, const Selector& admitted) const {
+Result<Duration> Gate::time_not_stored(const Request& request, const Selector& admitted) const {
   if (!request.range.from.empty() || !request.range.to.empty() || admitted.range.to != now_ ||
       source_.is_file()) {
     return Duration();
   }
   Selector recent = admitted;
   recent.range.from = now_ - 1min;
-  const auto newest = ASK(source_.newest_window(recent));
+  const auto newest = TRY(source_.newest_window(recent));
   if (!newest) return Duration();
   const Duration lag = now_ - *newest - 1s;
   const auto allows = [&](const Plan& plan) {
@@ -102,7 +103,7 @@ Answer<Duration> Gate::time_not_stored(const Request& request, const Selector& a
 }
 
 // Leaving out the project must not reach what its shorter plan has put out of reach.
-Answer<void> Gate::check_other_plans(const Selector& selector) const {
+Result<void> Gate::check_other_plans(const Selector& selector) const {
   std::map<Duration, std::set<std::string>> shorter;
   for (const auto& [project, plan] : plans_.by_project) {
     if (!plan.allows(selector.range, now_)) shorter[plan.retention].insert(project);
@@ -110,7 +111,7 @@ Answer<void> Gate::check_other_plans(const Selector& selector) const {
   for (const auto& [retention, projects] : shorter) {
     Selector expired = selector;
     expired.range.to = std::min(expired.range.to, now_ - retention);
-    const Sums sums = ASK(source_.sums(expired, 24h, {std::string(project_label)}));
+    const Sums sums = TRY(source_.sums(expired, 24h, {std::string(project_label)}));
     for (const auto& [group, points] : sums.groups()) {
       const std::string project = label_value(group, project_label);
       if (projects.contains(project))

@@ -42,19 +42,19 @@ class Gate {
   [[nodiscard]] Result<Selector> selector(const Request& request) const;
 
   // Ties the selector to a project that the caller may read, and gives it its plan.
-  [[nodiscard]] Answer<Selector> authorize(Selector selector) const;
+  [[nodiscard]] Result<Selector> authorize(Selector selector) const;
 
   // As authorize, and the plan allows the range.
-  [[nodiscard]] Answer<Selector> admit(Selector selector) const;
-  [[nodiscard]] Answer<Selector> admit(const Request& request) const;
+  [[nodiscard]] Result<Selector> admit(Selector selector) const;
+  [[nodiscard]] Result<Selector> admit(const Request& request) const;
 
   // A range that ends now lacks the window that is still open, so its load would read low. This is
   // how far to move it back, so that it ends with the newest stored window.
-  [[nodiscard]] Answer<Duration> time_not_stored(const Request& request,
+  [[nodiscard]] Result<Duration> time_not_stored(const Request& request,
                                                  const Selector& admitted) const;
 
  private:
-  Answer<void> check_other_plans(const Selector& selector) const;
+  Result<void> check_other_plans(const Selector& selector) const;
 
   const ProfileSource& source_;
   const Plans& plans_;

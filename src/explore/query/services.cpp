@@ -19,47 +19,47 @@ std::vector<std::string> service_keys() {
 }
 
 // In the order of --type's help. A file has one.
-Answer<std::vector<std::string>> types_to_list(const ProfileSource& source,
-                                               const Selector& selector) {
+Result<std::vector<std::optional<TypeName>>> types_to_list(const ProfileSource& source,
+                                                           const Selector& selector) {
   if (source.is_file()) return std::vector{selector.type};
-  const std::set<std::string> held = ASK(source.types(selector));
-  std::vector<std::string> types;
+  const std::set<TypeName> held = TRY(source.types(selector));
+  std::vector<std::optional<TypeName>> types;
   for (const TypeFacts& facts : profile_types) {
-    const std::string name(facts.name);
-    if (held.contains(name) || name == selector.type_or_cpu()) types.push_back(name);
+    if (held.contains(facts.type) || selector.type_or_cpu() == facts.type)
+      types.emplace_back(facts.type);
   }
   return types;
 }
 
 }  // namespace
 
-Answer<Services> list_services(const ProfileSource& source, const Selector& selector) {
+Result<Services> list_services(const ProfileSource& source, const Selector& selector) {
   std::vector<std::string> group_by = instance_labels();
   for (const auto label : {service_label, project_label, version_label})
     group_by.emplace_back(label);
 
   Services services;
   std::map<Labels, ServiceTally> tallies;
-  for (const std::string& type : ASK(types_to_list(source, selector))) {
+  for (const auto& type : TRY(types_to_list(source, selector))) {
     Selector typed = selector;
     typed.type = type;
-    const Sums sums = ASK(source.sums(typed, std::chrono::days(1), group_by));
+    const Sums sums = TRY(source.sums(typed, std::chrono::days(1), group_by));
     const bool shown = source.is_file() || type == selector.type_or_cpu();
     if (shown) services.metadata = describe_sums(source, selector, sums);
     for (const auto& [group, total] : sums.totals()) {
       ServiceTally& tally = tallies[only_labels(group, service_keys())];
       ServiceRow& row = tally.row;
-      const std::string& name = source.is_file() ? sums.measured.type : type;
+      const std::string name((source.is_file() ? sums.measured.type : typed.type_or_cpu()).text());
       if (row.types.empty() || row.types.back() != name) row.types.push_back(name);
       if (shown) row.total += total;
-      if (!shown && !selector.type.empty()) continue;
+      if (!shown && selector.type) continue;
       tally.listed = true;
       tally.instances.insert(only_labels(group, instance_labels()));
       if (group.contains(version_label)) row.versions.insert(label_value(group, version_label));
     }
   }
   if (reads_levels(source, selector)) {
-    const Tracks tracks = ASK(read_tracks(source, selector));
+    const Tracks tracks = TRY(read_tracks(source, selector));
     services.metadata = describe_levels(source, selector, tracks);
     auto levels = own_levels(tracks, service_keys());
     for (auto& [key, tally] : tallies) {
@@ -68,7 +68,7 @@ Answer<Services> list_services(const ProfileSource& source, const Selector& sele
     }
   }
   if (source.is_file()) {
-    services.metadata.range = describe_profile(ASK(source.select(selector)).profile).range;
+    services.metadata.range = describe_profile(TRY(source.select(selector)).profile).range;
   }
   for (auto& [key, tally] : tallies) {
     if (!tally.listed) continue;

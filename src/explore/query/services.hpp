@@ -24,6 +24,6 @@ struct Services {
 };
 
 // The selector has been admitted. With no type it lists the services that have any, by their CPU.
-[[nodiscard]] Answer<Services> list_services(const ProfileSource& source, const Selector& selector);
+[[nodiscard]] Result<Services> list_services(const ProfileSource& source, const Selector& selector);
 
 }  // namespace wick::query

@@ -62,18 +62,18 @@ Choices split_at(const Selector& selector, WallTime moment, Duration window, Wal
   return choices;
 }
 
-Answer<Choices> choose_last_deploy(const Gate& gate, const Request& request, Selector selector) {
+Result<Choices> choose_last_deploy(const Gate& gate, const Request& request, Selector selector) {
   if (selector.service.empty()) return fail(ErrorKind::Invalid, "--last-deploy needs a service");
-  const Plan plan = ASK(gate.authorize(selector)).plan.value();
+  const Plan plan = TRY(gate.authorize(selector)).plan.value();
   if (!request.range_given) {
     selector.range = {gate.now() - std::min<Duration>(plan.retention, 24h * 7), gate.now()};
   }
   // Only searched here. Each side passes the gate before any of it is shown.
   const Selector searched =
-      ASK(request.range_given ? gate.admit(selector) : gate.authorize(selector));
-  const auto deploys = ASK(find_deploys(gate.source(), searched));
+      TRY(request.range_given ? gate.admit(selector) : gate.authorize(selector));
+  const auto deploys = TRY(find_deploys(gate.source(), searched));
   if (deploys.empty()) {
-    if (ASK(gate.source().sums(searched, 24h, {})).groups().empty()) {
+    if (TRY(gate.source().sums(searched, 24h, {})).groups().empty()) {
       return gate.source().explain_absence(searched);
     }
     return no_data("no_deploy",
@@ -121,7 +121,7 @@ void add_side_labels(Choice& choice, const Labels& labels) {
   choice.title += (choice.title.empty() ? "" : ", ") + describe(labels);
 }
 
-Answer<Choices> choose_sides(const Gate& gate, const Request& request, const SidesRequest& asked) {
+Result<Choices> choose_sides(const Gate& gate, const Request& request, const SidesRequest& asked) {
   const Selector selector = TRY(gate.selector(request));
   const bool named = !asked.base.empty() || !asked.next.empty() || asked.surrounding;
   if (int{named} + int{asked.last_deploy} + int{!request.around.empty()} > 1) {
@@ -156,17 +156,17 @@ Answer<Choices> choose_sides(const Gate& gate, const Request& request, const Sid
   return choices;
 }
 
-Answer<Side> fetch_side(const Gate& gate, const Request& request, const Choice& choice) {
+Result<Side> fetch_side(const Gate& gate, const Request& request, const Choice& choice) {
   const FileSource file(choice.file);
   const ProfileSource& source = choice.file.empty() ? gate.source() : file;
-  Side side{choice.title, ASK(fetch(source, choice.selector, request))};
+  Side side{choice.title, TRY(fetch(source, choice.selector, request))};
   Metadata& metadata = side.fetched.metadata;
   metadata.left_out = choice.left_out;
   if (source.is_file()) {
     side.presence = {1, side.fetched.profile.duration};
     return side;
   }
-  side.presence = ASK(find_presence(source, choice.selector));
+  side.presence = TRY(find_presence(source, choice.selector));
   if (metadata.peak) {
     side.presence.time = metadata.peak->length * static_cast<int64_t>(side.presence.instances);
   }
@@ -174,40 +174,39 @@ Answer<Side> fetch_side(const Gate& gate, const Request& request, const Choice& 
 }
 
 template <typename T>
-Answer<T> on_side(const std::string& side, Answer<T> answer) {
+Result<T> on_side(const std::string& side, Result<T> answer) {
   if (answer) return answer;
-  answer.error().error.message.insert(0, side + ": ");
+  answer.error().message.insert(0, side + ": ");
   answer.error().details["side"] = side;
   return answer;
 }
 
 }  // namespace
 
-Answer<Sides> fetch_sides(const Gate& gate, const Request& request, const SidesRequest& asked) {
-  Choices choices = ASK(choose_sides(gate, request, asked));
+Result<Sides> fetch_sides(const Gate& gate, const Request& request, const SidesRequest& asked) {
+  Choices choices = TRY(choose_sides(gate, request, asked));
   add_side_labels(choices.base, asked.base_labels);
   add_side_labels(choices.next, asked.next_labels);
   // Both pass before either is fetched.
   for (const auto& [name, choice] : {std::pair("base", &choices.base), {"new", &choices.next}}) {
     if (!choice->file.empty()) continue;
     auto admitted = on_side(name, gate.admit(choice->selector));
-    if (!admitted && choices.base_precedes &&
-        admitted.error().error.kind == ErrorKind::OutOfRetention) {
+    if (!admitted && choices.base_precedes && admitted.error().kind == ErrorKind::OutOfRetention) {
       std::get<int64_t>(admitted.error().details.at("max_window_seconds")) /= 2;
-      admitted.error().error.message += ", or half that when compared with the period before";
+      admitted.error().message += ", or half that when compared with the period before";
     }
-    choice->selector = ASK(std::move(admitted));
+    choice->selector = TRY(std::move(admitted));
   }
   if (choices.base_precedes) {
     Selector both = choices.next.selector;
     both.range.from = choices.base.selector.range.from;
-    const Duration lag = asked.next.empty() ? ASK(gate.time_not_stored(request, both)) : 0s;
+    const Duration lag = asked.next.empty() ? TRY(gate.time_not_stored(request, both)) : 0s;
     for (Choice* choice : {&choices.base, &choices.next}) {
       choice->selector.range = choice->selector.range.earlier_by(lag);
     }
   }
-  Side next = ASK(on_side("new", fetch_side(gate, request, choices.next)));
-  Side base = ASK(on_side("base", fetch_side(gate, request, choices.base)));
+  Side next = TRY(on_side("new", fetch_side(gate, request, choices.next)));
+  Side base = TRY(on_side("base", fetch_side(gate, request, choices.base)));
   return Sides{std::move(base), std::move(next), choices.deploy};
 }
 

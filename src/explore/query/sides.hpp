@@ -33,7 +33,7 @@ struct Sides {
 };
 
 // A problem with one side has the detail "side": "base" or "new".
-[[nodiscard]] Answer<Sides> fetch_sides(const Gate& gate, const Request& request,
+[[nodiscard]] Result<Sides> fetch_sides(const Gate& gate, const Request& request,
                                         const SidesRequest& asked);
 
 }  // namespace wick::query

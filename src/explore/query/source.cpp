@@ -58,7 +58,7 @@ std::map<Labels, int64_t> Sums::totals() const {
   return totals;
 }
 
-void Catalog::add(const Labels& labels, const std::string& type) {
+void Catalog::add(const Labels& labels, const TypeName& type) {
   if (types.size() < max_catalog_types) types.insert(type);
   for (const auto& [key, value] : labels) {
     if (value_count < max_catalog_values) {
@@ -70,26 +70,26 @@ void Catalog::add(const Labels& labels, const std::string& type) {
   }
 }
 
-Answer<std::set<std::string>> ProfileSource::types(const Selector& selector) const {
-  return ASK(catalog(selector)).types;
+Result<std::set<TypeName>> ProfileSource::types(const Selector& selector) const {
+  return TRY(catalog(selector)).types;
 }
 
-Answer<std::set<std::string>> ProfileSource::label_keys(const Selector& selector) const {
-  const Catalog found = ASK(catalog(selector));
+Result<std::set<std::string>> ProfileSource::label_keys(const Selector& selector) const {
+  const Catalog found = TRY(catalog(selector));
   std::set<std::string> keys;
   for (const auto& [key, values] : found.values) keys.insert(key);
   return keys;
 }
 
-Answer<std::optional<WallTime>> ProfileSource::newest_window(const Selector& selector) const {
-  const Sums found = ASK(sums(selector, std::chrono::seconds(1), {}));
+Result<std::optional<WallTime>> ProfileSource::newest_window(const Selector& selector) const {
+  const Sums found = TRY(sums(selector, std::chrono::seconds(1), {}));
   if (found.groups().empty() || found.groups().begin()->second.size() < 2) return std::nullopt;
   return selector.range.from + std::chrono::seconds(found.groups().begin()->second.rbegin()->first);
 }
 
-tl::unexpected<Problem> no_data(std::string_view reason, std::string message, Details details) {
+Failure no_data(std::string_view reason, std::string message, Details details) {
   details["reason"] = std::string(reason);
-  return tl::unexpected(Problem({ErrorKind::NoData, std::move(message)}, std::move(details)));
+  return Failure(Error{ErrorKind::NoData, std::move(message), 0, std::move(details)});
 }
 
 std::string describe(const Labels& labels) {

@@ -9,12 +9,12 @@
 #include <vector>
 
 #include "base/abandoned.hpp"
+#include "profile/profile.hpp"
+#include "query/error_code.hpp"
 #include "query/filter.hpp"
 #include "query/plan.hpp"
-#include "query/problem.hpp"
 #include "query/tables.hpp"
 #include "query/time_range.hpp"
-#include "wick/profile.hpp"
 
 namespace wick::query {
 
@@ -36,9 +36,9 @@ struct View {
 };
 
 struct Selector {
-  std::string service;  // empty: every service
-  std::string type;     // empty: cpu, or a file's default
-  Labels labels;        // an empty value matches a label that is absent
+  std::string service;           // empty: every service
+  std::optional<TypeName> type;  // none: cpu, or a file's default
+  Labels labels;                 // an empty value matches a label that is absent
   TimeRange range;
   std::vector<TimeRange> parts;  // if any, only these parts of the range
   std::optional<Plan> plan;
@@ -46,7 +46,7 @@ struct Selector {
   Reading reading = Reading::Values;
   std::optional<View> view;  // lets a source condense what is too large to hold
 
-  std::string type_or_cpu() const { return type.empty() ? "cpu" : type; }
+  TypeName type_or_cpu() const { return type.value_or(ProfileType::Cpu); }
   Labels all_labels() const;  // with the service
 };
 
@@ -89,16 +89,16 @@ class Sums {
 
 // What there is to choose from. At most 10,000 values, 256 types, and 256 labels with no value.
 struct Catalog {
-  void add(const Labels& labels, const std::string& type);
+  void add(const Labels& labels, const TypeName& type);
 
   std::map<std::string, std::set<std::string>> values;  // by label
-  std::set<std::string> types;
+  std::set<TypeName> types;
   size_t value_count = 0;
   bool truncated = false;
 };
 
 // One thread, except for_query(). No function gives an empty answer: that is a NoData
-// problem, which says why. A source only adds; levels.hpp averages the types that need it.
+// error, which says why. A source only adds; levels.hpp averages the types that need it.
 class ProfileSource {
  public:
   virtual ~ProfileSource() = default;
@@ -107,34 +107,34 @@ class ProfileSource {
   virtual std::string_view kind() const = 0;
   bool is_file() const { return kind() == "file"; }
 
-  [[nodiscard]] virtual Answer<Selected> select(const Selector& selector) const = 0;
+  [[nodiscard]] virtual Result<Selected> select(const Selector& selector) const = 0;
 
   // The exception: it is empty where nothing matches. `step` is whole seconds, and at most a day.
-  [[nodiscard]] virtual Answer<Sums> sums(const Selector& selector, Duration step,
+  [[nodiscard]] virtual Result<Sums> sums(const Selector& selector, Duration step,
                                           const std::vector<std::string>& group_by) const = 0;
 
   // Of every type, whatever the selector's.
-  [[nodiscard]] virtual Answer<Catalog> catalog(const Selector& selector) const = 0;
+  [[nodiscard]] virtual Result<Catalog> catalog(const Selector& selector) const = 0;
 
   // For a catalog's types, and for the keys of the labels that the selector's type has. Either may
   // have more than match, which is quicker to ask of a server.
-  [[nodiscard]] virtual Answer<std::set<std::string>> types(const Selector& selector) const;
-  [[nodiscard]] virtual Answer<std::set<std::string>> label_keys(const Selector& selector) const;
+  [[nodiscard]] virtual Result<std::set<TypeName>> types(const Selector& selector) const;
+  [[nodiscard]] virtual Result<std::set<std::string>> label_keys(const Selector& selector) const;
 
   // The second in which the selector's newest window began. Nothing if its range has no run of
   // them.
-  [[nodiscard]] virtual Answer<std::optional<WallTime>> newest_window(
+  [[nodiscard]] virtual Result<std::optional<WallTime>> newest_window(
       const Selector& selector) const;
 
   // Why the selector matches nothing.
-  virtual tl::unexpected<Problem> explain_absence(const Selector& selector) const = 0;
+  virtual Failure explain_absence(const Selector& selector) const = 0;
 
   // Another of the same profiles, for one query. It fails soon after that is abandoned.
   virtual std::unique_ptr<ProfileSource> for_query(Abandoned is_abandoned) const = 0;
 };
 
 // `reason` is the stable word for the case that `message` explains.
-tl::unexpected<Problem> no_data(std::string_view reason, std::string message, Details details = {});
+Failure no_data(std::string_view reason, std::string message, Details details = {});
 
 // "KEY=VALUE, KEY=VALUE", for messages.
 std::string describe(const Labels& labels);

@@ -39,11 +39,11 @@ struct Stepped {
 
 // A window counts whole in the step where it starts. Steps that held one window and then two would
 // show swings that never happened, so the windows' length is measured first.
-Answer<Stepped> sum_by_step(const ProfileSource& source, const Selector& selector,
+Result<Stepped> sum_by_step(const ProfileSource& source, const Selector& selector,
                             std::optional<Duration> asked,
                             const std::vector<std::string>& group_by) {
   Stepped result{.step = TRY(choose_step(selector.range, asked))};
-  result.sums = ASK(source.sums(selector, result.step, group_by));
+  result.sums = TRY(source.sums(selector, result.step, group_by));
   if (result.sums.groups().empty()) return source.explain_absence(selector);
   int64_t last = 0;
   for (const auto& [group, points] : result.sums.groups()) {
@@ -52,7 +52,7 @@ Answer<Stepped> sum_by_step(const ProfileSource& source, const Selector& selecto
   Selector recent = selector;
   recent.range.to = std::min(selector.range.to, selector.range.from + (last + 1) * result.step);
   recent.range.from = std::max(selector.range.from, recent.range.to - 10min);
-  const Duration gap = usual_gap(ASK(source.sums(recent, 1s, instance_labels()))) * 1s;
+  const Duration gap = usual_gap(TRY(source.sums(recent, 1s, instance_labels()))) * 1s;
   // A longer gap is more likely idleness than a window.
   if (gap > 0s && gap <= longest_window) result.window = gap;
   // Windows shorter than the default allow a short range finer steps.
@@ -61,7 +61,7 @@ Answer<Stepped> sum_by_step(const ProfileSource& source, const Selector& selecto
       refine ? std::max(gap, selector.range.length() / usual_timeline_steps) : result.step;
   const Duration fitted = std::min<Duration>(whole_multiple(least, result.window), 24h);
   if (std::exchange(result.step, fitted) != fitted) {
-    result.sums = ASK(source.sums(selector, fitted, group_by));
+    result.sums = TRY(source.sums(selector, fitted, group_by));
   }
   return result;
 }
@@ -78,9 +78,9 @@ std::vector<TimelinePoint> points_of(const Sums::Points& points, const Stepped& 
   return series;
 }
 
-Answer<Timeline> file_timeline(const ProfileSource& source, const Selector& selector,
+Result<Timeline> file_timeline(const ProfileSource& source, const Selector& selector,
                                const std::string& group_by) {
-  const Selected selected = ASK(source.select(selector));
+  const Selected selected = TRY(source.select(selector));
   Timeline timeline{describe_profile(selected.profile), group_by, selected.profile.duration};
   timeline.metadata.source = source.kind();
   const int64_t total = timeline.metadata.total;
@@ -114,15 +114,15 @@ int64_t steps_running(const Sums::Points& points, int64_t window, Duration step)
   return steps;
 }
 
-Answer<Presence> presence_in_range(const ProfileSource& source, const Selector& selector) {
+Result<Presence> presence_in_range(const ProfileSource& source, const Selector& selector) {
   const Duration length = selector.range.length();
   const Duration step = length <= 1h ? 1s : TRY(choose_step(selector.range, std::nullopt));
-  Sums sums = ASK(source.sums(selector, step, instance_labels()));
+  Sums sums = TRY(source.sums(selector, step, instance_labels()));
   // Growth and contention come in bursts, and an instance also ran while it only used the CPU.
-  if (selector.type_or_cpu() != "cpu" && !reads_levels(source, selector)) {
+  if (selector.type_or_cpu() != ProfileType::Cpu && !reads_levels(source, selector)) {
     Selector of_cpu = selector;
-    of_cpu.type.clear();
-    const Sums running = ASK(source.sums(of_cpu, step, instance_labels()));
+    of_cpu.type.reset();
+    const Sums running = TRY(source.sums(of_cpu, step, instance_labels()));
     for (const auto& [group, points] : running.groups()) {
       // Its agent may not collect this type.
       if (!sums.groups().contains(group)) continue;
@@ -142,14 +142,14 @@ Answer<Presence> presence_in_range(const ProfileSource& source, const Selector& 
 
 }  // namespace
 
-Answer<Timeline> make_timeline(const ProfileSource& source, const Selector& selector,
+Result<Timeline> make_timeline(const ProfileSource& source, const Selector& selector,
                                std::optional<Duration> step, const std::string& group_by) {
   if (source.is_file()) return file_timeline(source, selector, group_by);
-  Stepped stepped = ASK(sum_by_step(source, selector, step, {group_by}));
+  Stepped stepped = TRY(sum_by_step(source, selector, step, {group_by}));
   Timeline timeline{describe_sums(source, selector, stepped.sums), group_by, stepped.step};
   std::map<Labels, int64_t> totals = stepped.sums.totals();
   if (reads_levels(source, selector)) {
-    const Tracks tracks = ASK(read_tracks(source, selector, stepped.step));
+    const Tracks tracks = TRY(read_tracks(source, selector, stepped.step));
     stepped.sums = TRY(levels_by_step(tracks, selector.range, stepped.step, {group_by}));
     totals = level_parts(tracks, {group_by});
     timeline.metadata = describe_levels(source, selector, tracks);
@@ -173,13 +173,13 @@ Answer<Timeline> make_timeline(const ProfileSource& source, const Selector& sele
     timeline.series.resize(max_timeline_series);
     timeline.series.push_back({{}, true, total, points_of(rest, stepped, selector.range)});
   }
-  if (!selector.service.empty()) timeline.deploys = ASK(find_deploys(source, selector));
+  if (!selector.service.empty()) timeline.deploys = TRY(find_deploys(source, selector));
   return timeline;
 }
 
-Answer<std::vector<Deploy>> find_deploys(const ProfileSource& source, const Selector& selector) {
+Result<std::vector<Deploy>> find_deploys(const ProfileSource& source, const Selector& selector) {
   using Version = std::pair<const Labels, Sums::Points>;
-  const Sums sums = ASK(source.sums(selector, 1s, {std::string(version_label)}));
+  const Sums sums = TRY(source.sums(selector, 1s, {std::string(version_label)}));
   const int64_t usual = std::max<int64_t>(usual_gap(sums), 1);
   std::vector<std::pair<int64_t, const Version*>> sightings;
   for (const Version& version : sums.groups()) {
@@ -208,18 +208,18 @@ Answer<std::vector<Deploy>> find_deploys(const ProfileSource& source, const Sele
   return deploys;
 }
 
-Answer<Peak> find_peak(const ProfileSource& source, const Selector& selector,
+Result<Peak> find_peak(const ProfileSource& source, const Selector& selector,
                        std::optional<Duration> step, double percent) {
   if (source.is_file()) {
     return fail(ErrorKind::Invalid, "--peak needs samples over time, and a file is one interval");
   }
-  const Stepped stepped = ASK(sum_by_step(source, selector, step, {}));
+  const Stepped stepped = TRY(sum_by_step(source, selector, step, {}));
   if (stepped.sums.groups().empty()) return source.explain_absence(selector);
   Sums::Points values = stepped.sums.groups().begin()->second;
   const bool of_levels = reads_levels(source, selector);
   if (of_levels) {
     // Only the steps in which a window starts can be selected.
-    const Tracks tracks = ASK(read_tracks(source, selector, stepped.step));
+    const Tracks tracks = TRY(read_tracks(source, selector, stepped.step));
     const Sums levels = TRY(levels_by_step(tracks, selector.range, stepped.step, {}));
     for (auto& [index, value] : values) value = levels.at({}, index);
   }
@@ -243,14 +243,14 @@ Answer<Peak> find_peak(const ProfileSource& source, const Selector& selector,
   return peak;
 }
 
-Answer<WallTime> start_covering(const ProfileSource& source, const Selector& selector,
+Result<WallTime> start_covering(const ProfileSource& source, const Selector& selector,
                                 WallTime moment) {
   WallTime start = selector.range.from;
   if (source.is_file() || start <= moment - longest_window) return start;
   const WallTime second = std::chrono::floor<std::chrono::seconds>(moment);
   Selector near = selector;
   near.range = {second - longest_window, second + longest_window};
-  const Sums sums = ASK(source.sums(near, 1s, instance_labels()));
+  const Sums sums = TRY(source.sums(near, 1s, instance_labels()));
   const Duration gap = usual_gap(sums) * 1s;
   for (const auto& [group, points] : sums.groups()) {
     const auto later = points.upper_bound(longest_window / 1s);
@@ -261,14 +261,14 @@ Answer<WallTime> start_covering(const ProfileSource& source, const Selector& sel
   return start;
 }
 
-Answer<Presence> find_presence(const ProfileSource& source, const Selector& selector) {
+Result<Presence> find_presence(const ProfileSource& source, const Selector& selector) {
   if (selector.parts.empty()) return presence_in_range(source, selector);
   Presence presence;
   Selector one = selector;
   one.parts.clear();
   for (const TimeRange& part : selector.parts) {
     one.range = part;
-    const Presence found = ASK(presence_in_range(source, one));
+    const Presence found = TRY(presence_in_range(source, one));
     presence.instances = std::max(presence.instances, found.instances);
     presence.time += std::min(found.time, Duration::max() - presence.time);
   }

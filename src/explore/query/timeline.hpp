@@ -41,20 +41,20 @@ struct Timeline {
 };
 
 // The step is made a whole number of the agent's windows, so that cores do not depend on it.
-[[nodiscard]] Answer<Timeline> make_timeline(const ProfileSource& source, const Selector& selector,
+[[nodiscard]] Result<Timeline> make_timeline(const ProfileSource& source, const Selector& selector,
                                              std::optional<Duration> step,
                                              const std::string& group_by);
 
 // The oldest first.
-[[nodiscard]] Answer<std::vector<Deploy>> find_deploys(const ProfileSource& source,
+[[nodiscard]] Result<std::vector<Deploy>> find_deploys(const ProfileSource& source,
                                                        const Selector& selector);
 
 // Of the intervals that have samples, and at least one.
-[[nodiscard]] Answer<Peak> find_peak(const ProfileSource& source, const Selector& selector,
+[[nodiscard]] Result<Peak> find_peak(const ProfileSource& source, const Selector& selector,
                                      std::optional<Duration> step, double percent);
 
 // The start of the range, moved back to that of any window which was open at `moment`.
-[[nodiscard]] Answer<WallTime> start_covering(const ProfileSource& source, const Selector& selector,
+[[nodiscard]] Result<WallTime> start_covering(const ProfileSource& source, const Selector& selector,
                                               WallTime moment);
 
 struct Presence {
@@ -62,6 +62,6 @@ struct Presence {
   Duration time{};  // summed over them, each without the long gaps between its windows
 };
 
-[[nodiscard]] Answer<Presence> find_presence(const ProfileSource& source, const Selector& selector);
+[[nodiscard]] Result<Presence> find_presence(const ProfileSource& source, const Selector& selector);
 
 }  // namespace wick::query

@@ -30,11 +30,11 @@ Selector reading(Selector selector, Reading what) {
 
 // Fine enough to tell an instance that replaces another from one that runs beside it. Where that
 // takes too many points, there are so many instances that some always run.
-Answer<Duration> choose_resolution(const ProfileSource& source, const Selector& selector,
+Result<Duration> choose_resolution(const ProfileSource& source, const Selector& selector,
                                    std::optional<Duration> step) {
   const Duration length = selector.range.length();
   if (length <= 20min) return weight_unit;
-  const int64_t weight = ASK(source.sums(reading(selector, Reading::Weights), 24h, {})).total();
+  const int64_t weight = TRY(source.sums(reading(selector, Reading::Weights), 24h, {})).total();
   if (weight / snapshot_weight(usual_window) <= max_fine_windows) return 1s;
   return std::min<Duration>(std::chrono::ceil<std::chrono::seconds>(length / coarse_cells),
                             step.value_or(24h));
@@ -84,23 +84,23 @@ class TrackReader {
       : source_(source), tracks_(tracks), keys_(tracks.keys.begin(), tracks.keys.end()) {}
 
   // Adds one range's snapshots.
-  Answer<void> read(const Selector& selector, std::optional<Duration> step) {
-    const Duration resolution = ASK(choose_resolution(source_, selector, step));
-    const Sums levels = ASK(source_.sums(selector, resolution, keys_));
+  Result<void> read(const Selector& selector, std::optional<Duration> step) {
+    const Duration resolution = TRY(choose_resolution(source_, selector, step));
+    const Sums levels = TRY(source_.sums(selector, resolution, keys_));
     if (levels.groups().empty()) return {};
     tracks_.measured = levels.measured;
     for (const std::string& warning : levels.warnings) warn(warning);
-    const Sums areas = ASK(source_.sums(reading(selector, Reading::Weighted), resolution, keys_));
+    const Sums areas = TRY(source_.sums(reading(selector, Reading::Weighted), resolution, keys_));
     if (!areas.groups().empty()) {
       const Sums weights =
-          ASK(source_.sums(reading(selector, Reading::Weights), resolution, keys_));
+          TRY(source_.sums(reading(selector, Reading::Weights), resolution, keys_));
       add(known_cells(levels, weights, areas, selector.range.from, resolution), selector.range,
           resolution);
     }
     if (!std::ranges::all_of(levels.groups(), [&](const auto& each) {
           return areas.groups().contains(each.first);
         })) {
-      add(guessed_cells(ASK(source_.sums(selector, 1s, keys_)), areas, selector.range.from),
+      add(guessed_cells(TRY(source_.sums(selector, 1s, keys_)), areas, selector.range.from),
           selector.range, 1s);
     }
     return {};
@@ -179,17 +179,17 @@ class TrackReader {
 
 }  // namespace
 
-Answer<Tracks> read_tracks(const ProfileSource& source, const Selector& selector,
+Result<Tracks> read_tracks(const ProfileSource& source, const Selector& selector,
                            std::optional<Duration> step) {
   Tracks tracks;
-  tracks.keys = ASK(source.label_keys(selector));
+  tracks.keys = TRY(source.label_keys(selector));
   TrackReader reader(source, tracks);
   Selector one = selector;
   one.parts.clear();
   for (const TimeRange& part :
        selector.parts.empty() ? std::vector{selector.range} : selector.parts) {
     one.range = part;
-    ASK(reader.read(one, step));
+    TRY(reader.read(one, step));
   }
   std::erase_if(tracks.series, [](const auto& each) { return each.second.area == 0; });
   if (tracks.series.empty()) return source.explain_absence(selector);

@@ -25,7 +25,7 @@ struct Tracks {
 };
 
 // For a type that is a level. Never empty. Times are good to `step`, or better.
-[[nodiscard]] Answer<Tracks> read_tracks(const ProfileSource& source, const Selector& selector,
+[[nodiscard]] Result<Tracks> read_tracks(const ProfileSource& source, const Selector& selector,
                                          std::optional<Duration> step = {});
 
 }  // namespace wick::query

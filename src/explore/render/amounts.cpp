@@ -3,8 +3,9 @@
 #include <array>
 #include <cmath>
 
+#include "base/text.hpp"
 #include "profile/levels.hpp"
-#include "render/width.hpp"
+#include "terminal/width.hpp"
 
 namespace wick::render {
 namespace {
@@ -15,7 +16,7 @@ using query::Metadata;
 // Averaged over a window that is mostly before the first sample, a busy service would look idle.
 std::optional<std::string> load(const Metadata& metadata) {
   const auto overall = metadata.load(metadata.total, metadata.length());
-  if (!overall || is_level(metadata.measured.type)) return std::nullopt;
+  if (!overall || metadata.measured.type.is_level()) return std::nullopt;
   const double sampled =
       metadata.sampled && !metadata.peak
           ? metadata.load(metadata.total, metadata.sampled->length()).value_or(*overall)
@@ -31,7 +32,7 @@ std::optional<std::string> load(const Metadata& metadata) {
 
 std::string_view total_word(const Metadata& metadata) {
   // Only these are known to be more than one snapshot.
-  return is_level(metadata.measured.type) && metadata.plan ? "average" : "total";
+  return metadata.measured.type.is_level() && metadata.plan ? "average" : "total";
 }
 
 std::string bytes_text(double value) {
@@ -74,16 +75,18 @@ std::string quantity(double value, std::string_view unit) {
 
 std::string amount(int64_t value, const Metadata& metadata) {
   const ValueType& measured = metadata.measured;
-  if (measured.type == "contention-count") return quantity(metadata.in_units(value), "waits");
-  return quantity(metadata.in_units(value), measured.type == "threads" ? "threads" : measured.unit);
+  if (measured.type == ProfileType::ContentionCount)
+    return quantity(metadata.in_units(value), "waits");
+  return quantity(metadata.in_units(value),
+                  measured.type == ProfileType::Threads ? "threads" : measured.unit);
 }
 
 std::string heading(const Metadata& metadata, const Terminal& terminal, std::string_view untitled,
                     std::string_view view) {
-  const std::string& type = metadata.measured.type;
+  const TypeName& type = metadata.measured.type;
   std::vector<std::string> parts = {
       metadata.service.empty() ? std::string(untitled) : metadata.service,
-      type == "cpu" ? std::string(view) : fmt::format("{} {}", type, view)};
+      type == ProfileType::Cpu ? std::string(view) : fmt::format("{} {}", type.text(), view)};
   if (metadata.range && metadata.range->from != WallTime()) {
     const std::string from = format_utc(metadata.range->from);
     const std::string to = format_utc(metadata.range->to);
@@ -124,6 +127,15 @@ std::string footer(const Metadata& metadata, const Terminal& terminal) {
   if (auto rate = load(metadata)) parts.push_back(std::move(*rate));
   if (metadata.plan) parts.push_back("from " + metadata.source);
   return dotted_line(terminal, ink::dim, parts);
+}
+
+std::string site_label(const Terminal& terminal, const query::Site& site) {
+  std::string label = site.name;
+  if (!site.file.empty()) {
+    label += fmt::format(" {}", terminal.columns ? base_name(site.file) : site.file);
+  }
+  if (site.line != 0) label += fmt::format(":{}", site.line);
+  return label;
 }
 
 }  // namespace wick::render

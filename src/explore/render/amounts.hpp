@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "query/report.hpp"
-#include "render/terminal.hpp"
+#include "terminal/terminal.hpp"
 
 namespace wick::render {
 
@@ -26,5 +26,8 @@ std::vector<std::string> plan_parts(const query::Metadata& metadata);
 
 // The plan, the window, the total and the load.
 std::string footer(const query::Metadata& metadata, const Terminal& terminal);
+
+// "name", or "name file:line" with the file's directories left out on a terminal.
+std::string site_label(const Terminal& terminal, const query::Site& site);
 
 }  // namespace wick::render

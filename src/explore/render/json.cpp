@@ -97,7 +97,7 @@ Json metadata_json(const query::Metadata& metadata) {
   };
   const auto& plan = metadata.plan;
   return {{"service", text_or_null(metadata.service)},
-          {"type", metadata.measured.type},
+          {"type", metadata.measured.type.text()},
           {"unit", metadata.measured.unit},
           {"from", bound(metadata.range, &query::TimeRange::from)},
           {"to", bound(metadata.range, &query::TimeRange::to)},
@@ -105,7 +105,7 @@ Json metadata_json(const query::Metadata& metadata) {
           {"cores", rounded_or_null(metadata.cores(metadata.total, metadata.length()))},
           {"load", rounded_or_null(metadata.load(metadata.total, metadata.length()))},
           {"load_unit", metadata.load_unit()},
-          {"level", is_level(metadata.measured.type)},
+          {"level", metadata.measured.type.is_level()},
           {"tier", plan ? Json(plan->tier) : Json()},
           {"retention_seconds", plan ? Json(whole_seconds(plan->retention)) : Json()},
           {"source", metadata.source},
@@ -326,8 +326,9 @@ std::string json_services(const query::Services& services) {
 }
 
 std::string json_catalog(const query::Catalog& catalog) {
-  Json data = {
-      {"labels", Json::array()}, {"types", catalog.types}, {"truncated", catalog.truncated}};
+  std::set<std::string> types;
+  for (const TypeName& type : catalog.types) types.emplace(type.text());
+  Json data = {{"labels", Json::array()}, {"types", types}, {"truncated", catalog.truncated}};
   for (const auto& [name, values] : catalog.values) {
     data["labels"].push_back({{"name", name}, {"values", values}});
   }
@@ -350,13 +351,13 @@ std::string json_plan(const query::Gate& gate, const std::string& project) {
   return data_line(std::move(data));
 }
 
-std::string json_problem(const query::Problem& problem) {
+std::string json_error(const Error& cause) {
   Json answer;
   Json& error = answer["error"];
-  error["code"] = problem.code().name;
-  error["message"] = problem.error.message;
+  error["code"] = query::error_code(cause.kind).name;
+  error["message"] = cause.message;
   Json& details = error["details"] = Json::object();
-  for (const auto& [key, value] : problem.details) {
+  for (const auto& [key, value] : cause.details) {
     details[key] = std::visit([](const auto& fact) { return Json(fact); }, value);
   }
   return json_line(answer);

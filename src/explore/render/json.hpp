@@ -16,6 +16,6 @@ std::string json_timeline(const query::Timeline& timeline);
 std::string json_services(const query::Services& services);
 std::string json_catalog(const query::Catalog& catalog);
 std::string json_plan(const query::Gate& gate, const std::string& project);
-std::string json_problem(const query::Problem& problem);
+std::string json_error(const Error& error);
 
 }  // namespace wick::render

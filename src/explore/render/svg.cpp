@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "render/amounts.hpp"
 #include "render/text_diff.hpp"
-#include "render/width.hpp"
+#include "terminal/width.hpp"
 
 namespace wick::render {
 namespace {

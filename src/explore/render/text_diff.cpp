@@ -13,7 +13,7 @@ using query::Diff;
 using query::Measure;
 
 bool is_of_cpu(const Diff& diff) {
-  return diff.next.metadata.measured.type == "cpu";
+  return diff.next.metadata.measured.type == ProfileType::Cpu;
 }
 
 // "cores", "bytes", "time": what a comparison by amount is of.
@@ -33,7 +33,7 @@ std::string side_line(std::string_view name, const query::DiffSide& side,
   }
   const auto samples = metadata.samples();
   parts.push_back(samples ? fmt::format("{} samples", *samples) : amount(metadata.total, metadata));
-  const bool level = is_level(metadata.measured.type);
+  const bool level = metadata.measured.type.is_level();
   const auto load = side.load(metadata.total);
   // A level's instances may take turns, and its total is a load already.
   const double instances =
@@ -109,7 +109,8 @@ std::string diff_heading(const Diff& diff, std::string_view view, const Terminal
   std::vector<std::string> parts;
   const std::string& service = diff.next.metadata.service;
   if (!service.empty() && service == diff.base.metadata.service) parts.push_back(service);
-  const std::string type = is_of_cpu(diff) ? "" : diff.next.metadata.measured.type + " ";
+  const std::string type =
+      is_of_cpu(diff) ? "" : fmt::format("{} ", diff.next.metadata.measured.type.text());
   parts.push_back(
       fmt::format("{}{} by {}", type, view,
                   diff.by == Measure::Share ? "share" : amount_word(diff) + " per instance"));

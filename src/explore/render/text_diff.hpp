@@ -4,7 +4,7 @@
 #include <string>
 
 #include "query/diff.hpp"
-#include "render/terminal.hpp"
+#include "terminal/terminal.hpp"
 
 namespace wick::render {
 

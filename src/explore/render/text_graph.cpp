@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.hpp"
 #include "query/report.hpp"
+#include "render/amounts.hpp"
 
 namespace wick::render {
 namespace {

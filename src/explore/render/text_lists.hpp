@@ -5,7 +5,7 @@
 
 #include "query/services.hpp"
 #include "query/timeline.hpp"
-#include "render/terminal.hpp"
+#include "terminal/terminal.hpp"
 
 namespace wick::render {
 

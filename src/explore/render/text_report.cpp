@@ -10,9 +10,9 @@ namespace wick::render {
 namespace {
 
 std::string_view measure_word(const ValueType& measured) {
-  if (measured.unit == "nanoseconds" || measured.type == "cpu") return "time";
-  if (measured.type == "contention-count") return "waits";
-  return measured.type == "threads" ? measured.type : measured.unit;
+  if (measured.unit == "nanoseconds" || measured.type == ProfileType::Cpu) return "time";
+  if (measured.type == ProfileType::ContentionCount) return "waits";
+  return measured.type == ProfileType::Threads ? measured.type.text() : measured.unit;
 }
 
 std::string table(const query::Report& report, const Terminal& terminal) {
@@ -21,7 +21,8 @@ std::string table(const query::Report& report, const Terminal& terminal) {
       fmt::format("Top {} by self {}", report.top.size(), measure_word(metadata.measured));
   const size_t rank_columns = std::max<size_t>(4, std::to_string(report.top.size()).size());
   // A share of bytes or of waits says little without the amount.
-  const bool with_amounts = metadata.measured.type != "cpu" && terminal.columns.value_or(80) >= 60;
+  const bool with_amounts =
+      metadata.measured.type != ProfileType::Cpu && terminal.columns.value_or(80) >= 60;
   const auto cell = [&](const std::string& text) {
     return with_amounts ? fmt::format("{:>10}  ", text) : "";
   };

@@ -1,8 +1,5 @@
-# Only the header: microhttpd_api.cpp loads the library when a server starts.
-pkg_check_modules(microhttpd REQUIRED libmicrohttpd>=0.9.75)
 add_subdirectory(web)
-wick_module(serve PUBLIC wick_query PRIVATE wick_page wick_render ${CMAKE_DL_LIBS})
-target_include_directories(wick_serve SYSTEM PRIVATE ${microhttpd_INCLUDE_DIRS})
+wick_module(serve PUBLIC wick_http wick_query PRIVATE wick_page wick_render)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS openapi.json)
 file(READ openapi.json openapi)

@@ -4,8 +4,8 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "http/listener.hpp"
 #include "render/json.hpp"
-#include "serve/listener.hpp"
 #include "serve/page.hpp"
 #include "serve/peer.hpp"
 
@@ -13,7 +13,6 @@ namespace wick::serve {
 namespace {
 
 using namespace std::chrono_literals;
-using query::Answer;
 
 constexpr std::string_view openapi_text =
 #include "openapi.inc"
@@ -28,26 +27,26 @@ bool is_same_secret(std::string_view given, std::string_view known) {
   return difference == 0;
 }
 
-tl::unexpected<query::Problem> invalid_with_status(int status, std::string message) {
-  query::Problem problem({ErrorKind::Invalid, std::move(message)});
-  problem.own_code = problem.code();
-  problem.own_code->http_status = status;
-  return tl::unexpected(std::move(problem));
-}
-
-HttpResponse problem_response(const query::Problem& problem) {
-  HttpResponse response{problem.code().http_status, render::json_problem(problem)};
+http::ServerResponse error_response(const Error& error, int status) {
+  http::ServerResponse response{status, render::json_error(error)};
   if (response.status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
   if (response.status == 405) response.headers.emplace_back("Allow", "GET, HEAD");
   if (response.status == 503) response.headers.emplace_back("Retry-After", "5");
   return response;
 }
 
+http::ServerResponse invalid_with_status(int status, std::string message) {
+  return error_response({ErrorKind::Invalid, std::move(message)}, status);
+}
+
 }  // namespace
 
-HttpResponse Shim::answer(const HttpRequest& request) {
+http::ServerResponse Shim::answer(const http::ServerRequest& request) {
   auto answered = dispatch(request);
-  HttpResponse response = answered ? std::move(*answered) : problem_response(answered.error());
+  http::ServerResponse response =
+      answered
+          ? std::move(*answered)
+          : error_response(answered.error(), query::error_code(answered.error().kind).http_status);
   log::debug("{} {} {}", request.method, cut_utf8(request.path, 200), response.status);
   const std::string policy(request.path == "/" ? page_policy() : "default-src 'none'");
   response.headers.insert(response.headers.end(),
@@ -57,10 +56,10 @@ HttpResponse Shim::answer(const HttpRequest& request) {
   return response;
 }
 
-Answer<HttpResponse> Shim::dispatch(const HttpRequest& request) {
+Result<http::ServerResponse> Shim::dispatch(const http::ServerRequest& request) {
   // A web page can point its own name at this address, and then read whatever answers to it.
-  const std::string host = host_of(request.host);
-  if (!options_.any_host && host != "localhost" && !is_ip_address(host) &&
+  const std::string host = http::host_of(request.host);
+  if (!options_.any_host && host != "localhost" && !http::is_ip_address(host) &&
       !options_.hosts.contains(host)) {
     return fail(ErrorKind::Invalid, "the Host \"{}\" is not allowed; add it with --allow-host",
                 host);
@@ -70,18 +69,19 @@ Answer<HttpResponse> Shim::dispatch(const HttpRequest& request) {
   }
   if (request.has_body) return invalid_with_status(413, "a request may not have a body");
   if (request.path == "/") {
-    return HttpResponse{200, std::string(page_html()), "text/html; charset=utf-8"};
+    return http::ServerResponse{200, std::string(page_html()), "text/html; charset=utf-8"};
   }
-  if (request.path == "/healthz") return HttpResponse{200, "{\"status\":\"ok\"}\n"};
-  if (request.path == "/api/v1/openapi.json") return HttpResponse{200, std::string(openapi_text)};
+  if (request.path == "/healthz") return http::ServerResponse{200, "{\"status\":\"ok\"}\n"};
+  if (request.path == "/api/v1/openapi.json")
+    return http::ServerResponse{200, std::string(openapi_text)};
   const auto route = routes_.find(request.path);
   if (route == routes_.end()) {
     return invalid_with_status(404, "there is no such route; /api/v1/openapi.json lists them");
   }
-  return in_turn(route->second, request, ASK(authenticate(request)));
+  return in_turn(route->second, request, TRY(authenticate(request)));
 }
 
-Answer<const Projects*> Shim::authenticate(const HttpRequest& request) const {
+Result<const Projects*> Shim::authenticate(const http::ServerRequest& request) const {
   if (options_.clients.empty()) return nullptr;
   if (options_.needs_no_token) {
     const auto user = local_peer_of(request.socket);
@@ -91,18 +91,19 @@ Answer<const Projects*> Shim::authenticate(const HttpRequest& request) const {
   constexpr std::string_view scheme = "Bearer ";
   if (authorization.size() <= scheme.size() ||
       strncasecmp(std::string(authorization).c_str(), "Bearer ", scheme.size()) != 0) {
-    return query::unauthorized("a token is needed, as the header \"Authorization: Bearer TOKEN\"");
+    return fail(ErrorKind::Unauthorized,
+                "a token is needed, as the header \"Authorization: Bearer TOKEN\"");
   }
   for (const Client& client : options_.clients) {
     if (is_same_secret(trim(authorization.substr(scheme.size())), client.token)) {
       return client.projects ? &*client.projects : nullptr;
     }
   }
-  return query::unauthorized("the token is wrong");
+  return fail(ErrorKind::Unauthorized, "the token is wrong");
 }
 
-Answer<HttpResponse> Shim::in_turn(const Route& route, const HttpRequest& request,
-                                   const Projects* projects) {
+Result<http::ServerResponse> Shim::in_turn(const Route& route, const http::ServerRequest& request,
+                                           const Projects* projects) {
   {
     std::unique_lock lock(mutex_);
     const bool free =
@@ -114,12 +115,12 @@ Answer<HttpResponse> Shim::in_turn(const Route& route, const HttpRequest& reques
     }
     ++running_;
   }
-  Answer<HttpResponse> response;
+  Result<http::ServerResponse> response;
   try {
     response = route(request.parameters, projects,
                      [&] { return stopped_ || has_hung_up(request.socket); });
   } catch (const std::exception& error) {
-    response = tl::unexpected<query::Problem>(Error{ErrorKind::Failed, error.what()});
+    response = Failure(Error{ErrorKind::Failed, error.what()});
   }
   const std::lock_guard lock(mutex_);
   --running_;

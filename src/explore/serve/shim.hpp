@@ -8,8 +8,8 @@
 #include <set>
 
 #include "base/abandoned.hpp"
-#include "query/problem.hpp"
-#include "serve/http_server.hpp"
+#include "http/server.hpp"
+#include "query/error_code.hpp"
 
 namespace wick::serve {
 
@@ -29,8 +29,8 @@ struct ShimOptions {
 };
 
 // `projects` is null for a caller who may read all.
-using Route = std::function<query::Answer<HttpResponse>(
-    const Pairs& parameters, const Projects* projects, const Abandoned&)>;
+using Route = std::function<Result<http::ServerResponse>(
+    const http::Pairs& parameters, const Projects* projects, const Abandoned&)>;
 using Routes = std::map<std::string, Route>;  // by path
 
 class Shim {
@@ -39,17 +39,17 @@ class Shim {
   Shim(ShimOptions options, Routes routes)
       : options_(std::move(options)), routes_(std::move(routes)) {}
 
-  HttpResponse answer(const HttpRequest& request);
+  http::ServerResponse answer(const http::ServerRequest& request);
 
   // Turns away the requests that wait and all later ones, gives the others a moment to end,
   // and then abandons them.
   void close();
 
  private:
-  query::Answer<HttpResponse> dispatch(const HttpRequest& request);
-  query::Answer<const Projects*> authenticate(const HttpRequest& request) const;
-  query::Answer<HttpResponse> in_turn(const Route& route, const HttpRequest& request,
-                                      const Projects* projects);
+  Result<http::ServerResponse> dispatch(const http::ServerRequest& request);
+  Result<const Projects*> authenticate(const http::ServerRequest& request) const;
+  Result<http::ServerResponse> in_turn(const Route& route, const http::ServerRequest& request,
+                                       const Projects* projects);
 
   const ShimOptions options_;
   const Routes routes_;

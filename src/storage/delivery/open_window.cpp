@@ -5,7 +5,7 @@
 namespace wick::delivery {
 
 SeriesKey series_key(const Profile& profile) {
-  SeriesKey key = hash_text(profile.value_type.type);
+  SeriesKey key = hash_text(profile.value_type.type.text());
   for (const auto& [name, value] : profile.labels) {
     key = BytesHash()(std::array{key, hash_text(name), hash_text(value)});
   }

@@ -89,7 +89,7 @@ void store_summary(const Profile& profile, stored::Index::Entry& entry) {
     label->set_name(name);
     label->set_value(value);
   }
-  entry.set_type(profile.value_type.type);
+  entry.set_type(std::string(profile.value_type.type.text()));
   entry.set_unit(profile.value_type.unit);
   entry.set_period(profile.value_type.period);
   entry.set_start_ns(profile.start.time_since_epoch().count());
@@ -103,11 +103,11 @@ Result<Summary> load_summary(const stored::Index::Entry& entry) {
       entry.duration_ns() > std::numeric_limits<int64_t>::max() - entry.start_ns()) {
     return damaged("a profile has an impossible time");
   }
-  Summary summary{
-      .value_type = {repair_utf8(entry.type()), repair_utf8(entry.unit()), entry.period()},
-      .start = WallTime(Duration(entry.start_ns())),
-      .duration = Duration(entry.duration_ns()),
-      .total = entry.total()};
+  Summary summary{.value_type = {TypeName(repair_utf8(entry.type())), repair_utf8(entry.unit()),
+                                 entry.period()},
+                  .start = WallTime(Duration(entry.start_ns())),
+                  .duration = Duration(entry.duration_ns()),
+                  .total = entry.total()};
   for (const auto& label : entry.labels()) {
     summary.labels.emplace(repair_utf8(label.name()), repair_utf8(label.value()));
   }
@@ -175,7 +175,7 @@ Result<std::string> encode_window(const Window& window) {
   for (const Gap& gap : window.gaps) {
     auto* entry = index.add_gaps();
     entry->set_service(gap.service);
-    entry->set_type(gap.type);
+    entry->set_type(std::string(gap.subject()));
     entry->set_reason(gap.reason);
   }
   const std::string packed_index = TRY(pack(context.get(), index.SerializeAsString()));
@@ -214,8 +214,8 @@ Result<WindowFile> WindowFile::parse(std::string bytes) {
     file.summaries_.push_back(TRY(load_summary(entry)));
   }
   for (const auto& gap : index.gaps()) {
-    file.gaps_.push_back(
-        {repair_utf8(gap.service()), repair_utf8(gap.type()), repair_utf8(gap.reason())});
+    auto known = Gap::about(repair_utf8(gap.service()), gap.type(), repair_utf8(gap.reason()));
+    if (known) file.gaps_.push_back(std::move(*known));
   }
   file.bytes_ = std::move(bytes);
   return file;

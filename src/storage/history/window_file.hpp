@@ -11,7 +11,7 @@
 
 #include "base/result.hpp"
 #include "base/time.hpp"
-#include "wick/profile.hpp"
+#include "profile/window.hpp"
 
 namespace wick::history {
 

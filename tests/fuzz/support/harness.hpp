@@ -9,7 +9,7 @@
 
 #include "base/fd.hpp"
 #include "base/result.hpp"
-#include "wick/profile.hpp"
+#include "profile/profile.hpp"
 
 // libFuzzer's own mutations, for a custom mutator to apply to a part of its input.
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);

@@ -35,7 +35,7 @@ TEST_CASE("folded output merges lines, counts samples and keeps names on one lin
   Profile profile = std::move(builder).finish();
   profile.value_type.period = 10;
   CHECK(formats::write_folded(profile) == "app;<[u8: 4]>::eq 3\napp;two lines 1\n");
-  profile.value_type.type = "offcpu";
+  profile.value_type.type = ProfileType::OffCpu;
   CHECK(formats::write_folded(profile) == "app;<[u8: 4]>::eq 30\napp;two lines 1\n");
 }
 

@@ -75,8 +75,9 @@ TEST_CASE("a written pprof reads back whole") {
   builder.add(std::vector{builder.frame("app"), builder.frame("f<int>", "a.cc", 12)}, 30);
   Profile written = std::move(builder).finish();
   written.labels = {{"service_name", "a=b"}};
-  written.value_type = GENERATE(ValueType{"cpu", "nanoseconds", 10}, ValueType{"cpu", "samples", 1},
-                                ValueType{"alloc", "bytes", 0});
+  written.value_type = GENERATE(ValueType{ProfileType::Cpu, "nanoseconds", 10},
+                                ValueType{ProfileType::Cpu, "samples", 1},
+                                ValueType{ProfileType::Alloc, "bytes", 0});
   written.start += std::chrono::seconds(1'700'000'000);
   written.duration = std::chrono::seconds(15);
 
@@ -94,7 +95,7 @@ TEST_CASE("a written pprof reads back whole") {
 TEST_CASE_METHOD(ForeignPprof, "inlined and unsymbolized locations become frames") {
   const Profile profile = must(read());
   CHECK(formats::write_folded(profile) == "main;inlined 1\nmain;inlined;libfoo.so+0x1a20 3\n");
-  CHECK(profile.value_type == ValueType{"cpu", "nanoseconds", 10'000});
+  CHECK(profile.value_type == ValueType{ProfileType::Cpu, "nanoseconds", 10'000});
   CHECK(profile.total() == 40'000);
 }
 

@@ -31,7 +31,7 @@ TEST_CASE("a state directory of format 1 opens, with its progress") {
 
 TEST_CASE("a window comes back as it was, whatever it measures") {
   Window window = window_at(wall_now());
-  window.profiles[1].value_type = {"memory-growth", "bytes", 0};
+  window.profiles[1].value_type = {ProfileType::MemoryGrowth, "bytes", 0};
   window.profiles[1].samples[0].value = -4096;
   window.profiles.emplace_back();
   const WindowFile file = must(WindowFile::parse(must(history::encode_window(window))));

@@ -27,9 +27,9 @@ inline Window window_at(WallTime start) {
 }
 
 inline std::string spelled_out(const Profile& profile) {
-  std::string text =
-      fmt::format("{}+{} {}/{}/{}", format_utc(profile.start), format_duration(profile.duration),
-                  profile.value_type.type, profile.value_type.unit, profile.value_type.period);
+  std::string text = fmt::format("{}+{} {}/{}/{}", format_utc(profile.start),
+                                 format_duration(profile.duration), profile.value_type.type.text(),
+                                 profile.value_type.unit, profile.value_type.period);
   for (const auto& [name, value] : profile.labels) text += fmt::format(" {}={}", name, value);
   for (const Sample& sample : profile.samples) {
     text += " |";

@@ -74,7 +74,7 @@ TEST_CASE("pieces keep to their size, differ in time and add up to the profile")
 TEST_CASE("a type that folded text cannot say goes by Push") {
   std::mt19937 random(7);
   Profile profile = random_profile(random);
-  profile.value_type.type = "offcpu";
+  profile.value_type.type = ProfileType::OffCpu;
   CHECK(pyroscope::cut_piece(profile, Protocol::Ingest, {})->call.content_type ==
         "application/proto");
 }

@@ -2,10 +2,10 @@
 
 #include <random>
 
+#include "base/nearest.hpp"
 #include "formats/folded.hpp"
 #include "profile/builder.hpp"
 #include "query/filter.hpp"
-#include "query/nearest.hpp"
 #include "support/catch.hpp"
 
 namespace wick::test {
@@ -81,9 +81,9 @@ TEST_CASE("focus and hide act on whole stacks and leave no names behind") {
 
 TEST_CASE("the nearest name allows for slips, case and a missing prefix") {
   const std::vector<std::string> names = {"to", "top", "shop/checkout", "chronyd", "nginx"};
-  CHECK(query::nearest("tpo", names) == "top");
-  CHECK(query::nearest("NGNIX", names) == "nginx");
-  CHECK(query::nearest("checkout", names) == "shop/checkout");
+  CHECK(nearest("tpo", names) == "top");
+  CHECK(nearest("NGNIX", names) == "nginx");
+  CHECK(nearest("checkout", names) == "shop/checkout");
 }
 
 }  // namespace wick::test

@@ -20,7 +20,7 @@ Profile random_part(unsigned seed, int stacks, const std::string& type) {
     builder.add(stack, 1 + static_cast<int64_t>(random() % 1000));
   }
   Profile profile = std::move(builder).finish();
-  profile.value_type.type = type;
+  profile.value_type.type = TypeName(type);
   return profile;
 }
 

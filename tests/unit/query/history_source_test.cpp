@@ -21,7 +21,7 @@ struct FilledHistory {
         Profile& profile = window.profiles.emplace_back(
             must(formats::read_folded(fmt::format("main;work {}", value))));
         profile.labels = std::move(labels);
-        profile.value_type = {"cpu", "nanoseconds", 1};
+        profile.value_type = {ProfileType::Cpu, "nanoseconds", 1};
         profile.start = window.start;
         profile.duration = window.duration;
       };
@@ -31,20 +31,20 @@ struct FilledHistory {
     }
   }
 
-  query::Answer<query::Selected> select(std::string service, Duration from, Duration to,
-                                        Labels labels = {}, std::string type = {}) const {
+  Result<query::Selected> select(std::string service, Duration from, Duration to,
+                                 Labels labels = {}, std::string_view type = "cpu") const {
     return query::HistorySource(scratch.path())
         .select(
-            {std::move(service), std::move(type), std::move(labels), {start + from, start + to}});
+            {std::move(service), TypeName(type), std::move(labels), {start + from, start + to}});
   }
 
-  static int64_t total(const query::Answer<query::Selected>& answer) {
+  static int64_t total(const Result<query::Selected>& answer) {
     return answer ? answer->profile.total() : 0;
   }
 
-  static std::string detail(const query::Answer<query::Selected>& answer, const std::string& key) {
+  static std::string detail(const Result<query::Selected>& answer, const std::string& key) {
     REQUIRE_FALSE(answer);
-    CHECK(answer.error().error.kind == ErrorKind::NoData);
+    CHECK(answer.error().kind == ErrorKind::NoData);
     return std::get<std::string>(answer.error().details.at(key));
   }
 
@@ -80,7 +80,7 @@ TEST_CASE_METHOD(FilledHistory, "an empty answer says which case it is") {
   CHECK(detail(select("api", -60s, -30s), "reason") == "before_history");
   CHECK(detail(select("api", 0s, 60s, {}, "alloc"), "reason") == "no_such_type");
   CHECK(detail(select("api", 0s, 60s, {{"pod", "api1"}}), "nearest") == "pod=api-1");
-  CHECK_THAT(select("db", 90s, 99s).error().error.message, Contains("agent was not running"));
+  CHECK_THAT(select("db", 90s, 99s).error().message, Contains("agent was not running"));
   scratch.run("rm history/*");
   CHECK(detail(select("api", 0s, 60s), "reason") == "no_history");
 }
@@ -90,8 +90,8 @@ TEST_CASE_METHOD(FilledHistory, "a damaged window costs only itself, and is neve
   CHECK(total(select("db", 0s, 60s)) == 14);
   const auto lost = select("db", 0s, 15s);
   REQUIRE_FALSE(lost);
-  CHECK(lost.error().error.kind == ErrorKind::Failed);
-  CHECK_THAT(lost.error().error.message, Contains("cannot be read"));
+  CHECK(lost.error().kind == ErrorKind::Failed);
+  CHECK_THAT(lost.error().message, Contains("cannot be read"));
 }
 
 }  // namespace wick::test

@@ -18,15 +18,15 @@ struct TypedHistory {
   void add(Duration at, Duration length, const std::string& type, const std::string& folded,
            const std::string& instance = "a", std::vector<Gap> gaps = {}) const {
     Profile profile = must(formats::read_folded(folded, type));
-    if (type == "cpu") profile.value_type = {"cpu", "nanoseconds", 1};
+    if (type == "cpu") profile.value_type = {ProfileType::Cpu, "nanoseconds", 1};
     profile.labels = {{"service_name", "api"}, {"instance", instance}};
     profile.start = start + at;
     profile.duration = length;
     must(store->append({profile.start, length, {profile}, std::move(gaps)}, false));
   }
 
-  query::Selector of(std::string type, Duration from, Duration to) const {
-    return {"api", std::move(type), {}, {start + from, start + to}};
+  query::Selector of(std::string_view type, Duration from, Duration to) const {
+    return {"api", TypeName(type), {}, {start + from, start + to}};
   }
 
   Scratch scratch;
@@ -78,17 +78,17 @@ TEST_CASE_METHOD(TypedHistory, "a burst of growth is spread over the time that t
 }
 
 TEST_CASE_METHOD(TypedHistory, "a gap explains an empty answer, and warns beside a partial one") {
-  add(0s, 15s, "cpu", "app 1", "a", {{"api", "inuse", "no sampling"}, {"db", "inuse", "other"}});
-  add(15s, 15s, "inuse", "app 1", "a", {{"api", "inuse", "no sampling"}});
+  add(0s, 15s, "cpu", "app 1", "a",
+      {{"api", ProfileType::InUse, "no sampling"}, {"db", ProfileType::InUse, "other"}});
+  add(15s, 15s, "inuse", "app 1", "a", {{"api", ProfileType::InUse, "no sampling"}});
   add(30s, 15s, "inuse", "app 1");
   query::Selector empty = of("inuse", 0s, 15s);
-  CHECK(query::select_level(source, empty).error().error.message ==
+  CHECK(query::select_level(source, empty).error().message ==
         "inuse cannot be collected from \"api\": no sampling");
   CHECK(query::select_level(source, of("inuse", 0s, 45s))->warnings.size() == 1);
   CHECK(query::select_level(source, of("inuse", 30s, 45s))->warnings.empty());
   empty.confined = true;
-  CHECK_THAT(query::select_level(source, empty).error().error.message,
-             !Catch::Contains("no sampling"));
+  CHECK_THAT(query::select_level(source, empty).error().message, !Catch::Contains("no sampling"));
 }
 
 TEST_CASE("a wait or an allocation is charged to the program's own function") {

@@ -4,8 +4,8 @@
 #include "profile/builder.hpp"
 #include "render/csv.hpp"
 #include "render/text_report.hpp"
-#include "render/width.hpp"
 #include "support/catch.hpp"
+#include "terminal/width.hpp"
 
 namespace wick::test {
 namespace {
@@ -78,17 +78,17 @@ TEST_CASE("no line is wider than the terminal or holds a control character") {
   const std::string text = drawn(builder, columns);
   CHECK(split(text, '\n').size() < 65);
   for (const auto line : split(text, '\n')) {
-    CHECK(render::display_width(line) <= columns);
+    CHECK(display_width(line) <= columns);
     CHECK(printable(line) == line);
   }
 }
 
 TEST_CASE("width counts columns, and shortening keeps both ends") {
-  CHECK(render::display_width("a关😀e\u0301") == 6);
-  CHECK(render::shorten("db::Table::scan", 10) == "db:…::scan");
-  CHECK(render::shorten("关键路径函数", 8) == "关…函数");
-  CHECK(render::shorten("cmd/compile/ssa.Compile", 16) == "…/ssa.Compile");
-  CHECK(render::shorten("关键", 1) == "…");
+  CHECK(display_width("a关😀e\u0301") == 6);
+  CHECK(shorten("db::Table::scan", 10) == "db:…::scan");
+  CHECK(shorten("关键路径函数", 8) == "关…函数");
+  CHECK(shorten("cmd/compile/ssa.Compile", 16) == "…/ssa.Compile");
+  CHECK(shorten("关键", 1) == "…");
 }
 
 TEST_CASE("a CSV cell is never a formula") {

@@ -56,8 +56,8 @@ TEST_CASE("a service's figures come from its samples") {
 
 TEST_CASE("bytes and waits list a service, and are not its CPU") {
   Window window{wall_now(), 1s, {partly_readable(), partly_readable()}};
-  window.profiles[0].value_type = {"offcpu", "nanoseconds"};
-  window.profiles[1].value_type = {"inuse", "bytes"};
+  window.profiles[0].value_type = {ProfileType::OffCpu, "nanoseconds"};
+  window.profiles[1].value_type = {ProfileType::InUse, "bytes"};
   status::Ledger ledger;
   CHECK(ledger.add(window, steady_now()) == 0);
   const status::Service service = ledger.services().at(0);
@@ -72,9 +72,9 @@ TEST_CASE("a gap is news once, and is listed until the type works") {
     ledger.add(window, steady_now());
     return ledger.add_gaps(window, steady_now()).size();
   };
-  const Window refused{wall_now(), 1s, {}, {{"api", "inuse", "no \x1b sampling"}}};
+  const Window refused{wall_now(), 1s, {}, {{"api", ProfileType::InUse, "no \x1b sampling"}}};
   Window working{wall_now(), 1s, {partly_readable()}};
-  working.profiles[0].value_type = {"inuse", "bytes"};
+  working.profiles[0].value_type = {ProfileType::InUse, "bytes"};
   CHECK(news(refused) == 1);
   CHECK(news(refused) == 0);
   const status::Report report =

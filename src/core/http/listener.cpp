@@ -1,4 +1,4 @@
-#include "serve/listener.hpp"
+#include "http/listener.hpp"
 
 #include <arpa/inet.h>
 #include <netdb.h>
@@ -9,7 +9,7 @@
 
 #include "base/text.hpp"
 
-namespace wick::serve {
+namespace wick::http {
 
 std::string host_of(std::string_view authority) {
   const size_t colon = authority.rfind(':');
@@ -78,4 +78,4 @@ std::string Address::text() const {
   return fmt::format("{}:{}", host.data(), port.data());
 }
 
-}  // namespace wick::serve
+}  // namespace wick::http

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace wick::render {
+namespace wick {
 
 size_t display_width(std::string_view text);
 
@@ -12,4 +12,4 @@ size_t display_width(std::string_view text);
 // middle, because names differ most at their ends.
 std::string shorten(std::string_view text, size_t columns);
 
-}  // namespace wick::render
+}  // namespace wick

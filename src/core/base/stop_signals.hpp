@@ -6,7 +6,7 @@
 #include "base/fd.hpp"
 #include "base/result.hpp"
 
-namespace wick::agent {
+namespace wick {
 
 struct StopSignal {
   int number = 0;
@@ -34,4 +34,4 @@ class StopSignals {
   bool had_terminal_ = false;
 };
 
-}  // namespace wick::agent
+}  // namespace wick

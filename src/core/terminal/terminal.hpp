@@ -6,9 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "query/analysis.hpp"
-
-namespace wick::render {
+namespace wick {
 
 struct Terminal {
   std::optional<size_t> columns;  // absent for a pipe or a file, where nothing is shortened
@@ -37,7 +35,4 @@ std::string fit(const Terminal& terminal, std::string_view text, size_t used = 0
 std::string dotted_line(const Terminal& terminal, std::string_view ink,
                         const std::vector<std::string>& parts);
 
-// "name", or "name file:line" with the file's directories left out on a terminal.
-std::string site_label(const Terminal& terminal, const query::Site& site);
-
-}  // namespace wick::render
+}  // namespace wick

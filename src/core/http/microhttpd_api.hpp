@@ -17,7 +17,7 @@
   X(start_daemon)                \
   X(stop_daemon)
 
-namespace wick::serve {
+namespace wick::http {
 
 struct MicrohttpdApi {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member's name.
@@ -29,4 +29,4 @@ struct MicrohttpdApi {
 // The library stays loaded until the process ends.
 [[nodiscard]] Result<MicrohttpdApi> load_microhttpd();
 
-}  // namespace wick::serve
+}  // namespace wick::http

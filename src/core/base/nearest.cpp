@@ -1,11 +1,11 @@
-#include "query/nearest.hpp"
+#include "base/nearest.hpp"
 
 #include <algorithm>
 #include <cctype>
 #include <numeric>
 #include <vector>
 
-namespace wick::query {
+namespace wick {
 namespace {
 
 std::string comparable(std::string_view text) {
@@ -56,4 +56,4 @@ std::string nearest(std::string_view name, std::span<const std::string> candidat
   return best;
 }
 
-}  // namespace wick::query
+}  // namespace wick

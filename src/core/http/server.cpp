@@ -1,11 +1,11 @@
-#include "serve/http_server.hpp"
+#include "http/server.hpp"
 
 #include <fcntl.h>
 
 #include "base/log.hpp"
-#include "serve/microhttpd_api.hpp"
+#include "http/microhttpd_api.hpp"
 
-namespace wick::serve {
+namespace wick::http {
 namespace {
 
 constexpr size_t connection_memory_bytes = 32 << 10;
@@ -21,7 +21,7 @@ MHD_Result add_parameter(void* pairs, MHD_ValueKind /*kind*/, const char* key, s
 
 }  // namespace
 
-struct HttpServer::Daemon {
+struct Server::Daemon {
   MicrohttpdApi mhd;
   Handler handler;
   MHD_Daemon* running = nullptr;
@@ -31,7 +31,7 @@ struct HttpServer::Daemon {
     return value == nullptr ? "" : value;
   }
 
-  MHD_Result send(MHD_Connection* connection, HttpResponse answer) const {
+  MHD_Result send(MHD_Connection* connection, ServerResponse answer) const {
     MHD_Response* response = mhd.create_response_from_buffer(answer.body.size(), answer.body.data(),
                                                              MHD_RESPMEM_MUST_COPY);
     if (response == nullptr) return MHD_NO;
@@ -53,12 +53,12 @@ struct HttpServer::Daemon {
         (!length.empty() && length != "0") || !self.header(connection, "Transfer-Encoding").empty();
     // An answer to the first call closes the connection, which suits only a body left unread.
     if (std::exchange(*state, context) == nullptr && !has_body) return MHD_YES;
-    HttpRequest request{method,
-                        path,
-                        {},
-                        self.header(connection, "Host"),
-                        self.header(connection, "Authorization"),
-                        has_body};
+    ServerRequest request{method,
+                          path,
+                          {},
+                          self.header(connection, "Host"),
+                          self.header(connection, "Authorization"),
+                          has_body};
     request.socket =
         self.mhd.get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     self.mhd.get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, add_parameter,
@@ -70,14 +70,14 @@ struct HttpServer::Daemon {
   }
 };
 
-HttpServer::HttpServer(std::unique_ptr<Daemon> daemon) : daemon_(std::move(daemon)) {}
-HttpServer::HttpServer(HttpServer&&) noexcept = default;
+Server::Server(std::unique_ptr<Daemon> daemon) : daemon_(std::move(daemon)) {}
+Server::Server(Server&&) noexcept = default;
 
-HttpServer::~HttpServer() {
+Server::~Server() {
   if (daemon_) daemon_->mhd.stop_daemon(daemon_->running);
 }
 
-Result<HttpServer> HttpServer::start(Fd listener, unsigned max_connections, Handler handler) {
+Result<Server> Server::start(Fd listener, unsigned max_connections, Handler handler) {
   auto daemon = std::make_unique<Daemon>();
   daemon->mhd = TRY(load_microhttpd());
   daemon->handler = std::move(handler);
@@ -91,7 +91,7 @@ Result<HttpServer> HttpServer::start(Fd listener, unsigned max_connections, Hand
       given, MHD_OPTION_CONNECTION_LIMIT, max_connections, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
       connection_memory_bytes, MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds, MHD_OPTION_END);
   if (daemon->running == nullptr) return fail(ErrorKind::Failed, "cannot start the HTTP server");
-  return HttpServer(std::move(daemon));
+  return Server(std::move(daemon));
 }
 
-}  // namespace wick::serve
+}  // namespace wick::http

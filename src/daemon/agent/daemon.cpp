@@ -1,4 +1,4 @@
-#include "cli/running_agent.hpp"
+#include "agent/daemon.hpp"
 
 #include <malloc.h>
 
@@ -7,19 +7,19 @@
 #include "status/endpoint.hpp"
 #include "status/json.hpp"
 
-namespace wick::cli {
+namespace wick::agent {
 namespace {
 
 // Well inside the 10 s that container runtimes allow between SIGTERM and SIGKILL.
 constexpr Duration last_push_grace = std::chrono::seconds(5);
 
-std::string metrics_address_of(const AgentOptions& options) {
+std::string metrics_address_of(const DaemonOptions& options) {
   return options.metrics ? options.metrics->text() : "";
 }
 
 }  // namespace
 
-Result<int> RunningAgent::run(const AgentOptions& options) {
+Result<int> Daemon::run(const DaemonOptions& options) {
   TRY(start(options));
   TRY(session_->run([this](Window window) { take_window(std::move(window)); }, this));
   manager_.stopping();
@@ -27,8 +27,8 @@ Result<int> RunningAgent::run(const AgentOptions& options) {
   return session_->wait_for_command();
 }
 
-Result<> RunningAgent::start(const AgentOptions& options) {
-  session_ = std::make_unique<agent::Session>(TRY(agent::Session::prepare(options.session)));
+Result<> Daemon::start(const DaemonOptions& options) {
+  session_ = std::make_unique<Session>(TRY(Session::prepare(options.session)));
   state_dir_ = options.delivery.state_dir;
   delivery_ = TRY(delivery::Delivery::start(options.delivery));
   monitor_.emplace(*delivery_);
@@ -41,10 +41,10 @@ Result<> RunningAgent::start(const AgentOptions& options) {
   return {};
 }
 
-void RunningAgent::on_reload() {
+void Daemon::on_reload() {
   manager_.reloading();
   next_description_ = {};
-  const auto reloaded = reread_([this](const AgentOptions& next) { return reload(next); });
+  const auto reloaded = reread_([this](const DaemonOptions& next) { return reload(next); });
   if (reloaded) return;
   log::error("the reload failed, so the old settings stay: {}", reloaded.error().message);
   monitor_->set_finding({Severity::Warning, "reload",
@@ -54,7 +54,7 @@ void RunningAgent::on_reload() {
   manager_.ready();
 }
 
-Result<> RunningAgent::reload(const AgentOptions& options) {
+Result<> Daemon::reload(const DaemonOptions& options) {
   auto change =
       std::make_shared<delivery::Delivery::Change>(TRY(delivery_->check(options.delivery)));
   auto endpoint = TRY(open_endpoint(options));
@@ -69,7 +69,7 @@ Result<> RunningAgent::reload(const AgentOptions& options) {
   return {};
 }
 
-void RunningAgent::finish_reload(const AgentOptions& options, delivery::Delivery::Change change) {
+void Daemon::finish_reload(const DaemonOptions& options, delivery::Delivery::Change change) {
   if (const auto applied = delivery_->apply(std::move(change)); !applied) {
     log::error("{}", applied.error().message);
     monitor_->set_finding({Severity::Problem, "reload", applied.error().message, "Reload again."});
@@ -80,14 +80,14 @@ void RunningAgent::finish_reload(const AgentOptions& options, delivery::Delivery
   monitor_->add_reload();
 }
 
-void RunningAgent::examine_host(const AgentOptions& options) {
+void Daemon::examine_host(const DaemonOptions& options) {
   for (Finding& finding : sampler::examine_host(options.session.sampler)) {
     monitor_->set_finding(std::move(finding));
   }
 }
 
-void RunningAgent::announce(const AgentOptions& options) {
-  const agent::SessionOptions& session = options.session;
+void Daemon::announce(const DaemonOptions& options) {
+  const SessionOptions& session = options.session;
   monitor_->set_pace(session.sampler.rate, session.interval);
   log::info("sampling at {} Hz in windows of {}, with history in {}{}", session.sampler.rate,
             format_duration(session.interval), state_dir_,
@@ -96,17 +96,16 @@ void RunningAgent::announce(const AgentOptions& options) {
 }
 
 // Null if there is to be none, or the one that is open will do.
-Result<std::unique_ptr<serve::HttpServer>> RunningAgent::open_endpoint(
-    const AgentOptions& options) const {
+Result<std::unique_ptr<http::Server>> Daemon::open_endpoint(const DaemonOptions& options) const {
   if (!options.metrics || metrics_address_of(options) == metrics_address_) return nullptr;
-  serve::Address address = *options.metrics;
+  http::Address address = *options.metrics;
   Fd listener = TRY(address.listen());
   auto server = TRY(status::start_endpoint(std::move(listener), *monitor_));
   log::info("serving metrics on http://{}/metrics", address.text());
-  return std::make_unique<serve::HttpServer>(std::move(server));
+  return std::make_unique<http::Server>(std::move(server));
 }
 
-SteadyTime RunningAgent::on_wake() {
+SteadyTime Daemon::on_wake() {
   if (!manager_.is_listening()) return SteadyTime::max();
   const SteadyTime now = steady_now();
   if (now >= next_description_) {
@@ -119,18 +118,18 @@ SteadyTime RunningAgent::on_wake() {
   return manager_.feed_watchdog(now, monitor_->is_alive());
 }
 
-void RunningAgent::on_memory(uint64_t used_bytes, const std::optional<Finding>& news) {
+void Daemon::on_memory(uint64_t used_bytes, const std::optional<Finding>& news) {
   monitor_->set_memory(used_bytes);
   if (news) monitor_->set_finding(*news);
 }
 
-void RunningAgent::take_window(Window window) {
+void Daemon::take_window(Window window) {
   monitor_->add(window);
   delivery_->submit(std::move(window));
   keep_socket_in_place();
 }
 
-void RunningAgent::keep_socket_in_place() {
+void Daemon::keep_socket_in_place() {
   if (socket_ && socket_->is_in_place()) return;
   socket_.reset();
   auto opened = status::StatusSocket::open(
@@ -142,4 +141,4 @@ void RunningAgent::keep_socket_in_place() {
   }
 }
 
-}  // namespace wick::cli
+}  // namespace wick::agent

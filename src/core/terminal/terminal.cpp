@@ -1,4 +1,4 @@
-#include "render/terminal.hpp"
+#include "terminal/terminal.hpp"
 
 #include <fmt/core.h>
 #include <sys/ioctl.h>
@@ -8,9 +8,9 @@
 #include <cstdlib>
 
 #include "base/text.hpp"
-#include "render/width.hpp"
+#include "terminal/width.hpp"
 
-namespace wick::render {
+namespace wick {
 namespace {
 
 constexpr size_t narrowest_terminal = 30;
@@ -60,13 +60,4 @@ std::string dotted_line(const Terminal& terminal, std::string_view ink,
   return text + paint(terminal, ink, line) + "\n";
 }
 
-std::string site_label(const Terminal& terminal, const query::Site& site) {
-  std::string label = site.name;
-  if (!site.file.empty()) {
-    label += fmt::format(" {}", terminal.columns ? base_name(site.file) : site.file);
-  }
-  if (site.line != 0) label += fmt::format(":{}", site.line);
-  return label;
-}
-
-}  // namespace wick::render
+}  // namespace wick

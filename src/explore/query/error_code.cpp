@@ -1,4 +1,4 @@
-#include "query/problem.hpp"
+#include "query/error_code.hpp"
 
 namespace wick::query {
 
@@ -14,17 +14,13 @@ ErrorCode error_code(ErrorKind kind) {
       return {"PROFILING_PYROSCOPE_UNAVAILABLE", 503, 5};
     case ErrorKind::Rejected:
       return {"PROFILING_PYROSCOPE_REJECTED", 502, 1};
+    case ErrorKind::Unauthorized:
+      return {"PROFILING_UNAUTHORIZED", 401, 1};
     case ErrorKind::Failed:
     case ErrorKind::Gone:
       break;
   }
   return {"PROFILING_FAILED", 500, 1};
-}
-
-tl::unexpected<Problem> unauthorized(std::string message) {
-  Problem problem({ErrorKind::Rejected, std::move(message)});
-  problem.own_code = {"PROFILING_UNAUTHORIZED", 401, 1};
-  return tl::unexpected(std::move(problem));
 }
 
 }  // namespace wick::query

@@ -1,4 +1,4 @@
-#include "render/width.hpp"
+#include "terminal/width.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -7,7 +7,7 @@
 #include <cwchar>
 #include <vector>
 
-namespace wick::render {
+namespace wick {
 namespace {
 
 struct Glyph {
@@ -72,4 +72,4 @@ std::string shorten(std::string_view text, size_t columns) {
   return std::string(text.substr(0, glyphs[head].offset)).append("…") += text.substr(tail_offset);
 }
 
-}  // namespace wick::render
+}  // namespace wick

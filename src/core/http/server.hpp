@@ -11,11 +11,11 @@
 #include "base/fd.hpp"
 #include "base/result.hpp"
 
-namespace wick::serve {
+namespace wick::http {
 
 using Pairs = std::vector<std::pair<std::string, std::string>>;
 
-struct HttpRequest {
+struct ServerRequest {
   std::string method;
   std::string path;
   Pairs parameters;  // decoded, and in order
@@ -25,28 +25,27 @@ struct HttpRequest {
   int socket = -1;  // open until the handler returns
 };
 
-struct HttpResponse {
+struct ServerResponse {
   int status = 200;
   std::string body;
   std::string content_type = "application/json";
   Pairs headers;
 };
 
-class HttpServer {
+class Server {
  public:
-  using Handler = std::function<HttpResponse(const HttpRequest&)>;
+  using Handler = std::function<ServerResponse(const ServerRequest&)>;
 
   // `handler` is called from many threads. A connection past the limit is closed at once.
-  [[nodiscard]] static Result<HttpServer> start(Fd listener, unsigned max_connections,
-                                                Handler handler);
-  HttpServer(HttpServer&&) noexcept;
-  ~HttpServer();  // waits for the handlers that are running
+  [[nodiscard]] static Result<Server> start(Fd listener, unsigned max_connections, Handler handler);
+  Server(Server&&) noexcept;
+  ~Server();  // waits for the handlers that are running
 
  private:
   struct Daemon;
-  explicit HttpServer(std::unique_ptr<Daemon> daemon);
+  explicit Server(std::unique_ptr<Daemon> daemon);
 
   std::unique_ptr<Daemon> daemon_;
 };
 
-}  // namespace wick::serve
+}  // namespace wick::http

@@ -9,7 +9,7 @@
 #include "base/fd.hpp"
 #include "base/result.hpp"
 
-namespace wick::serve {
+namespace wick::http {
 
 class Address {
  public:
@@ -33,4 +33,4 @@ std::string host_of(std::string_view authority);
 
 bool is_ip_address(const std::string& host);
 
-}  // namespace wick::serve
+}  // namespace wick::http

@@ -1,10 +1,10 @@
-#include "agent/stop_signals.hpp"
+#include "base/stop_signals.hpp"
 
 #include <sys/signalfd.h>
 
 #include <csignal>
 
-namespace wick::agent {
+namespace wick {
 
 Result<StopSignals> StopSignals::block(bool reloads) {
   struct sigaction hang_up{};
@@ -40,4 +40,4 @@ std::optional<StopSignal> StopSignals::take() const {
   return signal;
 }
 
-}  // namespace wick::agent
+}  // namespace wick

@@ -5,10 +5,10 @@
 #include <string>
 #include <string_view>
 
-namespace wick::query {
+namespace wick {
 
 // Empty only when there are no candidates. Case is ignored, and a candidate that contains the
 // name, as "shop/cart" contains "cart", counts as one edit away.
 std::string nearest(std::string_view name, std::span<const std::string> candidates);
 
-}  // namespace wick::query
+}  // namespace wick

@@ -6,24 +6,32 @@
 #include <memory>
 #include <optional>
 
-#include "cli/agent_flags.hpp"
-#include "serve/http_server.hpp"
+#include "agent/session.hpp"
+#include "delivery/delivery.hpp"
+#include "http/listener.hpp"
+#include "http/server.hpp"
 #include "status/monitor.hpp"
 #include "status/service_manager.hpp"
 #include "status/socket.hpp"
 
-namespace wick::cli {
+namespace wick::agent {
 
-class RunningAgent : private agent::Supervisor {
+struct DaemonOptions {
+  SessionOptions session;
+  delivery::DeliveryOptions delivery;
+  std::optional<http::Address> metrics;
+};
+
+class Daemon : private Supervisor {
  public:
-  using Adopt = std::function<Result<>(const AgentOptions&)>;
+  using Adopt = std::function<Result<>(const DaemonOptions&)>;
   // Reads the settings again and, if they are valid, passes them to `adopt`.
   using Reread = std::function<Result<>(const Adopt& adopt)>;
 
-  explicit RunningAgent(Reread reread) : reread_(std::move(reread)) {}
+  explicit Daemon(Reread reread) : reread_(std::move(reread)) {}
 
   // Returns the exit status. Call once.
-  [[nodiscard]] Result<int> run(const AgentOptions& options);
+  [[nodiscard]] Result<int> run(const DaemonOptions& options);
 
  private:
   SteadyTime on_wake() override;
@@ -32,14 +40,14 @@ class RunningAgent : private agent::Supervisor {
   void on_finding(const Finding& finding) override { monitor_->set_finding(finding); }
   void on_reload() override;
 
-  Result<> start(const AgentOptions& options);
-  Result<> reload(const AgentOptions& options);
-  void examine_host(const AgentOptions& options);
-  Result<std::unique_ptr<serve::HttpServer>> open_endpoint(const AgentOptions& options) const;
+  Result<> start(const DaemonOptions& options);
+  Result<> reload(const DaemonOptions& options);
+  void examine_host(const DaemonOptions& options);
+  Result<std::unique_ptr<http::Server>> open_endpoint(const DaemonOptions& options) const;
 
   // Once the session runs, on the reporter's thread.
-  void finish_reload(const AgentOptions& options, delivery::Delivery::Change change);
-  void announce(const AgentOptions& options);
+  void finish_reload(const DaemonOptions& options, delivery::Delivery::Change change);
+  void announce(const DaemonOptions& options);
   void take_window(Window window);
   void keep_socket_in_place();
 
@@ -53,8 +61,8 @@ class RunningAgent : private agent::Supervisor {
   std::unique_ptr<delivery::Delivery> delivery_;
   std::optional<status::Monitor> monitor_;
   std::unique_ptr<status::StatusSocket> socket_;  // the reporter's, while a session runs
-  std::unique_ptr<serve::HttpServer> endpoint_;
-  std::unique_ptr<agent::Session> session_;
+  std::unique_ptr<http::Server> endpoint_;
+  std::unique_ptr<Session> session_;
 };
 
-}  // namespace wick::cli
+}  // namespace wick::agent

@@ -1,0 +1,1 @@
+wick_module(terminal PUBLIC wick_base)
