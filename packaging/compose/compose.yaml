@@ -14,7 +14,7 @@ services:
     environment:
       WICK_SERVER: http://pyroscope:4040
     cap_drop: [ALL]
-    # docs/install.md explains each, and where SYS_ADMIN can be left out.
+    # docs/reference/security.md explains each, and where SYS_ADMIN can be left out.
     cap_add: [BPF, PERFMON, SYS_PTRACE, DAC_READ_SEARCH, CHECKPOINT_RESTORE, SYSLOG, SYS_ADMIN]
     # The default AppArmor and SELinux profiles forbid reading processes outside containers.
     security_opt: [no-new-privileges, apparmor=unconfined, label=disable]

@@ -55,7 +55,7 @@ spec:
             seLinuxOptions: {type: spc_t}
             capabilities:
               drop: [ALL]
-              # docs/install.md explains each, and where SYS_ADMIN can be left out.
+              # docs/reference/security.md explains each, and where SYS_ADMIN can be left out.
               add: [BPF, PERFMON, SYS_PTRACE, DAC_READ_SEARCH, CHECKPOINT_RESTORE, SYSLOG, SYS_ADMIN]
           resources:
             requests: {cpu: 50m, memory: 128Mi}

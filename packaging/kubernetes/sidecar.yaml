@@ -33,7 +33,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
         capabilities:
           drop: [ALL]
-          # docs/install.md explains each, and where SYS_ADMIN can be left out.
+          # docs/reference/security.md explains each, and where SYS_ADMIN can be left out.
           add: [BPF, PERFMON, SYS_PTRACE, DAC_READ_SEARCH, CHECKPOINT_RESTORE, SYSLOG, SYS_ADMIN]
       resources:
         requests: {cpu: 20m, memory: 64Mi}

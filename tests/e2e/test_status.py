@@ -53,7 +53,7 @@ def test_the_example_alerts_use_only_metrics_that_exist(agent):
         offered = set(re.findall(r"# TYPE (\w+)", agent.get("/metrics")[1]))
     used = set(re.findall(r"wick_\w+", (REPOSITORY / "examples/alerts.yml").read_text()))
     assert len(used) > 5 and used <= offered
-    manual = (REPOSITORY / "docs/operating.md").read_text()
+    manual = (REPOSITORY / "docs/reference/status.md").read_text()
     assert [name for name in offered if f"`{name}" not in manual] == []
 
 

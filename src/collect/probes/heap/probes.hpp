@@ -1,4 +1,4 @@
-// The probes for memory that need no help from a runtime. See docs/memory.md.
+// The probes for memory that need no help from a runtime. See docs/reference/memory.md.
 #pragma once
 
 #include "sampler/census.hpp"
