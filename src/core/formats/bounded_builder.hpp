@@ -1,5 +1,5 @@
 // A ProfileBuilder for untrusted input: it refuses what passes the limits in common.hpp, and a
-// total that would overflow. For this module's readers. One thread.
+// total that would overflow, and infers what the input does not say. For readers. One thread.
 #pragma once
 
 #include <vector>
@@ -7,6 +7,7 @@
 #include "base/result.hpp"
 #include "base/text.hpp"
 #include "formats/common.hpp"
+#include "formats/spelling.hpp"
 #include "profile/builder.hpp"
 
 namespace wick::formats {
@@ -39,7 +40,11 @@ class BoundedBuilder {
     return {};
   }
 
-  Profile finish() && { return std::move(builder_).finish(); }
+  Profile finish() && {
+    Profile profile = std::move(builder_).finish();
+    infer_from_spelling(profile);
+    return profile;
+  }
 
  private:
   ProfileBuilder builder_;
