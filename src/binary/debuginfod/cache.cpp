@@ -83,7 +83,12 @@ Fd Cache::open(const std::string& build_id) const {
   if (folder_.empty()) return {};
   Fd fd = open_regular(fmt::format("{}/{}.debug", folder_, build_id)).value_or(Fd());
   const std::array<timespec, 2> used_now = {{{0, UTIME_NOW}, {0, UTIME_OMIT}}};
-  if (fd) futimens(fd.get(), used_now.data());
+  // Seldom, because it gives the file a new identity, under which it is indexed again.
+  struct stat file{};
+  if (fstat(fd.get(), &file) == 0 &&
+      wall_now() - WallTime(Duration(nanoseconds_of(file.st_ctim))) > std::chrono::hours(1)) {
+    futimens(fd.get(), used_now.data());
+  }
   return fd;
 }
 

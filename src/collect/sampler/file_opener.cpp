@@ -59,7 +59,7 @@ std::optional<wick_file_key> describe_file(const FileUser& user, const std::stri
     errno = status.error().system_code;
     return std::nullopt;
   }
-  const auto& [device, inode, size, modified_ns] = status->identity;
+  const auto& [device, inode, size, modified_ns, changed_ns] = status->identity;
   return wick_file_key{inode, size, static_cast<uint64_t>(modified_ns),
                        major(device) << 20 | minor(device)};
 }

@@ -32,7 +32,7 @@ unwind::Chunk blank_chunk() {
 // Its contents no longer describe the code that was sampled.
 bool was_rewritten(const MappedFile& file) {
   const auto now = sandbox::cached_status(file.fd.get());
-  return !now || now->identity != file.identity;
+  return !now || !now->identity.has_size_and_time_of(file.identity);
 }
 
 }  // namespace

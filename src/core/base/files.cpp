@@ -27,11 +27,8 @@ Result<Fd> reopen_if_regular(const Fd& located, const std::string& path) {
 Result<FileIdentity> identify(int fd) {
   struct stat status{};
   if (fstat(fd, &status) != 0) return fail_errno("cannot examine a file");
-  // Unsigned, because a file's owner can set a time that overflows.
-  const uint64_t modified = static_cast<uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000 +
-                            static_cast<uint64_t>(status.st_mtim.tv_nsec);
   return FileIdentity{status.st_dev, status.st_ino, static_cast<uint64_t>(status.st_size),
-                      static_cast<int64_t>(modified)};
+                      nanoseconds_of(status.st_mtim), nanoseconds_of(status.st_ctim)};
 }
 
 Result<Fd> open_file(const std::string& path, int flags, unsigned mode) {

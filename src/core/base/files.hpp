@@ -11,15 +11,27 @@
 
 namespace wick {
 
-// What a file is, whatever its path. A rewritten file has a new identity.
+// What a file is, whatever its path. A rewritten file has a new identity, even if it is given its
+// old size and time. So has one that was only renamed, linked, unlinked or given a new mode.
 struct FileIdentity {
   uint64_t device = 0;
   uint64_t inode = 0;
   uint64_t size = 0;
   int64_t modified_ns = 0;
+  int64_t changed_ns = 0;  // ctime, which nobody can set
+
+  bool has_size_and_time_of(const FileIdentity& other) const {
+    return size == other.size && modified_ns == other.modified_ns;
+  }
 
   auto operator<=>(const FileIdentity&) const = default;
 };
+
+// Of a timespec or a statx_timestamp. Unsigned, because a file's owner can set one that overflows.
+int64_t nanoseconds_of(const auto& time) {
+  return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 +
+                              static_cast<uint64_t>(time.tv_nsec));
+}
 
 [[nodiscard]] Result<FileIdentity> identify(int fd);
 

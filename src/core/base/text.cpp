@@ -11,29 +11,8 @@ namespace {
 
 constexpr std::string_view replacement_character = "\xEF\xBF\xBD";
 
-struct CodePoint {
-  uint32_t value = 0;
-  size_t size = 0;  // 0: malformed
-};
-
 bool is_continuation(char byte) {
   return (static_cast<uint8_t>(byte) & 0xC0) == 0x80;
-}
-
-CodePoint first_code_point(std::string_view text) {
-  const auto lead = static_cast<uint8_t>(text[0]);
-  if (lead < 0x80) return {lead, 1};
-  const size_t size = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-  if (lead < 0xC2 || lead > 0xF4 || size > text.size()) return {};
-  uint32_t value = lead & (0x7FU >> size);
-  for (size_t i = 1; i < size; ++i) {
-    if (!is_continuation(text[i])) return {};
-    value = value << 6 | (static_cast<uint8_t>(text[i]) & 0x3FU);
-  }
-  constexpr std::array<uint32_t, 5> shortest_form = {0, 0, 0x80, 0x800, 0x10000};
-  const bool surrogate = value >= 0xD800 && value <= 0xDFFF;
-  if (value < shortest_form[size] || value > 0x10FFFF || surrogate) return {};
-  return {value, size};
 }
 
 bool moves_the_cursor(uint32_t value) {
@@ -60,6 +39,22 @@ std::string clean(std::string_view text, bool escape_controls) {
 }
 
 }  // namespace
+
+CodePoint first_code_point(std::string_view text) {
+  const auto lead = static_cast<uint8_t>(text[0]);
+  if (lead < 0x80) return {lead, 1};
+  const size_t size = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
+  if (lead < 0xC2 || lead > 0xF4 || size > text.size()) return {};
+  uint32_t value = lead & (0x7FU >> size);
+  for (size_t i = 1; i < size; ++i) {
+    if (!is_continuation(text[i])) return {};
+    value = value << 6 | (static_cast<uint8_t>(text[i]) & 0x3FU);
+  }
+  constexpr std::array<uint32_t, 5> shortest_form = {0, 0, 0x80, 0x800, 0x10000};
+  const bool surrogate = value >= 0xD800 && value <= 0xDFFF;
+  if (value < shortest_form[size] || value > 0x10FFFF || surrogate) return {};
+  return {value, size};
+}
 
 std::string repair_utf8(std::string_view text) {
   const bool is_ascii = std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; });

@@ -2,12 +2,21 @@
 #pragma once
 
 #include <charconv>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace wick {
+
+struct CodePoint {
+  uint32_t value = 0;
+  size_t size = 0;  // in bytes; 0 if they are not well-formed UTF-8
+};
+
+// `text` may not be empty.
+CodePoint first_code_point(std::string_view text);
 
 // Each byte that is not part of a well-formed UTF-8 sequence becomes U+FFFD.
 std::string repair_utf8(std::string_view text);

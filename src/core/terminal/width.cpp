@@ -1,11 +1,12 @@
 #include "terminal/width.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <clocale>
 #include <cstdint>
 #include <cwchar>
 #include <vector>
+
+#include "base/text.hpp"
 
 namespace wick {
 namespace {
@@ -32,13 +33,9 @@ size_t columns_of(uint32_t code_point) {
 std::vector<Glyph> glyphs_of(std::string_view text) {
   std::vector<Glyph> glyphs;
   for (size_t at = 0; at < text.size();) {
-    const auto lead = static_cast<uint8_t>(text[at]);
-    const auto ones = static_cast<size_t>(std::countl_one(lead));
-    const std::string_view bytes = text.substr(at, std::max<size_t>(ones, 1));
-    uint32_t code_point = lead & (0x7FU >> ones);
-    for (const char byte : bytes.substr(1)) code_point = code_point << 6 | (byte & 0x3FU);
-    glyphs.push_back({at, columns_of(code_point)});
-    at += bytes.size();
+    const CodePoint point = first_code_point(text.substr(at));
+    glyphs.push_back({at, columns_of(point.value)});
+    at += std::max<size_t>(point.size, 1);
   }
   return glyphs;
 }

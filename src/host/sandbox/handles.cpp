@@ -7,14 +7,6 @@
 #include <sys/sysmacros.h>
 
 namespace wick::sandbox {
-namespace {
-
-// Unsigned, because a file's owner can set a time that overflows.
-int64_t nanoseconds_of(const statx_timestamp& time) {
-  return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
-}
-
-}  // namespace
 
 Result<CachedStatus> cached_status(int handle) {
   struct statx status{};
@@ -24,7 +16,8 @@ Result<CachedStatus> cached_status(int handle) {
   }
   return CachedStatus{
       .identity = {makedev(status.stx_dev_major, status.stx_dev_minor), status.stx_ino,
-                   status.stx_size, nanoseconds_of(status.stx_mtime)},
+                   status.stx_size, nanoseconds_of(status.stx_mtime),
+                   nanoseconds_of(status.stx_ctime)},
       .born_ns = (status.stx_mask & STATX_BTIME) != 0 ? nanoseconds_of(status.stx_btime) : 0,
       .mount_id = status.stx_mnt_id,
       .mode = status.stx_mode,

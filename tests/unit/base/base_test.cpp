@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "base/budget.hpp"
 #include "base/byte_reader.hpp"
 #include "base/files.hpp"
 #include "base/flat_cache.hpp"
@@ -83,7 +84,7 @@ TEST_CASE("a full cache forgets what was used least recently") {
   cache.insert(3, 30);
   CHECK(cache.find(2) == nullptr);
   CHECK(cache.find(1) != nullptr);
-  CHECK(cache.evictions() == 1);
+  CHECK(cache.size() == 2);
 }
 
 TEST_CASE("a cache that is swept has room again and keeps its order") {
@@ -92,10 +93,58 @@ TEST_CASE("a cache that is swept has room again and keeps its order") {
   cache.erase_if([](int key, int value) { return key == 2 && value == 20; });
   CHECK(cache.find(2) == nullptr);
   cache.insert(4, 40);
-  CHECK(cache.evictions() == 0);
+  CHECK(cache.size() == 3);
   cache.insert(5, 50);
   CHECK(cache.find(1) == nullptr);
   CHECK(cache.find(3) != nullptr);
+}
+
+TEST_CASE("a cache forgets what a plain list in order of use would") {
+  struct Listed {
+    int key;
+    bool is_used;
+  };
+  std::vector<Listed> listed;  // the oldest first
+  Lru<int, int> cache(5);
+  std::mt19937 random(1);
+  for (int round = 0; round < 5000; ++round) {
+    const int key = static_cast<int>(random() % 9);
+    const auto action = random() % 8;
+    const auto take_out = [&] {
+      return std::erase_if(listed, [key](const Listed& each) { return each.key == key; }) != 0;
+    };
+    if (action == 0) {
+      cache.sweep_if([key](int other, int /*value*/) { return other != key; });
+      std::erase_if(listed, [key](const Listed& each) { return !each.is_used && each.key != key; });
+      for (Listed& each : listed) each.is_used = false;
+    } else if (action == 1) {
+      cache.erase(key);
+      take_out();
+    } else if (action < 5) {
+      const bool was_there = take_out();
+      REQUIRE((cache.find(key) != nullptr) == was_there);
+      if (was_there) listed.push_back({key, true});
+    } else {
+      cache.insert(key, -key);
+      take_out();
+      if (listed.size() == 5) listed.erase(listed.begin());
+      listed.push_back({key, true});
+    }
+    REQUIRE(cache.size() == listed.size());
+  }
+}
+
+TEST_CASE("a budget allows its burst at once, and then its share of the time") {
+  const SteadyTime start(1h);
+  Budget budget(10, 500ms);
+  CHECK(budget.available(start) == 500ms);
+  budget.charge(start, 500ms);
+  CHECK(budget.ready_at() == start);
+  budget.charge(start, 100ms);
+  CHECK(budget.ready_at() == start + 1s);
+  CHECK(budget.available(start) == 0s);
+  CHECK(budget.available(start + 3s) == 200ms);
+  CHECK(budget.available(start + 1h) == 500ms);
 }
 
 TEST_CASE("a flat cache keeps what is in use and stays within its capacity") {
