@@ -89,6 +89,21 @@ __noinline int send_memory(__u64 start, __u64 end) {
   return 0;
 }
 
+// Where the live part of a goroutine's stack begins, while its thread is on another stack. Only
+// some of Go's switches save that: a call of the vDSO and a signal leave sched.sp zero or stale.
+// So all of the stack is taken if it fits, and else the lowest of what may point into it.
+static __always_inline __u64 suspended_stack_start(struct wick_env* env, __u64 g, __u64 low,
+                                                   __u64 high) {
+  const __u64 most = (LATE_STACK_PAGES - 1) * WICK_PAGE_BYTES;
+  if (high - low <= most) return low;
+  const __u64 saved_sp = wick_read_pointer(env, g + WICK_GO_G_SCHED_SP);
+  const __u64 fp = env->late.walk.fp.value;
+  __u64 start = high - most;
+  if (saved_sp >= low && saved_sp < start) start = saved_sp - WICK_RED_ZONE_BYTES;
+  if (fp >= low && fp < start) start = fp - WICK_RED_ZONE_BYTES;
+  return start;
+}
+
 // Returns whether the walk is on the goroutine's own stack, and so has all it needs.
 __noinline int send_goroutine_stack(void) {
   struct wick_env* env = get_env();
@@ -98,9 +113,10 @@ __noinline int send_goroutine_stack(void) {
   if (g == 0 || !wick_read(env, g, bounds, sizeof bounds)) return 0;
   const __u64 sp = env->late.walk.sp;
   const int is_on_it = sp >= bounds[0] && sp < bounds[1];
-  const __u64 from = is_on_it ? sp : wick_read_pointer(env, g + WICK_GO_G_SCHED_SP);
+  const __u64 from =
+      is_on_it ? sp - WICK_RED_ZONE_BYTES : suspended_stack_start(env, g, bounds[0], bounds[1]);
   send_memory(g, g + WICK_GO_G_BYTES);
-  if (from >= bounds[0]) send_memory(from - WICK_RED_ZONE_BYTES, bounds[1]);
+  send_memory(from, bounds[1]);
   if (!is_on_it) return 0;
 
   // If C has called back into Go, the walk goes on through its frames on the system stack.

@@ -3,7 +3,7 @@
 import pytest
 
 from e2e.builds import toolchains
-from e2e.rig import profile_of
+from e2e.rig import profile_of, record, running, wait_for_cpu
 
 pytestmark = pytest.mark.parametrize("go", toolchains("go"))
 
@@ -30,6 +30,16 @@ def test_stack_switches_lead_back_to_the_goroutine(build, go, work, switch, befo
     profile = profile_of(build.go(go, "go", STRIPPED), work, seconds=1.5)
     profile.require(0.99)
     profile.through(switch).require(0.95, *before, "...", switch)
+
+
+def test_a_late_walk_leads_from_the_vdso_back_to_the_goroutine(build, go):
+    """No table is ready for a program's first samples, and nearly all of these are in the vDSO."""
+    with running(build.go(go, "go", STRIPPED), "clock") as process:
+        wait_for_cpu(process.pid, 0.05)
+        # So slow a rate that the kernel has the budget to copy every stack.
+        profile = record("--pid", process.pid, "--duration", "1s", rate=199)
+    in_clock = profile.through("time.now")
+    assert in_clock.total > 0 and in_clock.share(*MAIN, "main.readClock") == 1, in_clock
 
 
 @pytest.mark.parametrize("flags", [(), ("-buildmode=pie",)])
