@@ -5,9 +5,9 @@
 // A uprobe's program can be preempted by another thread's.
 #define SCRATCH_SLOTS 8
 
-#include "wick/heap_abi.h"
 #include "sample.h"
 #include "steps.h"
+#include "wick/heap_abi.h"
 
 #define MAX_ALLOCATING_THREADS 16384
 #define MAX_NESTED_BYTES 8192  // of stack, between one of an allocator's entries and another
@@ -32,6 +32,7 @@ struct call {
 struct allocating_thread {
   struct call call;
   struct steps steps;
+  struct steps before_call;
 };
 
 struct {
@@ -188,9 +189,13 @@ static __always_inline struct call* begin_call(bpf_user_pt_regs_t* registers, __
       return_address_at(call->sp) == call->return_address) {
     return 0;
   }
-  if (call->sp != 0 && call->weight != 0 && (sp != call->sp || function == call->function)) {
+  if (sp == call->sp && function != call->function) {
+    // Counting the same bytes twice would turn the stratified sample into a far noisier one.
+    thread->steps = thread->before_call;
+  } else if (call->sp != 0 && call->weight != 0) {
     count_sample(1);
   }
+  thread->before_call = thread->steps;
   const __u64 weight = size < MAX_BLOCK_BYTES ? weigh(&thread->steps, size, sampling_bytes) : 0;
   *call = (struct call){sp, function, return_address_at(sp), weight};
   return call;

@@ -9,6 +9,11 @@ from e2e import runtimes
 from e2e.memory import MIB, check_blocks, record_memory
 from e2e.rig import wick
 
+# Sampling is stratified, so a total is off by at most 32 KiB for each thread, and the libraries
+# allocate under 100 KiB themselves. One function's share is left to chance: the noisiest here, the
+# leak in C++, has a standard deviation under 1.7%, so that 10% is nearly six of them.
+TOTAL_ERROR = 384 << 10
+
 ALLOCATORS = {
     "glibc": ("gcc",),
     "glibc-static": ("gcc", "-static"),
@@ -47,7 +52,7 @@ def test_the_churn_is_on_top_in_alloc(hoard):
     asked = json.loads(recording.printed)
     assert recording.bytes_in(churn) == pytest.approx(asked["churn"], rel=0.1), recording.profile
     assert recording.bytes_in(leak) == pytest.approx(asked["leak"], rel=0.1), recording.profile
-    assert recording.profile.total == pytest.approx(sum(asked.values()), rel=0.02)
+    assert recording.profile.total == pytest.approx(sum(asked.values()), abs=TOTAL_ERROR)
 
 
 @pytest.mark.parametrize("allocator", ALLOCATORS)
@@ -60,12 +65,12 @@ def test_every_way_to_allocate_counts_once(build, allocator):
 
 
 def test_an_exception_passes_through_a_probed_function(build):
-    """jemalloc has an operator new of its own."""
+    """jemalloc has an operator new of its own, which jumps to another probed function."""
     program = build.native("hoard.cpp", "-l:libjemalloc.so.2", compiler="g++")
     recording = record_memory("alloc", "--", program, 1000, env={"HOARD_THROWS": "1"})
     asked = json.loads(recording.printed)
     assert recording.bytes_in("ask_too_much") < MIB
-    assert recording.profile.total == pytest.approx(sum(asked.values()), rel=0.02)
+    assert recording.profile.total == pytest.approx(sum(asked.values()), abs=TOTAL_ERROR)
 
 
 def test_a_program_with_no_symbols_for_malloc_gives_the_reason(build):
