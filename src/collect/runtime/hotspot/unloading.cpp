@@ -6,8 +6,6 @@ namespace {
 constexpr uint64_t max_perf_data_bytes = 1 << 20;
 // A PerfDataEntry's header comes before its name, and ends in the offset of its value.
 constexpr size_t entry_header_bytes = 20;
-// For a running method to return, its class to be collected and another to be loaded in its place.
-constexpr Duration least_turnover = std::chrono::milliseconds(5);
 
 uint64_t find_counter(const Memory& memory, const Vm& vm) {
   using namespace std::string_view_literals;
@@ -28,7 +26,7 @@ bool Unloading::may_have_happened(const Memory& memory, const Vm& vm, SteadyTime
   if (counter_ == 0) counter_ = find_counter(memory, vm);
   const uint32_t count = memory.read<uint32_t>(counter_).value_or(count_);
   if (std::exchange(count_, count) != count) changed_by_ = steady_now();
-  return changed_by_ > since && steady_now() > since + least_turnover;
+  return changed_by_ > since;
 }
 
 }  // namespace wick::runtime::hotspot
