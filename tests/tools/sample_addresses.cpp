@@ -82,7 +82,9 @@ class AddressLog : public sampler::Sink {
 
 Result<> sample(uint32_t pid, uint32_t rate) {
   auto symbolizer = TRY(symbolize::NativeSymbolizer::create());
-  auto sampler = TRY(sampler::Sampler::create({.pids = {pid}, .rate = rate}));
+  const sampler::Options options{.pids = {pid}, .rate = rate};
+  const auto broker = TRY(sampler::PerfBroker::start(options));
+  auto sampler = TRY(sampler::Sampler::create(options, sandbox::Sandbox::share(), broker));
   TRY(sampler->start());
   std::cout << "ready\n" << std::flush;
   AddressLog log;
@@ -91,7 +93,7 @@ Result<> sample(uint32_t pid, uint32_t rate) {
   sampler->stop();
   while (!sampler->drain(log)) continue;
   std::cout << json{{"stacks", log.stacks()},
-                    {"frames", log.frames(sampler->files(), *symbolizer)},
+                    {"frames", log.frames(sampler->stores().files, *symbolizer)},
                     {"late", sampler->late_samples()}};
   return {};
 }

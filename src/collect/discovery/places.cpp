@@ -14,8 +14,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr size_t max_mountinfo_bytes = 1 << 20;
-constexpr int reading_share = 20;
-constexpr Duration saved_reading = 2s * reading_share;
 
 // A runtime joins the cgroup before it has made the mounts, so the first misses say little. It may
 // be sampled any number of times meanwhile, and all the misses of that time count as one.
@@ -100,7 +98,7 @@ std::shared_ptr<const Place> Places::find(const std::string& unified, const std:
     place->is_settled = path.container_ids.empty() && !is_sidecar_;
     known = &known_.insert(key, {std::move(place), std::move(path), now});
   }
-  if (now >= known->look_again && now >= paid_until_) look_up(*known, pid, now);
+  if (now >= known->look_again && now >= budget_.ready_at()) look_up(*known, pid, now);
   return known->place;
 }
 
@@ -109,7 +107,7 @@ void Places::look_up(Known& known, uint32_t pid, SteadyTime now) {
   const uint64_t refusals = reader_.refusals();
   const Container found = find_container(known.path, pid);
   const bool has_read_all = reader_.refusals() == refusals;
-  paid_until_ = std::max(paid_until_, now - saved_reading) + (steady_now() - start) * reading_share;
+  budget_.charge(now, steady_now() - start);
 
   const Container& before = known.place->container;
   // A container's files go before the last of its samples has been read.

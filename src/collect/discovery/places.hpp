@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "base/budget.hpp"
 #include "base/lru.hpp"
 #include "base/time.hpp"
 #include "discovery/cgroup_path.hpp"
@@ -58,7 +59,7 @@ class Places {
   bool is_sidecar_;
   std::string instance_;
   Lru<std::string, Known> known_{2048};
-  SteadyTime paid_until_;
+  Budget budget_{20, std::chrono::seconds(2)};
   bool has_warned_ = false;
 };
 

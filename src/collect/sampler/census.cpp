@@ -3,8 +3,6 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
-#include <unordered_set>
-
 // After abi.h, whose types it names.
 #include "census.skel.h"
 
@@ -16,21 +14,22 @@ constexpr size_t census_read_bytes = 4096;
 
 }  // namespace
 
-Result<std::shared_ptr<Census>> Census::load(Sampler& sampler) {
+Result<std::shared_ptr<Census>> Census::load(ProbeHost& host) {
   if (access("/sys/kernel/btf/vmlinux", R_OK) != 0) {
     return fail(ErrorKind::Failed,
                 "listing threads needs a kernel with BTF of its own (CONFIG_DEBUG_INFO_BTF)");
   }
-  auto object = TRY(sampler.open_object<census_bpf>());
-  const bool follows_waits = sampler.options().types.has_any(waiting_types);
+  auto object = TRY(host.open_object<census_bpf>());
+  const bool follows_waits = host.options().types.has_any(waiting_types);
   bpf_map__set_max_entries(object->maps.wait_seats, follows_waits ? WICK_WAIT_SEATS : 1);
   bpf_map__set_max_entries(object->maps.displaced_waits, follows_waits ? WICK_MAX_THREADS : 1);
-  TRY(sampler.load_object(*object, nullptr));
+  TRY(host.load_object(*object, nullptr));
   if (census_bpf__attach(object.get()) != 0) return fail_errno("cannot list threads");
-  return std::shared_ptr<Census>(new Census(sampler, std::move(object)));
+  return std::shared_ptr<Census>(new Census(std::move(object)));
 }
 
-Result<> Census::take(Sink& sink, wick_census_order order, const Visit& visit) {
+Result<> Census::take(wick_census_order order, const std::function<void()>& catch_up,
+                      const ThreadVisit& visit) {
   object_->bss->order = order;
   const Fd list(bpf_iter_create(bpf_link__fd(object_->links.wick_census)));
   if (!list) return fail_errno("cannot list threads");
@@ -43,7 +42,7 @@ Result<> Census::take(Sink& sink, wick_census_order order, const Visit& visit) {
     // The kernel pauses after many tasks that gave nothing.
     if (count < 0 && errno != EAGAIN && errno != EINTR) return fail_errno("cannot list threads");
     bytes.resize(kept + std::max<ssize_t>(count, 0));
-    sampler_.catch_up(sink);
+    catch_up();
 
     std::span<const uint8_t> rest = bytes;
     wick_thread_record thread{};
@@ -58,15 +57,6 @@ Result<> Census::take(Sink& sink, wick_census_order order, const Visit& visit) {
     }
     bytes.erase(bytes.begin(), bytes.end() - std::ssize(rest));
   }
-}
-
-Result<std::vector<wick_thread_record>> Census::processes(Sink& sink) {
-  std::vector<wick_thread_record> found;
-  std::unordered_set<uint32_t> seen;
-  TRY(take(sink, {}, [&](const wick_thread_record& thread, const wick_thread_start* /*start*/) {
-    if (seen.insert(thread.process.pid).second) found.push_back(thread);
-  }));
-  return found;
 }
 
 bool Census::mark_walked(const wick_thread_record& thread) {

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "sampler/sampler.hpp"
+#include "sampler/probe_host.hpp"
 
 struct bpf_object;
 struct census_bpf;
@@ -13,16 +13,12 @@ namespace wick::sampler {
 
 class Census {
  public:
-  // `start` is null unless stacks are wanted, and for a thread that is running or has been walked.
-  using Visit = std::function<void(const wick_thread_record&, const wick_thread_start* start)>;
+  [[nodiscard]] static Result<std::shared_ptr<Census>> load(ProbeHost& host);
 
-  [[nodiscard]] static Result<std::shared_ptr<Census>> load(Sampler& sampler);
-
-  // A thread's process has been announced by the time of its visit.
-  [[nodiscard]] Result<> take(Sink& sink, wick_census_order order, const Visit& visit);
-
-  // Each process once, with one of its live threads.
-  [[nodiscard]] Result<std::vector<wick_thread_record>> processes(Sink& sink);
+  // A probe asks for this through its Turn. Listing threads announces their processes in the ring
+  // buffer, which `catch_up` has to deliver before each batch is visited.
+  [[nodiscard]] Result<> take(wick_census_order order, const std::function<void()>& catch_up,
+                              const ThreadVisit& visit);
 
   // Until the thread runs again, it is listed as walked. False if too many are.
   bool mark_walked(const wick_thread_record& thread);
@@ -32,10 +28,8 @@ class Census {
   Result<> share_waits(const bpf_object& other) const;
 
  private:
-  Census(Sampler& sampler, BpfObject<census_bpf> object)
-      : sampler_(sampler), object_(std::move(object)) {}
+  explicit Census(BpfObject<census_bpf> object) : object_(std::move(object)) {}
 
-  Sampler& sampler_;
   BpfObject<census_bpf> object_;
 };
 

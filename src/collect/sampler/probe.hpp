@@ -2,7 +2,7 @@
 // value. The collector's thread.
 #pragma once
 
-#include "sampler/sink.hpp"
+#include "sampler/turn.hpp"
 
 namespace wick::sampler {
 
@@ -10,17 +10,20 @@ class Probe {
  public:
   virtual ~Probe() = default;
 
-  // These four may drain the ring buffer or take a census. A command has been forked by the time of
-  // start(), but has not yet called exec.
-  [[nodiscard]] virtual Result<> start(Sink& /*sink*/) { return {}; }
-  // After each drain. Returns the latest time for the next call.
-  virtual SteadyTime on_wake(Sink& /*sink*/) { return SteadyTime::max(); }
+  // These four begin a turn. A command has been forked by the time of start(), but has not yet
+  // called exec. A census that fails then stops Wick from starting.
+  [[nodiscard]] virtual Result<> start(Turn& /*turn*/) { return {}; }
+  // After each drain.
+  virtual void on_wake(Turn& /*turn*/) {}
   // The time to give levels and gaps.
-  virtual void close_window(Sink& /*sink*/) {}
+  virtual void close_window(Turn& /*turn*/) {}
   // The last window closes after this.
-  virtual void stop(Sink& /*sink*/) {}
+  virtual void stop(Turn& /*turn*/) {}
 
-  // The rest are called during a drain, and may do neither.
+  // The latest time for the next call of on_wake().
+  virtual SteadyTime next_wake() const { return SteadyTime::max(); }
+
+  // The rest are called by a drain, which may come between the steps of a turn.
   virtual void on_process(const ProcessInfo& /*process*/) {}
   virtual void on_cpu_sample(const wick_sample_record& /*record*/, const RawSample& /*sample*/) {}
   // A sample from this probe's BPF object, finished and with a runtime's frames named.

@@ -120,17 +120,15 @@ Failure load_failure(int code) {
               system_failure(code, "cannot load the BPF program").value().message);
 }
 
-Program::Program(Skeleton skeleton, std::shared_ptr<TimerOpener> timer_opener)
+Program::Program(Skeleton skeleton, std::shared_ptr<PerfBroker> broker)
     : skeleton_(std::move(skeleton)),
-      timers_(std::move(timer_opener), bpf_program__fd(skeleton_->progs.wick_sample)) {
+      timers_(std::move(broker), bpf_program__fd(skeleton_->progs.wick_sample)) {
   const bpf_map* map = nullptr;
   while ((map = bpf_object__next_map(skeleton_->obj, map)) != nullptr) map_bytes_ += bytes_of(map);
 }
 
-Result<Program> Program::load(const Options& options) {
+Result<Program> Program::load(const Options& options, std::shared_ptr<PerfBroker> broker) {
   raise_limits();
-  const bool wants_uprobes = options.types.has_any({ProfileType::Alloc, ProfileType::InUse});
-  auto timer_opener = TRY(TimerOpener::share(wants_uprobes && options.has_scope()));
   libbpf_set_print(log_libbpf);
   bpf_object_open_opts how = open_options(options);
   Skeleton skeleton(wick_bpf__open_opts(&how), wick_bpf__destroy);
@@ -157,7 +155,7 @@ Result<Program> Program::load(const Options& options) {
     skeleton->links.wick_fork = bpf_program__attach(skeleton->progs.wick_fork);
     if (skeleton->links.wick_fork == nullptr) return fail_errno("cannot follow forks");
   }
-  return Program(std::move(skeleton), std::move(timer_opener));
+  return Program(std::move(skeleton), std::move(broker));
 }
 
 bpf_object_open_opts Program::open_options(const Options& options) {

@@ -37,7 +37,8 @@ struct Maps {
 class Program {
  public:
   // Forks are followed from here on, but nothing is sampled yet.
-  [[nodiscard]] static Result<Program> load(const Options& options);
+  [[nodiscard]] static Result<Program> load(const Options& options,
+                                            std::shared_ptr<PerfBroker> broker);
 
   // For another object, which then shares these maps, all but its scratch.
   static bpf_object_open_opts open_options(const Options& options);
@@ -60,7 +61,7 @@ class Program {
  private:
   using Skeleton = BpfObject<wick_bpf>;
 
-  Program(Skeleton skeleton, std::shared_ptr<TimerOpener> timer_opener);
+  Program(Skeleton skeleton, std::shared_ptr<PerfBroker> broker);
 
   Skeleton skeleton_;
   Timers timers_;

@@ -43,7 +43,7 @@ bool Timers::is_running(Timer& timer) {
 }
 
 Result<> Timers::renew(int cpu) {
-  Fd event = opener_->open(cpu, period_ns_);
+  Fd event = broker_->open_timer(cpu, period_ns_);
   if (!event && errno == ENODEV) {
     timers_[cpu] = {};
     return {};

@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "base/time.hpp"
-#include "sampler/timer_opener.hpp"
+#include "sampler/perf_broker.hpp"
 
 namespace wick::sampler {
 
 class Timers {
  public:
-  Timers(std::shared_ptr<TimerOpener> opener, int program)
-      : opener_(std::move(opener)), program_(program) {}
+  Timers(std::shared_ptr<PerfBroker> broker, int program)
+      : broker_(std::move(broker)), program_(program) {}
 
   [[nodiscard]] Result<> start(uint32_t rate);
   void stop() { timers_.clear(); }
@@ -31,7 +31,7 @@ class Timers {
   // Leaves an offline CPU without one.
   [[nodiscard]] Result<> renew(int cpu);
 
-  std::shared_ptr<TimerOpener> opener_;
+  std::shared_ptr<PerfBroker> broker_;
   int program_;
   int64_t period_ns_ = 0;
   std::vector<Timer> timers_;  // by CPU

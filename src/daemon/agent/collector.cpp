@@ -19,10 +19,13 @@ void add_gap(RawWindow& window, const Process& process, ProfileType type, std::s
 
 }  // namespace
 
-Collector::Collector(sampler::Sampler& sampler, Labeller labeller, Duration interval)
-    : sampler_(sampler),
+Collector::Collector(const sampler::Options& options, sampler::FileStore& files,
+                     const runtime::NamePool& names, Labeller labeller, Duration interval)
+    : options_(options),
+      files_(files),
+      names_(names),
       processes_(std::move(labeller)),
-      windows_(interval, !sampler.options().is_recording) {}
+      windows_(interval, !options.is_recording) {}
 
 void Collector::on_process(const sampler::ProcessInfo& process) {
   processes_.describe(process);
@@ -73,7 +76,7 @@ bool Collector::excludes(const wick_process_key& key) {
 
 void Collector::on_gap(const wick_process_key& key, ProfileType type, std::string_view reason) {
   const auto* process = processes_.find(key);
-  if (process == nullptr || !windows_.has_begun() || !sampler_.options().types.has(type)) return;
+  if (process == nullptr || !windows_.has_begun() || !options_.types.has(type)) return;
   HeldWindow& window = windows_.open();
   if ((*process)->is(Decision::Kept)) add_gap(window.raw, **process, type, reason);
   if ((*process)->is(Decision::Undecided) &&
@@ -84,15 +87,14 @@ void Collector::on_gap(const wick_process_key& key, ProfileType type, std::strin
 
 void Collector::count_all(HeldWindow& window, const std::shared_ptr<Process>& process,
                           const sampler::RawSample& sample, int64_t value) {
-  const sampler::Options& options = sampler_.options();
   const bool is_kept = process->is(Decision::Kept);
   if (!is_kept && sample.time) ++process->undecided_samples;
   StackCounts& counts = is_kept ? series_of(window, *process) : window.withheld[process].counts;
-  if (options.types.has(sample.type)) count(window, counts, sample, sample.type, value);
-  if (!options.types.has(ProfileType::Wall)) return;
+  if (options_.types.has(sample.type)) count(window, counts, sample, sample.type, value);
+  if (!options_.types.has(ProfileType::Wall)) return;
   if (sample.type == ProfileType::OffCpu) count(window, counts, sample, ProfileType::Wall, value);
   if (sample.type == ProfileType::Cpu) {
-    count(window, counts, sample, ProfileType::Wall, options.period_ns());
+    count(window, counts, sample, ProfileType::Wall, options_.period_ns());
   }
 }
 
@@ -142,7 +144,7 @@ void Collector::hold_sources(HeldWindow& window, uint32_t pid) {
   uint32_t previous = 0;
   for (const uint64_t frame : stack_.user()) {
     if (kind_of(frame) == WICK_FRAME_NAMED && !raw.named.contains(frame)) {
-      if (const auto named = sampler_.names().find(frame)) {
+      if (const auto named = names_.find(frame)) {
         raw.named.emplace(frame, raw.frames.frame(named->name, named->file, named->line));
         grow(window, named_frame_bytes + named->name.size() + named->file.size());
       }
@@ -151,7 +153,7 @@ void Collector::hold_sources(HeldWindow& window, uint32_t pid) {
     previous = file_id_of(frame);
     auto& held = raw.files[previous];
     if (held && held->fd) continue;
-    if (auto file = sampler_.files().file(previous, pid)) held = std::move(file);
+    if (auto file = files_.file(previous, pid)) held = std::move(file);
   }
 }
 

@@ -9,7 +9,9 @@ namespace wick::agent {
 
 class Collector : public sampler::Sink {
  public:
-  Collector(sampler::Sampler& sampler, Labeller labeller, Duration interval);
+  // Borrows the first three. The words of a sample refer to `files` and `names`.
+  Collector(const sampler::Options& options, sampler::FileStore& files,
+            const runtime::NamePool& names, Labeller labeller, Duration interval);
 
   void on_process(const sampler::ProcessInfo& process) override;
   void on_runtime(const wick_process_key& key, const sampler::HostedProgram& hosted) override;
@@ -46,7 +48,9 @@ class Collector : public sampler::Sink {
   void grow(HeldWindow& window, size_t bytes);
   void erase(const HeldWindow& window);
 
-  sampler::Sampler& sampler_;
+  const sampler::Options& options_;
+  sampler::FileStore& files_;
+  const runtime::NamePool& names_;
   Processes processes_;
   WindowQueue windows_;
   Detail detail_;

@@ -10,7 +10,7 @@
 #include "base/lru.hpp"
 #include "discovery/identity.hpp"
 #include "discovery/series_limit.hpp"
-#include "sampler/sampler.hpp"
+#include "sampler/sink.hpp"
 
 namespace wick::agent {
 

@@ -2,6 +2,7 @@
 
 #include "agent/own_memory.hpp"
 #include "base/log.hpp"
+#include "process/capabilities.hpp"
 
 namespace wick::agent {
 namespace {
@@ -17,16 +18,17 @@ Sampling::Sampling(std::unique_ptr<sampler::Sampler> sampler, Probes probes, Lab
                    Duration interval)
     : sampler_(std::move(sampler)),
       probes_(std::move(probes)),
-      collector_(*sampler_, std::move(labeller), interval) {
+      collector_(sampler_->options(), sampler_->stores().files, sampler_->stores().namer.names(),
+                 std::move(labeller), interval) {
   collector_.set_detail(MemoryCeiling(sampler_->options().memory_limit).detail());
 }
 
 Result<std::unique_ptr<Sampling>> Sampling::load(const sampler::Options& options,
                                                  const discovery::Options& discovery,
-                                                 Duration interval) {
-  auto sampler = TRY(sampler::Sampler::create(options));
+                                                 Duration interval, const Helpers& helpers) {
+  auto sampler = TRY(sampler::Sampler::create(options, helpers.sandbox, helpers.broker));
   Probes probes = TRY(Probes::create(*sampler));
-  TRY(sampler::TimerOpener::shed_admin());
+  TRY(process::drop_spare_admin());
   // Loading parsed the kernel's BTF, which is several times the agent's own heap.
   release_idle_memory();
   return std::unique_ptr<Sampling>(new Sampling(
@@ -35,7 +37,7 @@ Result<std::unique_ptr<Sampling>> Sampling::load(const sampler::Options& options
 
 Result<> Sampling::start() {
   if (sampler_->options().types.has_any(types_from_timer)) TRY(sampler_->start());
-  return probes_.start(*sampler_, collector_);
+  return probes_.start(collector_);
 }
 
 SteadyTime Sampling::run_probes() {

@@ -7,11 +7,19 @@
 
 namespace wick::agent {
 
+// The child processes, which outlast a reload: they are best forked before any thread or secret
+// exists, one has a capability that the agent no longer has, and what is stuck stays so.
+struct Helpers {
+  std::shared_ptr<sandbox::Sandbox> sandbox;
+  std::shared_ptr<sampler::PerfBroker> broker;
+};
+
 class Sampling {
  public:
   [[nodiscard]] static Result<std::unique_ptr<Sampling>> load(const sampler::Options& options,
                                                               const discovery::Options& discovery,
-                                                              Duration interval);
+                                                              Duration interval,
+                                                              const Helpers& helpers);
 
   sampler::Sampler& sampler() { return *sampler_; }
   Collector& collector() { return collector_; }

@@ -31,10 +31,11 @@ Result<std::unique_ptr<Namer>> make_namer(const SessionOptions& options) {
 
 }  // namespace
 
-Session::Session(SessionOptions options, std::unique_ptr<Namer> namer,
+Session::Session(SessionOptions options, Helpers helpers, std::unique_ptr<Namer> namer,
                  std::optional<process::Child> child, StopSignals signals,
                  std::unique_ptr<Sampling> sampling)
     : options_(std::move(options)),
+      helpers_(std::move(helpers)),
       first_namer_(std::move(namer)),
       child_(std::move(child)),
       signals_(std::move(signals)),
@@ -42,6 +43,7 @@ Session::Session(SessionOptions options, std::unique_ptr<Namer> namer,
 
 Result<Session> Session::prepare(SessionOptions options) {
   TRY(sampler::check_host(options.sampler));
+  Helpers helpers{sandbox::Sandbox::share()};
   auto namer = TRY(make_namer(options));
   std::optional<process::Child> child;
   if (!options.command.empty()) {
@@ -50,11 +52,13 @@ Result<Session> Session::prepare(SessionOptions options) {
     options.sampler.command_path = process::find_program(options.command.front());
   }
   StopSignals signals = TRY(StopSignals::block(options.reloads && !child));
-  auto sampling = TRY(Sampling::load(options.sampler, options.discovery, options.interval));
+  helpers.broker = TRY(sampler::PerfBroker::start(options.sampler));
+  auto sampling =
+      TRY(Sampling::load(options.sampler, options.discovery, options.interval, helpers));
   // The threads take turns, so with one arena each reuses what the last has freed.
   mallopt(M_ARENA_MAX, 1);
-  return Session(std::move(options), std::move(namer), std::move(child), std::move(signals),
-                 std::move(sampling));
+  return Session(std::move(options), std::move(helpers), std::move(namer), std::move(child),
+                 std::move(signals), std::move(sampling));
 }
 
 Result<> Session::start() {
@@ -69,7 +73,8 @@ Result<> Session::run(WindowSink sink, Supervisor* supervisor) {
   supervisor_ = supervisor;
   if (!sampling_->collector().windows().has_begun()) TRY(start());
   reporter_ = &reporter;
-  upkeep_ = std::make_unique<Upkeep>(sampling_->sampler(), sampling_->collector(), supervisor_);
+  upkeep_ = std::make_unique<Upkeep>(sampling_->sampler(), sampling_->collector(),
+                                     *helpers_.sandbox, supervisor_);
   collect();
   sampling_->finish();
   report_losses(*sampling_);
@@ -128,13 +133,14 @@ Result<> Session::reload(SessionOptions options, std::function<void()> between) 
     handover.at =
         TRY(sampling_->reconfigure(options.sampler.rate, options.discovery, options.interval));
   } else {
-    auto next = TRY(Sampling::load(options.sampler, options.discovery, options.interval));
+    auto next = TRY(Sampling::load(options.sampler, options.discovery, options.interval, helpers_));
     sampling_->catch_up();
     TRY(next->start());
     handover.at = next->take_over_from(*sampling_);
     report_losses(*sampling_);
     handover.replaced = std::exchange(sampling_, std::move(next));
-    upkeep_ = std::make_unique<Upkeep>(sampling_->sampler(), sampling_->collector(), supervisor_);
+    upkeep_ = std::make_unique<Upkeep>(sampling_->sampler(), sampling_->collector(),
+                                       *helpers_.sandbox, supervisor_);
   }
   handover_ = std::move(handover);
   options_ = std::move(options);

@@ -51,8 +51,9 @@ class Session {
     std::shared_ptr<Sampling> replaced;
   };
 
-  Session(SessionOptions options, std::unique_ptr<Namer> namer, std::optional<process::Child> child,
-          StopSignals signals, std::unique_ptr<Sampling> sampling);
+  Session(SessionOptions options, Helpers helpers, std::unique_ptr<Namer> namer,
+          std::optional<process::Child> child, StopSignals signals,
+          std::unique_ptr<Sampling> sampling);
 
   void collect();
   bool pass_on_windows(bool is_last_chance);
@@ -63,6 +64,7 @@ class Session {
   void report_losses(Sampling& sampling);
 
   SessionOptions options_;
+  Helpers helpers_;
   std::unique_ptr<Namer> first_namer_;
   std::optional<process::Child> child_;
   StopSignals signals_;

@@ -26,9 +26,11 @@ void log_news(const Finding& news) {
 
 }  // namespace
 
-Upkeep::Upkeep(sampler::Sampler& sampler, Collector& collector, Supervisor* supervisor)
+Upkeep::Upkeep(sampler::Sampler& sampler, Collector& collector, sandbox::Sandbox& sandbox,
+               Supervisor* supervisor)
     : sampler_(sampler),
       collector_(collector),
+      sandbox_(sandbox),
       supervisor_(supervisor),
       ceiling_(sampler.options().memory_limit),
       next_cleanup_(steady_now() + between_cleanups) {}
@@ -41,18 +43,17 @@ void Upkeep::run(SteadyTime now, bool window_closes) {
   }
   if (now < next_cleanup_) return;
   sampler_.follow_cpus();
-  sampler_.forget_idle();
+  sampler_.stores().forget_idle();
   if (cleanups_++ % cleanups_between_releases == 0) release_idle_memory();
   next_cleanup_ = now + between_cleanups;
 }
 
 void Upkeep::watch_mounts(SteadyTime now) {
-  sandbox::Sandbox& sandbox = sampler_.sandbox();
-  const bool is_stuck = sandbox.has_stuck_helpers();
+  const bool is_stuck = sandbox_.has_stuck_helpers();
   next_mount_check_ = is_stuck ? now + between_mount_checks : SteadyTime::max();
   // Once in any case, since what the supervisor was told before a reload may no longer hold.
   if (!is_stuck && said_of_mounts_ && said_of_mounts_->severity == Severity::Ok) return;
-  const Finding news = sandbox.finding();
+  const Finding news = sandbox_.finding();
   const auto before = std::exchange(said_of_mounts_, news);
   if (before && before->message == news.message) return;
   if (supervisor_ != nullptr) supervisor_->on_finding(news);
@@ -61,11 +62,11 @@ void Upkeep::watch_mounts(SteadyTime now) {
 
 void Upkeep::watch_memory() {
   const auto weigh = [this] {
-    return process::heap_bytes("self") + sampler_.sandbox().heap_bytes() + sampler_.map_bytes();
+    return process::heap_bytes("self") + sandbox_.heap_bytes() + sampler_.map_bytes();
   };
   uint64_t used = weigh();
   if (ceiling_.is_near(used)) {
-    sampler_.forget_idle(crowded_lifetime);
+    sampler_.stores().forget_idle(crowded_lifetime);
     malloc_trim(0);
     used = weigh();
   }

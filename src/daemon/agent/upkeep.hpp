@@ -4,13 +4,15 @@
 
 #include "agent/collector.hpp"
 #include "agent/supervisor.hpp"
+#include "sampler/sampler.hpp"
 
 namespace wick::agent {
 
 class Upkeep {
  public:
   // `supervisor` may be null.
-  Upkeep(sampler::Sampler& sampler, Collector& collector, Supervisor* supervisor);
+  Upkeep(sampler::Sampler& sampler, Collector& collector, sandbox::Sandbox& sandbox,
+         Supervisor* supervisor);
 
   // The latest time for the next call of run().
   SteadyTime deadline() const { return std::min(next_cleanup_, next_mount_check_); }
@@ -23,6 +25,7 @@ class Upkeep {
 
   sampler::Sampler& sampler_;
   Collector& collector_;
+  sandbox::Sandbox& sandbox_;
   Supervisor* supervisor_;
   MemoryCeiling ceiling_;
   SteadyTime next_cleanup_;

@@ -15,7 +15,7 @@ unwind::Chunk chunk_of(uint32_t rows, int32_t cfa_offset) {
 }  // namespace
 
 TEST_CASE("tables stay within their budget, and the oldest go first") {
-  const auto program = must(sampler::Program::load({}));
+  const auto program = must(sampler::Program::load({}, std::make_shared<sampler::PerfBroker>()));
   sampler::TableStore store(program.maps(), UINT64_MAX);
   const auto [files, rows] =
       GENERATE(std::pair{120U, 65536U}, std::pair{WICK_MAX_CHUNKS + 9U, 99U});

@@ -5,15 +5,13 @@
 
 #include <memory>
 
-#include "sampler/census.hpp"
-#include "sampler/probe.hpp"
+#include "sampler/probe_host.hpp"
 
 namespace wick::golang {
 
 inline constexpr TypeSet probed_types = {ProfileType::Threads, ProfileType::Alloc,
                                          ProfileType::InUse};
 
-std::unique_ptr<sampler::Probe> make_probe(sampler::Sampler& sampler,
-                                           std::shared_ptr<sampler::Census> census);
+std::unique_ptr<sampler::Probe> make_probe(sampler::ProbeHost& host);
 
 }  // namespace wick::golang

@@ -27,7 +27,6 @@ class Process {
   // Through any of its threads. Nothing before its runtime has started or after it has ended.
   std::optional<Reading> read(uint32_t tid, TypeSet types, const Limits& limits);
 
-  bool needs_baseline() const { return needs_baseline_; }
   void ask_for_baseline() { needs_baseline_ = true; }
 
   Binary& binary() const { return *binary_; }

@@ -10,17 +10,17 @@ namespace {
 
 class GrowthProbe : public sampler::Probe {
  public:
-  Result<> load(sampler::Sampler& sampler) {
-    object_ = TRY(sampler.open_object<growth_bpf>());
-    return sampler.load_object(**object_, this);
+  Result<> load(sampler::ProbeHost& host) {
+    object_ = TRY(host.open_object<growth_bpf>());
+    return host.load_object(**object_, this);
   }
 
-  Result<> start(sampler::Sink& /*sink*/) override {
+  Result<> start(sampler::Turn& /*turn*/) override {
     if (growth_bpf__attach(object_->get()) == 0) return {};
     return fail_errno("memory-growth needs the tracepoints kmem:mm_page_alloc and kmem:rss_stat");
   }
 
-  void stop(sampler::Sink& /*sink*/) override { growth_bpf__detach(object_->get()); }
+  void stop(sampler::Turn& /*turn*/) override { growth_bpf__detach(object_->get()); }
 
   void on_stack(const wick_sample_record& record, const sampler::RawSample& stack,
                 sampler::Sink& sink) override {
@@ -36,9 +36,9 @@ class GrowthProbe : public sampler::Probe {
 
 }  // namespace
 
-Result<std::unique_ptr<sampler::Probe>> make_growth_probe(sampler::Sampler& sampler) {
+Result<std::unique_ptr<sampler::Probe>> make_growth_probe(sampler::ProbeHost& host) {
   auto probe = std::make_unique<GrowthProbe>();
-  TRY(probe->load(sampler));
+  TRY(probe->load(host));
   return probe;
 }
 

@@ -28,11 +28,10 @@ void for_each_entry(int map, Visit visit) {
 }  // namespace
 
 void Ledger::add_stack(uint64_t tag, const sampler::RawSample& sample) {
-  stacks_[tag].held = sampler_.hold(sample);
+  stacks_[tag].held = host_.stores().held.hold(sample);
 }
 
 void Ledger::settle(sampler::Sink& sink, const Filter& is_kept, const Filter& is_shown) {
-  sampler_.catch_up(sink);
   for (auto& entry : stacks_) entry.second.live = 0;
   blocks_ = 0;
   for_each_entry<wick_block_key, wick_block>(maps_.blocks, [&](const auto& key, const auto& block) {

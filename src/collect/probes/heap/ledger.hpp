@@ -5,8 +5,8 @@
 
 #include <functional>
 
+#include "sampler/probe_host.hpp"
 #include "wick/heap_abi.h"
-#include "sampler/sampler.hpp"
 
 namespace wick::heap {
 
@@ -19,12 +19,12 @@ class Ledger {
   };
   using Filter = std::function<bool(const wick_process_key&)>;
 
-  Ledger(sampler::Sampler& sampler, Maps maps) : sampler_(sampler), maps_(maps) {}
+  Ledger(sampler::ProbeHost& host, Maps maps) : host_(host), maps_(maps) {}
 
   void add_stack(uint64_t tag, const sampler::RawSample& sample);
 
   // Gives what has been allocated since the last call, and lets go of idle stacks and of the blocks
-  // of processes that are not kept. Drains the ring buffer.
+  // of processes that are not kept. The ring buffer must just have been drained.
   void settle(sampler::Sink& sink, const Filter& is_kept, const Filter& is_shown);
 
   // As of the last settle().
@@ -36,13 +36,13 @@ class Ledger {
  private:
   struct Stack {
     std::shared_ptr<sampler::HeldStack> held;
-    uint64_t allocated = 0;  // and given
+    uint64_t allocated = 0;  // bytes that have been given to the sink
     uint64_t live = 0;
   };
 
   static void give(sampler::Sink& sink, const Stack& stack, ProfileType type, uint64_t bytes);
 
-  sampler::Sampler& sampler_;
+  sampler::ProbeHost& host_;
   Maps maps_;
   std::unordered_map<uint64_t, Stack> stacks_;  // by tag
   size_t blocks_ = 0;

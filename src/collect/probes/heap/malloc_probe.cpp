@@ -19,7 +19,8 @@ using namespace std::chrono_literals;
 constexpr Duration between_rounds = 1s;
 // Most children call exec within this, and are then announced with no census.
 constexpr Duration fork_grace = 5ms;
-constexpr int rest_per_census = 50;
+// However slow a census is, a new child waits no more than 1 s for the next.
+constexpr Duration most_charged_per_census = 20ms;
 // The last snapshot includes what ended this shortly before it, as a shell's command does.
 constexpr Duration final_grace = 1s;
 
@@ -33,8 +34,7 @@ void give_gap(sampler::Sink& sink, TypeSet types, const wick_process_key& proces
 // Gives every process but Go's the same gap. Remembers 16,384 of them.
 class UnableProbe : public sampler::Probe {
  public:
-  UnableProbe(TypeSet types, std::shared_ptr<sampler::Census> census, std::string reason)
-      : types_(types), census_(std::move(census)), reason_(std::move(reason)) {}
+  UnableProbe(TypeSet types, std::string reason) : types_(types), reason_(std::move(reason)) {}
 
   void on_process(const sampler::ProcessInfo& process) override {
     if (!process.executable) return;
@@ -44,32 +44,32 @@ class UnableProbe : public sampler::Probe {
     }
   }
 
-  void close_window(sampler::Sink& sink) override {
-    const auto listed = census_->processes(sink);
-    for (const auto& [pid, key] : native_) give_gap(sink, types_, key, reason_);
-    if (!listed) return;
-    decltype(native_) living;
-    for (const wick_thread_record& thread : *listed) living.insert(native_.extract(thread.ids.pid));
-    native_ = std::move(living);
+  void close_window(sampler::Turn& turn) override {
+    turn.list_processes([this, &turn](const Result<sampler::Turn::Listed>& listed) {
+      for (const auto& [pid, key] : native_) give_gap(turn.sink(), types_, key, reason_);
+      if (!listed) return;
+      decltype(native_) living;
+      for (const wick_thread_record& thread : *listed)
+        living.insert(native_.extract(thread.ids.pid));
+      native_ = std::move(living);
+    });
   }
 
  private:
   static constexpr size_t max_processes = 16384;
 
   TypeSet types_;
-  std::shared_ptr<sampler::Census> census_;
   std::string reason_;
   std::unordered_map<uint32_t, wick_process_key> native_;  // by pid
 };
 
 class MallocProbe : public sampler::Probe {
  public:
-  MallocProbe(sampler::Sampler& sampler, std::shared_ptr<sampler::Census> census)
-      : sampler_(sampler), census_(std::move(census)), types_(sampler.options().types) {}
+  MallocProbe(sampler::ProbeHost& host) : host_(host), types_(host.options().types) {}
 
   Result<> load() {
-    Uprobes uprobes = TRY(Uprobes::create());
-    object_ = TRY(sampler_.open_object<heap_bpf>());
+    Uprobes uprobes = TRY(Uprobes::create(host_.broker()));
+    object_ = TRY(host_.open_object<heap_bpf>());
     heap_bpf& object = **object_;
     const auto& each = object.progs;
     const std::array<bpf_program*, role_count> by_role = {
@@ -80,56 +80,58 @@ class MallocProbe : public sampler::Probe {
     const bool follows_blocks = types_.has(ProfileType::InUse);
     object.rodata->follows_blocks = follows_blocks ? 1 : 0;
     if (!follows_blocks) bpf_map__set_max_entries(object.maps.blocks, 1);
-    TRY(sampler_.load_object(object, this));
+    TRY(host_.load_object(object, this));
 
     Attacher::Programs programs{};
     std::ranges::transform(by_role, programs.begin(), bpf_program__fd);
     for (const Role role : {Role::Free, Role::Exit}) {
       if (!follows_blocks) programs.at(static_cast<size_t>(role)) = -1;
     }
-    targets_.emplace(std::make_unique<Attacher>(std::move(uprobes), programs, sampler_.reader()));
-    ledger_.emplace(sampler_, Ledger::Maps{bpf_map__fd(object.maps.blocks),
-                                           bpf_map__fd(object.maps.allocated)});
+    targets_.emplace(
+        std::make_unique<Attacher>(std::move(uprobes), programs, host_.stores().reader));
+    ledger_.emplace(
+        host_, Ledger::Maps{bpf_map__fd(object.maps.blocks), bpf_map__fd(object.maps.allocated)});
     object.bss->sampling_bytes = ledger_->sampling_bytes();
     return {};
   }
 
-  Result<> start(sampler::Sink& sink) override {
+  Result<> start(sampler::Turn& turn) override {
     if (heap_bpf__attach(object_->get()) != 0) return fail_errno("cannot follow fork and exec");
-    take_census(sink);
-    targets_->update(sink);
-    const sampler::Options& options = sampler_.options();
-    if (!options.command_path.empty())
-      targets_->anticipate(options.pids.at(0), options.command_path);
+    take_census(turn);
+    turn.then([this, &turn] {
+      next_update_ = targets_->update(turn.sink());
+      const sampler::Options& options = host_.options();
+      if (!options.command_path.empty())
+        targets_->anticipate(options.pids.at(0), options.command_path);
+    });
     return {};
   }
 
-  SteadyTime on_wake(sampler::Sink& sink) override {
-    if (steady_now() >= next_census_) take_census(sink);
-    if (steady_now() >= next_round_) settle(sink);
-    return std::min({targets_->update(sink), next_census_, next_round_});
+  void on_wake(sampler::Turn& turn) override {
+    if (steady_now() >= next_census_) take_census(turn);
+    if (steady_now() >= next_round_) turn.after_catching_up([this, &turn] { settle(turn.sink()); });
+    turn.then([this, &turn] { next_update_ = targets_->update(turn.sink()); });
   }
 
-  void stop(sampler::Sink& sink) override {
+  SteadyTime next_wake() const override {
+    return std::min({next_update_, next_census_, next_round_});
+  }
+
+  void stop(sampler::Turn& turn) override {
     heap_bpf__detach(object_->get());
-    // Before the probes go, since blocks that are freed after that would look live.
-    settle(sink);
-    targets_->detach_all();
-    is_stopped_ = true;
+    turn.after_catching_up([this, &turn] {
+      // Before the probes go, since blocks that are freed after that would look live.
+      settle(turn.sink());
+      targets_->detach_all();
+      is_stopped_ = true;
+    });
   }
 
-  void close_window(sampler::Sink& sink) override {
-    if (!is_stopped_) settle(sink);
-    for (const auto& [pid, target] : targets_->all()) {
-      if (target.ended || is_stopped_ || steady_now() - target.since > settling_time) {
-        report_gap(sink, target);
-      }
-    }
-    if (!types_.has(ProfileType::InUse)) return;
-    ledger_->give_live(sink, [this](const wick_process_key& process) {
-      const Targets::Target* target = targets_->find(process);
-      return target != nullptr && (!target->ended || is_stopped_) && !target->has_runtime &&
-             target->censuses_without_leader < 2;
+  void close_window(sampler::Turn& turn) override {
+    if (is_stopped_) return give_levels_and_gaps(turn.sink());
+    turn.after_catching_up([this, &turn] {
+      settle(turn.sink());
+      give_levels_and_gaps(turn.sink());
     });
   }
 
@@ -151,7 +153,7 @@ class MallocProbe : public sampler::Probe {
     if (record.has_new_leader != 0) targets_->on_new_leader(record.pid);
     if (header.type == WICK_RECORD_FORK) {
       next_census_ =
-          std::min(next_census_, std::max(steady_now() + fork_grace, census_paid_until_));
+          std::min(next_census_, std::max(steady_now() + fork_grace, census_budget_.ready_at()));
     }
   }
 
@@ -159,12 +161,27 @@ class MallocProbe : public sampler::Probe {
   // How long a process may take to load its libraries before their absence is a gap.
   static constexpr Duration settling_time = 500ms;
 
-  void take_census(sampler::Sink& sink) {
-    const SteadyTime began = steady_now();
+  void take_census(sampler::Turn& turn) {
     next_census_ = SteadyTime::max();
-    if (const auto listed = census_->processes(sink)) targets_->on_census(*listed, began);
-    census_paid_until_ = began + std::min<Duration>(rest_per_census * (steady_now() - began), 1s);
-    next_census_ = std::min(next_census_, census_paid_until_ + between_rounds);
+    turn.list_processes([this, began = steady_now()](const Result<sampler::Turn::Listed>& listed) {
+      if (listed) targets_->on_census(*listed, began);
+      census_budget_.charge(began, std::min(steady_now() - began, most_charged_per_census));
+      next_census_ = std::min(next_census_, census_budget_.ready_at() + between_rounds);
+    });
+  }
+
+  void give_levels_and_gaps(sampler::Sink& sink) {
+    for (const auto& [pid, target] : targets_->all()) {
+      if (target.ended || is_stopped_ || steady_now() - target.since > settling_time) {
+        report_gap(sink, target);
+      }
+    }
+    if (!types_.has(ProfileType::InUse)) return;
+    ledger_->give_live(sink, [this](const wick_process_key& process) {
+      const Targets::Target* target = targets_->find(process);
+      return target != nullptr && (!target->ended || is_stopped_) && !target->has_runtime &&
+             target->censuses_without_leader < 2;
+    });
   }
 
   void settle(sampler::Sink& sink) {
@@ -200,34 +217,33 @@ class MallocProbe : public sampler::Probe {
     if (!reason.empty()) give_gap(sink, types_, target.key, reason);
   }
 
-  sampler::Sampler& sampler_;
-  std::shared_ptr<sampler::Census> census_;
+  sampler::ProbeHost& host_;
   TypeSet types_;
   std::optional<sampler::BpfObject<heap_bpf>> object_;
   std::optional<Targets> targets_;
   std::optional<Ledger> ledger_;
   SteadyTime next_round_;
   SteadyTime next_census_;
-  SteadyTime census_paid_until_;
+  SteadyTime next_update_;
+  Budget census_budget_{50};
   bool is_stopped_ = false;
   bool has_warned_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<sampler::Probe> make_malloc_probe(sampler::Sampler& sampler,
-                                                  std::shared_ptr<sampler::Census> census) {
-  const sampler::Options& options = sampler.options();
+std::unique_ptr<sampler::Probe> make_malloc_probe(sampler::ProbeHost& host) {
+  const sampler::Options& options = host.options();
   std::string reason =
       "probes on malloc slow a program down, so they need a scope. Give --pid, --cgroup or a "
       "command, or use memory-growth";
   if (options.has_scope()) {
-    auto probe = std::make_unique<MallocProbe>(sampler, census);
+    auto probe = std::make_unique<MallocProbe>(host);
     const auto loaded = probe->load();
     if (loaded) return probe;
     reason = loaded.error().message;
   }
-  return std::make_unique<UnableProbe>(options.types, std::move(census), std::move(reason));
+  return std::make_unique<UnableProbe>(options.types, std::move(reason));
 }
 
 }  // namespace wick::heap

@@ -10,8 +10,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr size_t max_targets = 4096;
-constexpr int rest_per_work = 10;
-constexpr Duration longest_credit = 5s;
 // The kernel makes an attach wait, and the ring buffer is not drained meanwhile.
 constexpr Duration longest_update = 200ms;
 
@@ -94,21 +92,20 @@ SteadyTime Targets::update(sampler::Sink& sink) {
   SteadyTime next = SteadyTime::max();
   for (Target* target : queue) {
     const SteadyTime now = steady_now();
-    if (std::max(target->next_look, paid_until_) <= now && now < last_start) {
+    if (std::max(target->next_look, budget_.ready_at()) <= now && now < last_start) {
       const Duration before = thread_cpu_time();
       if (sink.excludes(target->key)) {
         attacher_->detach(target->attachment);
       } else {
         look_at(*target);
       }
-      const Duration spent = thread_cpu_time() - before;
-      paid_until_ = std::max(paid_until_, now - longest_credit) + rest_per_work * spent;
+      budget_.charge(now, thread_cpu_time() - before);
       target->next_look =
           now + std::clamp((now - target->since) / 2, shortest_pause, longest_pause);
     }
     next = std::min(next, target->next_look);
   }
-  return std::max(next, paid_until_);
+  return std::max(next, budget_.ready_at());
 }
 
 void Targets::look_at(Target& target) {

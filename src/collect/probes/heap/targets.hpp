@@ -5,6 +5,7 @@
 
 #include <unordered_map>
 
+#include "base/budget.hpp"
 #include "heap/attacher.hpp"
 #include "sampler/sink.hpp"
 
@@ -53,7 +54,7 @@ class Targets {
 
   std::unique_ptr<Attacher> attacher_;
   std::unordered_map<uint32_t, Target> targets_;  // by pid
-  SteadyTime paid_until_;
+  Budget budget_{10, std::chrono::milliseconds(500)};
 };
 
 }  // namespace wick::heap

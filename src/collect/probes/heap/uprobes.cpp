@@ -57,18 +57,17 @@ bool links_cover_threads() {
 
 }  // namespace
 
-Result<Uprobes> Uprobes::create() {
+Result<Uprobes> Uprobes::create(std::shared_ptr<sampler::PerfBroker> broker) {
   if (links_cover_threads()) return Uprobes(nullptr);
   if (access("/sys/bus/event_source/devices/uprobe/type", R_OK) != 0) {
     return fail(ErrorKind::Failed, "this kernel has no uprobes (CONFIG_UPROBE_EVENTS)");
   }
-  auto opener = TRY(sampler::TimerOpener::share());
-  if (!opener->may_open_uprobes()) {
+  if (!broker->may_open_uprobes()) {
     return fail(ErrorKind::Failed,
                 "on this kernel uprobes need CAP_SYS_ADMIN. Grant it, and restart Wick: a reload "
                 "cannot get it back");
   }
-  return Uprobes(std::move(opener));
+  return Uprobes(std::move(broker));
 }
 
 void Uprobes::prepare(bpf_program* program) const {
@@ -87,7 +86,7 @@ Result<> Uprobes::attach(int program, uint32_t pid, int file, std::span<const ui
     return {};
   }
   for (const uint64_t offset : offsets) {
-    Fd event = opener_->open_uprobe(pid, file, offset);
+    Fd event = broker_->open_uprobe(pid, file, offset);
     if (!event) return fail_errno("the kernel refused a uprobe");
     into.push_back(std::move(event));
     if (ioctl(into.back().get(), PERF_EVENT_IOC_SET_BPF, program) != 0) {

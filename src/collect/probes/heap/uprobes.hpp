@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "sampler/timer_opener.hpp"
+#include "sampler/perf_broker.hpp"
 
 struct bpf_program;
 
@@ -15,10 +15,10 @@ namespace wick::heap {
 class Uprobes {
  public:
   // Fails if this kernel, or these capabilities, allow none.
-  [[nodiscard]] static Result<Uprobes> create();
+  [[nodiscard]] static Result<Uprobes> create(std::shared_ptr<sampler::PerfBroker> broker);
 
   // Whether one descriptor serves many offsets. Otherwise each is a perf event, slow to close.
-  bool has_links() const { return opener_ == nullptr; }
+  bool has_links() const { return broker_ == nullptr; }
 
   // Before the program is loaded.
   void prepare(bpf_program* program) const;
@@ -28,9 +28,9 @@ class Uprobes {
                                 std::span<const uint64_t> offsets, std::vector<Fd>& into) const;
 
  private:
-  explicit Uprobes(std::shared_ptr<sampler::TimerOpener> opener) : opener_(std::move(opener)) {}
+  explicit Uprobes(std::shared_ptr<sampler::PerfBroker> broker) : broker_(std::move(broker)) {}
 
-  std::shared_ptr<sampler::TimerOpener> opener_;
+  std::shared_ptr<sampler::PerfBroker> broker_;
 };
 
 }  // namespace wick::heap

@@ -25,10 +25,10 @@ uint64_t most_wait_samples(uint64_t rate) {
 
 }  // namespace
 
-Result<Hooks> Hooks::load(sampler::Sampler& sampler, const sampler::Census& census,
+Result<Hooks> Hooks::load(sampler::ProbeHost& host, const sampler::Census& census,
                           sampler::Probe& owner) {
-  const sampler::Options& options = sampler.options();
-  auto object = TRY(sampler.open_object<waits_bpf>());
+  const sampler::Options& options = host.options();
+  auto object = TRY(host.open_object<waits_bpf>());
   object->rodata->wait_settings = {
       .period_ns = static_cast<uint64_t>(options.period_ns()),
       .spacing_ns = 1'000'000'000 / most_wait_samples(options.rate),
@@ -36,7 +36,7 @@ Result<Hooks> Hooks::load(sampler::Sampler& sampler, const sampler::Census& cens
       .has_resume_hook = has_resume_hook() ? 1U : 0U,
   };
   TRY(census.share_waits(*object->obj));
-  TRY(sampler.load_object(*object, &owner));
+  TRY(host.load_object(*object, &owner));
   return Hooks(std::move(object));
 }
 

@@ -11,7 +11,7 @@ namespace wick::waits {
 class Hooks {
  public:
   // Their samples go to `owner`.
-  [[nodiscard]] static Result<Hooks> load(sampler::Sampler& sampler, const sampler::Census& census,
+  [[nodiscard]] static Result<Hooks> load(sampler::ProbeHost& host, const sampler::Census& census,
                                           sampler::Probe& owner);
 
   [[nodiscard]] Result<> attach();

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/budget.hpp"
 #include "base/log.hpp"
 #include "base/lru.hpp"
 #include "waits/hooks.hpp"
@@ -14,51 +15,58 @@ namespace {
 using namespace std::chrono_literals;
 using sampler::RawSample;
 using sampler::Sink;
+using sampler::Turn;
 
 // A shorter wait is likely to end before its walk is confirmed, and is counted then.
 constexpr uint64_t least_walked_wait_ns = 10'000'000;
 constexpr int max_looks = 4;
 // A program that exits just after a long wait takes its runtime's names with it.
 constexpr Duration between_recorded_looks = 250ms;
-constexpr int most_time_looking = 20;  // one part in
 
 class WaitProbe : public sampler::Probe {
  public:
-  WaitProbe(sampler::Sampler& sampler, std::shared_ptr<sampler::Census> census)
-      : sampler_(sampler), sleepers_(sampler, std::move(census)), threads_(sampler) {}
+  WaitProbe(sampler::ProbeHost& host, std::shared_ptr<sampler::Census> census)
+      : host_(host), sleepers_(host, std::move(census)), threads_(host) {}
 
   void use(Hooks hooks) { hooks_ = std::move(hooks); }
 
-  Result<> start(Sink& sink) override {
+  Result<> start(Turn& turn) override {
     if (!hooks_) return {};
     TRY(hooks_->attach());
     is_timing_ = true;
-    return sleepers_.start_clocks(sink);
+    Sleepers::start_clocks(turn);
+    return {};
   }
 
-  SteadyTime on_wake(Sink& sink) override {
-    if (!is_timing_ || !sampler_.options().is_recording) return SteadyTime::max();
-    if (const SteadyTime now = steady_now(); now >= next_look_) {
-      look_until_sure(sink, false);
-      next_look_ = now + std::max(between_recorded_looks, (steady_now() - now) * most_time_looking);
-    }
-    return next_look_;
+  void on_wake(Turn& turn) override {
+    const SteadyTime now = steady_now();
+    if (now < next_wake()) return;
+    looked_at_ = now;
+    look_until_sure(turn, false);
+    turn.then([this] { look_budget_.charge(looked_at_, steady_now() - looked_at_); });
   }
 
-  void close_window(Sink& sink) override {
-    const bool counts_threads = sampler_.options().types.has(ProfileType::Threads);
-    if (is_timing_ || counts_threads) look_until_sure(sink, counts_threads);
-    if (counts_threads) threads_.report(sink);
+  SteadyTime next_wake() const override {
+    if (!is_timing_ || !host_.options().is_recording) return SteadyTime::max();
+    return std::max(looked_at_ + between_recorded_looks, look_budget_.ready_at());
+  }
+
+  void close_window(Turn& turn) override {
+    const bool counts_threads = host_.options().types.has(ProfileType::Threads);
+    if (is_timing_ || counts_threads) look_until_sure(turn, counts_threads);
+    if (counts_threads) turn.then([this, &turn] { threads_.report(turn.sink()); });
     if (hooks_ && hooks_->is_overfull() && !std::exchange(warned_of_room_, true)) {
       log::warning("waits are timed for only {} threads; narrow the scope", WICK_MAX_THREADS);
     }
   }
 
-  void stop(Sink& sink) override {
+  void stop(Turn& turn) override {
     if (!is_timing_) return;
-    look_until_sure(sink, false);
-    hooks_->detach();
-    is_timing_ = false;
+    look_until_sure(turn, false);
+    turn.then([this] {
+      hooks_->detach();
+      is_timing_ = false;
+    });
   }
 
   void on_process(const sampler::ProcessInfo& process) override {
@@ -66,7 +74,7 @@ class WaitProbe : public sampler::Probe {
   }
 
   void on_cpu_sample(const wick_sample_record& record, const RawSample& sample) override {
-    if (sampler_.options().types.has(ProfileType::Threads) && !is_go(sample.process)) {
+    if (host_.options().types.has(ProfileType::Threads) && !is_go(sample.process)) {
       threads_.saw_running(record.tid, sample);
     }
   }
@@ -74,7 +82,7 @@ class WaitProbe : public sampler::Probe {
   void on_stack(const wick_sample_record& record, const RawSample& sample, Sink& sink) override {
     const wick_wait& wait = record.wait;
     if ((wait.flags & WICK_WAIT_BEGINS) != 0) {
-      begun_.insert(record.tag, sampler_.hold(sample));
+      begun_.insert(record.tag, host_.stores().held.hold(sample));
       return;
     }
     RawSample whole = sample;
@@ -102,25 +110,14 @@ class WaitProbe : public sampler::Probe {
  private:
   bool is_go(const wick_process_key& process) { return go_.find(process) != nullptr; }
 
-  void look_until_sure(Sink& sink, bool counts_threads) {
-    for (int count = 0; count < (counts_threads ? max_looks : 2); ++count) {
-      const auto has_walked = look(sink, counts_threads);
-      if (!has_walked && !std::exchange(warned_of_census_, true)) {
-        log::warning("sleeping threads are missed: {}", has_walked.error().message);
-      }
-      if (!has_walked.value_or(false)) return;
-    }
-  }
-
-  Result<bool> look(Sink& sink, bool counts_threads) {
-    const bool wants_all =
-        sampler_.options().types.has_any({ProfileType::OffCpu, ProfileType::Wall});
-    const auto wanted = [&](const wick_thread_record& thread) {
+  void look_until_sure(Turn& turn, bool counts_threads, int looks = 1) {
+    const bool wants_all = host_.options().types.has_any({ProfileType::OffCpu, ProfileType::Wall});
+    const auto wanted = [this, counts_threads, wants_all](const wick_thread_record& thread) {
       if (counts_threads && !is_go(thread.process) && threads_.needs(thread.ids.tid)) return true;
       return (wants_all || (thread.is_in_futex != 0 && !is_go(thread.process))) &&
              thread.waited.blocked_ns + thread.waited.queued_ns >= least_walked_wait_ns;
     };
-    const auto visit = [&](const Sleepers::Sighting& seen) {
+    const auto visit = [this, counts_threads, &sink = turn.sink()](const Sleepers::Sighting& seen) {
       const wick_thread_record& thread = seen.thread;
       if (seen.stack && thread.is_walked != 0) {
         report(seen.stack->sample(), thread.waited, 1, thread.is_in_futex != 0, sink);
@@ -135,7 +132,15 @@ class WaitProbe : public sampler::Probe {
         }
       }
     };
-    return sleepers_.look(sink, is_timing_, wanted, visit);
+    const auto done = [this, &turn, counts_threads, looks](const Result<bool>& has_walked) {
+      if (!has_walked && !std::exchange(warned_of_census_, true)) {
+        log::warning("sleeping threads are missed: {}", has_walked.error().message);
+      }
+      if (has_walked.value_or(false) && looks < (counts_threads ? max_looks : 2)) {
+        look_until_sure(turn, counts_threads, looks + 1);
+      }
+    };
+    sleepers_.look(turn, is_timing_, wanted, visit, done);
   }
 
   void report(RawSample sample, const wick_wait_time& time, double weight, bool is_in_futex,
@@ -154,14 +159,15 @@ class WaitProbe : public sampler::Probe {
     sink.on_sample(sample);
   }
 
-  sampler::Sampler& sampler_;
+  sampler::ProbeHost& host_;
   std::optional<Hooks> hooks_;
   Sleepers sleepers_;
   ThreadCount threads_;
   Lru<wick_process_key, bool, BytesHash> go_{16384};
   Lru<uint64_t, std::shared_ptr<sampler::HeldStack>> begun_{1024};  // by the kernel's thread id
   double count_ = 0;
-  SteadyTime next_look_;
+  SteadyTime looked_at_;
+  Budget look_budget_{20};
   bool is_timing_ = false;
   bool warned_of_room_ = false;
   bool warned_of_census_ = false;
@@ -169,11 +175,11 @@ class WaitProbe : public sampler::Probe {
 
 }  // namespace
 
-Result<std::unique_ptr<sampler::Probe>> make_probe(sampler::Sampler& sampler,
+Result<std::unique_ptr<sampler::Probe>> make_probe(sampler::ProbeHost& host,
                                                    const std::shared_ptr<sampler::Census>& census) {
-  auto probe = std::make_unique<WaitProbe>(sampler, census);
-  if (sampler.options().types.has_any(waiting_types)) {
-    probe->use(TRY(Hooks::load(sampler, *census, *probe)));
+  auto probe = std::make_unique<WaitProbe>(host, census);
+  if (host.options().types.has_any(waiting_types)) {
+    probe->use(TRY(Hooks::load(host, *census, *probe)));
   }
   return probe;
 }

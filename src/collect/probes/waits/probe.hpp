@@ -6,6 +6,6 @@
 namespace wick::waits {
 
 [[nodiscard]] Result<std::unique_ptr<sampler::Probe>> make_probe(
-    sampler::Sampler& sampler, const std::shared_ptr<sampler::Census>& census);
+    sampler::ProbeHost& host, const std::shared_ptr<sampler::Census>& census);
 
 }  // namespace wick::waits

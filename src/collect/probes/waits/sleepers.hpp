@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "sampler/census.hpp"
+#include "sampler/resting_walk.hpp"
 
 namespace wick::waits {
 
@@ -20,18 +21,18 @@ class Sleepers {
   using Wanted = std::function<bool(const wick_thread_record&)>;
   using Visit = std::function<void(const Sighting&)>;
 
-  Sleepers(sampler::Sampler& sampler, std::shared_ptr<sampler::Census> census)
-      : sampler_(sampler), census_(std::move(census)) {}
+  Sleepers(sampler::ProbeHost& host, std::shared_ptr<sampler::Census> census)
+      : host_(host), census_(std::move(census)) {}
 
   // Once the scheduler's hooks are attached, which know nothing of earlier waits.
-  [[nodiscard]] Result<> start_clocks(sampler::Sink& sink) {
-    return census_->take(sink, {.claims_waits = 1, .starts_clocks = 1}, [](auto&&...) {});
+  static void start_clocks(sampler::Turn& turn) {
+    turn.take_census({.claims_waits = 1, .starts_clocks = 1}, [](auto&&...) {}, [](auto&&) {});
   }
 
-  // Visits every thread, and walks the wanted ones whose stack is not known. Returns whether it
-  // walked any, which only another look can confirm.
-  [[nodiscard]] Result<bool> look(sampler::Sink& sink, bool claims_waits, const Wanted& wanted,
-                                  const Visit& visit);
+  // Visits every thread, and walks the wanted ones whose stack is not known. `done` is told whether
+  // it walked any, which only another look can confirm.
+  void look(sampler::Turn& turn, bool claims_waits, Wanted wanted, Visit visit,
+            std::function<void(const Result<bool>&)> done);
 
  private:
   struct Sleeper {
@@ -39,10 +40,19 @@ class Sleepers {
     uint64_t last_look = 0;
   };
 
-  sampler::Sampler& sampler_;
+  // Returns the thread's stack if that is known to be right.
+  std::shared_ptr<sampler::HeldStack> meet(const wick_thread_record& thread,
+                                           const wick_thread_start* start, const Wanted& wanted,
+                                           sampler::Sink& sink);
+  std::shared_ptr<sampler::HeldStack> walk(const wick_thread_record& thread,
+                                           const wick_thread_start& start, sampler::Sink& sink);
+  void forget_unseen();
+
+  sampler::ProbeHost& host_;
   std::shared_ptr<sampler::Census> census_;
   std::unordered_map<uint32_t, Sleeper> sleepers_;  // by thread id
   uint64_t looks_ = 0;
+  std::optional<sampler::RestingWalk> walker_;  // from the first walk of a look to its end
 };
 
 }  // namespace wick::waits

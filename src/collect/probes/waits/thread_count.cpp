@@ -10,7 +10,7 @@ constexpr Duration oldest_running_stack = std::chrono::seconds(1);
 
 void ThreadCount::saw_running(uint32_t tid, const sampler::RawSample& sample) {
   if (running_.size() >= WICK_MAX_THREADS) running_.clear();
-  running_[tid] = {sampler_.hold(sample), steady_now()};
+  running_[tid] = {host_.stores().held.hold(sample), steady_now()};
 }
 
 bool ThreadCount::needs(uint32_t tid) const {
@@ -32,10 +32,12 @@ std::shared_ptr<sampler::HeldStack> ThreadCount::placeholder(const wick_thread_r
     return last->second.stack;
   }
   const bool is_over_limit = threads_.size() > WICK_MAX_THREADS;
-  const uint64_t mark = sampler_.names().intern(is_over_limit ? "[truncated]" : "[running]");
-  return sampler_.hold({.process = thread.process,
-                        .process_name = {thread.name, strnlen(thread.name, sizeof thread.name)},
-                        .user = {&mark, 1}});
+  const uint64_t mark =
+      host_.stores().namer.names().intern(is_over_limit ? "[truncated]" : "[running]");
+  return host_.stores().held.hold(
+      {.process = thread.process,
+       .process_name = {thread.name, strnlen(thread.name, sizeof thread.name)},
+       .user = {&mark, 1}});
 }
 
 void ThreadCount::report(sampler::Sink& sink) {

@@ -5,13 +5,13 @@
 
 #include <unordered_map>
 
-#include "sampler/sampler.hpp"
+#include "sampler/probe_host.hpp"
 
 namespace wick::waits {
 
 class ThreadCount {
  public:
-  explicit ThreadCount(sampler::Sampler& sampler) : sampler_(sampler) {}
+  explicit ThreadCount(sampler::ProbeHost& host) : host_(host) {}
 
   void saw_running(uint32_t tid, const sampler::RawSample& sample);
 
@@ -36,7 +36,7 @@ class ThreadCount {
 
   std::shared_ptr<sampler::HeldStack> placeholder(const wick_thread_record& thread);
 
-  sampler::Sampler& sampler_;
+  sampler::ProbeHost& host_;
   std::unordered_map<uint32_t, Thread> threads_;  // these two by thread id
   std::unordered_map<uint32_t, Running> running_;
 };

@@ -1,0 +1,56 @@
+#include "sampler/runtime_finder.hpp"
+
+namespace wick::sampler {
+
+std::optional<RuntimeFinder::Search> RuntimeFinder::begin(const wick_task_ids& ids) {
+  for (const uint32_t task : {ids.tid, ids.pid}) {
+    const auto executable = describe_file({{ids.pid, task}, "exe"}, "");
+    const auto mappings = process::read_code_mappings(task);
+    if (!mappings || mappings->empty()) continue;
+    return Search{task, executable.value_or(wick_file_key{}), {mappings->begin(), mappings->end()}};
+  }
+  return std::nullopt;
+}
+
+Eventual<std::optional<RuntimeFinder::Found>> RuntimeFinder::resume(Search& search,
+                                                                    const wick_task_ids& ids) {
+  auto& [task, executable, unread, has_skipped] = search;
+  for (; !unread.empty(); unread.pop_front()) {
+    const process::CodeMapping& mapping = unread.front();
+    if (!mapping.path.starts_with('/')) continue;
+    const auto link = process::map_files_link(mapping.start, mapping.end);
+    auto file = describe_file({{ids.pid, task}, link}, mapping.path);
+    // That thread may have ended during the search.
+    if (!file && task != ids.pid) file = describe_file({{ids.pid, ids.pid}, link}, mapping.path);
+    if (!file) continue;
+    files_.announce(*file, mapping.path);
+    const auto [image, readiness] = files_.image(*file, {{ids.pid, task, ids.parent_pid}, link});
+    if (readiness == Readiness::Waiting) return {std::nullopt, readiness};
+    has_skipped = has_skipped || readiness == Readiness::Missing;
+    if (!image) continue;
+
+    Found found{image, {ids.pid, mapping.start - mapping.file_offset}};
+    auto memory = runtime::Memory::open(task, &reader_);
+    if (!memory) memory = runtime::Memory::open(task = ids.pid, &reader_);
+    if (memory) found.process.memory = std::move(*memory);
+    found.program = find_hosted_program(*image, task, executable, reader_);
+    if (executable.size != 0 && !found.program.name.empty()) {
+      launchers_.insert({executable.size, executable.modified_ns}, image);
+    }
+    return {std::move(found)};
+  }
+  return {std::nullopt, has_skipped ? Readiness::Missing : Readiness::Ready};
+}
+
+std::optional<HostedProgram> RuntimeFinder::program_of(const wick_task_ids& ids,
+                                                       const wick_file_key& executable) {
+  auto image = files_.image(executable, {ids, "exe"}).value;
+  if (!image) {
+    const auto* launched = launchers_.find({executable.size, executable.modified_ns});
+    if (launched != nullptr) image = launched->lock();
+  }
+  if (!image) return std::nullopt;
+  return find_hosted_program(*image, ids.pid, executable, reader_);
+}
+
+}  // namespace wick::sampler
