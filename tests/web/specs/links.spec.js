@@ -45,7 +45,7 @@ test("Back and Forward retrace each step, and a search is one", async ({ ui, pag
 });
 
 test("the documented link for a span opens the time around it", async ({ ui, page }) => {
-  const manual = readFileSync(new URL("../../../docs/reference/web.md", import.meta.url), "utf8");
+  const manual = readFileSync(new URL("../../../docs/guides/web.md", import.meta.url), "utf8");
   const [, template] = /\?(service=\$\{serviceName\}\S+)/.exec(manual);
   const startTime = `${(world.start + 15 * 11 - 1) * 1000}.123`;
   await ui.open(template.replace("${serviceName}", "search").replace("${startTime}", startTime));
