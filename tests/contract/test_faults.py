@@ -203,9 +203,9 @@ def test_a_torn_window_blocks_nothing(start, gateway, pyroscope, service, tmp_pa
     assert pyroscope.stacks(service) == each_once([1])
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="mounts a disk of its own")
 @pytest.mark.parametrize("options, spoil", [("ro", "true"), ("size=8k", "fallocate -l 8k $0/fill")])
 def test_a_disk_that_takes_no_writes(start, pyroscope, service, tmp_path, options, spoil):
+    assert os.geteuid() == 0, "it mounts a disk of its own, which needs root"
     disk = tmp_path / "state"
     disk.mkdir()
     script = f'mount -t tmpfs -o {options} disk $0 && {spoil} && exec "$@"'

@@ -63,7 +63,7 @@ class Profile:
 
 
 def is_whole(stack):
-    return not stack[1:] or not stack[1].startswith(("[truncated]", "[incomplete"))
+    return len(stack) > 1 and not stack[1].startswith(("[truncated]", "[incomplete"))
 
 
 def holds(stack, chain):

@@ -42,9 +42,10 @@ def test_a_70_30_split_in_go(build):
 
 
 def test_work_that_keeps_time_with_the_rate_is_seen_at_every_point(build):
-    """Timers in step with it would give all or nothing. They slide through it once in 2.6 s."""
+    """Timers in step with it would give all or nothing. They slide through it once in 2.6 s, so
+    over 6 s the share is off by at most 0.2 * 0.8 * 2.6 / 6 = 0.07, wherever they begin."""
     with running(build.native("metronome.c"), 2000) as process:
-        profile = record("--pid", process.pid, "--duration", "5240ms", rate=500)
+        profile = record("--pid", process.pid, "--duration", "6s", rate=500)
     assert profile.share("on_beat") == pytest.approx(0.2, abs=0.1), profile
 
 

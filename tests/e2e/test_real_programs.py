@@ -1,7 +1,6 @@
 """Real programs under load: whole stacks, and the same frames as independent tools find."""
 
 import collections
-import itertools
 import os
 import pathlib
 import re
@@ -39,7 +38,8 @@ GO_EDGES = re.compile(
 
 
 def both_stacks(service):
-    """Wick's frames and eu-stack's at one stop, as far as eu-stack can be believed."""
+    """Wick's frames and eu-stack's at one stop, as far as eu-stack can be believed, and whether the
+    kernel walked them. Only a fault of eu-stack's makes it None, never one of Wick's."""
     time.sleep(0.05)
     with oracles.stopped_while_busy(service.pid) as (pid, tid):
         expected, reached_root = oracles.eu_stack(pid, tid)
@@ -50,24 +50,28 @@ def both_stacks(service):
     stacks = [stack for stack in found["stacks"] if stack["pid"] == pid]
     usual = max(stacks, key=lambda stack: stack["count"])
     frames = [found["frames"][str(frame)] for frame in usual["frames"]]
-    if usual["count"] <= found["late"]:
-        return None  # It is the kernel's walk that is to be compared.
+    in_kernel = usual["count"] > found["late"]
     for depth, frame in enumerate(frames, 1):
         if GO_EDGES.fullmatch(frame["sources"][0]["name"]):
-            return frames[:depth], expected[:depth]
-    return (frames, expected) if reached_root else None
+            return frames[:depth], expected[:depth], in_kernel
+    assert usual["whole"] or not reached_root, (frames, expected)
+    return (frames, expected, in_kernel) if reached_root else None
 
 
 def test_frames_agree_with_eu_stack(service):
-    stops = filter(None, (both_stacks(service) for _ in range(25)))
-    stops = list(itertools.islice(stops, 5))
-    assert len(stops) == 5
-    for frames, expected in stops:
+    """Every stop is compared, a late walk too, until the kernel has walked five."""
+    stops = []
+    for stop in filter(None, (both_stacks(service) for _ in range(25))):
+        stops.append(stop)
+        if (in_kernel := sum(stop[2] for stop in stops)) == 5:
+            break
+    assert stops and in_kernel == 5
+    for frames, expected, _ in stops:
         assert len(frames) == len(expected), (frames, expected)
         for frame, (path, offset) in zip(frames, expected):
             # Wick steps back from a return address into its call.
             assert frame["path"] == path and offset - frame["offset"] in (0, 1), (frames, expected)
-    print(f"\n{service.name}: {sum(len(frames) for frames, _ in stops)} frames agree with eu-stack")
+    print(f"\n{service.name}: {sum(len(stop[0]) for stop in stops)} frames agree with eu-stack")
 
 
 def last_word(name):

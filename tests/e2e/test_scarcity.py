@@ -1,5 +1,6 @@
 """The agent on a host that gives it little."""
 
+import re
 import signal
 
 from e2e.agents import Agent, findings
@@ -17,14 +18,17 @@ def test_near_the_memory_limit_detail_is_shed_and_said(build, tmp_path):
     with running(build.native("maze.c")) as maze, open(log, "w") as stderr:
         command = [WICK, "record", "--memory-limit=32MiB", "--rate=2003", "--pid", maze.pid]
         with running(*command, "-o", output, stderr=stderr) as recorder:
-            wait_for(lambda: "stacks all but 32 frames" in log.read_text(), "the warning")
+            said = wait_for(
+                lambda: re.search(r"all but (\d+) frames", log.read_text()), "a warning"
+            )
             wait_for_cpu(maze.pid, 0.2)
             recorder.send_signal(signal.SIGINT)
             assert recorder.wait() == 0
     assert "of 32 MiB" in log.read_text() and "--memory-limit" in log.read_text()
     profile = Profile.parse(output.read_text())
     assert profile.where(lambda stack: "main" in stack and len(stack) > 900).total > 100
-    cut = profile.where(lambda stack: stack[1] == "[truncated]" and len(stack) == 34)
+    # After the process's name and the mark come as many frames as the warning says.
+    cut = profile.where(lambda stack: stack[1] == "[truncated]" and len(stack[2:]) == int(said[1]))
     assert cut.through("left").total > 100
 
 

@@ -154,7 +154,7 @@ def test_a_long_wait_is_in_every_window_and_only_the_scope_is(build, tmp_path):
     assert get("threads", "sleep") == 1
     for start, end in windows[1:-1]:
         span = ("--from", start // 10**6, "--to", start // 10**6 + 1)
-        assert get("offcpu", "sleep", *span) == pytest.approx(end - start, rel=0.5)
+        assert get("offcpu", "sleep", *span) == pytest.approx(end - start, rel=0.05)
 
 
 def test_a_command_that_sleeps_and_exits_keeps_its_names():
