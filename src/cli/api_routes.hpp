@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/source_flags.hpp"
-#include "serve/shim.hpp"
+#include "serve/router.hpp"
 
 namespace wick::cli {
 

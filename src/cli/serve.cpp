@@ -78,7 +78,7 @@ class Serve : public Command {
 
   Result<int> run(const Settings& settings) override {
     http::Address address = TRY(http::Address::parse(listen_));
-    serve::ShimOptions options = TRY(shim_options(address));
+    serve::RouterOptions options = TRY(router_options(address));
     const Backend backend = TRY(source_.open(settings));
     if (source_.file() == "-") {
       return fail(ErrorKind::Invalid,
@@ -94,9 +94,9 @@ class Serve : public Command {
     }
 
     const auto signals = TRY(StopSignals::block());
-    serve::Shim shim(std::move(options), api_routes(backend));
+    serve::Router router(std::move(options), api_routes(backend));
     const auto server = TRY(http::Server::start(TRY(address.listen()), max_connections_,
-                                                std::bind_front(&serve::Shim::answer, &shim)));
+                                                std::bind_front(&serve::Router::answer, &router)));
     if (made_up.empty()) {
       log::info("serving {} on http://{}", backend.source->kind(), address.text());
     } else {
@@ -109,7 +109,7 @@ class Serve : public Command {
                  backend.source->kind(), address.text(), made_up);
     }
     for (pollfd stop{signals.fd(), POLLIN, 0}; !signals.take();) poll(&stop, 1, -1);
-    shim.close();
+    router.close();
     return 0;
   }
 
@@ -119,8 +119,8 @@ class Serve : public Command {
   }
 
  private:
-  Result<serve::ShimOptions> shim_options(const http::Address& address) const {
-    serve::ShimOptions options{.max_queries = max_queries_};
+  Result<serve::RouterOptions> router_options(const http::Address& address) const {
+    serve::RouterOptions options{.max_queries = max_queries_};
     for (const std::string& token : tokens_) options.clients.push_back({std::string(trim(token))});
     for (const ClientTable& table : clients_) options.clients.push_back(TRY(client_of(table)));
     for (const serve::Client& client : options.clients) {
@@ -149,7 +149,7 @@ class Serve : public Command {
   std::vector<std::string> hosts_;
   bool auth_ = true;
   unsigned max_connections_ = 256;
-  size_t max_queries_ = serve::ShimOptions().max_queries;
+  size_t max_queries_ = serve::RouterOptions().max_queries;
 };
 
 }  // namespace

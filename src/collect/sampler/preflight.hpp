@@ -19,7 +19,7 @@ std::vector<Finding> examine_host(const Options& options);
 // For an EPERM or EACCES that came although the capabilities were there.
 [[nodiscard]] Failure refused_by_kernel(std::string_view action);
 
-// Linux 5.10 does.
+// Whether BPF maps count against RLIMIT_MEMLOCK, as they do before Linux 5.11.
 bool counts_maps_as_locked();
 
 // Whether a kernel, given as uname's release and version, can deadlock when a sampling interrupt

@@ -1,4 +1,4 @@
-#include "serve/shim.hpp"
+#include "serve/router.hpp"
 
 #include <strings.h>
 
@@ -41,7 +41,7 @@ http::ServerResponse invalid_with_status(int status, std::string message) {
 
 }  // namespace
 
-http::ServerResponse Shim::answer(const http::ServerRequest& request) {
+http::ServerResponse Router::answer(const http::ServerRequest& request) {
   auto answered = dispatch(request);
   http::ServerResponse response =
       answered
@@ -56,7 +56,7 @@ http::ServerResponse Shim::answer(const http::ServerRequest& request) {
   return response;
 }
 
-Result<http::ServerResponse> Shim::dispatch(const http::ServerRequest& request) {
+Result<http::ServerResponse> Router::dispatch(const http::ServerRequest& request) {
   // A web page can point its own name at this address, and then read whatever answers to it.
   const std::string host = http::host_of(request.host);
   if (!options_.any_host && host != "localhost" && !http::is_ip_address(host) &&
@@ -81,7 +81,7 @@ Result<http::ServerResponse> Shim::dispatch(const http::ServerRequest& request) 
   return in_turn(route->second, request, TRY(authenticate(request)));
 }
 
-Result<const Projects*> Shim::authenticate(const http::ServerRequest& request) const {
+Result<const Projects*> Router::authenticate(const http::ServerRequest& request) const {
   if (options_.clients.empty()) return nullptr;
   if (options_.needs_no_token) {
     const auto user = local_peer_of(request.socket);
@@ -102,8 +102,8 @@ Result<const Projects*> Shim::authenticate(const http::ServerRequest& request) c
   return fail(ErrorKind::Unauthorized, "the token is wrong");
 }
 
-Result<http::ServerResponse> Shim::in_turn(const Route& route, const http::ServerRequest& request,
-                                           const Projects* projects) {
+Result<http::ServerResponse> Router::in_turn(const Route& route, const http::ServerRequest& request,
+                                             const Projects* projects) {
   {
     std::unique_lock lock(mutex_);
     const bool free =
@@ -128,7 +128,7 @@ Result<http::ServerResponse> Shim::in_turn(const Route& route, const http::Serve
   return response;
 }
 
-void Shim::close() {
+void Router::close() {
   std::unique_lock lock(mutex_);
   closed_ = true;
   changed_.notify_all();

@@ -1,4 +1,4 @@
-// Decides who may ask, and how many at once, before a route sees a request. Any thread.
+// Authenticates each request, limits how many run at once, and passes it to its route. Any thread.
 #pragma once
 
 #include <atomic>
@@ -20,7 +20,7 @@ struct Client {
   std::optional<Projects> projects;  // absent: all
 };
 
-struct ShimOptions {
+struct RouterOptions {
   std::vector<Client> clients;                // if there are none, no token is asked for
   std::function<bool(uid_t)> needs_no_token;  // if set, asked of a caller on this host
   std::set<std::string> hosts;  // allowed besides localhost and IP addresses, in lower case
@@ -33,10 +33,10 @@ using Route = std::function<Result<http::ServerResponse>(
     const http::Pairs& parameters, const Projects* projects, const Abandoned&)>;
 using Routes = std::map<std::string, Route>;  // by path
 
-class Shim {
+class Router {
  public:
   // Adds the page, /healthz and /api/v1/openapi.json, which need no token and never wait.
-  Shim(ShimOptions options, Routes routes)
+  Router(RouterOptions options, Routes routes)
       : options_(std::move(options)), routes_(std::move(routes)) {}
 
   http::ServerResponse answer(const http::ServerRequest& request);
@@ -51,7 +51,7 @@ class Shim {
   Result<http::ServerResponse> in_turn(const Route& route, const http::ServerRequest& request,
                                        const Projects* projects);
 
-  const ShimOptions options_;
+  const RouterOptions options_;
   const Routes routes_;
   std::mutex mutex_;
   std::condition_variable changed_;
