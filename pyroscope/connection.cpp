@@ -12,7 +12,7 @@ Result<Connection> Connection::open(ServerOptions options, Abandoned is_abandone
   return connection;
 }
 
-void Connection::post(std::span<const Call> calls,
+void Connection::send(std::span<const Call> calls,
                       const std::function<void(size_t, Reply)>& handle) {
   const auto credentials = Credentials::read(options_);
   if (!credentials) {
@@ -32,14 +32,14 @@ void Connection::post(std::span<const Call> calls,
                         .at_most_once = call.stores});
     if (!call.is_get) requests.back().headers.push_back("Content-Type: " + call.content_type);
   }
-  client_->post(requests, [&](size_t i, Result<http::Response> response) {
+  client_->send(requests, [&](size_t i, Result<http::Response> response) {
     handle(i, judge(std::move(response), *credentials));
   });
 }
 
-Reply Connection::post(const Call& call) {
+Reply Connection::send(const Call& call) {
   Reply answer;
-  post({&call, 1}, [&](size_t, Reply reply) { answer = std::move(reply); });
+  send({&call, 1}, [&](size_t, Reply reply) { answer = std::move(reply); });
   return answer;
 }
 

@@ -30,8 +30,8 @@ class Connection {
   const std::string& url() const { return options_.url; }
 
   // Sends all at once, and calls `handle` for each as it ends.
-  void post(std::span<const Call> calls, const std::function<void(size_t call, Reply)>& handle);
-  Reply post(const Call& call);
+  void send(std::span<const Call> calls, const std::function<void(size_t call, Reply)>& handle);
+  Reply send(const Call& call);
 
   // For good: later calls are cancelled too.
   void cancel() { client_->cancel(); }

@@ -3,24 +3,20 @@
 #include <cmath>
 
 #include "pyroscope/labels.hpp"
+#include "pyroscope/points.hpp"
 #include "pyroscope/selector.hpp"
 #include "pyroscope/type_ids.hpp"
 #include "querier.pb.h"
 
 namespace wick::pyroscope {
 
-std::vector<Call> lookup_calls(const Profile& profile, const std::set<std::string>& other_names,
-                               WallTime from, WallTime to) {
+std::vector<MakeCall> lookup_calls(const Profile& profile, const std::set<std::string>& other_names,
+                                   WallTime from, WallTime to) {
   using namespace std::chrono_literals;
-  querier::PointsRequest request;
-  request.set_type(type_id_of(profile));
+  const PointsQuery query{type_id_of(profile)};
   // The margins matter: v1 storage answers nothing for a range of no length, and picks its blocks
   // by the range as it is sent.
-  request.set_start(std::max<int64_t>((from.time_since_epoch() - 1s) / 1ms, 1));
-  request.set_end((to.time_since_epoch() + 1s) / 1ms);
-  // Dual storage moves the grid of a range that it cuts in two, which no step of 1 ms feels. The
-  // server cuts the step to milliseconds, and a double may fall just short of one.
-  request.set_step_seconds(0.001001);
+  const Span span = Span::of(from - 1s, to + 1s);
 
   // Without the producer's label, which the first release did not send.
   Labels series = series_labels(profile.labels);
@@ -28,11 +24,14 @@ std::vector<Call> lookup_calls(const Profile& profile, const std::set<std::strin
     // /ingest adds this one itself.
     if (name != "app_name") series.emplace(label_name(name), "");
   }
-  std::vector<Call> calls;
+  std::vector<MakeCall> calls;
   for (const Labels& labels : std::set{series, ingested_labels(series)}) {
-    request.set_selector(selector_text(labels));
-    calls.push_back({"/querier.v1.QuerierService/SelectSeries", "application/proto",
-                     request.SerializeAsString(), 1 << 20});
+    calls.emplace_back([query, span, selector = selector_text(labels)](bool starts_early) {
+      // Dual storage moves the grid of a range that it cuts in two, which no step of 1 ms feels.
+      return querier_call(points_method,
+                          encode_points_request(query, {selector, span, "", starts_early}, 1),
+                          1 << 20);
+    });
   }
   return calls;
 }

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "profile/profile.hpp"
-#include "pyroscope/connection.hpp"
+#include "pyroscope/query_client.hpp"
 
 namespace wick::pyroscope {
 
@@ -17,8 +17,8 @@ using Totals = std::map<Millisecond, int64_t>;
 
 // The calls whose answers add up to what the series of `profile` holds from `from` to `to`,
 // whichever protocol brought it. A series that has one of `other_names` too is another.
-std::vector<Call> lookup_calls(const Profile& profile, const std::set<std::string>& other_names,
-                               WallTime from, WallTime to);
+std::vector<MakeCall> lookup_calls(const Profile& profile, const std::set<std::string>& other_names,
+                                   WallTime from, WallTime to);
 
 // False if the body is not such an answer.
 [[nodiscard]] bool add_totals(const std::string& body, Totals& totals);

@@ -5,9 +5,8 @@
 //   of one point gets none. So the first point lies just before the span, and is dropped.
 // - It moves the start by itself: to its lookback, and on dual storage to where v2 data begins. The
 //   grid moves with it, which shows as points off the expected one. Those are asked for again.
-// - It drops what comes after its last whole step. So the request ends a step late, and a moved
-// grid
-//   always shows. A short step keeps both margins cheap.
+// - It drops what comes after its last whole step. So the request ends a step late, and a
+//   moved grid always shows. A short step keeps both margins cheap.
 
 #include "pyroscope/points.hpp"
 
@@ -67,15 +66,12 @@ int64_t server_step(Span run, const PointsQuery& query) {
 
 class PointsReader {
  public:
-  PointsReader(QueryClient& client, const PointsQuery& query) : client_(client), query_(query) {
-    request_.set_type(query.type_id);
-    for (const std::string& name : query.group_by) request_.add_group_by(queried_name(name));
-  }
+  PointsReader(QueryClient& client, const PointsQuery& query) : client_(client), query_(query) {}
 
   Result<> read(std::vector<Scope> scopes, const VisitPoint& visit) {
     for (int round = 0; !scopes.empty(); ++round) {
       if (round == max_rounds) return client_.unreadable();
-      TRY(client_.ask({.name = "SelectSeries",
+      TRY(client_.ask({.name = points_method,
                        .encode = std::bind_front(&PointsReader::encode, this),
                        .read = std::bind_front(&PointsReader::decode, this),
                        .cut = std::bind_front(&PointsReader::cut, this)},
@@ -110,14 +106,8 @@ class PointsReader {
     return is_exact(span) ? chop(span, longest - 1) : runs_of(span, query_, longest);
   }
 
-  std::string encode(const Scope& scope) {
-    const int64_t step = step_of(scope.span);
-    request_.set_selector(scope.selector);
-    request_.set_start(scope.span.from - 1 - (scope.starts_early ? step : 0));
-    request_.set_end(scope.span.to - 1 + step);
-    // The server cuts the step to milliseconds, and a double may fall just short of one.
-    request_.set_step_seconds((static_cast<double>(step) + 0.001) / second_ms);
-    return request_.SerializeAsString();
+  std::string encode(const Scope& scope) const {
+    return encode_points_request(query_, scope, step_of(scope.span));
   }
 
   Result<Method::Read> decode(const Scope& scope, const std::string& body) {
@@ -201,7 +191,6 @@ class PointsReader {
 
   QueryClient& client_;
   const PointsQuery& query_;
-  querier::PointsRequest request_;
   std::set<Labels> groups_;
   std::map<Span, Run> runs_;
   std::vector<Span> exact_;  // where the step is a millisecond
@@ -209,6 +198,18 @@ class PointsReader {
 };
 
 }  // namespace
+
+std::string encode_points_request(const PointsQuery& query, const Scope& scope, int64_t step) {
+  querier::PointsRequest request;
+  request.set_type(query.type_id);
+  for (const std::string& name : query.group_by) request.add_group_by(queried_name(name));
+  request.set_selector(scope.selector);
+  request.set_start(scope.span.from - 1 - (scope.starts_early ? step : 0));
+  request.set_end(scope.span.to - 1 + step);
+  // The server cuts the step to milliseconds, and a double may fall just short of one.
+  request.set_step_seconds((static_cast<double>(step) + 0.001) / second_ms);
+  return request.SerializeAsString();
+}
 
 Result<> read_points(QueryClient& client, const PointsQuery& query, std::vector<Scope> scopes,
                      const VisitPoint& visit) {

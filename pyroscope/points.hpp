@@ -15,6 +15,11 @@ struct PointsQuery {
   int64_t step = 0;
 };
 
+inline constexpr std::string_view points_method = "SelectSeries";
+
+// A request for the scope's points, `step` milliseconds apart, and for one more at each end.
+std::string encode_points_request(const PointsQuery& query, const Scope& scope, int64_t step);
+
 // `span` is the step, or a part of it: there are some dozens of points at least.
 using VisitPoint = std::function<Result<>(const Labels& group, Span span, int64_t sum)>;
 

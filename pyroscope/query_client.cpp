@@ -47,6 +47,26 @@ std::vector<Span> chop(Span span, int64_t longest) {
   return parts;
 }
 
+Call querier_call(std::string_view method, std::string body, size_t max_reply_bytes) {
+  return {fmt::format("/querier.v1.QuerierService/{}", method), "application/proto",
+          std::move(body), max_reply_bytes};
+}
+
+std::vector<Exchange> send_queries(Connection& connection, std::span<const MakeCall> queries) {
+  std::vector<Call> calls;
+  calls.reserve(queries.size());
+  for (const MakeCall& make : queries) calls.push_back(make(false));
+  std::vector<Exchange> exchanges(calls.size());
+  connection.send(calls, [&](size_t at, Reply reply) { exchanges[at].reply = std::move(reply); });
+  for (size_t at = 0; at < calls.size(); ++at) {
+    auto& [call, reply] = exchanges[at];
+    const bool starts_early = says(reply, "start time is after end time");
+    call = starts_early ? queries[at](true) : std::move(calls[at]);
+    if (starts_early) reply = connection.send(call);
+  }
+  return exchanges;
+}
+
 Result<> QueryClient::ask(const Method& method, std::vector<Scope> scopes) {
   // From here on a stack, so that the parts of a scope come next.
   std::ranges::reverse(scopes);
@@ -56,7 +76,7 @@ Result<> QueryClient::ask(const Method& method, std::vector<Scope> scopes) {
   };
   while (!scopes.empty()) {
     std::vector<Scope> batch;
-    std::vector<Call> calls;
+    std::vector<MakeCall> queries;
     while (!scopes.empty() && batch.size() < method.parallel) {
       Scope scope = std::move(scopes.back());
       scopes.pop_back();
@@ -65,17 +85,18 @@ Result<> QueryClient::ask(const Method& method, std::vector<Scope> scopes) {
         put_back(scope, parts);
         continue;
       }
-      calls.push_back({.path = fmt::format("/querier.v1.QuerierService/{}", method.name),
-                       .content_type = "application/proto",
-                       .body = method.encode(scope),
-                       .max_reply_bytes = method.max_reply_bytes,
-                       .accepts_gzip = method.accepts_gzip});
+      queries.emplace_back([&method, &batch, at = batch.size()](bool starts_early) {
+        batch[at].starts_early = starts_early;
+        Call call = querier_call(method.name, method.encode(batch[at]), method.max_reply_bytes);
+        call.accepts_gzip = method.accepts_gzip;
+        return call;
+      });
       batch.push_back(std::move(scope));
     }
-    std::vector<Reply> replies(calls.size());
-    connection_.post(calls, [&](size_t call, Reply reply) { replies[call] = std::move(reply); });
+    std::vector<Exchange> exchanges = send_queries(connection_, queries);
     for (size_t at = 0; at < batch.size(); ++at) {
-      put_back(batch[at], TRY(take(method, batch[at], calls[at], std::move(replies[at]))));
+      auto& [call, reply] = exchanges[at];
+      put_back(batch[at], TRY(take(method, batch[at], std::move(call), std::move(reply))));
     }
   }
   return {};
@@ -87,10 +108,6 @@ Result<std::vector<Span>> QueryClient::take(const Method& method, const Scope& s
   const int64_t length = scope.span.length();
   const bool can_cut = length > shortest_cut_ms;
   const auto quarters = [&] { return chop(scope.span, (length / 4000 + 1) * 1000); };
-  if (says(reply, "start time is after end time")) {
-    call.body = method.encode({scope.selector, scope.span, scope.service, true});
-    reply = connection_.post(call);
-  }
   if (can_cut && says(reply, "max_query_length")) {
     longest_ = std::min(longest_, std::max(length / 2, shortest_cut_ms));
     return chop(scope.span, longest_);
@@ -100,7 +117,7 @@ Result<std::vector<Span>> QueryClient::take(const Method& method, const Scope& s
   if (can_cut && (shrunk || is_too_large(reply))) return quarters();
   if (reply.is_over_limit) {
     call.max_reply_bytes = max_uncut_reply_bytes;
-    reply = connection_.post(call);
+    reply = connection_.send(call);
   }
   if (reply.verdict != Verdict::Accepted) reply = once_more(call, std::move(reply));
   if (reply.verdict != Verdict::Accepted && !is_too_large(reply)) return failure(reply);
@@ -117,7 +134,7 @@ Result<std::vector<Span>> QueryClient::take(const Method& method, const Scope& s
 
 std::optional<std::string> QueryClient::get(const std::string& path) {
   Reply reply =
-      connection_.post(Call{.path = path, .max_reply_bytes = max_page_bytes, .is_get = true});
+      connection_.send(Call{.path = path, .max_reply_bytes = max_page_bytes, .is_get = true});
   return reply.verdict == Verdict::Accepted ? std::optional(std::move(reply.body)) : std::nullopt;
 }
 
@@ -128,7 +145,7 @@ Reply QueryClient::once_more(const Call& call, Reply reply) {
                        (reply.status >= 499 && says(reply, "cancel"));
   if (!passing || reply.retry_after > 1s) return reply;
   std::this_thread::sleep_for(std::max<Duration>(reply.retry_after, 200ms));
-  return connection_.post(call);
+  return connection_.send(call);
 }
 
 Failure QueryClient::failure(const Reply& reply) const {

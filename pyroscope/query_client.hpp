@@ -35,6 +35,19 @@ struct Scope {
   bool starts_early = false;
 };
 
+// A query that can be encoded again with an earlier start, as Scope describes.
+using MakeCall = std::function<Call(bool starts_early)>;
+
+Call querier_call(std::string_view method, std::string body, size_t max_reply_bytes);
+
+struct Exchange {
+  Call call;
+  Reply reply;
+};
+
+// Sends all at once, and then again each whose start is refused. The result is in the same order.
+std::vector<Exchange> send_queries(Connection& connection, std::span<const MakeCall> queries);
+
 // One of the server's methods, and how to use it.
 struct Method {
   // A reader's word that the reply holds only some of what was asked for.

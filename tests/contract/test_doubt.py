@@ -50,6 +50,22 @@ def test_an_answer_that_is_lost(start, gateway, pyroscope, service, protocol, fa
     assert len(gateway.pushes()) == (2 if is_stored else 3)
 
 
+def test_a_lookup_that_starts_just_where_dual_storage_splits(start, gateway, pyroscope, service):
+    starts = []
+
+    def refuse_first_start(request):
+        starts.append(wire.CLASSES["SelectSeriesRequest"].FromString(request.body).start)
+        if starts[-1] != starts[0]:
+            return gateway.forward(request)
+        message = "query start time is after end time"
+        return json_answer(400, {"code": "invalid_argument", "message": message})
+
+    spoil_one_push(gateway, stored_then(gateway, lambda request: Answer(504)), refuse_first_start)
+    deliver(start(url=gateway.url), numbered(service, 0), ago=15)
+    assert starts[0] - 1 in starts
+    assert len(gateway.pushes()) == 1 and pyroscope.stacks(service) == each_once([0])
+
+
 def test_a_request_that_is_stored_in_part(start, gateway, pyroscope, service):
     def store_every_other(request):
         whole = wire.PushRequest.FromString(request.body)

@@ -129,7 +129,7 @@ Result<> Fetcher::download(const Server& server, const std::string& build_id, in
                               .max_reply_bytes = max_bytes,
                               .download_to = fd};
   Result<http::Response> reply;
-  client_->post({&request, 1}, [&](size_t, Result<http::Response> got) { reply = std::move(got); });
+  client_->send({&request, 1}, [&](size_t, Result<http::Response> got) { reply = std::move(got); });
   // Being cancelled is no more worth a warning than an unknown file is.
   if (reply ? reply->status == 404 : reply.error().kind == ErrorKind::Gone) {
     return fail(ErrorKind::NoData, "not there");

@@ -166,7 +166,7 @@ Result<std::unique_ptr<Client>> Client::create(Transport transport) {
   return client;
 }
 
-void Client::post(std::span<const Request> requests, const Handler& handle) {
+void Client::send(std::span<const Request> requests, const Handler& handle) {
   std::list<Transfer> transfers;
   for (size_t i = 0; i < requests.size(); ++i) {
     auto started = transfers.emplace_back(curl_, multi_, requests[i], i).start(transport_);

@@ -61,7 +61,7 @@ class Client {
 
   // Sends all at once, and calls `handle` for each as it ends. No answer is an Unavailable error,
   // whose code is ENOTCONN if the request never left.
-  void post(std::span<const Request> requests, const Handler& handle);
+  void send(std::span<const Request> requests, const Handler& handle);
 
   // Ends the transfers under way, and every later one, with a Gone error.
   void cancel();

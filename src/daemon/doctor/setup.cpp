@@ -6,7 +6,7 @@
 
 #include <filesystem>
 
-#include "pyroscope/probe.hpp"
+#include "pyroscope/ping.hpp"
 #include "symbolize/kallsyms.hpp"
 
 namespace wick::doctor {
@@ -73,7 +73,7 @@ Finding examine_server(const delivery::DeliveryOptions& options) {
   if (!connection) {
     return {Severity::Problem, "server", connection.error().message, "Correct that setting."};
   }
-  const pyroscope::Reply reply = pyroscope::probe(*connection, options.protocol);
+  const pyroscope::Reply reply = pyroscope::ping(*connection, options.protocol);
   if (reply.verdict == pyroscope::Verdict::Accepted) {
     return {Severity::Ok, "server", connection->url() + " answers pushes with these settings"};
   }

@@ -256,7 +256,7 @@ bool Sender::post(const Round& round, const OpenWindows& windows) {
                      .is_fresh = windows.front()->id() == fresh_,
                      .profiles = round.profiles()};
   std::vector<Failed> failed;
-  destination_.connection.post(round.calls(), [&](size_t call, pyroscope::Reply reply) {
+  destination_.connection.send(round.calls(), [&](size_t call, pyroscope::Reply reply) {
     const Round::Request& request = round.requests()[call];
     OpenWindow& window = *request.parts.front().window;
     if (reply.status != 0) result.bytes += request.bytes;

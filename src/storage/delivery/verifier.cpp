@@ -160,7 +160,7 @@ Verifier::Readiness Verifier::resolve(
 }
 
 Result<std::vector<pyroscope::Totals>> Verifier::ask(std::span<const Question> questions) {
-  std::vector<pyroscope::Call> calls;
+  std::vector<pyroscope::MakeCall> calls;
   std::vector<size_t> askers;
   for (size_t i = 0; i < questions.size(); ++i) {
     calls.insert(calls.end(), questions[i].begin(), questions[i].end());
@@ -171,7 +171,9 @@ Result<std::vector<pyroscope::Totals>> Verifier::ask(std::span<const Question> q
   for (size_t first = 0; first < calls.size() && !error; first += max_queries_at_once) {
     const auto some =
         std::span(calls).subspan(first, std::min(max_queries_at_once, calls.size() - first));
-    destination_.connection.post(some, [&](size_t i, const pyroscope::Reply& reply) {
+    const auto exchanges = pyroscope::send_queries(destination_.connection, some);
+    for (size_t i = 0; i < exchanges.size(); ++i) {
+      const pyroscope::Reply& reply = exchanges[i].reply;
       using enum pyroscope::Verdict;
       if (reply.verdict != Accepted) {
         const bool is_final = reply.verdict == Misconfigured || reply.verdict == Refused;
@@ -179,7 +181,7 @@ Result<std::vector<pyroscope::Totals>> Verifier::ask(std::span<const Question> q
       } else if (!pyroscope::add_totals(reply.body, answers[askers[first + i]])) {
         error = {ErrorKind::Rejected, "its answer cannot be read"};
       }
-    });
+    }
   }
   if (!error) return answers;
   if (error->kind == ErrorKind::Rejected) is_proven_ = false;

@@ -50,7 +50,7 @@ class Verifier {
     SteadyTime accepted_at;
     bool is_lost = false;
   };
-  using Question = std::vector<pyroscope::Call>;
+  using Question = std::vector<pyroscope::MakeCall>;
 
   // Rejected if it will not answer, and Unavailable if it may later.
   Result<std::vector<pyroscope::Totals>> ask(std::span<const Question> questions);

@@ -6,6 +6,6 @@
 namespace wick::pyroscope {
 
 // Accepted if an empty push got past the credentials and the tenant to Pyroscope itself.
-Reply probe(Connection& connection, Protocol protocol);
+Reply ping(Connection& connection, Protocol protocol);
 
 }  // namespace wick::pyroscope
