@@ -5,6 +5,7 @@
 #include "base/byte_reader.hpp"
 #include "base/hash.hpp"
 #include "formats/bounded_builder.hpp"
+#include "formats/spelling/origin.hpp"
 
 namespace wick::pyroscope {
 
@@ -32,7 +33,7 @@ std::optional<CallTree> read_call_tree(std::string_view bytes) {
     const auto [entry, is_new] = known.try_emplace(name);
     if (is_new) entry.value() = names.string(name.empty() ? formats::unknown_frame : name);
     tree.nodes.push_back({static_cast<uint32_t>(unread.size() - 1), entry->second, self});
-    tree.has_other |= callees == 0 && name == "other";
+    tree.has_other |= callees == 0 && formats::spelling::may_be_pruned_rest({name});
     --unread.back();
     unread.push_back(callees);
     while (!unread.empty() && unread.back() == 0) unread.pop_back();

@@ -36,7 +36,8 @@ ValueType type_of(std::string_view id) {
   const auto parts = split(id, ':');
   // Only the standard type is "cpu", so that another one is never added to it.
   if (parts.size() < 3 || (parts[1] == "cpu" && id != cpu_type_id)) return {TypeName(id), ""};
-  return {formats::type_named(parts[1]), std::string(parts[2])};
+  return {formats::type_named(parts[1]), std::string(parts[2]), 0,
+          parts[1] == formats::goroutine_type};
 }
 
 }  // namespace wick::pyroscope

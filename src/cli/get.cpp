@@ -40,22 +40,22 @@ class Get : public QueryCommand {
     if (output) file = TRY(OutputFile::prepare(*output));
     query::Request viewed = request;
     viewed.view = view_for(output.value_or(""), flags.report_options());
-    const auto fetched = TRY(query::fetch(gate.source(), TRY(gate.admit(request)), viewed));
-    log_warnings(fetched.metadata);
+    const auto selected = TRY(query::fetch(gate.source(), TRY(gate.admit(request)), viewed));
+    log_warnings(selected.metadata);
     if (file) {
       TRY(file->write(
-          Export{fetched.profile, fetched.metadata, flags.report_options(), fetched.tables}));
+          Export{selected.profile, selected.metadata, flags.report_options(), selected.tables}));
       log::info("wrote {}", file->path());
     }
-    if (json || !file) TRY(print(profile_text(fetched)));
+    if (json || !file) TRY(print(profile_text(selected)));
     return 0;
   }
 
-  std::string profile_text(const query::Fetched& fetched) const {
+  std::string profile_text(const query::Selected& selected) const {
     query::ReportOptions options = flags.report_options();
     if (!json && !terminal().columns) options.max_nodes = 1;  // no graph is drawn
     const query::Report report =
-        query::make_report(fetched.profile, fetched.metadata, options, fetched.tables);
+        query::make_report(selected.profile, selected.metadata, options, selected.tables);
     if (json) return render::json_report(report);
     const std::string_view file = source.file() == "-" ? "stdin" : base_name(source.file());
     return render::text_report(report, terminal(), file.empty() ? "all services" : file);

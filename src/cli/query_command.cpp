@@ -49,8 +49,8 @@ Result<query::Diff> QueryCommand::compare(const query::Gate& gate, const query::
   query::Request viewed = request;
   viewed.view = options;
   const query::Sides sides = TRY(query::fetch_sides(gate, viewed, flags.sides));
-  log_warnings(sides.base.fetched.metadata);
-  log_warnings(sides.next.fetched.metadata);
+  log_warnings(sides.base.selected.metadata);
+  log_warnings(sides.next.selected.metadata);
   return TRY(query::compare(sides, flags.by, options));
 }
 

@@ -96,7 +96,8 @@ class Record : public Command {
                                        Terminal::of(STDOUT_FILENO), "recording"));
     }
     TRY(file->write(Export{profile, metadata, {.max_nodes = page_nodes}}));
-    const auto& [type, unit, period] = profile.value_type;
+    const TypeName& type = profile.value_type.type;
+    const int64_t period = profile.value_type.period;
     log::info("wrote {} to {}",
               period != 0 ? fmt::format("{} samples", metadata.total / period)
                           : fmt::format("the {} profile, {} in all,", type.text(),

@@ -3,10 +3,27 @@
 #include <algorithm>
 #include <array>
 
+#include "base/log.hpp"
+#include "profile/markers.hpp"
+
 namespace wick::cli {
 namespace {
 
 constexpr size_t max_recorded_frames = 64 << 20;
+constexpr size_t max_recorded_stacks = 4 << 20;
+
+Profile by_process(const Profile& profile) {
+  ProfileBuilder builder;
+  const FrameId cut = builder.frame(marker(walk_marker(WalkStatus::Truncated)));
+  for (const Sample& sample : profile.samples) {
+    builder.add(std::array{builder.frame(profile.text(profile.stack(sample).front())), cut},
+                sample.value, {WalkStatus::Truncated});
+  }
+  Profile shallow = std::move(builder).finish();
+  shallow.labels = profile.labels;
+  shallow.value_type = profile.value_type;
+  return shallow;
+}
 
 std::string_view why_nothing(ProfileType type) {
   switch (type) {
@@ -42,8 +59,7 @@ void Recording::add(const Window& window) {
     if (!start_) start_ = window.start;
     duration_ += window.duration;
   } else if (std::ranges::any_of(window.profiles, wanted)) {
-    builder_ = {};
-    labels_.reset();
+    merger_ = {};
     start_ = window.start + window.duration;
   }
   for (const Profile& profile : window.profiles) {
@@ -52,31 +68,19 @@ void Recording::add(const Window& window) {
 }
 
 void Recording::merge(const Profile& profile) {
-  if (!labels_) labels_ = profile.labels;
-  std::erase_if(*labels_, [&](const auto& label) {
-    const auto theirs = profile.labels.find(label.first);
-    return theirs == profile.labels.end() || theirs->second != label.second;
-  });
-  value_type_ = profile.value_type;
-  if (builder_.profile().stack_frames.size() < max_recorded_frames) return builder_.add(profile);
-  for (const Sample& sample : profile.samples) {
-    builder_.add(std::array{builder_.frame(profile.name(profile.stack(sample).front())),
-                            builder_.frame("[truncated]")},
-                 sample.value);
-  }
+  const bool has_room =
+      merger_.frames() < max_recorded_frames && merger_.stacks() < max_recorded_stacks;
+  const Result<> added = has_room ? merger_.add(profile) : merger_.add(by_process(profile));
+  if (!added) log::warning("samples are left out: {}", added.error().message);
 }
 
 Result<Profile> Recording::finish() {
-  Profile profile = std::exchange(builder_, {}).finish();
-  if (profile.samples.empty()) {
+  if (merger_.empty()) {
     if (!gaps_.empty()) return fail(ErrorKind::NoData, "{}", gaps_.explanation());
     return fail(ErrorKind::NoData, "no samples: {}", why_nothing(facts_.type));
   }
-  profile.labels = labels_.value_or(Labels());
-  profile.value_type = value_type_;
-  profile.start = start_.value_or(wall_now());
-  profile.duration = duration_;
-  return profile;
+  const WallTime start = start_.value_or(wall_now());
+  return std::exchange(merger_, {}).finish({start, start + duration_}).profile;
 }
 
 }  // namespace wick::cli

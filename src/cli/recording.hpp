@@ -1,14 +1,14 @@
-// The windows of `wick record` as one profile of one type. One thread. Past 256 MiB of stacks,
-// samples keep only their process name.
+// The windows of `wick record` as one profile of one type. One thread. Past 256 MiB of stacks, or 4
+// Mi of them, samples keep only their process name.
 #pragma once
 
 #include <optional>
 
 #include "base/result.hpp"
 #include "base/time.hpp"
-#include "profile/builder.hpp"
 #include "profile/types.hpp"
 #include "query/gaps.hpp"
+#include "query/merger.hpp"
 
 namespace wick::cli {
 
@@ -29,9 +29,7 @@ class Recording {
 
   TypeFacts facts_;
   query::Gaps gaps_;
-  ProfileBuilder builder_;
-  std::optional<Labels> labels_;
-  ValueType value_type_;
+  query::Merger merger_;
   std::optional<WallTime> start_;
   Duration duration_{};
 };

@@ -62,7 +62,7 @@ void RequestFlags::declare_selection(Settings& settings) {
   settings.text("project", project_, "Only this project").shown_as("NAME").own_table_only();
   settings.labels("label", request_.labels, "Only samples with this label").own_table_only();
   settings
-      .text("type", request_.type,
+      .text("type", type_,
             fmt::format("One of {}, or a sample type of a pprof file (default: cpu, or the "
                         "file's own)",
                         fmt::join(type_names(), ", ")))
@@ -166,8 +166,11 @@ Result<query::Request> RequestFlags::request(const Settings& settings,
                                              const query::ProfileSource& source) const {
   query::Request request = request_;
   const bool reads_files = source.is_file() || (sides.may_read_files && !sides.base.empty());
-  const auto type = parse_type(request.type.empty() ? "cpu" : request.type);
-  if (!type && !reads_files) return with_context(type.error(), "--type");
+  if (!type_.empty()) {
+    const auto known = parse_type(type_);
+    if (!known && !reads_files) return with_context(known.error(), "--type");
+    request.type = TypeName(type_);
+  }
   if (!project_.empty() && request.labels.emplace("project", project_).first->second != project_) {
     return fail(ErrorKind::Invalid, "--project and --label name different projects");
   }

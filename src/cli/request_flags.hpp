@@ -38,6 +38,7 @@ class RequestFlags {
   std::string from_;
   std::string to_;
   std::string project_;
+  std::string type_;
   bool lines_ = false;
 };
 

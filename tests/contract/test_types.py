@@ -33,7 +33,7 @@ def test_each_type_arrives_under_grafanas_name_and_reads_back(
     pusher, first = start(url=pyroscope.url, protocol=protocol), minutes_ago(3)
     for at in 0, 15:
         profiles = [typed(kind, service, STACKS) for kind in TYPES]
-        go = typed("threads", service + "-go", STACKS, runtime="go")
+        go = {**typed("threads", service + "-go", STACKS), "goroutines": True}
         pusher.submit(profile(service), go, *profiles, start=first + at)
     assert pusher.drain()["refused"] == 0
 

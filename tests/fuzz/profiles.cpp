@@ -13,9 +13,9 @@ namespace {
 
 const std::array<formats::Selection, 4> selections = {{
     {},
-    {.type = "alloc"},
+    {.type = ProfileType::Alloc},
     {.labels = {{"pod", "a"}}},
-    {.type = "samples", .service = "api"},
+    {.type = TypeName("samples"), .service = "api"},
 }};
 
 // With all that other programs write and Wick does not.

@@ -5,7 +5,7 @@
 //   {"reload": OPTIONS}
 //   {}
 // A window may have "duration", "gaps": [[SERVICE, TYPE, REASON]] and "copies", which follow one
-// another in time. A profile may have "type".
+// another in time. A profile may have "type" and "goroutines".
 // The answer is the statistics. A frame is a name, or [name, file, line].
 
 #include <iostream>
@@ -72,7 +72,8 @@ Profile parse_profile(const Json& given) {
   Profile profile = std::move(builder).finish();
   given.at("labels").get_to(profile.labels);
   const TypeFacts& facts = facts_of(profile_type_named(given.value("type", "cpu")).value());
-  profile.value_type = {facts.type, std::string(facts.unit), given.at("period")};
+  profile.value_type = {facts.type, std::string(facts.unit), given.at("period"),
+                        given.value("goroutines", false)};
   return profile;
 }
 

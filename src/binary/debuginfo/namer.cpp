@@ -149,7 +149,12 @@ class Namer::Lookup {
     if (!*binary_.go) return frames;
     for (const elf::GoFrame& frame : (*binary_.go)->frames_at(address)) {
       if (frame.name.empty()) return {};
-      frames.push_back({bounded_name(frame.name), bounded_name(frame.file), frame.line});
+      frames.push_back(
+          {bounded_name(frame.name), bounded_name(frame.file), frame.line, frame.start_line});
+    }
+    // The table also lists C functions that Go's linker placed, with no lines.
+    if (std::ranges::any_of(frames, &SourceFrame::line)) {
+      for (SourceFrame& frame : frames) frame.kind = FrameKind::Go;
     }
     std::ranges::reverse(frames);
     return frames;

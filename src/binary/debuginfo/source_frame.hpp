@@ -3,7 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string>
+
+#include "profile/source_frame.hpp"
 
 namespace wick::debuginfo {
 
@@ -18,14 +19,6 @@ constexpr size_t max_inline_depth = 128;
 struct Reach {
   uint32_t before = 0;
   uint32_t after = 0;
-};
-
-struct SourceFrame {
-  std::string name;
-  std::string file;   // empty if unknown
-  uint32_t line = 0;  // 0 if unknown
-
-  bool operator==(const SourceFrame&) const = default;
 };
 
 }  // namespace wick::debuginfo

@@ -61,7 +61,7 @@ std::optional<GoFunction> GoTable::function(PagedReader& reader, uint64_t index)
   found.lines = record.read<uint32_t>();
   const auto table_count = record.read<uint32_t>();
   found.unit = record.read<uint32_t>();
-  if (module_.format == GoFormat::Go120) record.skip(4);  // startLine
+  if (module_.format == GoFormat::Go120) found.start_line = record.read<uint32_t>();
   const auto [id, flags, padding, data_count] = record.read<std::array<uint8_t, 4>>();
   if (!record.ok() || found.entry != here->entry) return std::nullopt;
   found.id = id;
@@ -158,11 +158,14 @@ std::optional<GoTable::InlinedCall> GoTable::inlined_call(PagedReader& reader,
   const auto tree = file_->offset_of(base + function.inline_tree.value_or(0));
   if (!function.inline_tree || !tree) return std::nullopt;
   const uint64_t entry = static_cast<uint64_t>(*tree) + uint64_t{compact ? 16U : 20U} * index;
-  const auto call = reader.read<InlinedCall>(entry + (compact ? 4 : 12));
-  if (!call || call->parent_offset >= function.end - function.entry) return std::nullopt;
-  ByteReader edge = slice(reader, module_.names, uint64_t{call->name} - 1, 2);
+  const auto fields = reader.read<std::array<uint32_t, 2>>(entry + (compact ? 4 : 12));
+  if (!fields) return std::nullopt;
+  const InlinedCall call{(*fields)[0], (*fields)[1],
+                         compact ? reader.read<uint32_t>(entry + 12).value_or(0) : 0};
+  if (call.parent_offset >= function.end - function.entry) return std::nullopt;
+  ByteReader edge = slice(reader, module_.names, uint64_t{call.name} - 1, 2);
   const auto [previous, first] = edge.read<std::array<char, 2>>();
-  return call->name == 0 || (previous == 0 && first != 0) ? call : std::nullopt;
+  return call.name == 0 || (previous == 0 && first != 0) ? std::optional(call) : std::nullopt;
 }
 
 // The candidate under which the first inline trees make sense, or 0.
@@ -195,7 +198,7 @@ std::vector<GoInlinedFrame> GoTable::inlined_at(PagedReader& reader, const GoFun
     const auto call = inlined_call(reader, function, *function_data_, index);
     if (!call) break;
     address = function.entry + call->parent_offset;
-    frames.push_back({text_at(reader, module_.names, call->name), address});
+    frames.push_back({text_at(reader, module_.names, call->name), address, call->start_line});
     const int32_t parent = value_at(reader, function, function.inline_indexes, address);
     if (parent >= index) break;
     index = parent;
@@ -212,12 +215,14 @@ std::vector<GoFrame> GoTable::frames_at(Address address) {
   for (GoInlinedFrame& inlined : inlined_at(reader, *found, address)) {
     frames.push_back(position_at(reader, *found, address));
     frames.back().name = std::move(inlined.name);
+    frames.back().start_line = inlined.start_line;
     address = inlined.call;
   }
   // Inside an inlined call that could not be followed, the position is not this function's.
   const bool followed = value_at(reader, *found, found->inline_indexes, address) < 0;
   frames.push_back(followed ? position_at(reader, *found, address) : GoFrame{});
   frames.back().name = name_of(reader, *found);
+  frames.back().start_line = found->start_line;
   if (std::ranges::any_of(frames, &std::string::empty, &GoFrame::name)) return {};
   return frames;
 }

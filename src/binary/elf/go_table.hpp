@@ -27,6 +27,7 @@ struct GoFunction {
   uint32_t lines = 0;
   uint32_t inline_indexes = 0;
   uint32_t unit = 0;
+  uint32_t start_line = 0;  // from Go 1.20, as in the two below
   std::optional<uint64_t> inline_tree;
   uint8_t id = 0;  // abi.FuncID, whose numbers change between releases; 0 is an ordinary function
   uint8_t flags = 0;
@@ -36,11 +37,13 @@ struct GoFrame {
   std::string name;
   std::string file;  // empty if unknown
   uint32_t line = 0;
+  uint32_t start_line = 0;
 };
 
 struct GoInlinedFrame {
   std::string name;
   Address call = 0;  // an instruction that has the position of the call, in the caller
+  uint32_t start_line = 0;
 };
 
 class GoTable {
@@ -83,6 +86,7 @@ class GoTable {
   struct InlinedCall {
     uint32_t name;
     uint32_t parent_offset;  // of an instruction that has the position of the call
+    uint32_t start_line;
   };
 
   GoTable(const ElfFile& file, const GoModule& module) : file_(&file), module_(module) {}

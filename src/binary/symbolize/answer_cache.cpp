@@ -97,14 +97,14 @@ std::span<const FrameText> AnswerCache::find(const Key& key) {
   return texts_;
 }
 
-void AnswerCache::insert(const Key& key, std::span<const debuginfo::SourceFrame> frames,
+void AnswerCache::insert(const Key& key, std::span<const SourceFrame> frames,
                          debuginfo::Reach reach) {
   const auto offset = static_cast<uint64_t>(key.offset);
   const auto first = packed_key({key.file, elf::FileOffset{offset - reach.before}});
   const auto last = packed_key({key.file, elf::FileOffset{offset + reach.after}});
   if (!first || !last) return;
   texts_.clear();
-  for (const auto& [name, file, line] : frames) texts_.push_back({name, file, line});
+  for (const SourceFrame& frame : frames) texts_.push_back(frame.text());
   young_->insert({*first, *last}, texts_);
   age_if_full();
 }

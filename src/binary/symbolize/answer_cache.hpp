@@ -28,8 +28,7 @@ class AnswerCache {
 
   // Empty if it is not there. Good until the next call.
   std::span<const FrameText> find(const Key& key);
-  void insert(const Key& key, std::span<const debuginfo::SourceFrame> frames,
-              debuginfo::Reach reach = {});
+  void insert(const Key& key, std::span<const SourceFrame> frames, debuginfo::Reach reach = {});
   void age();
   void clear();
 

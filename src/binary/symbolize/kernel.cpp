@@ -63,7 +63,7 @@ bool KernelSymbolizer::follow_modules() {
   return std::ranges::includes(current, modules_);
 }
 
-std::vector<std::string> KernelSymbolizer::symbolize(std::span<const uint64_t> addresses) {
+std::vector<SourceFrame> KernelSymbolizer::symbolize(std::span<const uint64_t> addresses) {
   if (addresses.empty()) return {};
   if (!table_) reload_if_due();
   const auto in_image = [this](uint64_t address) { return table_->in_image(address); };
@@ -71,7 +71,7 @@ std::vector<std::string> KernelSymbolizer::symbolize(std::span<const uint64_t> a
       table_ && !std::ranges::all_of(addresses, in_image) && follow_modules();
 
   std::optional<std::vector<BpfFunction>> bpf;
-  std::vector<std::string> names;
+  std::vector<SourceFrame> frames;
   for (const uint64_t address : addresses) {
     std::optional<std::string> name;
     if (table_ && (modules_known || in_image(address))) name = table_->find(address);
@@ -79,9 +79,11 @@ std::vector<std::string> KernelSymbolizer::symbolize(std::span<const uint64_t> a
       if (!bpf) bpf = sources_.bpf_functions();
       name = bpf_name(*bpf, address);
     }
-    names.push_back((name ? debuginfo::display_name(*name) : "[unknown]") + " [k]");
+    frames.push_back({.name = (name ? debuginfo::display_name(*name) : "[unknown]") + " [k]",
+                      .kind = FrameKind::Kernel,
+                      .is_unnamed = !name});
   }
-  return names;
+  return frames;
 }
 
 }  // namespace wick::symbolize

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/time.hpp"
+#include "profile/source_frame.hpp"
 #include "symbolize/bpf_programs.hpp"
 #include "symbolize/kallsyms.hpp"
 
@@ -32,9 +33,9 @@ class KernelSymbolizer {
   // Reads the kernel's symbols now. A failure is left for symbolize() to report.
   void prepare() { (void)load(); }
 
-  // One name per address: "tcp_sendmsg [k]", or "[unknown] [k]".
+  // One frame per address: "tcp_sendmsg [k]", or "[unknown] [k]".
   // Pass all of a window's addresses at once, since each call may list modules and BPF programs.
-  std::vector<std::string> symbolize(std::span<const uint64_t> addresses);
+  std::vector<SourceFrame> symbolize(std::span<const uint64_t> addresses);
 
  private:
   using Modules = std::set<std::string>;

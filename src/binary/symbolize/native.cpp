@@ -35,10 +35,11 @@ std::string_view live_path(std::string_view path) {
 }
 
 void name_by_address(const Binary& binary, debuginfo::Answer& answer) {
-  std::string& name = answer.frames.front().name;
-  if (!name.empty()) return;
-  name = debuginfo::bounded_name(
+  SourceFrame& frame = answer.frames.front();
+  if (!frame.name.empty()) return;
+  frame.name = debuginfo::bounded_name(
       fmt::format("{}+{:#x}", base_name(live_path(binary.path)), answer.address));
+  frame.is_unnamed = true;
 }
 
 }  // namespace
@@ -97,11 +98,22 @@ void NativeSymbolizer::symbolize(const Binary& binary, std::span<const elf::File
     companions_of(binary, state);
     spent_ += steady_now() - began;
   }
+  std::vector<FrameText> frames;
+  // What is the same for the whole file, or follows from a frame's position, is not cached.
+  const auto complete_and_visit = [&](size_t index) {
+    for (FrameText& frame : frames) {
+      frame.binary = live_path(binary.path);
+      frame.build_id = state.build_id;
+      frame.is_inlined = &frame != frames.data();
+    }
+    visit(index, frames);
+  };
   std::vector<size_t> waiting;
   std::vector<elf::FileOffset> missing;
   for (size_t index = 0; index < offsets.size(); ++index) {
     if (const auto cached = cache_.find({state.serial, offsets[index]}); !cached.empty()) {
-      visit(index, cached);
+      frames.assign(cached.begin(), cached.end());
+      complete_and_visit(index);
     } else {
       waiting.push_back(index);
       missing.push_back(offsets[index]);
@@ -121,13 +133,12 @@ void NativeSymbolizer::symbolize(const Binary& binary, std::span<const elf::File
       name_by_address(binary, answers.back());
     }
   }
-  std::vector<FrameText> frames;
   for (const size_t index : waiting) {
     const auto& answer =
         answers[std::ranges::lower_bound(missing, offsets[index]) - missing.begin()];
     frames.clear();
-    for (const auto& [name, file, line] : answer.frames) frames.push_back({name, file, line});
-    visit(index, frames);
+    for (const SourceFrame& frame : answer.frames) frames.push_back(frame.text());
+    complete_and_visit(index);
   }
 }
 
@@ -139,8 +150,12 @@ std::vector<Fd> NativeSymbolizer::companions_of(const Binary& binary, FileState&
     if (!fetched) state.awaited = build_id;
     return fetched;
   };
-  auto found = debug_files_.find(binary.fd, binary.path, binary.root_fd, fetch);
   state.next_search = window_began_ + debug_search_interval;
+  std::vector<Fd> found;
+  if (const auto headers = debug_files_.headers_of(binary.fd)) {
+    if (state.build_id.empty() && !was_rewritten(binary)) state.build_id = headers->build_id;
+    found = debug_files_.find(binary.fd, binary.path, binary.root_fd, fetch);
+  }
   uint64_t digest = 0;
   for (const Fd& handle : found) {
     const auto status = sandbox::cached_status(handle.get());

@@ -23,8 +23,6 @@
 
 namespace wick::symbolize {
 
-using debuginfo::SourceFrame;
-
 struct Binary {
   int fd = -1;            // a handle will do
   FileIdentity identity;  // when the file was sampled
@@ -47,9 +45,10 @@ class NativeSymbolizer {
       Duration window_budget = std::chrono::seconds(5));
 
   // Visits the frames at each offset, with its index: the outermost function, then those inlined
-  // into it. There is always one, at worst "libfoo.so+0x1a20". A return address must already have
-  // had 1 subtracted. Pass all of a window's offsets in a file at once. Debug files are looked for
-  // again in the first window that begins 20 s or more after the last search.
+  // into it. Their kind is Native or Go. There is always one, at worst "libfoo.so+0x1a20". A return
+  // address must already have had 1 subtracted. Pass all of a window's offsets in a file at once.
+  // Debug files are looked for again in the first window that begins 20 s or more after the last
+  // search.
   using Visitor = std::function<void(size_t index, std::span<const FrameText> frames)>;
   void symbolize(const Binary& binary, std::span<const elf::FileOffset> offsets,
                  const Visitor& visit);
@@ -81,6 +80,7 @@ class NativeSymbolizer {
     int64_t born_ns = 0;
     uint64_t companions = 0;  // a digest of the debug files last found; 0 for none
     SteadyTime next_search;
+    std::string build_id;
     std::string awaited;  // the build id that debuginfod has been asked for
   };
 

@@ -43,10 +43,12 @@ std::string encode_answers(std::span<const debuginfo::Answer> answers) {
     append_value(bytes, address);
     append_value(bytes, reach);
     append_value(bytes, static_cast<uint32_t>(frames.size()));
-    for (const auto& [name, file, line] : frames) {
+    for (const SourceFrame& frame : frames) {
       // Only up to a NUL, which is what ends each on the wire.
-      for (const char* text : {name.c_str(), file.c_str()}) bytes.append(text).push_back('\0');
-      append_value(bytes, line);
+      for (const char* text : {frame.name.c_str(), frame.file.c_str()})
+        bytes.append(text).push_back('\0');
+      append_value(bytes, std::array{frame.line, frame.start_line, frame.column});
+      append_value(bytes, static_cast<uint8_t>(frame.kind == FrameKind::Go));
     }
   }
   return bytes;
@@ -63,7 +65,9 @@ Result<std::vector<debuginfo::Answer>> decode_answers(std::string_view bytes, si
     if (count == 0 || count > debuginfo::max_inline_depth) reader.invalidate();
     while (reader.ok() && frames.size() < count) {
       frames.push_back({debuginfo::bounded_name(reader.c_string()),
-                        debuginfo::bounded_name(reader.c_string()), reader.read<uint32_t>()});
+                        debuginfo::bounded_name(reader.c_string()), reader.read<uint32_t>(),
+                        reader.read<uint32_t>(), reader.read<uint32_t>(),
+                        reader.read<uint8_t>() != 0 ? FrameKind::Go : FrameKind::Native});
       if (frames.size() > 1 && frames.back().name.empty()) reader.invalidate();
     }
   } while (!reader.at_end() && answers.size() < asked);

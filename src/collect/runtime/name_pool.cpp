@@ -11,10 +11,10 @@ constexpr size_t full_pool_bytes = 4 << 20;
 
 }  // namespace
 
-uint64_t NamePool::intern(std::string_view name, std::string_view file, uint32_t line) {
-  const uint32_t id = frames_.intern(
-      {cut_utf8(name, max_pooled_text_bytes), cut_utf8(file, max_pooled_text_bytes), line});
-  return wick_frame(WICK_FRAME_NAMED, first_id_ + id);
+uint64_t NamePool::intern(FrameText frame) {
+  frame.name = cut_utf8(frame.name, max_pooled_text_bytes);
+  frame.file = cut_utf8(frame.file, max_pooled_text_bytes);
+  return wick_frame(WICK_FRAME_NAMED, first_id_ + frames_.intern(frame));
 }
 
 std::optional<FrameText> NamePool::find(uint64_t word) const {

@@ -8,19 +8,16 @@
 #include <string_view>
 
 #include "profile/frame_pool.hpp"
+#include "profile/markers.hpp"
+#include "profile/runtimes.hpp"
+#include "profile/source_frame.hpp"
 
 namespace wick::runtime {
-
-struct NamedFrame {
-  std::string name;
-  std::string file;
-  uint32_t line = 0;
-};
 
 class NamePool {
  public:
   // A word of the kind WICK_FRAME_NAMED, good until clear(). No word is ever given two meanings.
-  uint64_t intern(std::string_view name, std::string_view file = {}, uint32_t line = 0);
+  uint64_t intern(FrameText frame);
 
   // Nothing for a word from before the last clear(). Good until the next intern().
   std::optional<FrameText> find(uint64_t word) const;

@@ -68,6 +68,12 @@ class FileStore {
   // Null for an id that has been forgotten.
   std::shared_ptr<const MappedFile> file(uint32_t id, uint32_t pid);
 
+  // Whether an interpreter or VM has been recognised in the file.
+  bool holds_runtime(uint32_t id) const {
+    const auto found = by_id_.find(id);
+    return found != by_id_.end() && found->second->contents.image != nullptr;
+  }
+
   // While it is held, the id does not expire. It keeps no handle open.
   using Lease = std::shared_ptr<const void>;
   Lease lease(uint32_t id);

@@ -20,8 +20,7 @@ HeldStack::HeldStack(const RawSample& sample, FileStore& files, runtime::NamePoo
       if (std::ranges::count(files_, lease) == 0) files_.push_back(std::move(lease));
     }
     if (const auto text = kind == WICK_FRAME_NAMED ? names.find(word) : std::nullopt) {
-      named_.push_back(
-          {words_.size(), {std::string(text->name), std::string(text->file), text->line}});
+      named_.push_back({words_.size(), SourceFrame::of(*text)});
     }
     words_.push_back(word);
   }
@@ -30,7 +29,7 @@ HeldStack::HeldStack(const RawSample& sample, FileStore& files, runtime::NamePoo
 RawSample HeldStack::sample() {
   for (const auto& [index, frame] : named_) {
     if (names_->find(words_[index])) continue;
-    words_[index] = names_->intern(frame.name, frame.file, frame.line);
+    words_[index] = names_->intern(frame.text());
   }
   return {.process = process_,
           .process_name = process_name_,

@@ -23,7 +23,7 @@ class HeldStack {
  private:
   struct Named {
     size_t index = 0;  // into words_
-    runtime::NamedFrame frame;
+    SourceFrame frame;
   };
 
   runtime::NamePool* names_;

@@ -51,7 +51,8 @@ void RuntimeNamer::name(RuntimeStore::Entry& entry, const runtime::Stack& stack,
 uint64_t RuntimeNamer::placeholder(const runtime::Image* image) {
   uint64_t& word = placeholders_[image != nullptr ? image->kind() : WICK_RUNTIME_UNKNOWN];
   if (word == 0) {
-    word = names_.intern(fmt::format("[{}]", image != nullptr ? image->label() : "unknown"));
+    word = names_.intern(image != nullptr ? unnamed_code(runtime_labelled(image->label()))
+                                          : unknown_code);
   }
   return word;
 }

@@ -24,8 +24,8 @@ inline constexpr std::string_view samples_unit = "samples";
 
 // Which part of a file to read.
 struct Selection {
-  std::string type;  // a name for --type, or a pprof sample type; empty for the file's default
-  Labels labels;     // a sample needs all of them, as its own or as the file's
+  std::optional<TypeName> type;  // Wick's or a pprof sample type; none for the file's default
+  Labels labels;                 // a sample needs all of them, as its own or as the file's
   // Like a service_name label, except that samples which name no service are kept.
   std::string service;
 };

@@ -20,6 +20,7 @@ std::string folded_name(std::string_view name);
 std::string write_folded(const Profile& profile);
 
 // `text` is UTF-8. The file does not say what it counts, so `type` does; cpu counts samples.
-[[nodiscard]] Result<Profile> read_folded(std::string_view text, std::string_view type = "cpu");
+[[nodiscard]] Result<Profile> read_folded(std::string_view text,
+                                          const TypeName& type = ProfileType::Cpu);
 
 }  // namespace wick::formats

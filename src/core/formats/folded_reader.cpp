@@ -58,8 +58,8 @@ Result<int64_t> parse_count(std::string_view text) {
               cut_utf8(text, 40));
 }
 
-ValueType folded_value_type(std::string_view type) {
-  const TypeName name = type_named(type);
+ValueType folded_value_type(const TypeName& type) {
+  const TypeName name = type_named(type.text());
   const ProfileType known = name.known().value_or(ProfileType::Cpu);
   if (known == ProfileType::Cpu) return {name, std::string(samples_unit), 1};
   return {name, std::string(facts_of(known).unit)};
@@ -119,7 +119,7 @@ class FoldedParser {
 
 }  // namespace
 
-Result<Profile> read_folded(std::string_view text, std::string_view type) {
+Result<Profile> read_folded(std::string_view text, const TypeName& type) {
   FoldedParser parser;
   for (size_t number = 1; !text.empty(); ++number) {
     const std::string_view line = without_debris(take_line(text));

@@ -107,9 +107,11 @@ class PprofParser {
     if (bad_string_) return damaged_pprof("it refers to a string that is missing");
 
     Profile profile = std::move(builder_).finish();
+    profile.value_type = chosen.measured;
+    // Only Wick's own files have labels. Another tool's type takes Wick's name when it is read.
+    profile.value_type.counts_goroutines &= !labels_.empty();
     profile.labels = std::move(labels_);
     if (service_matched_) profile.labels["service_name"] = selection_.service;
-    profile.value_type = chosen.measured;
     int64_t end = 0;
     if (header.time_nanos() >= 0 && header.duration_nanos() >= 0 &&
         !__builtin_add_overflow(header.time_nanos(), header.duration_nanos(), &end)) {

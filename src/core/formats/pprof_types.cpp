@@ -24,7 +24,7 @@ constexpr std::array<TypeAlias, 9> type_aliases = {{
     {ProfileType::Contention, "delay", {"contentions", "count"}},
     {ProfileType::ContentionCount, "contentions", {"contentions", "count"}},
     {ProfileType::Threads, "threads", {"threads", "count"}},
-    {ProfileType::Threads, "goroutine"},
+    {ProfileType::Threads, goroutine_type},
     {ProfileType::Threads, "goroutines"},
     {ProfileType::OffCpu, "off_cpu"},
 }};
@@ -69,7 +69,7 @@ ChosenType describe_type(const PprofTypes& file, size_t index) {
     const std::string_view clock = period_nanoseconds(file) > 0 ? file.period_type.type : "cpu";
     return {index, 1, {TypeName(type_text(clock)), std::string(samples_unit), 1}};
   }
-  return {index, 1, {type_named(type), type_text(unit)}};
+  return {index, 1, {type_named(type), type_text(unit), 0, type == goroutine_type}};
 }
 
 }  // namespace
@@ -77,11 +77,7 @@ ChosenType describe_type(const PprofTypes& file, size_t index) {
 PprofNames pprof_names(const Profile& profile) {
   const ValueType& measured = profile.value_type;
   if (measured.unit == samples_unit) return {{"samples", "count"}, {"samples", "count"}};
-  const auto runtime = profile.labels.find("runtime");
-  if (measured.type == ProfileType::Threads && runtime != profile.labels.end() &&
-      runtime->second == "go") {
-    return {{"goroutine", "count"}, {"goroutine", "count"}};
-  }
+  if (measured.counts_goroutines) return {{goroutine_type, "count"}, {goroutine_type, "count"}};
   const auto* alias = std::ranges::find(type_aliases, measured.type.known(), &TypeAlias::ours);
   if (alias != type_aliases.end() && !alias->period.type.empty()) {
     return {{alias->theirs, measured.unit}, alias->period};
@@ -94,21 +90,21 @@ TypeName type_named(std::string_view sample_type) {
   return alias == type_aliases.end() ? TypeName(type_text(sample_type)) : alias->ours;
 }
 
-Result<ChosenType> choose_type(const PprofTypes& file, std::string_view wanted) {
-  if (wanted.empty()) {
+Result<ChosenType> choose_type(const PprofTypes& file, const std::optional<TypeName>& wanted) {
+  if (!wanted) {
     const auto named =
         file.default_type.empty() ? std::nullopt : find_type(file, file.default_type);
     return describe_type(file, named.value_or(file.sample_types.size() - 1));
   }
-  if (const auto index = find_type(file, wanted)) return describe_type(file, *index);
+  if (const auto index = find_type(file, wanted->text())) return describe_type(file, *index);
   for (const TypeAlias& alias : loose_aliases) {
     const auto index = find_type(file, alias.theirs);
-    if (TypeName(wanted) == alias.ours && index) return describe_type(file, *index);
+    if (*wanted == alias.ours && index) return describe_type(file, *index);
   }
   std::string offered;
   for (size_t index = 0; index < file.sample_types.size(); ++index) {
     ChosenType chosen = describe_type(file, index);
-    if (chosen.measured.type == TypeName(wanted)) {
+    if (chosen.measured.type == *wanted) {
       // Where the file counts samples of that clock, a period converts them to time.
       const int64_t period = period_nanoseconds(file);
       if (period == 0 || chosen.measured.unit != samples_unit) return chosen;
@@ -116,8 +112,8 @@ Result<ChosenType> choose_type(const PprofTypes& file, std::string_view wanted) 
     }
     offered += (index == 0 ? "" : ", ") + type_text(file.sample_types[index].type);
   }
-  return fail(ErrorKind::Invalid, "no samples of the type \"{}\"; --type can be: {}", wanted,
-              offered);
+  return fail(ErrorKind::Invalid, "no samples of the type \"{}\"; --type can be: {}",
+              wanted->text(), offered);
 }
 
 }  // namespace wick::formats

@@ -9,6 +9,8 @@
 
 namespace wick::formats {
 
+inline constexpr std::string_view goroutine_type = "goroutine";
+
 struct PprofType {
   std::string_view type;
   std::string_view unit;
@@ -39,6 +41,7 @@ struct ChosenType {
 };
 
 // With nothing `wanted`, the choice is pprof's: the file's default, else its last type.
-[[nodiscard]] Result<ChosenType> choose_type(const PprofTypes& file, std::string_view wanted);
+[[nodiscard]] Result<ChosenType> choose_type(const PprofTypes& file,
+                                             const std::optional<TypeName>& wanted);
 
 }  // namespace wick::formats

@@ -70,7 +70,7 @@ bool starts_like_binary(std::string_view bytes) {
 }
 
 Result<Profile> read_text(std::string_view text, const Selection& selection) {
-  Profile profile = TRY(read_folded(text, selection.type.empty() ? "cpu" : selection.type));
+  Profile profile = TRY(read_folded(text, selection.type.value_or(ProfileType::Cpu)));
   if (selection.labels.empty()) return profile;
   return fail(ErrorKind::Invalid, "a folded file has no labels to select by");
 }

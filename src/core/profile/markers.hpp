@@ -30,20 +30,14 @@ constexpr std::string_view walk_marker(WalkStatus status) {
   return names.at(static_cast<size_t>(status));
 }
 
-constexpr bool is_idle_marker(const FrameText& frame) {
-  return frame.kind == FrameKind::Marker && frame.name == idle_frame;
-}
+// Leaves of the stacks of waits.
+inline constexpr FrameText idle_marker = marker("[idle]");
+inline constexpr FrameText queued_marker = marker("[waiting for a CPU]");
 
-// Code that cannot be named. A runtime's own stand-in has its label in brackets, as "[python]".
+// Stand-ins for what has no name. Each runtime has one more, in runtimes.hpp.
 inline constexpr FrameText unknown_code = {.name = "[unknown]", .is_unnamed = true};
 inline constexpr FrameText anonymous_code = {
     .name = "[anonymous]", .kind = FrameKind::Generated, .is_unnamed = true};
-inline constexpr FrameText unnamed_python = {
-    .name = "[python]", .kind = FrameKind::Python, .is_unnamed = true};
-inline constexpr FrameText unnamed_javascript = {
-    .name = "[node]", .kind = FrameKind::JavaScript, .is_unnamed = true};
-inline constexpr FrameText unnamed_java = {
-    .name = "[jvm]", .kind = FrameKind::Java, .is_unnamed = true};
 inline constexpr FrameText unnamed_process = {.name = "[unnamed]", .kind = FrameKind::Process};
 
 }  // namespace wick

@@ -22,6 +22,8 @@ struct ValueType {
   TypeName type;
   std::string unit = "nanoseconds";
   int64_t period = 0;  // the value of one sample, or 0 where that is not known
+  // Of `threads`. Go's tools and Grafana know those by another name, so history must keep this.
+  bool counts_goroutines = false;
 
   bool operator==(const ValueType&) const = default;
 };

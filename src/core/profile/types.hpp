@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -76,9 +77,12 @@ class TypeName {
   std::string foreign_;
 };
 
-// Leaves that Wick adds to stacks of waits.
-inline constexpr std::string_view idle_frame = "[idle]";
-inline constexpr std::string_view queued_frame = "[waiting for a CPU]";
+// In the order of the alphabet.
+inline std::set<std::string> texts_of(const std::set<TypeName>& types) {
+  std::set<std::string> texts;
+  for (const TypeName& type : types) texts.emplace(type.text());
+  return texts;
+}
 
 class TypeSet {
  public:

@@ -37,6 +37,8 @@ struct Window {
   std::chrono::nanoseconds duration{};
   std::vector<Profile> profiles;  // one for each set of labels and type
   std::vector<Gap> gaps;
+  // By service, as found in its processes, whatever its labels say. History does not keep them.
+  std::map<std::string, FrameKind> runtimes;
 };
 
 }  // namespace wick

@@ -1,6 +1,7 @@
 #include "agent/collector.hpp"
 
 #include "base/log.hpp"
+#include "profile/runtimes.hpp"
 
 namespace wick::agent {
 namespace {
@@ -10,6 +11,7 @@ using discovery::Decision;
 constexpr size_t series_bytes = 512;
 constexpr size_t named_frame_bytes = 128;
 constexpr size_t max_gaps = 256;
+constexpr Duration latest_timing = std::chrono::milliseconds(UINT32_MAX);
 constexpr Duration between_sweeps = std::chrono::minutes(1);
 
 void add_gap(RawWindow& window, const Process& process, ProfileType type, std::string_view reason) {
@@ -90,6 +92,7 @@ void Collector::count_all(HeldWindow& window, const std::shared_ptr<Process>& pr
   const bool is_kept = process->is(Decision::Kept);
   if (!is_kept && sample.time) ++process->undecided_samples;
   StackCounts& counts = is_kept ? series_of(window, *process) : window.withheld[process].counts;
+  stack_.runtime = runtime_labelled(process->identity->program.runtime);
   if (options_.types.has(sample.type)) count(window, counts, sample, sample.type, value);
   if (!options_.types.has(ProfileType::Wall)) return;
   if (sample.type == ProfileType::OffCpu) count(window, counts, sample, ProfileType::Wall, value);
@@ -118,10 +121,20 @@ void Collector::count(HeldWindow& window, StackCounts& counts, const sampler::Ra
   const bool is_crowded =
       window.bytes > 2 * detail_.window_bytes || bytes_ > 3 * detail_.window_bytes;
   if (is_crowded && !counts.contains(stack_)) {
-    stack_ = {stack_.process_name, WICK_WALK_TRUNCATED, type, stack_.is_wait, stack_.is_queued};
+    stack_ = {stack_.process_name, WICK_WALK_TRUNCATED, type,
+              stack_.is_wait,      stack_.is_queued,    stack_.runtime};
   }
   const auto [counted, is_new] = counts.try_emplace(stack_);
-  counted->second += value;
+  Tally added{value};
+  if (sample.time && !is_crowded && !facts_of(type).is_level) {
+    const Duration offset = std::clamp<Duration>(*sample.time - window.start, {}, latest_timing);
+    added.first_timing = added.last_timing = static_cast<uint32_t>(window.raw.timings.size());
+    window.raw.timings.push_back(
+        {.millisecond = static_cast<uint32_t>(offset / std::chrono::milliseconds(1)),
+         .value = value});
+    grow(window, sizeof(RawTiming));
+  }
+  window.raw.add(counted->second, added);
   if (!is_new) return;
   grow(window, sizeof(StackCounts::value_type) + stack_.words.size() * sizeof(uint64_t));
   hold_sources(window, sample.process.pid);
@@ -145,13 +158,13 @@ void Collector::hold_sources(HeldWindow& window, uint32_t pid) {
   for (const uint64_t frame : stack_.user()) {
     if (kind_of(frame) == WICK_FRAME_NAMED && !raw.named.contains(frame)) {
       if (const auto named = names_.find(frame)) {
-        raw.named.emplace(frame, raw.frames.frame(named->name, named->file, named->line));
+        raw.named.emplace(frame, raw.frames.frame(*named));
         grow(window, named_frame_bytes + named->name.size() + named->file.size());
       }
     }
     if (kind_of(frame) != WICK_FRAME_FILE || file_id_of(frame) == previous) continue;
     previous = file_id_of(frame);
-    auto& held = raw.files[previous];
+    auto& held = raw.files[previous].mapped;
     if (held && held->fd) continue;
     if (auto file = files_.file(previous, pid)) held = std::move(file);
   }
@@ -186,7 +199,7 @@ bool Collector::settle(HeldWindow& window) {
     if (process.is(Decision::Undecided)) waits |= processes_.settle(process);
     if (process.is(Decision::Kept)) {
       StackCounts& counts = series_of(window, process);
-      for (const auto& [stack, count] : entry.second.counts) counts[stack] += count;
+      for (const auto& [stack, tally] : entry.second.counts) window.raw.add(counts[stack], tally);
       for (const auto& [type, reason] : entry.second.gaps)
         add_gap(window.raw, process, type, reason);
     }
@@ -211,6 +224,7 @@ std::optional<RawWindow> Collector::take_window(bool may_wait) {
   RawWindow raw = std::move(window->raw);
   raw.duration = window->end - window->start;
   raw.detail = detail_;
+  for (auto& [id, file] : raw.files) file.holds_runtime = files_.holds_runtime(id);
   erase(*window);
   std::erase_if(raw.series, [](const auto& series) { return series.second.empty(); });
   processes_.labeller().limit_series(raw);

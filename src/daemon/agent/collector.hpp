@@ -1,6 +1,7 @@
-// Counts equal stacks per window and label set. The collector's thread. A window asks to be closed
-// at the size that its Detail gives, and at twice that counts new stacks without their frames. All
-// the windows that wait here may take four times that size. Keeps 256 gaps a window.
+// Counts equal stacks per window and label set, and notes when each sample was taken. The
+// collector's thread. A window asks to be closed at the size that its Detail gives, and at twice
+// that counts new stacks without their frames or times. All the windows that wait here may take
+// four times that size. Keeps 256 gaps a window.
 #pragma once
 
 #include "agent/window_queue.hpp"

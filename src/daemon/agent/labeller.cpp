@@ -176,7 +176,7 @@ void Labeller::limit_series(RawWindow& window) {
         window.series.try_emplace(series_.place(series->first, samples * period_, is_running));
     note_lost_labels(series->first, placed->first, window.gaps);
     if (is_first) std::swap(placed->second, counts);
-    for (const auto& [stack, count] : counts) placed->second[stack] += count;
+    for (const auto& [stack, tally] : counts) window.add(placed->second[stack], tally);
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/raw_window.hpp"
+#include "agent/word_frames.hpp"
 #include "symbolize/kernel.hpp"
 #include "symbolize/native.hpp"
 
@@ -18,13 +19,9 @@ class Namer {
   Window name(RawWindow raw);
 
  private:
-  class Names;
-
-  Profile fold(const StackCounts& counts, const TypeFacts& facts, std::string_view runtime,
-               const Names& names, ProfileBuilder& builder) const;
-  void look_up(const RawWindow& raw, Names& names);
-  void look_up_in_file(const sampler::MappedFile* file, std::span<const uint64_t> words,
-                       Names& names);
+  void look_up(RawWindow& raw, WordFrames& names);
+  void look_up_in_file(const RawFile& file, std::span<const uint64_t> words,
+                       ProfileBuilder& builder, WordFrames& names);
 
   std::unique_ptr<symbolize::NativeSymbolizer> native_;
   symbolize::KernelSymbolizer kernel_;

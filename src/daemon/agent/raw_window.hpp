@@ -28,6 +28,7 @@ struct RawStack {
   ProfileType type = ProfileType::Cpu;
   bool is_wait = false;
   bool is_queued = false;
+  FrameKind runtime = FrameKind::Native;  // as found in the process, whatever its labels say
   size_t kernel_frames = 0;
   std::vector<uint64_t> words;  // from the leaf: the kernel's addresses, then the user frames
 
@@ -35,19 +36,45 @@ struct RawStack {
 
   std::span<const uint64_t> kernel() const { return std::span(words).first(kernel_frames); }
   std::span<const uint64_t> user() const { return std::span(words).subspan(kernel_frames); }
+
+  // What the word at `index` is named by. All of the kernel's but the first are return addresses.
+  uint64_t key_at(size_t index) const {
+    return words[index] - (index > 0 && index < kernel_frames ? 1 : 0);
+  }
 };
 
 struct RawStackHash {
   size_t operator()(const RawStack& stack) const { return hash_bytes(std::span(stack.words)); }
 };
 
-using StackCounts = std::unordered_map<RawStack, int64_t, RawStackHash>;
+// A stack's timings are a list through RawWindow::timings, so one costs no allocation of its own.
+struct RawTiming {
+  static constexpr uint32_t none = UINT32_MAX;
+
+  uint32_t next = none;
+  uint32_t millisecond = 0;  // from the window's start
+  int64_t value = 0;
+};
+
+struct Tally {
+  int64_t value = 0;
+  uint32_t first_timing = RawTiming::none;
+  uint32_t last_timing = RawTiming::none;
+};
+
+using StackCounts = std::unordered_map<RawStack, Tally, RawStackHash>;
 
 inline int64_t cpu_samples(const StackCounts& counts) {
   int64_t samples = 0;
-  for (const auto& [stack, count] : counts) samples += stack.type == ProfileType::Cpu ? count : 0;
+  for (const auto& [stack, tally] : counts)
+    samples += stack.type == ProfileType::Cpu ? tally.value : 0;
   return samples;
 }
+
+struct RawFile {
+  std::shared_ptr<const sampler::MappedFile> mapped;  // null if the sampler has forgotten it
+  bool holds_runtime = false;
+};
 
 struct RawWindow {
   WallTime start;
@@ -56,10 +83,20 @@ struct RawWindow {
   std::map<Labels, StackCounts> series;                       // every type together
   std::vector<std::pair<const StackCounts*, uint32_t>> pids;  // of each, until they are limited
   std::set<Gap> gaps;
-  std::unordered_map<uint32_t, std::shared_ptr<const sampler::MappedFile>> files;  // by id
+  std::unordered_map<uint32_t, RawFile> files;  // by id
+  std::vector<RawTiming> timings;
   // The frames that runtimes have named, and their ids by word. The reporter adds the rest.
   ProfileBuilder frames;
   tsl::robin_map<uint64_t, FrameId, BytesHash> named;
+
+  // Both are of this window. `more` gives up its timings.
+  void add(Tally& tally, const Tally& more) {
+    tally.value += more.value;
+    if (more.first_timing == RawTiming::none) return;
+    const bool is_first = tally.first_timing == RawTiming::none;
+    (is_first ? tally.first_timing : timings[tally.last_timing].next) = more.first_timing;
+    tally.last_timing = more.last_timing;
+  }
 };
 
 inline wick_frame_kind kind_of(uint64_t frame) {

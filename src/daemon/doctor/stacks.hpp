@@ -22,9 +22,14 @@ class StackReview {
   std::vector<Finding> findings() const;
 
  private:
+  struct Unnamed {
+    uint64_t frames = 0;
+    std::string fix;
+  };
+
   status::Quality quality_;
-  std::map<std::string, uint64_t, std::less<>> marks_;
-  std::map<std::string, uint64_t, std::less<>> nameless_;  // by file or placeholder
+  std::map<WalkStatus, uint64_t> marks_;
+  std::map<std::string, Unnamed> nameless_;  // by file or placeholder
 };
 
 }  // namespace wick::doctor

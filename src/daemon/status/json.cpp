@@ -56,7 +56,7 @@ Json service_json(const Service& service) {
   entry["unnamed_frames"] = service.quality.unnamed_frames;
   entry["last_sampled"] = time_json(service.last_sampled);
   entry["last_accepted"] = time_json(service.last_accepted);
-  entry["types"] = service.types;
+  entry["types"] = texts_of(service.types);
   Json& gaps = entry["gaps"] = Json::array();
   for (const Gap& gap : service.gaps)
     gaps.push_back({{"type", gap.subject()}, {"reason", gap.reason}});
@@ -100,9 +100,11 @@ Report read_report(const Json& data) {
                                {count(each, "samples"), count(each, "incomplete_samples"),
                                 count(each, "frames"), count(each, "unnamed_frames")},
                                time_in(each, "last_sampled"),
-                               time_in(each, "last_accepted"),
-                               each.value("types", std::set<std::string>())});
+                               time_in(each, "last_accepted")});
     Service& service = report.services.back();
+    for (const std::string& type : each.value("types", std::set<std::string>())) {
+      service.types.emplace(type);
+    }
     for (const Json& gap : each.value("gaps", Json::array())) {
       if (auto known = Gap::about(service.name, text(gap, "type"), text(gap, "reason"))) {
         service.gaps.push_back(std::move(*known));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "profile/runtimes.hpp"
 #include "status/quality.hpp"
 
 namespace wick::status {
@@ -29,10 +30,10 @@ uint64_t Ledger::add(const Window& window, SteadyTime now) {
     entry->sampled_at = now;
     Service& service = entry->service;
     service.last_sampled = window.start + window.duration;
-    service.types.emplace(profile.value_type.type.text());
+    service.types.insert(profile.value_type.type);
     for (auto& [gap, seen] : entry->gaps) seen.stands &= gap.type != profile.value_type.type;
-    const auto runtime = profile.labels.find("runtime");
-    if (runtime != profile.labels.end()) service.runtime = runtime->second;
+    const auto runtime = window.runtimes.find(name->second);
+    if (runtime != window.runtimes.end()) service.runtime = runtime_of(runtime->second).label;
     if (!is_cpu) continue;
     service.cores += static_cast<double>(total) / length;
     add_quality(service.quality, profile);

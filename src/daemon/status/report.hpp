@@ -43,7 +43,7 @@ struct Service {
   Quality quality;
   std::optional<WallTime> last_sampled;
   std::optional<WallTime> last_accepted;
-  std::set<std::string> types;  // that it has had data of
+  std::set<TypeName> types;  // that it has had data of
   std::vector<Gap> gaps;
 };
 

@@ -47,8 +47,8 @@ std::string service_table(const Report& report, size_t top, const Terminal& term
       return service.quality.samples == 0 ? "-" : fmt::format("{:.1f}%", percent);
     };
     std::string label = service.name;
-    if (!service.types.empty() && service.types != std::set<std::string>{"cpu"}) {
-      label += fmt::format(" · {}", fmt::join(service.types, ", "));
+    if (!service.types.empty() && service.types != std::set<TypeName>{ProfileType::Cpu}) {
+      label += fmt::format(" · {}", fmt::join(texts_of(service.types), ", "));
     }
     const std::string figures =
         fmt::format("{:6.2f}  {:>6}  {:>6}  {:9}  {:7}  ", service.cores,

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 #include <queue>
-
 #include <tuple>
 #include <utility>
 
@@ -17,36 +16,53 @@ constexpr uint32_t no_index = UINT32_MAX;
 class SiteIndex {
  public:
   SiteIndex(const Profile& profile, Detail detail)
-      : profile_(profile), by_line_(detail == Detail::Lines), site_of_(profile.frames.size()) {
+      : profile_(profile),
+        detail_(detail),
+        site_of_(profile.frames.size()),
+        line_of_(profile.frames.size()) {
     std::vector<FrameId> order(profile.frames.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [&](FrameId frame) {
       return std::tie(profile.name(frame), profile.file(frame), profile.frames[frame].line);
     });
-    for (const FrameId frame : order) {
-      if (by_line_ || frames_.empty() ||
-          profile.frames[frame].name != profile.frames[frames_.back()].name) {
-        frames_.push_back(frame);
-      }
-      site_of_[frame] = static_cast<uint32_t>(frames_.size() - 1);
+    FrameId first = 0;
+    for (const FrameId id : order) {
+      const Frame& frame = profile.frames[id];
+      const Frame& before = profile.frames[first];
+      const bool is_new_name = sites_.empty() || frame.name != before.name;
+      const bool is_new_line =
+          is_new_name || frame.file != before.file || frame.line != before.line;
+      if (is_new_line) first = id;
+      if (detail == Detail::Lines ? is_new_line : is_new_name) sites_.push_back({id, frame.kind});
+      sites_.back().kind = prevailing_kind(sites_.back().kind, frame.kind);
+      site_of_[id] = static_cast<uint32_t>(sites_.size() - 1);
+      line_of_[id] = first;
     }
   }
 
-  size_t size() const { return frames_.size(); }
+  size_t size() const { return sites_.size(); }
   uint32_t of(FrameId frame) const { return site_of_[frame]; }
-  bool is_nameless(uint32_t index) const { return profile_.frames[frames_[index]].name == 0; }
+  // One frame stands for all that have its name, file and line.
+  FrameId line_of(FrameId frame) const { return line_of_[frame]; }
+  bool is_nameless(uint32_t index) const { return profile_.frames[sites_[index].frame].name == 0; }
 
   Site site(uint32_t index) const {
-    const FrameId frame = frames_[index];
-    if (!by_line_) return {profile_.name(frame)};
-    return {profile_.name(frame), profile_.file(frame), profile_.frames[frame].line};
+    Site site = Site::of(profile_.text(sites_[index].frame), detail_);
+    site.kind = sites_[index].kind;
+    return site;
   }
 
  private:
+  struct Found {
+    FrameId frame;
+    FrameKind kind;
+  };
+
   const Profile& profile_;
-  bool by_line_;
-  std::vector<uint32_t> site_of_;  // by frame
-  std::vector<FrameId> frames_;    // one for each site
+  Detail detail_;
+  std::vector<uint32_t> site_of_;  // these two by frame
+  std::vector<FrameId> line_of_;
+  std::vector<Found> sites_;
 };
 
 // Grows the tree from the root, always by its widest missing node. A node owns a run of the
@@ -96,7 +112,7 @@ class TreeGrower {
   FrameId busiest_place(std::span<const Member> run, uint32_t depth) {
     if (depth == 0) return no_index;
     const auto frame_of = [&](const Member& member) {
-      return profile_.stack(*member.sample)[depth - 1];
+      return sites_.line_of(profile_.stack(*member.sample)[depth - 1]);
     };
     const auto rank = [&](FrameId frame) {
       return std::tie(votes_[frame], profile_.frames[frame].line, profile_.file(frame));
@@ -143,7 +159,8 @@ class TreeGrower {
   }
 
   FlameTree flatten() const {
-    FlameTree tree{.sites = {{"total"}}, .pruned = left_some_out_ || !waiting_.empty()};
+    FlameTree tree{.sites = {{.name = "total", .kind = FrameKind::Marker}},
+                   .pruned = left_some_out_ || !waiting_.empty()};
     std::vector<uint32_t> renumbered(sites_.size(), no_index);
     std::vector<uint32_t> places(profile_.frames.size());
     for (std::vector<uint32_t> unvisited = {0}; !unvisited.empty();) {
@@ -176,6 +193,17 @@ class TreeGrower {
 };
 
 }  // namespace
+
+Site Site::of(const FrameText& frame, Detail detail) {
+  const bool by_line = detail == Detail::Lines;
+  return {std::string(frame.name), std::string(by_line ? frame.file : ""), by_line ? frame.line : 0,
+          frame.kind, frame.is_unnamed};
+}
+
+FrameKind prevailing_kind(FrameKind one, FrameKind other) {
+  if (one == FrameKind::Process) return other;
+  return other == FrameKind::Process ? one : std::max(one, other);
+}
 
 std::vector<TopRow> top_table(const Profile& profile, Detail detail, size_t limit) {
   struct Tally {

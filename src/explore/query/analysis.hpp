@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "profile/profile.hpp"
@@ -18,9 +19,24 @@ struct Site {
   std::string name;
   std::string file;
   uint32_t line = 0;
+  // These describe it, and do not tell two apart.
+  FrameKind kind = FrameKind::Native;
+  bool is_unnamed = false;
 
-  auto operator<=>(const Site&) const = default;
+  static Site of(const FrameText& frame, Detail detail);
+  FrameText text() const {
+    return {.name = name, .file = file, .line = line, .kind = kind, .is_unnamed = is_unnamed};
+  }
+
+  auto operator<=>(const Site& other) const {
+    return std::tie(name, file, line) <=> std::tie(other.name, other.file, other.line);
+  }
+  bool operator==(const Site& other) const { return std::is_eq(*this <=> other); }
 };
+
+// Of a site whose frames differ in kind, whichever comes first. A function prevails over a process
+// of its name.
+FrameKind prevailing_kind(FrameKind one, FrameKind other);
 
 struct TopRow {
   Site site;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "formats/spelling.hpp"
+
 namespace wick::query {
 namespace {
 
@@ -17,10 +19,26 @@ struct NodeValues {
   std::vector<int64_t> total;
 };
 
-NodeValues filtered_values(const CallTree& tree, const StackFilter& filter) {
+// One for each name.
+std::vector<Site> sites_of(const CallTree& tree) {
+  std::vector<bool> is_called(tree.names.size());
+  for (const CallTree::Node& node : tree.nodes) {
+    if (node.depth > 1) is_called[node.name] = true;
+  }
+  std::vector<Site> sites;
+  sites.reserve(tree.names.size());
+  for (const std::string& name : tree.names) {
+    sites.push_back(Site::of(formats::infer_from_spelling({name}, !is_called[sites.size()]),
+                             Detail::Functions));
+  }
+  return sites;
+}
+
+NodeValues filtered_values(const CallTree& tree, std::span<const Site> sites,
+                           const StackFilter& filter) {
   std::vector<uint8_t> by_name;
   by_name.reserve(tree.names.size());
-  for (const std::string& name : tree.names) by_name.push_back(filter.marks(name, {}));
+  for (const Site& site : sites) by_name.push_back(filter.marks(site.text()));
   NodeValues values;
   values.self.reserve(tree.nodes.size());
   std::vector<uint8_t> by_depth;
@@ -42,7 +60,8 @@ NodeValues filtered_values(const CallTree& tree, const StackFilter& filter) {
 }
 
 // A function's total is that of its outermost calls, so that recursion counts once.
-std::vector<TopRow> table_of(const CallTree& tree, const NodeValues& values) {
+std::vector<TopRow> table_of(const CallTree& tree, std::span<const Site> sites,
+                             const NodeValues& values) {
   std::vector<TopRow> rows(tree.names.size());
   std::vector<uint32_t> open_calls(tree.names.size());
   std::vector<uint32_t> path;
@@ -53,15 +72,15 @@ std::vector<TopRow> table_of(const CallTree& tree, const NodeValues& values) {
     rows[name].self += values.self[at];
     if (open_calls[name]++ == 0) rows[name].total += values.total[at];
   }
-  for (size_t name = 0; name < rows.size(); ++name) rows[name].site.name = tree.names[name];
+  for (size_t name = 0; name < rows.size(); ++name) rows[name].site = sites[name];
   std::erase_if(rows, [](const TopRow& row) { return row.total == 0; });
   return rows;
 }
 
-FlameTree widest_of(const CallTree& tree, const NodeValues& values, size_t max_nodes) {
+FlameTree widest_of(const CallTree& tree, std::vector<Site> sites, const NodeValues& values,
+                    size_t max_nodes) {
   const int64_t least = least_of_widest(values.total, max_nodes);
-  FlameTree widest;
-  for (const std::string& name : tree.names) widest.sites.push_back({name});
+  FlameTree widest{std::move(sites)};
   for (size_t at = 0; at < tree.nodes.size(); ++at) {
     if (at == 0 || values.total[at] >= least) {
       widest.nodes.push_back(
@@ -102,13 +121,14 @@ Result<> Condenser::add(Profile profile) {
 }
 
 Result<> Condenser::add(const CallTree& tree) {
-  const NodeValues values = filtered_values(tree, view_.filter);
+  std::vector<Site> sites = sites_of(tree);
+  const NodeValues values = filtered_values(tree, sites, view_.filter);
   int64_t total = 0;
   for (const CallTree::Node& node : tree.nodes) total += node.self;
   TRY(count(total, values.total.front()));
-  rows_.add(table_of(tree, values));
+  rows_.add(table_of(tree, sites, values));
   // A node that is wide in the sum is then hardly ever left out of a part.
-  graph_.add(widest_of(tree, values, 4 * kept_nodes()));
+  graph_.add(widest_of(tree, std::move(sites), values, 4 * kept_nodes()));
   return {};
 }
 
@@ -136,12 +156,12 @@ void Condenser::estimate_lines(Profile some) {
 }
 
 Selected Condenser::finish() && {
-  Selected selected{.tables = Tables{rows_.rows(), lines_.rows(), callers_.rows()},
-                    .filtered_out = total_ - kept_};
+  Selected selected{.metadata = {.unfiltered_total = total_},
+                    .tables = Tables{rows_.rows(), lines_.rows(), callers_.rows()}};
   // Less than this does not show in a share with one decimal.
   if (const int64_t bound = graph_.error_bound();
       view_.options.max_nodes > 1 && bound > kept_ / 2000) {
-    selected.warnings.push_back(fmt::format(
+    selected.metadata.warnings.push_back(fmt::format(
         "the table is exact, but the graph is approximate: a call may lack up to {:.2f}% of the "
         "total",
         100 * static_cast<double>(bound) / static_cast<double>(kept_)));

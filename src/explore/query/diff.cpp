@@ -5,6 +5,7 @@
 
 #include "profile/builder.hpp"
 #include "profile/levels.hpp"
+#include "query/rounding.hpp"
 
 namespace wick::query {
 namespace {
@@ -77,18 +78,18 @@ std::vector<Change> list_changes(std::vector<TopRow> base, std::vector<TopRow> n
 // The stacks of both sides, weighted so that each side counts the same.
 Profile blend(const Sides& sides, Detail detail) {
   ProfileBuilder builder;
-  for (const Fetched* side : {&sides.base.fetched, &sides.next.fetched}) {
-    std::vector<Sample> weighted = side->profile.samples;
-    for (Sample& sample : weighted) {
-      sample.value = 1 + std::llround(1e12 * percent(sample.value, side->metadata.total));
-    }
-    if (side == &sides.next.fetched || detail == Detail::Lines) {
+  for (const Selected* side : {&sides.base.selected, &sides.next.selected}) {
+    const std::vector<Sample> weighted = converted_samples(side->profile, [&](int64_t value) {
+      return 1 + std::llround(1e12 * percent(value, side->metadata.total));
+    });
+    if (side == &sides.next.selected || detail == Detail::Lines) {
       builder.add(side->profile, weighted);
       continue;
     }
     // Lines move between versions, so a node's place must come from one side.
     Profile unplaced = side->profile;
-    for (Frame& frame : unplaced.frames) frame = {frame.name};
+    for (Frame& frame : unplaced.frames)
+      frame = {.name = frame.name, .kind = frame.kind, .is_unnamed = frame.is_unnamed};
     builder.add(unplaced, weighted);
   }
   return std::move(builder).finish();
@@ -110,10 +111,7 @@ class TreeFiller {
   std::vector<FlameNode> fill(const Profile& profile) const {
     std::vector<uint32_t> sites;  // by frame; the root's where the tree lacks it
     for (FrameId frame = 0; frame < profile.frames.size(); ++frame) {
-      Site site{profile.name(frame)};
-      if (detail_ == Detail::Lines)
-        site = {site.name, profile.file(frame), profile.frames[frame].line};
-      const auto found = site_ids_.find(site);
+      const auto found = site_ids_.find(Site::of(profile.text(frame), detail_));
       sites.push_back(found == site_ids_.end() ? 0 : found->second);
     }
     std::vector<FlameNode> nodes = tree_.nodes;
@@ -145,8 +143,8 @@ void add_graph(Diff& diff, const Sides& sides, const ReportOptions& options) {
   const FlameTree tree =
       flame_tree(blend(sides, options.detail), options.detail, options.max_nodes);
   const TreeFiller filler(tree, options.detail);
-  const auto base = filler.fill(sides.base.fetched.profile);
-  const auto next = filler.fill(sides.next.fetched.profile);
+  const auto base = filler.fill(sides.base.selected.profile);
+  const auto next = filler.fill(sides.next.selected.profile);
   const Scale scale(diff, diff.changes.size());
   for (size_t node = 0; node < base.size(); ++node) {
     diff.nodes.push_back({base[node], next[node], scale.shift(base[node].total, next[node].total)});
@@ -157,7 +155,7 @@ void add_graph(Diff& diff, const Sides& sides, const ReportOptions& options) {
 }
 
 DiffSide diff_side(const Side& side) {
-  const Metadata& metadata = side.fetched.metadata;
+  const Metadata& metadata = side.selected.metadata;
   return {side.title, metadata, side.presence, std::nullopt,
           metadata.load(1, side.presence.time).value_or(0) / metadata.instances};
 }
@@ -208,11 +206,11 @@ Result<Diff> compare(const Sides& sides, Measure by, const ReportOptions& option
     diff.load_unit = diff.next.metadata.measured.unit;
   }
   diff.by = TRY(settle_measure(diff, by));
-  const auto tables_of = [&](const Fetched& side) {
+  const auto tables_of = [&](const Selected& side) {
     return side.tables ? *side.tables : make_tables(side.profile, options);
   };
-  Tables base = tables_of(sides.base.fetched);
-  Tables next = tables_of(sides.next.fetched);
+  Tables base = tables_of(sides.base.selected);
+  Tables next = tables_of(sides.next.selected);
   diff.changes = list_changes(std::move(base.rows), std::move(next.rows), diff);
   diff.callers = list_changes(std::move(base.callers), std::move(next.callers), diff);
   if (options.max_nodes > 0) add_graph(diff, sides, options);

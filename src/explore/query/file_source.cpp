@@ -5,15 +5,15 @@
 namespace wick::query {
 
 Result<Selected> FileSource::select(const Selector& selector) const {
-  Profile profile = TRY(
-      formats::read_profile_file(path_, {std::string(selector.type ? selector.type->text() : ""),
-                                         selector.labels, selector.service}));
+  Profile profile =
+      TRY(formats::read_profile_file(path_, {selector.type, selector.labels, selector.service}));
   const auto named = profile.labels.find(service_label);
   const bool has_name = named != profile.labels.end();
   if (!profile.samples.empty()) {
     Selected selected{std::move(profile)};
     if (!selector.service.empty() && !has_name) {
-      selected.warnings.push_back(fmt::format("{} names no service, so all of it is shown", path_));
+      selected.metadata.warnings.push_back(
+          fmt::format("{} names no service, so all of it is shown", path_));
     }
     return selected;
   }

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
+#include "formats/spelling/origin.hpp"
 #include "profile/builder.hpp"
-#include "profile/types.hpp"
+#include "profile/markers.hpp"
 
 namespace wick::query {
 namespace {
@@ -33,23 +34,6 @@ Result<std::shared_ptr<const RE2>> compile_pattern(std::string_view flag, const 
 
 enum Mark : uint8_t { Focused = 1, InPath = 2, InPackage = 4, Hidden = 8 };
 
-// Compiled languages and the JVM put the package first in a name. Python and JavaScript have it
-// as a directory or the file's own name.
-bool is_in_package(std::string_view package, std::string_view name, std::string_view file) {
-  const auto starts_with_package = [&](std::string_view text) {
-    return text.starts_with(package) && text.size() > package.size() &&
-           std::string_view(".:/+").find(text[package.size()]) != text.npos;
-  };
-  if (starts_with_package(name.substr(name.starts_with('<') ? 1 : 0))) return true;
-  const size_t open = name.rfind(" (");
-  if (open == name.npos || !name.ends_with(')')) return false;
-  std::string path = "/" + std::string(file.empty() ? name.substr(open + 2) : file);
-  std::string wanted = "/" + std::string(package) + "/";
-  std::ranges::replace(path, '.', '/');
-  std::ranges::replace(wanted, '.', '/');
-  return path.find(wanted) != path.npos;
-}
-
 }  // namespace
 
 Result<StackFilter> StackFilter::compile(const FilterPatterns& patterns) {
@@ -62,13 +46,13 @@ Result<StackFilter> StackFilter::compile(const FilterPatterns& patterns) {
   return filter;
 }
 
-uint8_t StackFilter::marks(std::string_view name, std::string_view file) const {
+uint8_t StackFilter::marks(const FrameText& frame) const {
   const auto matches = [](const std::shared_ptr<const RE2>& pattern, std::string_view text) {
     return pattern && RE2::PartialMatch({text.data(), text.size()}, *pattern);
   };
-  return (matches(focus_, name) ? Focused : 0) | (matches(path_, file) ? InPath : 0) |
-         (!package_.empty() && is_in_package(package_, name, file) ? InPackage : 0) |
-         (matches(hide_, name) || (hide_idle_ && name == idle_frame) ? Hidden : 0);
+  return (matches(focus_, frame.name) ? Focused : 0) | (matches(path_, frame.file) ? InPath : 0) |
+         (!package_.empty() && formats::spelling::is_in_package(frame, package_) ? InPackage : 0) |
+         (matches(hide_, frame.name) || (hide_idle_ && frame == idle_marker) ? Hidden : 0);
 }
 
 bool StackFilter::keeps(uint8_t marks) const {
@@ -81,7 +65,7 @@ void StackFilter::apply(Profile& profile) const {
   std::vector<uint8_t> by_frame;
   by_frame.reserve(profile.frames.size());
   for (FrameId frame = 0; frame < profile.frames.size(); ++frame) {
-    by_frame.push_back(marks(profile.name(frame), profile.file(frame)));
+    by_frame.push_back(marks(profile.text(frame)));
   }
   const auto is_dropped = [&](const Sample& sample) {
     uint8_t all = 0;
@@ -90,12 +74,19 @@ void StackFilter::apply(Profile& profile) const {
   };
   if (std::erase_if(profile.samples, is_dropped) == 0) return;
   ProfileBuilder builder;
-  builder.add(profile);
+  Importer importer(profile, builder);
+  std::vector<FrameId> stack;
+  for (const Sample& sample : profile.samples) {
+    stack.clear();
+    for (const FrameId frame : profile.stack(sample)) stack.push_back(importer.frame(frame));
+    builder.add(stack, sample.value, importer.context(sample.context), profile.timings(sample));
+  }
   Profile kept = std::move(builder).finish();
-  profile.strings = std::move(kept.strings);
-  profile.frames = std::move(kept.frames);
-  profile.stack_frames = std::move(kept.stack_frames);
-  profile.samples = std::move(kept.samples);
+  kept.labels = std::move(profile.labels);
+  kept.value_type = std::move(profile.value_type);
+  kept.start = profile.start;
+  kept.duration = profile.duration;
+  profile = std::move(kept);
 }
 
 }  // namespace wick::query

@@ -33,7 +33,7 @@ class StackFilter {
   void apply(Profile& profile) const;
 
   // For stacks in another form: one is kept if `keeps` holds for its frames' marks, joined by OR.
-  uint8_t marks(std::string_view name, std::string_view file) const;
+  uint8_t marks(const FrameText& frame) const;
   bool keeps(uint8_t marks) const;
 
   bool reads_files() const { return path_ || !package_.empty(); }

@@ -33,8 +33,7 @@ void GraphSum::add_places(const FlameTree& tree) {
 void GraphSum::merge(const FlameTree& tree, bool with_values) {
   std::vector<FrameId> sites;
   sites.reserve(tree.sites.size());
-  for (const auto& [name, file, line] : tree.sites)
-    sites.push_back(builder_.frame(name, file, line));
+  for (const Site& site : tree.sites) sites.push_back(frame_for(site, site));
   std::vector<uint32_t> path;
   for (const FlameNode& theirs : tree.nodes) {
     path.resize(theirs.depth);
@@ -46,9 +45,17 @@ void GraphSum::merge(const FlameTree& tree, bool with_values) {
     }
     if (theirs.place == 0 || theirs.total <= node.frame_weight) continue;
     const Site& place = tree.places[theirs.place];
-    node.frame = builder_.frame(tree.sites[theirs.site].name, place.file, place.line);
+    node.frame = frame_for(tree.sites[theirs.site], place);
     node.frame_weight = theirs.total;
   }
+}
+
+FrameId GraphSum::frame_for(const Site& site, const Site& place) {
+  const FrameId id = builder_.frame(FrameText{
+      .name = site.name, .file = place.file, .line = place.line, .is_unnamed = site.is_unnamed});
+  if (id == kinds_.size()) kinds_.push_back(site.kind);
+  kinds_[id] = prevailing_kind(kinds_[id], site.kind);
+  return id;
 }
 
 uint32_t GraphSum::child(uint32_t parent, FrameId site) {
@@ -85,6 +92,7 @@ Profile GraphSum::finish(size_t max_nodes) && {
   }
   const FrameId nameless = builder_.frame(Frame{});
   Profile profile = std::move(builder_).finish();
+  for (FrameId id = 0; id < kinds_.size(); ++id) profile.frames[id].kind = kinds_[id];
   std::vector<FrameId>& stored = profile.stack_frames;
   for (uint32_t node = 0; node < nodes_.size(); ++node) {
     if (nodes_[node].self == 0 && left_out[node] == 0) continue;

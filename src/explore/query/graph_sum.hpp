@@ -35,11 +35,13 @@ class GraphSum {
   };
 
   void merge(const FlameTree& tree, bool with_values);
+  FrameId frame_for(const Site& site, const Site& place);
   uint32_t child(uint32_t parent, FrameId site);
   // Returns the most that a node which went can have had.
   int64_t keep_widest(size_t count);
 
   ProfileBuilder builder_;
+  std::vector<FrameKind> kinds_;  // by frame, and apart from it, so that a site is one frame
   std::vector<Node> nodes_ = {{}};
   PositionIndex index_;
   size_t trees_ = 0;

@@ -75,9 +75,9 @@ Result<Selected> HistorySource::select(const Selector& selector) const {
   if (merger.empty() && report->damaged > 0) return lost_to_damage(*report);
   if (merger.empty()) return explain_absence(selector);
   Selected selected = std::move(merger).finish(selector.range);
-  selected.warnings = gaps.warnings();
+  selected.metadata.warnings = gaps.warnings();
   if (report->damaged > 0)
-    selected.warnings.push_back("samples are missing: " + damage_of(*report));
+    selected.metadata.warnings.push_back("samples are missing: " + damage_of(*report));
   return selected;
 }
 

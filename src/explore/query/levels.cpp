@@ -6,6 +6,7 @@
 #include "profile/levels.hpp"
 #include "pyroscope/selector.hpp"
 #include "query/merger.hpp"
+#include "query/rounding.hpp"
 
 namespace wick::query {
 namespace {
@@ -115,22 +116,22 @@ Result<Selected> select_level(const ProfileSource& source, const Selector& selec
     Selected part = TRY(source.select(weighing.selector));
     // Not by the tracks' mass, since a window may have been stored after they were read.
     const double factor = weighing.average / static_cast<double>(part.profile.total());
-    for (Sample& sample : part.profile.samples) {
-      sample.value = whole(static_cast<double>(sample.value) * factor);
-    }
+    part.profile.samples = converted_samples(part.profile, [factor](int64_t value) {
+      return whole(static_cast<double>(value) * factor);
+    });
     std::erase_if(part.profile.samples, [](const Sample& sample) { return sample.value == 0; });
     std::erase_if(part.profile.labels, [](const auto& label) { return label.second.empty(); });
     TRY(merger.add(part.profile));
-    warnings.merge(std::set(part.warnings.begin(), part.warnings.end()));
+    warnings.merge(std::set(part.metadata.warnings.begin(), part.metadata.warnings.end()));
   }
   if (merger.empty()) return source.explain_absence(selector);
   Selected selected = std::move(merger).finish(selector.range);
-  selected.sampled = {covered.front().from, covered.back().to};
-  selected.warnings.assign(warnings.begin(), warnings.end());
-  selected.scale = scale_of(tracks.measured);
-  selected.instances = 0;
+  selected.metadata.sampled = {covered.front().from, covered.back().to};
+  selected.metadata.warnings.assign(warnings.begin(), warnings.end());
+  selected.metadata.scale = scale_of(tracks.measured);
+  selected.metadata.instances = 0;
   for (const auto& [instance, group] : grouped(tracks, instance_labels())) {
-    selected.instances += length_of(covered_by(group)) / time;
+    selected.metadata.instances += length_of(covered_by(group)) / time;
   }
   return selected;
 }

@@ -3,7 +3,6 @@
 
 #include <map>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "query/analysis.hpp"
@@ -18,11 +17,7 @@ using HotLines = std::map<std::string, std::vector<TopRow>, std::less<>>;
 
 HotLines hot_lines(std::vector<TopRow> rows);
 
-// A guess from how each language spells its frames; empty where there is none. For C, the release
-// or else the directory that the source file is in.
-std::string package_of(std::string_view name, std::string_view file);
-
-// One for each of the tree's sites.
+// One for each of the tree's sites; empty where there is none.
 std::vector<std::string> packages_of(const FlameTree& tree);
 
 }  // namespace wick::query

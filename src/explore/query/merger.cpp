@@ -27,6 +27,7 @@ Result<> Merger::add(const Profile& profile) {
   }
   sampled_ = {std::min(sampled_->from, window.from), std::max(sampled_->to, window.to)};
   measured_.period = std::min(measured_.period, profile.value_type.period);
+  measured_.counts_goroutines &= profile.value_type.counts_goroutines;
   longest_period_ = std::max(longest_period_, profile.value_type.period);
   std::erase_if(shared_labels_, [&](const auto& label) {
     const auto theirs = profile.labels.find(label.first);
@@ -42,7 +43,7 @@ Selected Merger::finish(const TimeRange& range) && {
   profile.value_type = measured_;
   profile.start = range.from;
   profile.duration = range.length();
-  return {std::move(profile), sampled_, longest_period_};
+  return {std::move(profile), {.sampled = sampled_, .sample_weight = longest_period_}};
 }
 
 }  // namespace wick::query

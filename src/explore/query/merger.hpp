@@ -12,6 +12,7 @@ class Merger {
  public:
   [[nodiscard]] Result<> add(const Profile& profile);
   bool empty() const { return total_ == 0; }
+  size_t stacks() const { return builder_.profile().samples.size(); }
   size_t frames() const { return builder_.profile().stack_frames.size(); }
 
   // Where sampling rates differ the period is the shortest, so that no stack counts as nothing.

@@ -211,7 +211,8 @@ Result<Selected> PyroscopeSource::select(const Selector& selector) const {
   std::optional<Selected> selected = TRY(read_stacks(querier, selector, queries, volume));
   if (!selected) return explain_absence(selector);
   if (!selector.type_or_cpu().is_level()) {
-    std::ranges::copy(observations.warnings(querier), std::back_inserter(selected->warnings));
+    std::ranges::copy(observations.warnings(querier),
+                      std::back_inserter(selected->metadata.warnings));
   }
   return std::move(*selected);
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "formats/pprof_types.hpp"
+#include "formats/spelling/origin.hpp"
 #include "query/condenser.hpp"
 #include "query/merger.hpp"
 
@@ -22,8 +24,7 @@ bool looks_pruned(const Profile& profile) {
   std::set<FrameId> callers;
   for (const Sample& sample : profile.samples) {
     const auto stack = profile.stack(sample);
-    if (stack.size() > 1 && profile.name(stack.back()) == "other" &&
-        profile.file(stack.back()).empty()) {
+    if (stack.size() > 1 && formats::spelling::may_be_pruned_rest(profile.text(stack.back()))) {
       callers.insert(stack[stack.size() - 2]);
     }
   }
@@ -47,7 +48,7 @@ class StackReader {
       selected = std::move(*fuller);
       if (!is_pruned_) return selected;
     }
-    selected->warnings.emplace_back(
+    selected->metadata.warnings.emplace_back(
         "\"other\" may be small functions that the server merged; narrow the query to see them");
     return selected;
   }
@@ -79,7 +80,7 @@ class StackReader {
     if (locations) condenser.estimate_lines(TRY(some_stacks()));
     Selected selected = described(std::move(condenser).finish());
     if (locations) {
-      selected.warnings.emplace_back(
+      selected.metadata.warnings.emplace_back(
           "functions are exact, but their lines are approximate, since they come from a part of "
           "the range; --lines or a shorter range makes them exact");
     }
@@ -107,6 +108,9 @@ class StackReader {
     is_pruned_ = false;
     Merger merger;
     std::optional<Condenser> condenser;
+    const bool are_goroutines = std::ranges::all_of(queries_, [](const StackQuery& query) {
+      return query.type_id.starts_with(formats::goroutine_type);
+    });
     for (const StackQuery& query : queries_) {
       const auto add = [&](Profile part) -> Result<> {
         is_pruned_ = is_pruned_ || looks_pruned(part);
@@ -115,7 +119,8 @@ class StackReader {
           return fail(ErrorKind::Invalid, "cannot add {} to {}", part.value_type.unit,
                       measured_.unit);
         }
-        part.value_type = measured_ = {selector_.type_or_cpu(), part.value_type.unit};
+        part.value_type =
+            measured_ = {selector_.type_or_cpu(), part.value_type.unit, 0, are_goroutines};
         if (!condenser && selector_.view &&
             merger.frames() + part.stack_frames.size() > max_whole_frames) {
           TRY(condenser.emplace(*selector_.view)
@@ -136,7 +141,7 @@ class StackReader {
     profile.value_type = measured_;
     profile.start = selector_.range.from;
     profile.duration = selector_.range.length();
-    selected.sampled.reset();
+    selected.metadata.sampled.reset();
     return selected;
   }
 

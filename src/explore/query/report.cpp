@@ -25,8 +25,8 @@ int64_t settle_period(Selected& selected) {
   const int64_t least = std::ranges::min(selected.profile.samples, {}, &Sample::value).value;
   const bool plausible = measured.period >= shortest_real_period && measured.period / 2 <= least &&
                          measured.period != pyroscope_period;
-  if (selected.longest_period > 0 || plausible) {
-    return std::max(selected.longest_period, measured.period);
+  if (selected.metadata.sample_weight > 0 || plausible) {
+    return std::max(selected.metadata.sample_weight, measured.period);
   }
   // A wait counts at its own length, so only a profiler that states a period has counts.
   if (measured.type == ProfileType::Wall) return 0;
@@ -36,35 +36,6 @@ int64_t settle_period(Selected& selected) {
 }
 
 }  // namespace
-
-std::optional<int64_t> Metadata::samples() const {
-  if (sample_weight == 0) return std::nullopt;
-  return total / sample_weight;
-}
-
-Duration Metadata::length() const {
-  if (peak) return peak->length;
-  if (range && left_out) return range->length() - left_out->length();
-  return range ? range->length() : Duration::zero();
-}
-
-std::optional<double> Metadata::load(int64_t value, Duration over) const {
-  if (measured.type.is_level()) return in_units(value);
-  if (over <= Duration::zero() || measured.unit == formats::samples_unit) return std::nullopt;
-  const double per_nanosecond = static_cast<double>(value) / static_cast<double>(over.count());
-  return measured.unit == "nanoseconds" ? per_nanosecond : per_nanosecond * 1e9;
-}
-
-std::string Metadata::load_unit() const {
-  if (measured.type == ProfileType::Cpu) return "cores";
-  if (measured.unit == "nanoseconds" || measured.type == ProfileType::Threads) return "threads";
-  if (measured.type == ProfileType::ContentionCount) return "waits/s";
-  return measured.type.is_level() ? measured.unit : measured.unit + "/s";
-}
-
-std::optional<double> Metadata::cores(int64_t value, Duration over) const {
-  return measured.type == ProfileType::Cpu ? load(value, over) : std::nullopt;
-}
 
 Metadata describe_sums(const ProfileSource& source, const Selector& selector, const Sums& sums) {
   Metadata metadata{selector.service, std::string(source.kind()), sums.measured, selector.range};
@@ -104,19 +75,19 @@ Profile in_whole_units(Profile profile, int64_t scale) {
   return profile;
 }
 
-Metadata describe_profile(const Profile& profile) {
-  Metadata metadata{.measured = profile.value_type, .total = profile.total()};
-  metadata.unfiltered_total = metadata.total;
-  const auto service = profile.labels.find(service_label);
-  if (service != profile.labels.end()) metadata.service = service->second;
+Metadata describe_profile(const Profile& profile, Metadata known) {
+  known.measured = profile.value_type;
+  known.total = profile.total();
+  known.unfiltered_total = std::max(known.unfiltered_total, known.total);
+  known.service = label_value(profile.labels, service_label);
   if (profile.start != WallTime() || profile.duration > Duration::zero()) {
-    metadata.range = {profile.start, profile.start + profile.duration};
+    known.range = {profile.start, profile.start + profile.duration};
   }
-  return metadata;
+  return known;
 }
 
-Result<Fetched> fetch(const ProfileSource& source, const Selector& selector,
-                      const Request& request) {
+Result<Selected> fetch(const ProfileSource& source, const Selector& selector,
+                       const Request& request) {
   const StackFilter filter = TRY(StackFilter::compile(request.filter));
   Selector narrowed = selector;
   std::optional<Peak> peak;
@@ -127,19 +98,15 @@ Result<Fetched> fetch(const ProfileSource& source, const Selector& selector,
   const bool of_levels = reads_levels(source, selector);
   if (request.view && !of_levels) narrowed.view = {*request.view, filter};
   Selected selected = TRY(of_levels ? select_level(source, narrowed) : source.select(narrowed));
-  Metadata metadata = describe_profile(selected.profile);
-  metadata.scale = selected.scale;
-  metadata.instances = selected.instances;
+  Metadata& metadata = selected.metadata;
+  metadata = describe_profile(selected.profile, std::move(metadata));
   if (!selector.service.empty()) metadata.service = selector.service;
   metadata.source = source.kind();
-  metadata.sampled = selected.sampled;
   if (!selected.profile.samples.empty()) metadata.sample_weight = settle_period(selected);
   if (!source.is_file()) metadata.plan = selector.plan;
-  metadata.warnings = std::move(selected.warnings);
   // An exported file then gives the same cores.
   if (peak) selected.profile.duration = peak->length;
   metadata.peak = std::move(peak);
-  metadata.unfiltered_total += selected.filtered_out;
   if (!selected.tables) filter.apply(selected.profile);
   metadata.total = selected.profile.total();
   if (metadata.total == 0 && request.filter == FilterPatterns{.hide_idle = true}) {
@@ -149,7 +116,7 @@ Result<Fetched> fetch(const ProfileSource& source, const Selector& selector,
     return no_data("filtered_out",
                    "there are samples, but --focus, --hide, --path and --package leave none");
   }
-  return Fetched{std::move(selected.profile), std::move(metadata), std::move(selected.tables)};
+  return selected;
 }
 
 Report make_report(const Profile& profile, Metadata metadata, const ReportOptions& options,

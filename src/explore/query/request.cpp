@@ -18,8 +18,7 @@ Gate::Gate(const ProfileSource& source, const Plans& plans, const std::set<std::
       now_(std::chrono::ceil<std::chrono::seconds>(wall_now())) {}
 
 Result<Selector> Gate::selector(const Request& request) const {
-  Selector selector{request.service, std::nullopt, request.labels};
-  if (!request.type.empty()) selector.type = TypeName(request.type);
+  Selector selector{request.service, request.type, request.labels};
   if (const auto named = selector.labels.extract(std::string(service_label))) {
     if (!selector.service.empty() && selector.service != named.mapped()) {
       return fail(ErrorKind::Invalid, "the service and --label name different services");

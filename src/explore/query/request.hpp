@@ -12,7 +12,7 @@ namespace wick::query {
 
 struct Request {
   std::string service;
-  std::string type;
+  std::optional<TypeName> type;
   Labels labels;  // with the project
 
   RangeRequest range;

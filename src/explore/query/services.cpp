@@ -49,7 +49,7 @@ Result<Services> list_services(const ProfileSource& source, const Selector& sele
     for (const auto& [group, total] : sums.totals()) {
       ServiceTally& tally = tallies[only_labels(group, service_keys())];
       ServiceRow& row = tally.row;
-      const std::string name((source.is_file() ? sums.measured.type : typed.type_or_cpu()).text());
+      const TypeName name = source.is_file() ? sums.measured.type : typed.type_or_cpu();
       if (row.types.empty() || row.types.back() != name) row.types.push_back(name);
       if (shown) row.total += total;
       if (!shown && selector.type) continue;

@@ -15,7 +15,7 @@ struct ServiceRow {
   int64_t total = 0;
   size_t instances = 0;
   std::set<std::string> versions;
-  std::vector<std::string> types;  // in the order of --type's help
+  std::vector<TypeName> types;  // in the order of --type's help
 };
 
 struct Services {

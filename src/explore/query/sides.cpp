@@ -160,10 +160,10 @@ Result<Side> fetch_side(const Gate& gate, const Request& request, const Choice& 
   const FileSource file(choice.file);
   const ProfileSource& source = choice.file.empty() ? gate.source() : file;
   Side side{choice.title, TRY(fetch(source, choice.selector, request))};
-  Metadata& metadata = side.fetched.metadata;
+  Metadata& metadata = side.selected.metadata;
   metadata.left_out = choice.left_out;
   if (source.is_file()) {
-    side.presence = {1, side.fetched.profile.duration};
+    side.presence = {1, side.selected.profile.duration};
     return side;
   }
   side.presence = TRY(find_presence(source, choice.selector));
@@ -187,7 +187,7 @@ Result<Sides> fetch_sides(const Gate& gate, const Request& request, const SidesR
   Choices choices = TRY(choose_sides(gate, request, asked));
   add_side_labels(choices.base, asked.base_labels);
   add_side_labels(choices.next, asked.next_labels);
-  // Both pass before either is fetched.
+  // Both pass before either is selected.
   for (const auto& [name, choice] : {std::pair("base", &choices.base), {"new", &choices.next}}) {
     if (!choice->file.empty()) continue;
     auto admitted = on_side(name, gate.admit(choice->selector));

@@ -22,7 +22,7 @@ struct SidesRequest {
 
 struct Side {
   std::string title;  // the file or label that sets it apart, if one does
-  Fetched fetched;
+  Selected selected;
   Presence presence;  // its time is 0 where that is not known
 };
 

@@ -12,6 +12,7 @@
 #include "profile/profile.hpp"
 #include "query/error_code.hpp"
 #include "query/filter.hpp"
+#include "query/metadata.hpp"
 #include "query/plan.hpp"
 #include "query/tables.hpp"
 #include "query/time_range.hpp"
@@ -55,16 +56,12 @@ struct Selected {
   // Its labels are those that all its samples share. Its time is the selector's range, or a
   // file's own, which may be none.
   Profile profile;
-  std::optional<TimeRange> sampled;  // from the first window to the last, where that is known
-  int64_t longest_period = 0;        // where rates differ; 0: the profile's period
-  std::vector<std::string> warnings;
-  int64_t scale = 1;     // values are in this many parts of the unit
-  double instances = 1;  // of a level: how many it is the sum of, on average
-
+  // A source gives what the profile cannot tell: the sampled range, warnings, and a sample's weight
+  // or the unfiltered total where it knows them. fetch() completes it.
+  Metadata metadata;
   // Set if it was condensed for the selector's view. The filter has then been applied, and the
   // profile is good only for its total and its graph.
   std::optional<Tables> tables;
-  int64_t filtered_out = 0;
 };
 
 // Values over time, for each group of samples. At most 20,000 groups and 2 million points.

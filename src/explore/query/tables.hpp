@@ -36,6 +36,7 @@ class TableSum {
   struct Values {
     int64_t self = 0;
     int64_t total = 0;
+    FrameKind kind = FrameKind::Process;  // any other prevails over it
   };
 
   std::map<Site, Values> rows_;

@@ -48,9 +48,22 @@ Json lines_json(const query::HotLines& lines, const std::string& function,
   return rows;
 }
 
+std::string_view kind_text(FrameKind kind) {
+  constexpr auto texts =
+      std::to_array<std::string_view>({"native", "kernel", "interpreter", "marker", "process",
+                                       "generated", "go", "python", "javascript", "java"});
+  static_assert(texts.size() == static_cast<size_t>(last_frame_kind) + 1);
+  return texts.at(static_cast<size_t>(kind));
+}
+
 // `places` has an index into `known` for each node.
-void add_locations(Json& graph, const std::vector<query::Site>& known,
-                   const std::vector<uint32_t>& places) {
+void add_locations(Json& graph, const std::vector<query::Site>& sites,
+                   const std::vector<query::Site>& known, const std::vector<uint32_t>& places) {
+  for (size_t site = 0; site < sites.size(); ++site) {
+    Json& frame = graph["frames"][site];
+    frame["kind"] = kind_text(sites[site].kind);
+    if (sites[site].is_unnamed) frame["unnamed"] = true;
+  }
   Json& locations = graph["locations"] = Json::array();
   for (const query::Site& place : known) locations.push_back(place_json(place));
   graph["node_locations"] = places;
@@ -262,7 +275,7 @@ std::string json_report(const query::Report& report) {
   Json& graph = data["flamegraph"] =
       graph_json(report.flame.sites, std::move(nodes), report.flame.pruned);
   if (report.lines) {
-    add_locations(graph, report.flame.places, places);
+    add_locations(graph, report.flame.sites, report.flame.places, places);
     const std::vector<std::string> packages = query::packages_of(report.flame);
     for (size_t site = 0; site < packages.size(); ++site) {
       if (!packages[site].empty()) graph["frames"][site]["package"] = packages[site];
@@ -284,7 +297,7 @@ std::string json_diff(const query::Diff& diff, size_t top) {
   }
   Json data = comparison_json(diff, top);
   data["flamegraph"] = graph_json(diff.sites, std::move(nodes), diff.pruned);
-  if (diff.next.lines) add_locations(data["flamegraph"], diff.places, places);
+  if (diff.next.lines) add_locations(data["flamegraph"], diff.sites, diff.places, places);
   return data_line(std::move(data));
 }
 
@@ -320,15 +333,16 @@ std::string json_services(const query::Services& services) {
                                                 metadata, row.total, metadata.length()));
     json["instances"] = row.instances;
     json["versions"] = row.versions;
-    json["types"] = row.types;
+    Json& types = json["types"] = Json::array();
+    for (const TypeName& type : row.types) types.push_back(type.text());
   }
   return data_line(std::move(data));
 }
 
 std::string json_catalog(const query::Catalog& catalog) {
-  std::set<std::string> types;
-  for (const TypeName& type : catalog.types) types.emplace(type.text());
-  Json data = {{"labels", Json::array()}, {"types", types}, {"truncated", catalog.truncated}};
+  Json data = {{"labels", Json::array()},
+               {"types", texts_of(catalog.types)},
+               {"truncated", catalog.truncated}};
   for (const auto& [name, values] : catalog.values) {
     data["labels"].push_back({{"name", name}, {"values", values}});
   }

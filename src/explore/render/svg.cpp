@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/text.hpp"
+#include "formats/spelling/origin.hpp"
 #include "render/amounts.hpp"
 #include "render/text_diff.hpp"
 #include "terminal/width.hpp"
@@ -35,8 +36,9 @@ std::string xml_text(std::string_view text) {
 }
 
 // A script's file is the first thing to go.
-std::string box_label(std::string_view name, size_t columns) {
-  if (name.size() > columns && name.ends_with(')')) name = name.substr(0, name.rfind(" ("));
+std::string box_label(const FrameText& frame, size_t columns) {
+  const std::string_view name =
+      frame.name.size() > columns ? formats::spelling::name_without_script(frame) : frame.name;
   return shorten(printable(name), columns);
 }
 
@@ -58,7 +60,7 @@ class SvgGraph {
   }
 
   // In the order of a FlameTree's nodes. `share` is of the whole width.
-  void add(uint32_t depth, double share, std::string_view name,
+  void add(uint32_t depth, double share, const query::Site& site,
            const std::function<BoxLook()>& look) {
     const double width = share * (image_width - 2 * image_margin);
     next_x_.resize(depth + 1);
@@ -72,11 +74,11 @@ class SvgGraph {
     body_ += fmt::format(
         "<g><title>{}\n{}</title><rect x=\"{:.2f}\" y=\"{}\" width=\"{:.2f}\" height=\"{}\" "
         "fill=\"{}\"/>",
-        xml_text(name), xml_text(details), x, y, width > 2 ? width - 1 : width, box_height - 1,
+        xml_text(site.name), xml_text(details), x, y, width > 2 ? width - 1 : width, box_height - 1,
         fill);
     if (const auto columns = static_cast<size_t>(width / glyph_width); columns > 4) {
       body_ += fmt::format(R"(<text x="{:.2f}" y="{}">{}</text>)", x + 3, y + box_height - 5,
-                           xml_text(box_label(name, columns - 1)));
+                           xml_text(box_label(site.text(), columns - 1)));
     }
     body_ += "</g>\n";
   }
@@ -98,9 +100,9 @@ class SvgGraph {
 };
 
 // Orange is the kernel's alone.
-std::string package_fill(std::string_view package) {
+std::string package_fill(std::string_view package, FrameKind kind) {
   if (package.empty()) return std::string(grey_fill);
-  if (package == "kernel") return "#f7b267";
+  if (kind == FrameKind::Kernel) return "#f7b267";
   uint32_t hash = 0;
   for (const char each : package) hash = (hash ^ static_cast<uint8_t>(each)) * 16'777'619;
   return fmt::format("hsl({},55%,{}%)", 70 + (hash >> 8) % 260, 74 + (hash >> 24) % 10);
@@ -132,9 +134,9 @@ std::string svg_report(const query::Report& report) {
                              trim(footer(metadata, {}))));
   for (const query::FlameNode& node : tree.nodes) {
     const double share = query::percent(node.total, metadata.total) / 100;
-    graph.add(node.depth, share, tree.sites[node.site].name, [&] {
+    graph.add(node.depth, share, tree.sites[node.site], [&] {
       return BoxLook{
-          package_fill(packages[node.site]),
+          package_fill(packages[node.site], tree.sites[node.site].kind),
           fmt::format("total {} · self {}{}", part_text(node.total, metadata),
                       part_text(node.self, metadata), place_text(tree.places[node.place]))};
     });
@@ -152,7 +154,7 @@ std::string svg_diff(const query::Diff& diff) {
     const double share = (query::percent(node.base.total, before.total) +
                           query::percent(node.next.total, after.total)) /
                          200;
-    graph.add(node.next.depth, share, diff.sites[node.next.site].name, [&] {
+    graph.add(node.next.depth, share, diff.sites[node.next.site], [&] {
       return BoxLook{
           change_fill(node.total),
           fmt::format("{} → {}{}", part_text(node.base.total, before),

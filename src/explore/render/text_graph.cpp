@@ -85,7 +85,7 @@ std::string bar_of(size_t length) {
 
 std::string_view bar_ink(const GraphRow& row, const query::FlameTree& tree) {
   if (row.skipped > 0) return ink::dim;
-  if (tree.sites[row.node->site].name.ends_with(" [k]")) return ink::kernel;
+  if (tree.sites[row.node->site].kind == FrameKind::Kernel) return ink::kernel;
   return query::percent(row.node->self, tree.nodes[0].total) >= 5 ? ink::hot : ink::warm;
 }
 

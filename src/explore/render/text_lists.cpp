@@ -70,8 +70,9 @@ std::string text_services(const query::Services& services, const Terminal& termi
     std::string label = row.name.empty() ? "(no name)" : row.name;
     if (!row.project.empty()) label += " · project " + row.project;
     if (!row.versions.empty()) label += fmt::format(" · version {}", fmt::join(row.versions, ", "));
-    if (row.types != std::vector<std::string>{"cpu"}) {
-      label += fmt::format(" · types {}", fmt::join(row.types, ", "));
+    if (row.types != std::vector<TypeName>{ProfileType::Cpu}) {
+      label += fmt::format(" · types {}",
+                           fmt::join(row.types | std::views::transform(&TypeName::text), ", "));
     }
     text += figures + fit(terminal, label, figures.size()) + "\n";
   }

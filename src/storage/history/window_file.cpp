@@ -11,6 +11,7 @@
 #include "base/byte_reader.hpp"
 #include "base/proto_writer.hpp"
 #include "base/text.hpp"
+#include "formats/spelling.hpp"
 #include "profile/builder.hpp"
 #include "window.pb.h"
 
@@ -92,9 +93,20 @@ void store_summary(const Profile& profile, stored::Index::Entry& entry) {
   entry.set_type(std::string(profile.value_type.type.text()));
   entry.set_unit(profile.value_type.unit);
   entry.set_period(profile.value_type.period);
+  if (profile.value_type.type == ProfileType::Threads) {
+    entry.set_counts_goroutines(profile.value_type.counts_goroutines);
+  }
   entry.set_start_ns(profile.start.time_since_epoch().count());
   entry.set_duration_ns(profile.duration.count());
   entry.set_total(profile.total());
+}
+
+bool counts_goroutines(const stored::Index::Entry& entry) {
+  if (entry.has_counts_goroutines()) return entry.counts_goroutines();
+  return profile_type_named(entry.type()) == ProfileType::Threads &&
+         std::ranges::any_of(entry.labels(), [](const stored::Index::Label& label) {
+           return label.name() == "runtime" && label.value() == "go";
+         });
 }
 
 Result<Summary> load_summary(const stored::Index::Entry& entry) {
@@ -104,7 +116,7 @@ Result<Summary> load_summary(const stored::Index::Entry& entry) {
     return damaged("a profile has an impossible time");
   }
   Summary summary{.value_type = {TypeName(repair_utf8(entry.type())), repair_utf8(entry.unit()),
-                                 entry.period()},
+                                 entry.period(), counts_goroutines(entry)},
                   .start = WallTime(Duration(entry.start_ns())),
                   .duration = Duration(entry.duration_ns()),
                   .total = entry.total()};
@@ -226,6 +238,7 @@ Result<Profile> WindowFile::profile(size_t index) const {
   const size_t size = offsets_[index + 1] - offsets_[index];
   TRY(unpack(std::string_view(bytes_).substr(offsets_[index], size), stacks));
   Profile profile = TRY(load_stacks(stacks));
+  formats::infer_from_spelling(profile);
   const Summary& summary = summaries_[index];
   profile.labels = summary.labels;
   profile.value_type = summary.value_type;

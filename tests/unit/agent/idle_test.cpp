@@ -1,13 +1,16 @@
 #include "waits/idle.hpp"
 
-#include "base/text.hpp"
+#include "formats/folded.hpp"
+#include "profile/runtimes.hpp"
 #include "support/catch.hpp"
 
 namespace wick::waits {
 namespace {
 
 bool idles(std::string_view stack, std::string_view runtime = "") {
-  return is_idle(split(stack, ';'), runtime);
+  const Profile profile = formats::read_folded(fmt::format("app;{} 1", stack)).value();
+  return IdleCheck(profile).is_idle(profile.stack(profile.samples.at(0)).subspan(1),
+                                    runtime_labelled(runtime));
 }
 
 }  // namespace

@@ -56,7 +56,7 @@ TEST_CASE("a folded file has no time, and its type sets only the unit") {
   CHECK(cpu.value_type.unit == "samples");
   CHECK(cpu.duration.count() == 0);
   CHECK(formats::write_folded(cpu) == "[unknown] 2\na 5\n");
-  CHECK(must(formats::read_folded("a 5", "alloc")).value_type.unit == "bytes");
+  CHECK(must(formats::read_folded("a 5", ProfileType::Alloc)).value_type.unit == "bytes");
 }
 
 TEST_CASE("a long line is read whole, and only a huge name is cut") {

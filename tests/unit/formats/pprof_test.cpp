@@ -100,15 +100,15 @@ TEST_CASE_METHOD(ForeignPprof, "inlined and unsymbolized locations become frames
 }
 
 TEST_CASE_METHOD(ForeignPprof, "a sample type and labels select part of a pprof") {
-  CHECK(must(read({.type = "samples"})).total() == 4);
-  CHECK_THAT(read({.type = "alloc"}).error().message, Contains("samples, cpu"));
+  CHECK(must(read({.type = TypeName("samples")})).total() == 4);
+  CHECK_THAT(read({.type = ProfileType::Alloc}).error().message, Contains("samples, cpu"));
   CHECK(must(read({.labels = {{"pod", "a"}}})).total() == 10'000);
   CHECK(must(read({.labels = {{"pod", "b"}}})).total() == 0);
   file.set_default_sample_type(text("samples"));
   CHECK(must(read()).total() == 4);
   describe(*file.mutable_sample_type(1), "alloc_space", "bytes");
-  CHECK(must(read({.type = "alloc"})).total() == 40);
-  CHECK(must(read({.type = "cpu"})).total() == 40'000);
+  CHECK(must(read({.type = ProfileType::Alloc})).total() == 40);
+  CHECK(must(read({.type = ProfileType::Cpu})).total() == 40'000);
 }
 
 TEST_CASE_METHOD(ForeignPprof, "an unsound pprof is refused with the reason") {

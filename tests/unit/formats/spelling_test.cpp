@@ -2,6 +2,7 @@
 
 #include "formats/folded.hpp"
 #include "profile/markers.hpp"
+#include "profile/runtimes.hpp"
 #include "support/catch.hpp"
 
 namespace wick::formats {
@@ -45,12 +46,12 @@ TEST_CASE("a frame's kind is inferred from its name and files") {
       {.name = "main.Cart.Total", .file = "/src/cart.go", .kind = Go},
       {.name = "runtime.memmove", .kind = Go},
       {.name = "[created by main.main]", .file = "/src/main.go", .kind = Marker},
-      marker(idle_frame),
+      idle_marker,
       unknown_code,
       anonymous_code,
-      unnamed_python,
-      unnamed_javascript,
-      unnamed_java,
+      unnamed_code(Python),
+      unnamed_code(JavaScript),
+      unnamed_code(Java),
       unnamed_process,
   };
   for (const FrameText& frame : frames) {

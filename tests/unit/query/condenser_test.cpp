@@ -63,8 +63,8 @@ TEST_CASE("condensed parts show what their whole sum would") {
   CHECK(figures_of(condensed.tables->lines) == figures_of(expected.lines));
   CHECK(figures_of(condensed.tables->callers) == figures_of(expected.callers));
   CHECK(condensed.profile.total() == whole.total());
-  CHECK(condensed.filtered_out == unfiltered - whole.total());
-  CHECK(condensed.warnings.empty());
+  CHECK(condensed.metadata.unfiltered_total == unfiltered);
+  CHECK(condensed.metadata.warnings.empty());
   // Nodes of the least width that is shown may tie.
   const auto widest = [&](const Profile& profile) {
     const query::FlameTree tree = query::flame_tree(profile, detail, 2000);

@@ -69,7 +69,7 @@ TEST_CASE_METHOD(FilledHistory, "service and labels narrow a query, and shared l
   REQUIRE(api);
   CHECK(api->profile.labels == Labels{{"service_name", "api"}});
   CHECK(api->profile.duration == 120s);
-  CHECK(api->sampled == query::TimeRange{start, start + 30s});
+  CHECK(api->metadata.sampled == query::TimeRange{start, start + 30s});
 }
 
 TEST_CASE_METHOD(FilledHistory, "an empty answer says which case it is") {

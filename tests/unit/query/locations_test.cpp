@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "formats/spelling.hpp"
+#include "formats/spelling/origin.hpp"
 #include "profile/builder.hpp"
 #include "support/catch.hpp"
 
@@ -29,7 +31,7 @@ TEST_CASE("a package is guessed from each language's spelling") {
       {"list_sort", "/src/python-3.12.1/Objects/listobject.c", "python"},
       {"main", "", ""},
   }));
-  CHECK(query::package_of(name, file) == package);
+  CHECK(formats::spelling::package_of(formats::infer_from_spelling({name, file})) == package);
 }
 
 TEST_CASE("a node has the line that most of its own stacks pass through") {

@@ -17,7 +17,7 @@ using namespace std::chrono_literals;
 struct TypedHistory {
   void add(Duration at, Duration length, const std::string& type, const std::string& folded,
            const std::string& instance = "a", std::vector<Gap> gaps = {}) const {
-    Profile profile = must(formats::read_folded(folded, type));
+    Profile profile = must(formats::read_folded(folded, TypeName(type)));
     if (type == "cpu") profile.value_type = {ProfileType::Cpu, "nanoseconds", 1};
     profile.labels = {{"service_name", "api"}, {"instance", instance}};
     profile.start = start + at;
@@ -58,7 +58,7 @@ TEST_CASE_METHOD(TypedHistory, "steady levels add up whatever the phases, interv
     REQUIRE(selected);
     CHECK(formats::write_folded(selected->profile) ==
           "app;a 1000000\napp;b 1000000\napp;c 1000000\n");
-    CHECK(selected->instances == Approx(3));
+    CHECK(selected->metadata.instances == Approx(3));
     const auto steps =
         must(query::levels_by_step(*query::read_tracks(source, selector), selector.range, 7s, {}));
     for (const auto& [step, level] : steps.groups().at({})) CHECK(level == 3'000'000);
@@ -85,8 +85,8 @@ TEST_CASE_METHOD(TypedHistory, "a gap explains an empty answer, and warns beside
   query::Selector empty = of("inuse", 0s, 15s);
   CHECK(query::select_level(source, empty).error().message ==
         "inuse cannot be collected from \"api\": no sampling");
-  CHECK(query::select_level(source, of("inuse", 0s, 45s))->warnings.size() == 1);
-  CHECK(query::select_level(source, of("inuse", 30s, 45s))->warnings.empty());
+  CHECK(query::select_level(source, of("inuse", 0s, 45s))->metadata.warnings.size() == 1);
+  CHECK(query::select_level(source, of("inuse", 30s, 45s))->metadata.warnings.empty());
   empty.confined = true;
   CHECK_THAT(query::select_level(source, empty).error().message, !Catch::Contains("no sampling"));
 }
@@ -104,7 +104,7 @@ TEST_CASE("a wait or an allocation is charged to the program's own function") {
       {"runtime.mcall;runtime.futex;futex_wait [k]", "runtime.futex"},
       {"kthread [k];schedule [k]", "app"},
   }));
-  const Profile waits = must(formats::read_folded("app;" + stack + " 7", "offcpu"));
+  const Profile waits = must(formats::read_folded("app;" + stack + " 7", ProfileType::OffCpu));
   CHECK(formats::write_folded(query::by_caller(waits).value_or(Profile())) == caller + " 7\n");
 }
 

@@ -1,1 +1,1 @@
-wick_unit_test(status wick_doctor wick_profile)
+wick_unit_test(status wick_doctor wick_formats wick_profile)

@@ -1,4 +1,5 @@
 #include "doctor/stacks.hpp"
+#include "formats/spelling.hpp"
 #include "profile/builder.hpp"
 #include "status/json.hpp"
 #include "status/ledger.hpp"
@@ -18,10 +19,14 @@ Profile sampled_at_100_hz(const std::string& service, const Stacks& stacks) {
   for (const auto& [names, count] : stacks) {
     std::vector<FrameId> frames;
     frames.reserve(names.size());
-    for (const std::string& name : names) frames.push_back(builder.frame(name));
+    for (const std::string& name : names) {
+      frames.push_back(builder.frame(
+          FrameText{.name = name, .binary = name.starts_with("libz") ? "/lib/libz.so" : ""}));
+    }
     builder.add(frames, count * 10'000'000);
   }
   Profile profile = std::move(builder).finish();
+  formats::infer_from_spelling(profile);
   profile.value_type.period = 10'000'000;
   profile.labels["service_name"] = service;
   return profile;
@@ -63,7 +68,7 @@ TEST_CASE("bytes and waits list a service, and are not its CPU") {
   const status::Service service = ledger.services().at(0);
   CHECK(service.cores == 0);
   CHECK(service.quality.samples == 0);
-  CHECK(service.types == std::set<std::string>{"inuse", "offcpu"});
+  CHECK(service.types == std::set<TypeName>{ProfileType::InUse, ProfileType::OffCpu});
 }
 
 TEST_CASE("a gap is news once, and is listed until the type works") {

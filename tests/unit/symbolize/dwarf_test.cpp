@@ -49,7 +49,8 @@ bool same_frames(const Frames& ours, const Frames& theirs) {
   if (theirs.size() == 1 && theirs[0].line == 0) return ours.size() == 1 && ours[0].line == 0;
   if (ours.size() != theirs.size()) return false;
   for (size_t index = 0; index < ours.size(); ++index) {
-    const auto& [name, file, line] = theirs[index];
+    const auto [name, file, line] =
+        std::tie(theirs[index].name, theirs[index].file, theirs[index].line);
     // The outermost function may go by any of its aliases, which the symbol tests cover.
     if (index > 0 && !same_function(ours[index].name, name)) return false;
     if (ours[index].line != line) return false;
@@ -61,8 +62,8 @@ bool same_frames(const Frames& ours, const Frames& theirs) {
 
 std::string describe(const Frames& frames) {
   std::string text;
-  for (const auto& [name, file, line] : frames)
-    text += fmt::format("  {} {}:{}\n", name, file, line);
+  for (const SourceFrame& frame : frames)
+    text += fmt::format("  {} {}:{}\n", frame.name, frame.file, frame.line);
   return text;
 }
 

@@ -39,7 +39,7 @@ struct FakeKernel {
     scratch.write("kallsyms", std::string(kernel_image).append(module_symbols));
     scratch.write("modules", "nft 36864 0 - Live 0xffffffffc0001000\n");
   }
-  std::string name(uint64_t address) { return symbolizer.symbolize({&address, 1}).at(0); }
+  std::string name(uint64_t address) { return symbolizer.symbolize({&address, 1}).at(0).name; }
 
   Scratch scratch;
   std::vector<symbolize::BpfFunction> bpf;
@@ -108,7 +108,7 @@ TEST_CASE("the running kernel's BPF programs are found") {
   const auto found =
       std::ranges::find(functions, "bpf_prog_wick_unit", &symbolize::BpfFunction::name);
   REQUIRE(found != functions.end());
-  CHECK(symbolize::KernelSymbolizer().symbolize({&found->address, 1})[0] ==
+  CHECK(symbolize::KernelSymbolizer().symbolize({&found->address, 1})[0].name ==
         "bpf_prog_wick_unit [k]");
 }
 
@@ -133,7 +133,8 @@ TEST_CASE("a large table gives back every name") {
     expected.emplace_back(code ? fmt::format("function_{} [k]", index) : unknown);
   }
   kernel.scratch.write("kallsyms", listing);
-  CHECK(kernel.symbolizer.symbolize(addresses) == expected);
+  CHECK(
+      std::ranges::equal(kernel.symbolizer.symbolize(addresses), expected, {}, &SourceFrame::name));
 }
 
 }  // namespace wick::test

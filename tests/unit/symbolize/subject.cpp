@@ -49,10 +49,7 @@ std::vector<Frames> frames_at(NativeSymbolizer& symbolizer, const symbolize::Bin
                               std::span<const elf::FileOffset> offsets) {
   std::vector<Frames> copies(offsets.size());
   symbolizer.symbolize(binary, offsets, [&](size_t index, std::span<const FrameText> frames) {
-    for (const FrameText& frame : frames) {
-      const auto [name, file, line] = std::tie(frame.name, frame.file, frame.line);
-      copies[index].push_back({std::string(name), std::string(file), line});
-    }
+    for (const FrameText& frame : frames) copies[index].push_back(SourceFrame::of(frame));
   });
   return copies;
 }

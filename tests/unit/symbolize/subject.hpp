@@ -11,7 +11,7 @@
 
 namespace wick::test {
 
-using Frames = std::vector<symbolize::SourceFrame>;
+using Frames = std::vector<SourceFrame>;
 using Addresses = std::vector<elf::Address>;
 
 // A source file in programs/.

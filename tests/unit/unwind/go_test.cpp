@@ -92,7 +92,7 @@ void check_frames(const Scratch& scratch, const std::string& path) {
   for (size_t index = 0; index < addresses.size(); ++index) {
     const auto frames = table.frames_at(addresses[index]);
     std::string text;
-    for (const auto& [name, file, line] : frames) {
+    for (const auto& [name, file, line, start_line] : frames) {
       text += fmt::format("{} {}:{} ", name, base_name(file), line);
     }
     if (text != expected[index]) differences.push_back(text + "| " + expected[index]);

@@ -73,6 +73,13 @@ const std::string& FrameFinder::name(const Entry& entry) {
   return known->second;
 }
 
+uint32_t FrameFinder::start_line(const Entry& entry) {
+  if (start_lines_.size() > max_remembered_names) start_lines_.clear();
+  const auto [known, added] = start_lines_.try_emplace(entry.offset);
+  if (added) known->second = start_line_of(entry);
+  return known->second;
+}
+
 std::vector<SourceFrame> FrameFinder::frames_at(uint64_t address, bool name_outermost) {
   if (Unit* unit = file_.unit_for(address); unit != unit_) {
     lines_.reset();
@@ -92,10 +99,12 @@ std::vector<SourceFrame> FrameFinder::frames_at(uint64_t address, bool name_oute
     std::string text = wanted ? name(scope) : std::string();
     // A call has no name when the dwz file is missing; its time then goes to the caller.
     if (!text.empty() || index == 0) {
-      frames.push_back({std::move(text), lines_->path(position.file), position.line});
+      frames.push_back({std::move(text), lines_->path(position.file), position.line,
+                        start_line(scope), position.line != 0 ? position.column : 0});
     }
     position = {scope.call_file ? scope.call_file.number : UINT64_MAX,
-                static_cast<uint32_t>(scope.call_line.number)};
+                static_cast<uint32_t>(scope.call_line.number),
+                static_cast<uint32_t>(scope.call_column.number)};
   }
   std::ranges::reverse(frames);
   frames.resize(std::min(frames.size(), max_inline_depth));

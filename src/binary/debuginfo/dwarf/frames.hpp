@@ -19,12 +19,14 @@ class FrameFinder {
 
  private:
   const std::string& name(const Entry& entry);
+  uint32_t start_line(const Entry& entry);
 
   File& file_;
   // For the unit that was last asked about.
   Unit* unit_ = nullptr;
   std::optional<LineTable> lines_;
   std::map<uint64_t, std::string> names_;
+  std::map<uint64_t, uint32_t> start_lines_;
 };
 
 }  // namespace wick::debuginfo::dwarf

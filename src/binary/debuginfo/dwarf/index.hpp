@@ -27,6 +27,7 @@ struct LineCheckpoint {
   uint64_t offset;
   uint32_t file;
   uint32_t line;
+  uint64_t column;  // this wide, since the scratch file takes no padding
 };
 
 // DWARF has no link from an entry (`key`) to its parent.

@@ -123,6 +123,9 @@ bool LineTable::next_row(Row& row) {
       case DW_LNS_set_file:
         row.file = static_cast<uint32_t>(in_.uleb());
         break;
+      case DW_LNS_set_column:
+        row.column = static_cast<uint32_t>(in_.uleb());
+        break;
       case DW_LNS_const_add_pc:
         row.address += (255U - first_special_) / line_range_ * address_step_;
         break;
@@ -152,7 +155,7 @@ SortedTable<LineCheckpoint> LineTable::make_checkpoints() {
       open.reset();
     }
     if (open || row.ends_sequence) continue;
-    open = {row.address, row.address, in_.position(), row.file, row.line};
+    open = {row.address, row.address, in_.position(), row.file, row.line, row.column};
     rows = 0;
   }
   return make_range_table(unit_.file().scratch(), std::move(checkpoints));
@@ -164,11 +167,11 @@ Position LineTable::position_at(uint64_t address) {
   const auto start = find_range(*checkpoints, address);
   if (!start) return {};
   in_.seek(start->offset);
-  Row row{start->key, start->file, start->line};
+  Row row{start->key, start->file, start->line, static_cast<uint32_t>(start->column)};
   // Of several rows at one address, the last describes the instruction.
-  Position position{row.file, row.line};
+  Position position{row.file, row.line, row.column};
   while (next_row(row) && !row.ends_sequence && row.address <= address) {
-    position = {row.file, row.line};
+    position = {row.file, row.line, row.column};
   }
   return position;
 }

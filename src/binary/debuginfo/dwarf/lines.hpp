@@ -9,6 +9,7 @@ namespace wick::debuginfo::dwarf {
 struct Position {
   uint64_t file = UINT64_MAX;  // an index for LineTable::path
   uint32_t line = 0;
+  uint32_t column = 0;
 };
 
 class LineTable {
@@ -29,6 +30,7 @@ class LineTable {
     uint64_t address = 0;
     uint32_t file = 1;
     uint32_t line = 1;
+    uint32_t column = 0;
     bool ends_sequence = false;
   };
 

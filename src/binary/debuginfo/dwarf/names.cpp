@@ -122,4 +122,13 @@ std::string name_of(const Entry& function) {
   return function_name(function, 0);
 }
 
+// A definition leaves out what it shares with its declaration.
+uint32_t start_line_of(const Entry& function) {
+  Entry entry = function;
+  for (int hop = 0; entry && !entry.decl_line && hop < max_origin_hops; ++hop) {
+    entry = entry.unit->follow(entry.origin);
+  }
+  return static_cast<uint32_t>(entry.decl_line.number);
+}
+
 }  // namespace wick::debuginfo::dwarf

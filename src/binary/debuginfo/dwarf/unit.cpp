@@ -30,6 +30,10 @@ Value* place_of(uint32_t attribute, Entry& entry) {
       return &entry.call_file;
     case DW_AT_call_line:
       return &entry.call_line;
+    case DW_AT_call_column:
+      return &entry.call_column;
+    case DW_AT_decl_line:
+      return &entry.decl_line;
     default:
       return nullptr;
   }

@@ -23,7 +23,7 @@ struct Entry {
   bool has_children = false;
   Value name, linkage_name, origin, sibling;  // `origin` is its abstract origin or specification
   Value low_pc, high_pc, ranges;
-  Value call_file, call_line;
+  Value call_file, call_line, call_column, decl_line;
 
   explicit operator bool() const { return unit != nullptr; }
 };

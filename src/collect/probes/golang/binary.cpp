@@ -110,7 +110,7 @@ Sites Binary::sites() {
 
 void Binary::spell(const Stack& stack, runtime::NamePool& names, std::vector<uint64_t>& words) {
   words.clear();
-  if (!stack.mark.empty()) words.push_back(names.intern(stack.mark));
+  if (!stack.mark.empty()) words.push_back(names.intern(marker(stack.mark)));
   for (const elf::Address address : stack.frames) {
     const auto offset = address != 0 ? elf::offset_of(facts_.segments, address) : std::nullopt;
     words.push_back(offset ? wick_file_frame(file_id_, static_cast<uint64_t>(*offset))
@@ -118,8 +118,11 @@ void Binary::spell(const Stack& stack, runtime::NamePool& names, std::vector<uin
   }
   if (stack.creator == 0) return;
   const elf::GoFrame& creator = creator_frame(stack.creator);
-  if (!creator.name.empty())
-    words.push_back(names.intern(creator.name, creator.file, creator.line));
+  if (creator.name.empty()) return;
+  words.push_back(names.intern({.name = creator.name,
+                                .file = creator.file,
+                                .line = creator.line,
+                                .kind = FrameKind::Marker}));
 }
 
 const elf::GoFrame& Binary::creator_frame(elf::Address address) {

@@ -1,1 +1,1 @@
-wick_module(waits PUBLIC wick_sampler wick_profile PRIVATE wick_bpf)
+wick_module(waits PUBLIC wick_formats wick_sampler wick_profile PRIVATE wick_bpf)

@@ -1,182 +1,73 @@
 #include "waits/idle.hpp"
 
 #include <algorithm>
-#include <vector>
+
+#include "profile/runtimes.hpp"
 
 namespace wick::waits {
 namespace {
 
-using Texts = std::initializer_list<std::string_view>;
+using formats::spelling::Waiting;
+using formats::spelling::WaitTraits;
+using Calls = std::span<const WaitTraits>;
 
 // A pool's own loop lies this close to the start of its thread; a request's code lies deeper.
 constexpr ptrdiff_t most_frames_of_a_pool = 2;
 
-// By ending. Whatever waits below one of these waits for work.
-const Texts work_takers = {
-    ".ThreadPoolExecutor.getTask",
-    ".ForkJoinPool.awaitWork",
-    ".ReferenceQueue.remove",
-    ".Reference.waitForReferencePendingList",
-    "QueuedThreadPool$Runner.idleJobPoll",
-    "$ReservedThread.reservedWait",
-    "$ReservedThread.waitForTask",
-    ".ServerSocket.accept",
-    ".ServerSocketChannelImpl.accept",
-    ".ManagedSelector.select",
-    ".NioEventLoop.select",
-    ".NioIoHandler.select",
-    ".epoll.Native.epollWait",
-    "accept (socket.py)",
-    "_shutdown (threading.py)",
-    "SyncWorker.wait (sync.py)",
-    "Arbiter.sleep (arbiter.py)",
-    "runtime.findRunnable",
-    "runtime.findrunnable",
-    "runtime.stopm",
-    "runtime.stoplockedm",
-    "runtime.sysmon",
-    "runtime.templateThread",
-    "os/signal.signal_recv",
-    "multi_thread::worker::Context::park_timeout",
-    "rayon_core::sleep::Sleep::sleep",
-};
-
-// By ending. These also run the work, so only their own waits count.
-const Texts script_loops = {
-    "_worker (thread.py)",
-    "_run_once (base_events.py)",
-    "serve_forever (socketserver.py)",
-    "ThreadWorker.run (gthread.py)",
-    ".TimerThread.mainLoop",
-    "$Poller.run",
-    "$SelectorManager.run",
-};
-
-// By ending: waits for an event, not for a lock.
-const Texts script_waits = {
-    "wait (threading.py)",
-    "join (threading.py)",
-    "get (queue.py)",
-    "select (selectors.py)",
-    "java.lang.Object.wait",
-    "java.lang.Thread.join",
-    "Queue.take",
-    "Queue.poll",
-    "Deque.take",
-    "$ConditionObject.await",
-    "$ConditionObject.awaitNanos",
-    ".SelectorImpl.select",
-};
-
-// These three leave out the C library's prefixes. A star stands for any rest.
-const Texts native_loop_waits = {
-    "epoll_wait", "epoll_pwait*", "uv__io_poll",  "accept",     "accept4",
-    "sigwait",    "sigwaitinfo",  "sigtimedwait", "sigsuspend", "pause",
-};
-const Texts native_waits = {
-    "pthread_cond_*",
-    "pthread_join",
-    "pthread_clockjoin*",
-    "pthread_timedjoin*",
-    "sem_wait",
-    "sem_timedwait",
-    "sem_clockwait",
-    "new_sem_wait*",
-    "poll",
-    "ppoll",
-    "select",
-    "pselect",
-    "wait4",
-    "waitpid",
-    "std::condition_variable::*",
-    "std::thread::join",
-    "std::sync::Condvar::*",
-    "std::sync::condvar::*",
-    "std::sync::poison::condvar::*",
-    "std::sync::mpsc::Receiver*",
-    "std::sync::mpmc::Receiver*",
-    "std::thread::JoinHandle*",
-};
-const Texts library_frames = {
-    "start",        "start_thread",
-    "start_main*",  "start_call_main",
-    "clone",        "clone3",
-    "thread_start", "libc.so*",
-    "libstdc++*",   "libpthread*",
-    "ld-musl*",     "std::*",
-    "gthread_*",    "core::*",
-    "alloc::*",     "<*",
-    "rust_*",       "execute_native_thread_routine",
-    "java.*",       "jdk.*",
-};
-
-bool ends_in_any(std::string_view name, Texts endings) {
-  return std::ranges::any_of(endings, [name](auto ending) { return name.ends_with(ending); });
+Calls::iterator first_that_waits(Calls calls, Waiting how) {
+  return std::ranges::find(calls, how, &WaitTraits::waiting);
 }
 
-bool is_any_of(std::string_view name, Texts patterns) {
-  for (const std::string_view prefix : {"__GI_", "__libc_", "___", "__", "_"}) {
-    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
-  }
-  return std::ranges::any_of(patterns, [name](std::string_view pattern) {
-    return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1))
-                                  : name == pattern;
-  });
+bool has_wait(Calls calls, Waiting how) {
+  return first_that_waits(calls, how) != calls.end();
 }
 
-bool has_text(std::string_view name, std::string_view text) {
-  return name.find(text) != std::string_view::npos;
+bool lies_in_pool(Calls calls, Calls::iterator wait) {
+  return std::ranges::count(calls.begin(), wait, false, &WaitTraits::is_plumbing) <=
+         most_frames_of_a_pool;
 }
 
-bool is_script_frame(std::string_view name, std::string_view runtime) {
-  if (runtime != "jvm") return name.ends_with(')') && has_text(name, " (");
-  return has_text(name, ".") && !has_text(name, "::") && !has_text(name, "+0x") &&
-         !name.ends_with(']');
+bool script_is_idle(Calls calls) {
+  const auto wait = first_that_waits(calls, Waiting::ForEvent);
+  if (wait != calls.begin() && (wait - 1)->waiting == Waiting::RunsLoop) return true;
+  return wait != calls.end() && lies_in_pool(calls, wait);
 }
 
-bool is_programs_own(std::string_view name) {
-  if (name.ends_with(')')) return !name.ends_with("(threading.py)");
-  return !is_any_of(name, library_frames) && !has_text(name, "$$Lambda");
+bool native_is_idle(Calls calls, bool is_runtimes_own) {
+  if (has_wait(calls, Waiting::InItsLoop)) return true;
+  const auto wait = first_that_waits(calls, Waiting::ForEvent);
+  return wait != calls.end() && (is_runtimes_own || lies_in_pool(calls, wait));
 }
 
-bool script_is_idle(std::span<const std::string_view> script) {
-  const auto wait =
-      std::ranges::find_if(script, [](auto name) { return ends_in_any(name, script_waits); });
-  if (wait != script.begin() && ends_in_any(*(wait - 1), script_loops)) return true;
-  return wait != script.end() &&
-         std::count_if(script.begin(), wait, is_programs_own) <= most_frames_of_a_pool;
-}
-
-bool native_is_idle(std::span<const std::string_view> frames, bool is_runtimes_own) {
-  if (std::ranges::any_of(frames, [](auto name) { return is_any_of(name, native_loop_waits); })) {
-    return true;
-  }
-  const auto wait =
-      std::ranges::find_if(frames, [](auto name) { return is_any_of(name, native_waits); });
-  if (wait == frames.end()) return false;
-  return is_runtimes_own ||
-         std::count_if(frames.begin(), wait, is_programs_own) <= most_frames_of_a_pool;
+// A marker, or code of which not even the file is known.
+bool hides_calls(const Frame& frame) {
+  return frame.kind == FrameKind::Marker || (frame.is_unnamed && frame.binary == 0);
 }
 
 }  // namespace
 
-bool is_idle(std::span<const std::string_view> frames, std::string_view runtime) {
-  while (!frames.empty() && frames.back().ends_with(" [k]"))
-    frames = frames.first(frames.size() - 1);
-  if (std::ranges::find(frames, "take_gil") != frames.end()) return false;
-  if (std::ranges::any_of(frames, [](auto name) { return ends_in_any(name, work_takers); })) {
-    return true;
+IdleCheck::Traits IdleCheck::traits_of(FrameId frame) {
+  if (frame >= traits_.size()) traits_.resize(profile_.frames.size());
+  if (!traits_[frame]) traits_[frame] = formats::spelling::wait_traits(profile_.text(frame));
+  return *traits_[frame];
+}
+
+bool IdleCheck::is_idle(std::span<const FrameId> stack, FrameKind runtime) {
+  const bool is_hosted = runtime_of(runtime).is_hosted;
+  // Without its root nothing tells how deep a wait lies, and a runtime's unnamed code may be any.
+  bool is_obscure = false;
+  native_.clear();
+  script_.clear();
+  for (const FrameId id : stack) {
+    const Frame& frame = profile_.frames[id];
+    if (frame.kind == FrameKind::Kernel) continue;
+    is_obscure |= hides_calls(frame) && (is_hosted || id == stack.front());
+    (runtime_of(frame.kind).is_hosted ? script_ : native_).push_back(traits_of(id));
   }
-  // Without its root, nothing tells how deep a wait lies.
-  if (frames.empty() || frames.front().starts_with('[') || runtime == "go") return false;
-  std::vector<std::string_view> script;
-  for (const std::string_view name : frames) {
-    if (runtime.empty()) break;
-    // The runtime's own code, which could not be named.
-    if (name.starts_with('[')) return false;
-    if (is_script_frame(name, runtime)) script.push_back(name);
-  }
-  return script.empty() ? native_is_idle(frames, !runtime.empty()) : script_is_idle(script);
+  if (has_wait(native_, Waiting::ForItsTurn)) return false;
+  if (has_wait(native_, Waiting::ForWork) || has_wait(script_, Waiting::ForWork)) return true;
+  if (is_obscure || runtime == FrameKind::Go) return false;
+  return script_.empty() ? native_is_idle(native_, is_hosted) : script_is_idle(script_);
 }
 
 }  // namespace wick::waits

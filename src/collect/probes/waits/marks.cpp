@@ -1,23 +1,18 @@
 #include "waits/marks.hpp"
 
-#include "waits/idle.hpp"
+#include "profile/markers.hpp"
 
 namespace wick::waits {
 
-bool mark(std::vector<FrameId>& stack, ProfileType type, bool is_queued, std::string_view runtime,
-          ProfileBuilder& builder) {
+bool Marks::add(std::vector<FrameId>& stack, ProfileType type, bool is_queued, FrameKind runtime) {
   // A thread that has been woken has work, wherever it slept.
   if (is_queued) {
-    stack.push_back(builder.frame(queued_frame));
+    stack.push_back(builder_.frame(queued_marker));
     return true;
   }
-  std::vector<std::string_view> names;
-  for (const FrameId frame : std::span(stack).subspan(1)) {
-    names.push_back(builder.profile().name(frame));
-  }
-  if (!is_idle(names, runtime)) return true;
+  if (!idle_.is_idle(std::span(stack).subspan(1), runtime)) return true;
   if (type == ProfileType::Contention || type == ProfileType::ContentionCount) return false;
-  stack.push_back(builder.frame(idle_frame));
+  stack.push_back(builder_.frame(idle_marker));
   return true;
 }
 

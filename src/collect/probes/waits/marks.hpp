@@ -1,15 +1,24 @@
-// Finishes the named stack of a wait. Any thread.
+// Finishes the named stacks of waits. One thread.
 #pragma once
 
 #include <vector>
 
 #include "profile/builder.hpp"
-#include "profile/types.hpp"
+#include "waits/idle.hpp"
 
 namespace wick::waits {
 
-// Adds the leaf that says what kind of wait it was, if any. False if the type leaves it out.
-bool mark(std::vector<FrameId>& stack, ProfileType type, bool is_queued, std::string_view runtime,
-          ProfileBuilder& builder);
+class Marks {
+ public:
+  // Borrows the builder that holds the frames.
+  explicit Marks(ProfileBuilder& builder) : builder_(builder), idle_(builder.profile()) {}
+
+  // Adds the leaf that says what kind of wait it was, if any. False if the type leaves it out.
+  bool add(std::vector<FrameId>& stack, ProfileType type, bool is_queued, FrameKind runtime);
+
+ private:
+  ProfileBuilder& builder_;
+  IdleCheck idle_;
+};
 
 }  // namespace wick::waits

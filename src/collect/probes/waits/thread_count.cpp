@@ -32,12 +32,12 @@ std::shared_ptr<sampler::HeldStack> ThreadCount::placeholder(const wick_thread_r
     return last->second.stack;
   }
   const bool is_over_limit = threads_.size() > WICK_MAX_THREADS;
-  const uint64_t mark =
-      host_.stores().namer.names().intern(is_over_limit ? "[truncated]" : "[running]");
+  const uint64_t mark = host_.stores().namer.names().intern(marker("[running]"));
   return host_.stores().held.hold(
       {.process = thread.process,
        .process_name = {thread.name, strnlen(thread.name, sizeof thread.name)},
-       .user = {&mark, 1}});
+       .status = is_over_limit ? WICK_WALK_TRUNCATED : WICK_WALK_ROOT,
+       .user = {&mark, is_over_limit ? 0U : 1U}});
 }
 
 void ThreadCount::report(sampler::Sink& sink) {

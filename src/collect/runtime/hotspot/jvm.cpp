@@ -14,8 +14,14 @@ uint32_t offset_in(uint64_t payload) {
   return payload >> WICK_HOTSPOT_OFFSET_SHIFT & WICK_HOTSPOT_OFFSET_MASK;
 }
 
-uint64_t intern(NamePool& names, const MethodFrame& method) {
-  return names.intern(method.frame.name, method.frame.file, method.frame.line);
+uint64_t intern(NamePool& names, const MethodFrame& method, bool is_inlined = false) {
+  FrameText frame = method.frame.text();
+  frame.is_inlined = is_inlined;
+  return names.intern(frame);
+}
+
+uint64_t intern_stub(NamePool& names, std::string_view name) {
+  return names.intern({.name = spell_stub(name), .kind = FrameKind::Interpreter});
 }
 
 }  // namespace
@@ -37,14 +43,14 @@ void Jvm::name(const Stack& stack, NamePool& names, std::vector<uint64_t>& frame
       continue;
     }
     if (doubts_late_words && i >= stack.first_late_word) {
-      frames.push_back(names.intern("[jvm]"));
+      frames.push_back(names.intern(unnamed_code(FrameKind::Java)));
       continue;
     }
     const Site site{words[i] & WICK_RUNTIME_PAYLOAD_MASK, i + 1 < words.size() ? words[i + 1] : 0};
     const Words* named = sites_.find(site);
     if (named == nullptr) named = &sites_.insert(site, read_site(site, names));
     frames.insert(frames.end(), named->begin(), named->end());
-    if (named->empty()) frames.push_back(names.intern("[jvm]"));
+    if (named->empty()) frames.push_back(names.intern(unnamed_code(FrameKind::Java)));
   }
   if (vm_.layout.mentions_sites != 0 && steady_now() > attached_at_ + youth) {
     vm_.layout.mentions_sites = 0;
@@ -111,7 +117,7 @@ Jvm::Words Jvm::read_scopes(const Site& site, const Nmethod& code, uint32_t inne
       if (!scope || (scope->caller == 0 && scope->method != code.method())) return {};
       const auto method = read_method(process_.memory, vm_, scope->method, scope->bci);
       if (!method) return {};
-      named = &scopes_.insert(key, {intern(names, *method), scope->caller});
+      named = &scopes_.insert(key, {intern(names, *method, scope->caller != 0), scope->caller});
     }
     words.push_back(named->word);
     offset = named->caller;
@@ -120,7 +126,8 @@ Jvm::Words Jvm::read_scopes(const Site& site, const Nmethod& code, uint32_t inne
 }
 
 Jvm::Words Jvm::read_stub(const Site& site, NamePool& names) const {
-  if (site.address == WICK_HOTSPOT_FRAMES_ON_HEAP) return {names.intern("[frames on the heap]")};
+  if (site.address == WICK_HOTSPOT_FRAMES_ON_HEAP)
+    return {names.intern(marker("[frames on the heap]"))};
   const Memory& memory = process_.memory;
   const auto size = memory.read<uint32_t>(site.address + vm_.layout.blob_size);
   const auto name =
@@ -130,10 +137,10 @@ Jvm::Words Jvm::read_stub(const Site& site, NamePool& names) const {
   if (const uint32_t entry = offset_in(site.payload); entry != 0 && name->starts_with("Stub")) {
     for (const auto& [routine, variable] : vm_.stub_variables) {
       if (memory.read<uint64_t>(variable) != site.address + entry) continue;
-      return {names.intern(spell_stub(routine))};
+      return {intern_stub(names, routine)};
     }
   }
-  return {names.intern(spell_stub(*name))};
+  return {intern_stub(names, *name)};
 }
 
 }  // namespace wick::runtime::hotspot

@@ -56,17 +56,27 @@ uint32_t find_line(ByteReader table, uint32_t wanted, bool skips_zero) {
   }
 }
 
+struct Lines {
+  uint32_t current = 0;
+  uint32_t first = 0;  // of the first statement: a class file does not keep the declaration's
+};
+
 // The table follows the bytecode, which follows the ConstMethod.
-uint32_t read_line(const Memory& memory, const Vm& vm, uint64_t const_method, std::string_view head,
-                   uint32_t bci) {
+Lines read_lines(const Memory& memory, const Vm& vm, uint64_t const_method, std::string_view head,
+                 uint32_t bci) {
   const auto code_bytes = field_of<uint16_t>(head, vm.layout.const_method_code_size);
   const uint64_t start = head.size() + code_bytes;
   const uint64_t end = field_of<uint32_t>(head, vm.fields.const_method_size) * sizeof(uint64_t);
   const bool has_table =
       (field_of<uint8_t>(head, vm.fields.const_method_flags) & has_line_table) != 0;
-  if (!has_table || bci >= code_bytes || end <= start) return 0;
+  if (!has_table || end <= start) return {};
   const auto table = memory.read_bytes(const_method + start, end - start, max_line_table_bytes);
-  return table ? find_line(ByteReader(*table), bci, vm.fields.numbers_skip_zero) : 0;
+  if (!table) return {};
+  const auto line_at = [&](uint32_t wanted) {
+    return wanted < code_bytes ? find_line(ByteReader(*table), wanted, vm.fields.numbers_skip_zero)
+                               : 0;
+  };
+  return {line_at(bci), line_at(0)};
 }
 
 }  // namespace
@@ -89,14 +99,17 @@ std::optional<MethodFrame> read_method(const Memory& memory, const Vm& vm, uint6
           ? field_of<uint16_t>(pool.head, vm.fields.source_file_index)
           : memory.read<uint16_t>(holder + vm.fields.source_file_index).value_or(0);
   const auto file = read_entry(memory, vm, pool, file_index);
-  const uint32_t line = read_line(memory, vm, const_method, *head, bci);
+  const Lines lines = read_lines(memory, vm, const_method, *head, bci);
   // Last, so that a guard that still matches vouches for all that was read before it.
   const uint64_t class_symbol = memory.read<uint64_t>(holder + layout.class_name).value_or(0);
   const auto class_name = read_symbol(memory, vm, class_symbol);
   if (!class_name) return std::nullopt;
-  return MethodFrame{
-      {spell_method(class_name->text, name->text), file ? from_java_utf8(file->text) : "", line},
-      wick_hotspot_method_guard(class_symbol, class_name->hash, name_index)};
+  return MethodFrame{{.name = spell_method(class_name->text, name->text),
+                      .file = file ? from_java_utf8(file->text) : "",
+                      .line = lines.current,
+                      .start_line = lines.first,
+                      .kind = FrameKind::Java},
+                     wick_hotspot_method_guard(class_symbol, class_name->hash, name_index)};
 }
 
 }  // namespace wick::runtime::hotspot

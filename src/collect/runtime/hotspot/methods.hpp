@@ -7,7 +7,7 @@
 namespace wick::runtime::hotspot {
 
 struct MethodFrame {
-  NamedFrame frame;
+  SourceFrame frame;
   uint64_t guard = 0;  // see wick_hotspot_method_guard
 };
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <utility>
 
 #include "base/text.hpp"
 
@@ -12,20 +14,30 @@ namespace {
 
 constexpr size_t none = std::string_view::npos;
 
-NamedFrame in_script(std::string_view function, std::string_view file, uint32_t line) {
-  if (file.empty()) return {std::string(function)};
-  return {fmt::format("{} ({})", function, base_name(file)), std::string(file), line};
+SourceFrame in_script(std::string_view function, std::string_view file, FrameKind kind) {
+  if (file.empty()) return {.name = std::string(function), .kind = kind};
+  return {.name = fmt::format("{} ({})", function, base_name(file)),
+          .file = std::string(file),
+          .kind = kind};
+}
+
+// V8's and HotSpot's own generated code.
+bool is_stub(std::string_view text) {
+  constexpr auto starts =
+      std::to_array<std::string_view>({"Builtin:", "BytecodeHandler:", "Stub:", "StubRoutines"});
+  return text == "Interpreter" ||
+         std::ranges::any_of(starts, [text](auto start) { return text.starts_with(start); });
 }
 
 // "py::Cart.total:/app/cart.py"
-std::optional<NamedFrame> from_python(std::string_view text) {
+std::optional<SourceFrame> from_python(std::string_view text) {
   const size_t colon = text.find(':', 4);
   if (!text.starts_with("py::") || colon == none) return std::nullopt;
-  return in_script(text.substr(4, colon - 4), text.substr(colon + 1), 0);
+  return in_script(text.substr(4, colon - 4), text.substr(colon + 1), FrameKind::Python);
 }
 
 // "JS:*handleRequest /app/server.js:12:3", where the sign tells the tier.
-std::optional<NamedFrame> from_v8(std::string_view text) {
+std::optional<SourceFrame> from_v8(std::string_view text) {
   constexpr std::array<std::string_view, 6> kinds = {
       "JS", "LazyCompile", "Function", "Script", "Eval", "InterpretedFunction"};
   const size_t colon = text.find(':');
@@ -40,33 +52,41 @@ std::optional<NamedFrame> from_v8(std::string_view text) {
 
   std::string_view file = text.substr(space + 1);
   uint32_t line = 0;
+  uint32_t column = 0;
   for (int field = 0; field < 2 && file.find(':') != none; ++field) {
     const auto number = parse_integer<uint32_t>(file.substr(file.rfind(':') + 1));
     if (!number) break;
-    line = *number;
+    column = std::exchange(line, *number);
     file = file.substr(0, file.rfind(':'));
   }
   if (file.starts_with("file://")) file.remove_prefix(7);
-  return in_script(space == 0 ? "(anonymous)" : text.substr(0, space), file, line);
+  SourceFrame frame =
+      in_script(space == 0 ? "(anonymous)" : text.substr(0, space), file, FrameKind::JavaScript);
+  if (file.empty()) return frame;
+  // A map has only the place where the function starts.
+  frame.line = frame.start_line = line;
+  frame.column = column;
+  return frame;
 }
 
 // "int com.shop.Cart.total(java.util.List)"
-std::optional<NamedFrame> from_hotspot(std::string_view text) {
+std::optional<SourceFrame> from_hotspot(std::string_view text) {
   const size_t space = text.find(' ');
   const size_t parameters = text.find('(');
   if (!text.ends_with(')') || parameters == none || space >= parameters) return std::nullopt;
   const std::string_view method = text.substr(space + 1, parameters - space - 1);
   if (method.find('.') == none || method.find_first_of(" :") != none) return std::nullopt;
-  return NamedFrame{std::string(method)};
+  return SourceFrame{.name = std::string(method), .kind = FrameKind::Java};
 }
 
 }  // namespace
 
-NamedFrame name_entry(std::string_view text) {
+SourceFrame name_entry(std::string_view text) {
   for (const auto convert : {from_python, from_v8, from_hotspot}) {
     if (auto frame = convert(text)) return std::move(*frame);
   }
-  return {std::string(text)};
+  return {.name = std::string(text),
+          .kind = is_stub(text) ? FrameKind::Interpreter : FrameKind::Generated};
 }
 
 }  // namespace wick::runtime::perf_map

@@ -2,11 +2,11 @@
 // runtime itself.
 #pragma once
 
-#include "runtime/name_pool.hpp"
+#include "profile/source_frame.hpp"
 
 namespace wick::runtime::perf_map {
 
 // Knows the entries of V8, HotSpot and CPython. Any other keeps its text.
-NamedFrame name_entry(std::string_view text);
+SourceFrame name_entry(std::string_view text);
 
 }  // namespace wick::runtime::perf_map

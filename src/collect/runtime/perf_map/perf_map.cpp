@@ -204,8 +204,7 @@ std::optional<uint64_t> PerfMap::word_of(CodeIndex::Entry& entry, NamePool& name
   line.resize(std::min(line.find('\n'), line.size()));
   const auto code = digest_of(line) == entry.digest ? parse_line(line) : std::nullopt;
   if (!code) return std::nullopt;
-  const NamedFrame frame = name_entry(repair_utf8(code->name));
-  return entry.word = names.intern(frame.name, frame.file, frame.line);
+  return entry.word = names.intern(name_entry(repair_utf8(code->name)).text());
 }
 
 }  // namespace wick::runtime::perf_map

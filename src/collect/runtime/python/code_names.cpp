@@ -32,9 +32,15 @@ std::optional<uint64_t> CodeNames::name(const CodeFrame& frame, Objects& objects
     }
   }
   if (code->name.empty()) return words_.insert(frame_key, hidden);
-  const uint32_t line = find_line(objects.build().minor, code->line_table, code->first_line,
-                                  frame.check_and_offset & WICK_PYTHON_INSTRUCTION_MASK);
-  return words_.insert(frame_key, names.intern(code->name, code->file, line));
+  const auto [line, column] =
+      find_position(objects.build().minor, code->line_table, code->first_line,
+                    frame.check_and_offset & WICK_PYTHON_INSTRUCTION_MASK);
+  return words_.insert(frame_key, names.intern({.name = code->name,
+                                                .file = code->file,
+                                                .line = line,
+                                                .start_line = code->first_line,
+                                                .column = column,
+                                                .kind = FrameKind::Python}));
 }
 
 std::optional<CodeNames::Code> CodeNames::read(const CodeFrame& frame, Objects& objects,

@@ -33,38 +33,56 @@ uint32_t in_ranges(std::string_view table, uint32_t first_line, uint32_t offset)
   return first_line;
 }
 
-// Groups of 6 bits from the lowest, where bit 6 says that more follow. The sign is the lowest bit.
-uint32_t signed_varint(std::string_view bytes) {
+// Groups of 6 bits from the lowest, where bit 6 says that more follow.
+uint32_t take_number(std::string_view& bytes) {
   uint32_t value = 0;
-  for (size_t i = 0; i < bytes.size() && i < 6; ++i) {
-    value |= (bytes[i] & 63U) << 6 * i;
-    if ((bytes[i] & 64) == 0) break;
+  for (unsigned shift = 0; !bytes.empty() && shift < 32; shift += 6) {
+    const char byte = bytes.front();
+    bytes.remove_prefix(1);
+    value |= (byte & 63U) << shift;
+    if ((byte & 64) == 0) break;
   }
+  return value;
+}
+
+// The sign is the lowest bit.
+uint32_t take_line_step(std::string_view& bytes) {
+  const uint32_t value = take_number(bytes);
   return (value & 1) != 0 ? -(value >> 1) : value >> 1;
 }
 
+// `rest` follows the entry's first byte and any step of the line.
+uint32_t start_column(uint32_t form, std::string_view rest) {
+  if (rest.empty() || form == 13 || form == 15) return 0;
+  if (form < 10) return form * 8 + (rest[0] >> 4 & 7) + 1;
+  if (form < 13) return (rest[0] & 127) + 1;
+  take_number(rest);  // the last line
+  return take_number(rest);
+}
+
 // From 3.11: only an entry's first byte has its top bit set, followed by a form and a length.
-uint32_t in_locations(std::string_view table, uint32_t first_line, uint32_t offset) {
+Position in_locations(std::string_view table, uint32_t first_line, uint32_t offset) {
   uint32_t line = first_line;
   uint32_t end = 0;
   for (size_t at = 0; at < table.size(); ++at) {
     const auto head = static_cast<uint8_t>(table[at]);
     if ((head & 0x80) == 0) continue;
     const uint32_t form = head >> 3 & 15;
+    std::string_view rest = table.substr(at + 1);
     if (form == 11 || form == 12) line += form - 10;
-    if (form == 13 || form == 14) line += signed_varint(table.substr(at + 1));
+    if (form == 13 || form == 14) line += take_line_step(rest);
     end += 2 * ((head & 7) + 1);
-    if (end > offset) return line;
+    if (end > offset) return {line, start_column(form, rest)};
   }
-  return first_line;
+  return {first_line};
 }
 
 }  // namespace
 
-uint32_t find_line(int minor, std::string_view table, uint32_t first_line, uint32_t offset) {
-  if (offset == WICK_PYTHON_INSTRUCTION_MASK) return first_line;
-  const auto decode = minor == 9 ? in_lnotab : minor == 10 ? in_ranges : in_locations;
-  return decode(table, first_line, offset);
+Position find_position(int minor, std::string_view table, uint32_t first_line, uint32_t offset) {
+  if (offset == WICK_PYTHON_INSTRUCTION_MASK) return {first_line};
+  if (minor > 10) return in_locations(table, first_line, offset);
+  return {(minor == 9 ? in_lnotab : in_ranges)(table, first_line, offset)};
 }
 
 }  // namespace wick::runtime::python

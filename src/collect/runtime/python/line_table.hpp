@@ -6,8 +6,13 @@
 
 namespace wick::runtime::python {
 
-// The line of the instruction `offset` bytes into the bytecode. One that has no line of its own
+struct Position {
+  uint32_t line = 0;
+  uint32_t column = 0;  // from 1, in bytes; known from 3.11
+};
+
+// The position of the instruction `offset` bytes into the bytecode. One that has no line of its own
 // takes that of the one before, and one outside the table takes `first_line`.
-uint32_t find_line(int minor, std::string_view table, uint32_t first_line, uint32_t offset);
+Position find_position(int minor, std::string_view table, uint32_t first_line, uint32_t offset);
 
 }  // namespace wick::runtime::python

@@ -18,7 +18,7 @@ class Interpreter : public Instance {
 
   void name(const Stack& stack, NamePool& names, std::vector<uint64_t>& frames,
             wick_walk_status& status) override {
-    if (unnamed_ == 0) unnamed_ = names.intern("[python]");
+    if (unnamed_ == 0) unnamed_ = names.intern(unnamed_code(FrameKind::Python));
     const auto name_code = [&](const CodeFrame& frame) {
       return code_names_.name(frame, objects_, methods_, names).value_or(unnamed_);
     };

@@ -19,6 +19,7 @@ namespace wick::runtime::v8 {
 struct Label {
   std::string name;  // as shown, with the file
   std::shared_ptr<const Script> script;
+  uint32_t start_line = 0;
 };
 
 struct Inlining {

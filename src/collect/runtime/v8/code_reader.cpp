@@ -39,7 +39,7 @@ Place place_of(SourcePosition position, const Code& code, const Function& functi
   if (position.inlining >= std::ssize(code.inlinings)) return {};
   const bool is_inlined = position.inlining != not_inlined;
   const Label& label = is_inlined ? code.inlinings[position.inlining].function : function.label;
-  return {label.script->line_of(position.character), position.inlining};
+  return label.script->place_of(position);
 }
 
 // Inlinings from the outermost function to `place`, each with the line that it is at.
@@ -188,7 +188,8 @@ void CodeReader::add_points(Code& code, std::span<const Value> data,
     for (size_t i = 0; i < offsets.size(); ++i) {
       const bool is_call = i + 1 < path.size();
       Place& at = is_call ? code.inlinings[path[i + 1].inlining].call : place;
-      at.line = functions[path[i].inlining + 1]->places.at(offsets[i]).line;
+      const Place exact = functions[path[i].inlining + 1]->places.at(offsets[i]);
+      at = {exact.line, exact.column, at.inlining};
     }
     code.places.add(next, between(last, place, code.inlinings));
     code.places.add(point.offset, place);

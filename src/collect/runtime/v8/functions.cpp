@@ -102,8 +102,9 @@ Function* Functions::find(Value shared, uint32_t check) {
   function.label = {fmt::format("{} ({})", shown, short_name(script->file())), script};
   const auto table = heap_.bytes(heap_.field(bytecode_of(shared), v8_.bytecode_positions));
   for (const PositionRow& row : decode_positions(table.value_or(""))) {
-    function.places.add(row.offset, {script->line_of(row.position.character)});
+    function.places.add(row.offset, script->place_of({row.position.character}));
   }
+  function.label.start_line = function.places.at(entry_offset).line;
   // The collector may have run meanwhile.
   if (name_of(shared) != name || script_object(shared) != source || check_of(shared) != check)
     return nullptr;

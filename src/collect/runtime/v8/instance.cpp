@@ -6,10 +6,16 @@
 namespace wick::runtime::v8 {
 namespace {
 
-constexpr std::string_view unnamed = "[node]";
+constexpr FrameText unnamed = unnamed_code(FrameKind::JavaScript);
 
-uint64_t word_for(const Label& label, uint32_t line, NamePool& names) {
-  return names.intern(label.name, label.script->file(), line);
+uint64_t word_for(const Label& label, Place place, NamePool& names) {
+  return names.intern({.name = label.name,
+                       .file = label.script->file(),
+                       .line = place.line,
+                       .start_line = label.start_line,
+                       .column = place.column,
+                       .kind = FrameKind::JavaScript,
+                       .is_inlined = place.inlining != not_inlined});
 }
 
 // From the leaf.
@@ -19,10 +25,10 @@ Cache::Words words_for(const Function& function, std::span<const Inlining> inlin
   // The count ends a cycle in a damaged table.
   while (place.inlining != not_inlined && words.size() < inlinings.size()) {
     const Inlining& inlining = inlinings[place.inlining];
-    words.push_back(word_for(inlining.function, place.line, names));
+    words.push_back(word_for(inlining.function, place, names));
     place = inlining.call;
   }
-  words.push_back(word_for(function.label, place.line, names));
+  words.push_back(word_for(function.label, place, names));
   return words;
 }
 
@@ -97,7 +103,8 @@ void NodeInstance::name_function(std::span<const uint64_t> words, NamePool& name
     return frames.push_back(names.intern(unnamed));
   }
   // The function is certain, and the next sample may find its code.
-  if (frame.has_pc && code == nullptr) return frames.push_back(word_for(function->label, 0, names));
+  if (frame.has_pc && code == nullptr)
+    return frames.push_back(word_for(function->label, {}, names));
 
   Cache::Words named =
       is_compiled
@@ -120,7 +127,7 @@ void NodeInstance::name(const Stack& stack, NamePool& names, std::vector<uint64_
       name_function(words, names, frames);
     } else {
       const bool is_regexp = words[0] == wick_runtime_frame(0, WICK_V8_REGEXP);
-      frames.push_back(names.intern(is_regexp ? "[regexp]" : unnamed));
+      frames.push_back(names.intern(is_regexp ? marker("[regexp]") : unnamed));
     }
   }
 }

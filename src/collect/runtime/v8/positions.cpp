@@ -6,9 +6,6 @@
 namespace wick::runtime::v8 {
 namespace {
 
-// A function's entry comes before its first bytecode.
-constexpr int64_t entry_offset = -1;
-
 // With its prefix, if it has one. 0 if it is no bytecode.
 size_t bytecode_length(std::string_view bytecode, const Metadata& metadata) {
   // Wide and ExtraWide are 0 and 1, and the debugger's twins of them 2 and 3.

@@ -13,6 +13,9 @@ namespace wick::runtime::v8 {
 
 constexpr int32_t not_inlined = -1;
 
+// A function's entry comes before its first bytecode.
+constexpr int64_t entry_offset = -1;
+
 // Seven bits a byte, lowest first.
 std::optional<uint64_t> take_varint(std::string_view& bytes);
 
@@ -25,7 +28,8 @@ struct SourcePosition {
 };
 
 struct Place {
-  uint32_t line = 0;  // 0 if unknown
+  uint32_t line = 0;  // both from 1, or 0 if unknown
+  uint32_t column = 0;
   int32_t inlining = not_inlined;
 
   bool operator==(const Place&) const = default;

@@ -58,11 +58,12 @@ Script::Script(const Heap& heap, Value script, std::string file)
   line_starts_.shrink_to_fit();
 }
 
-uint32_t Script::line_of(int32_t character) const {
-  const auto index = static_cast<uint32_t>(character);
-  if (characters_ == 0 || index > characters_) return 0;
+Place Script::place_of(SourcePosition position) const {
+  const auto index = static_cast<uint32_t>(position.character);
+  if (characters_ == 0 || index > characters_) return {.inlining = position.inlining};
   const auto before = std::ranges::upper_bound(line_starts_, index) - line_starts_.begin();
-  return static_cast<uint32_t>(std::max<int64_t>(first_line_ + before, 0));
+  return {static_cast<uint32_t>(std::max<int64_t>(first_line_ + before, 0)),
+          index - (before == 0 ? 0 : line_starts_[before - 1]) + 1, position.inlining};
 }
 
 }  // namespace wick::runtime::v8

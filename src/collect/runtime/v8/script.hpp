@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/v8/heap.hpp"
+#include "runtime/v8/positions.hpp"
 
 namespace wick::runtime::v8 {
 
@@ -21,8 +22,7 @@ class Script {
   const std::string& file() const { return file_; }
   bool has_lines() const { return characters_ > 0; }
 
-  // From 1, or 0 if unknown.
-  uint32_t line_of(int32_t character) const;
+  Place place_of(SourcePosition position) const;
 
   size_t bytes() const { return file_.size() + line_starts_.capacity() * sizeof(uint32_t); }
 

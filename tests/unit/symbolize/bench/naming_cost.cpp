@@ -49,7 +49,7 @@ Result<> measure_kernel(size_t count, size_t windows, std::mt19937_64& random) {
     std::vector<uint64_t> addresses(count);
     for (auto& address : addresses) address = text.value_or(0) + random() % (8 << 20);
     const auto names = symbolizer.symbolize(addresses);
-    return count - std::ranges::count(names, "[unknown] [k]");
+    return count - std::ranges::count(names, true, &wick::SourceFrame::is_unnamed);
   });
   return {};
 }

@@ -30,6 +30,7 @@ export interface Place {
 
 export interface Frame {
   name: string;
+  kind: string;
   package?: string;
 }
 

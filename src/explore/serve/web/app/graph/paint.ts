@@ -17,12 +17,23 @@ export interface Look {
 
 type Marked = Look & { matches?: Matches };
 
+const SCRIPT = / \((?!.* \().*\)$/;
+
+/** By a frame's kind, the part of its name that says where it is. */
+const SHORTENINGS = new Map([
+  ["python", SCRIPT],
+  ["javascript", SCRIPT],
+  ["generated", SCRIPT],
+  ["java", /^([a-z]\w*\.)+(?=[A-Z])/],
+  ["go", /^([\w.~-]+\/)+/],
+]);
+
 /** Without the package or file that its colour already stands for. */
-export function shortName({ name, package: owner }: Frame): string {
-  if (name.endsWith(")") && name.includes(" (")) return name.slice(0, name.lastIndexOf(" ("));
+export function shortName({ name, kind, package: owner }: Frame): string {
+  const shortening = SHORTENINGS.get(kind);
   const rest = owner && name.startsWith(owner) ? name.slice(owner.length) : "";
-  if (/^(\.|::)./.test(rest)) return rest.replace(/^(\.|::)/, "");
-  return name.replace(/^([a-z]\w*\.)+(?=[A-Z])|^([\w.~-]+\/)+/, "");
+  if (shortening !== SCRIPT && /^(\.|::)./.test(rest)) return rest.replace(/^(\.|::)/, "");
+  return shortening ? name.replace(shortening, "") : name;
 }
 
 function fit(context: CanvasRenderingContext2D, frame: Frame, width: number): string {
@@ -84,7 +95,7 @@ export function paint(
   }
   for (const [box, ink, y] of labels) {
     const room = box.width - 2 * TEXT_INSET;
-    const frame = box.folded ? { name: `⋯ ${box.folded} frames` } : box.call.frame;
+    const frame = box.folded ? { name: `⋯ ${box.folded} frames`, kind: "marker" } : box.call.frame;
     context.fillStyle = ink;
     context.fillText(fit(context, frame, room), snap(box.x) + TEXT_INSET, y + ROW_HEIGHT / 2, room);
   }

@@ -1,0 +1,24 @@
+// The functions that are known, by name, for how they wait. Any thread.
+#pragma once
+
+#include "profile/frame.hpp"
+
+namespace wick::formats::spelling {
+
+enum class Waiting : uint8_t {
+  No,
+  ForItsTurn,  // to run, as for Python's global lock
+  ForWork,     // whatever waits below it
+  InItsLoop,   // native code: the call in which an event loop waits
+  ForEvent,    // and not for a lock; who called it tells whether that is idle
+  RunsLoop,    // it waits for work, but also runs the work
+};
+
+struct WaitTraits {
+  Waiting waiting = Waiting::No;
+  bool is_plumbing = false;  // what starts a thread or implements a wait, and no program's own code
+};
+
+WaitTraits wait_traits(const FrameText& frame);
+
+}  // namespace wick::formats::spelling

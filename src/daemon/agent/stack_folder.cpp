@@ -1,0 +1,92 @@
+#include "agent/stack_folder.hpp"
+
+#include "base/text.hpp"
+#include "profile/markers.hpp"
+
+namespace wick::agent {
+namespace {
+
+WalkStatus status_of(wick_walk_status status) {
+  switch (status) {
+    case WICK_WALK_MORE:
+    case WICK_WALK_NOT_MINE:
+    case WICK_WALK_ROOT:
+      return WalkStatus::Whole;
+    case WICK_WALK_TRUNCATED:
+      return WalkStatus::Truncated;
+    case WICK_WALK_NEEDS_TABLE:
+      return WalkStatus::TableNotReady;
+    case WICK_WALK_NO_UNWIND_INFO:
+      return WalkStatus::NoUnwindInfo;
+    case WICK_WALK_UNSUPPORTED_RULE:
+      return WalkStatus::UnsupportedRule;
+    case WICK_WALK_UNREADABLE_STACK:
+      return WalkStatus::UnreadableStack;
+    case WICK_WALK_BAD_ADDRESS:
+      return WalkStatus::BadReturnAddress;
+    case WICK_WALK_BAD_RUNTIME_FRAME:
+      return WalkStatus::UnreadableRuntimeFrame;
+    case WICK_WALK_32_BIT:
+      return WalkStatus::Process32Bit;
+  }
+  return WalkStatus::Incomplete;
+}
+
+}  // namespace
+
+Profile StackFolder::fold(const StackCounts& counts, ProfileType type) {
+  const int64_t period = type == ProfileType::Cpu ? period_ns_ : 0;
+  const int64_t scale = std::max<int64_t>(period, 1);
+  bool are_goroutines = type == ProfileType::Threads;
+  for (const auto& [stack, tally] : counts) {
+    if (stack.type != type) continue;
+    const auto status = assemble(stack);
+    if (!status) continue;
+    raw_.frames.add(frames_, tally.value * scale, {*status}, timings_of(tally, scale));
+    are_goroutines &= stack.runtime == FrameKind::Go;
+  }
+  Profile profile = raw_.frames.take_samples();
+  profile.value_type = {type, std::string(facts_of(type).unit), period, are_goroutines};
+  profile.start = raw_.start;
+  profile.duration = raw_.duration;
+  return profile;
+}
+
+std::optional<WalkStatus> StackFolder::assemble(const RawStack& stack) {
+  const WalkStatus status = status_of(stack.status);
+  frames_ = {process_frame(stack.process_name)};
+  if (status != WalkStatus::Whole)
+    frames_.push_back(raw_.frames.frame(marker(walk_marker(status))));
+  for (size_t i = stack.words.size(); i-- > 0;) names_.append(stack.key_at(i), frames_);
+  if (stack.is_wait && !marks_.add(frames_, stack.type, stack.is_queued, stack.runtime)) {
+    return std::nullopt;
+  }
+  if (frames_.size() <= WICK_MAX_FRAMES) return status;
+  // The server cuts a deeper stack at the leaf, silently. Cutting it here keeps the leaf, marks the
+  // cut, and leaves history and server the same.
+  frames_.erase(frames_.begin() + 2, frames_.end() - (WICK_MAX_FRAMES - 2));
+  frames_[1] = raw_.frames.frame(marker(walk_marker(WalkStatus::Truncated)));
+  return WalkStatus::Truncated;
+}
+
+FrameId StackFolder::process_frame(const std::string& name) {
+  if (!last_process_ || last_process_->first != name) {
+    const FrameText named{.name = name, .kind = FrameKind::Process};
+    last_process_ = {name, raw_.frames.frame(trim(name).empty() ? unnamed_process : named)};
+  }
+  return last_process_->second;
+}
+
+// A wait's moment is its end, or the window's last millisecond if it went on.
+std::span<const SampleTiming> StackFolder::timings_of(const Tally& tally, int64_t scale) {
+  const int64_t last = (raw_.duration - Duration(1)) / std::chrono::milliseconds(1);
+  timings_.clear();
+  for (uint32_t at = tally.first_timing; at != RawTiming::none; at = raw_.timings[at].next) {
+    const RawTiming& timing = raw_.timings[at];
+    timings_.push_back(
+        {static_cast<uint32_t>(std::min<int64_t>(timing.millisecond, last)), timing.value * scale});
+  }
+  return timings_;
+}
+
+}  // namespace wick::agent
