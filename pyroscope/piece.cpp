@@ -1,13 +1,15 @@
 #include "pyroscope/piece.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "base/text.hpp"
 #include "formats/folded.hpp"
 #include "formats/gzip.hpp"
-#include "formats/pprof.hpp"
+#include "formats/pprof_writer.hpp"
 #include "http/url.hpp"
 #include "profile/levels.hpp"
+#include "profile/markers.hpp"
 #include "push.pb.h"
 #include "pyroscope/labels.hpp"
 #include "pyroscope/selector.hpp"
@@ -17,229 +19,206 @@ namespace wick::pyroscope {
 namespace {
 
 constexpr int64_t nanoseconds_per_second = 1'000'000'000;
-constexpr std::string_view truncated_frame = "[truncated]";
-constexpr size_t max_count_bytes = 21;  // a space, an int64 and a line break
-
-// Upper bounds on pprof's encoding.
-constexpr size_t header_cost = 384;
-constexpr size_t sample_cost = 20;
-constexpr size_t helpers_cost = 16;
-constexpr size_t reference_cost = 3;
-constexpr size_t frame_cost = 40;
-constexpr size_t string_cost = 4;
+constexpr std::string_view truncated_frame = walk_marker(WalkStatus::Truncated);
 
 // The server guesses a language from the first string that suggests one. Told Go, it lengthens deep
 // stacks with frames from others, to mend a limit of Go's own profiler. This string suggests Rust.
 constexpr std::string_view language_decoy = "whole stacks: core.rs";
 
-// Copies samples into a profile that the server would store unchanged, and keeps count of its size.
-// The source is folded already, so nothing is hashed. What a cut makes equal, the server adds up.
-class PieceBuilder {
+// Where a stack passes a limit of the server's, the server would cut the leaf end, which moves self
+// time to the wrong function. So both encodings keep the root, a marker and this many at most.
+constexpr size_t most_leaf_frames = limits::stack_depth - 2;
+
+// A piece as pprof, for Push. Labels on samples stay behind: the server makes a series of each.
+class PushedPiece {
  public:
-  PieceBuilder(const Profile& source, bool folded)
-      : source_(source),
-        folded_(folded),
-        sample_cost_(sample_cost + (source.value_type.type.is_level() ? helpers_cost : 0)),
-        // The root and the leaf must fit on one line.
-        max_name_bytes_(folded ? limits::folded_line_bytes / 2 - 100 : limits::string_bytes),
-        strings_(source.strings.size()),
-        frames_(source.frames.size()) {
-    if (!folded) piece_.strings.emplace_back(language_decoy);
+  PushedPiece(const Profile& profile, WallTime start, bool is_first)
+      : profile_(profile),
+        type_id_(type_id_of(profile)),
+        writer_(profile, header(start), limits::string_bytes),
+        // A window's length is told once, however many pieces and stacks it has.
+        untold_weight_(is_first ? snapshot_weight(profile.duration) : 0) {}
+
+  // Whether the sample fits. If it does not, the piece is complete.
+  bool add(const Sample& sample, size_t max_bytes) {
+    const auto stack = profile_.stack(sample);
+    if (stack.size() > limits::stack_depth) {
+      writer_.add_callers(stack.last(most_leaf_frames));
+      writer_.add_caller(truncated_frame);
+      writer_.add_callers(stack.first(1));
+    } else {
+      writer_.add_callers(stack);
+      if (stack.empty()) writer_.add_caller(formats::unknown_frame);
+    }
+    const std::array values = {sample.value, weighted(sample.value, profile_.duration),
+                               std::exchange(untold_weight_, 0)};
+    writer_.end_sample(std::span(values).first(is_level() ? 3 : 1));
+    if (writer_.bytes() + label_bytes_ <= max_bytes) return true;
+    writer_.drop_last_sample();
+    return false;
   }
 
-  size_t bytes() const { return std::max(pprof_bytes_, text_bytes_); }
-
-  // Whether the sample fits, leaving nothing behind if it does not.
-  bool add(const Sample& sample, size_t max_bytes) {
-    const auto stack = source_.stack(sample);
-    const size_t kept = leaf_frames_that_fit(stack);
-    const bool cut = kept < stack.size();
-    kept_.assign(stack.begin(), stack.begin() + (cut ? 1 : 0));
-    kept_.insert(kept_.end(), stack.end() - static_cast<ptrdiff_t>(kept), stack.end());
-
-    size_t pprof = pprof_bytes_ + sample_cost_ + reference_cost * (kept_.size() + 1);
-    size_t text = text_bytes_ + max_count_bytes + truncated_frame.size() + 1;
-    for (const FrameId frame : kept_) {
-      if (folded_) text += name(frame).size() + 1;
-      if (!frames_[frame])
-        pprof += frame_cost + 2 * string_cost + name(frame).size() + file(frame).size();
+  void finish(Piece& piece) && {
+    const std::string pprof = std::move(writer_).finish();
+    piece.bytes = pprof.size() + label_bytes_;
+    push::Request request;
+    auto& series = *request.add_series();
+    for (const auto& [name, value] : labels_) {
+      auto& label = *series.add_labels();
+      label.set_name(name);
+      label.set_value(value);
     }
-    if (!folded_) text = 0;
-    if (!piece_.samples.empty() && std::max(pprof, text) > max_bytes) return false;
-    pprof_bytes_ = pprof;
-    text_bytes_ = text;
+    series.add_payloads()->set_pprof(formats::gzip(pprof));
+    piece.call = {"/push.v1.PusherService/Push", "application/proto", request.SerializeAsString()};
+  }
 
-    for (FrameId& frame : kept_) frame = copy(frame);
-    if (cut) kept_.insert(kept_.begin() + 1, mark(truncated_, truncated_frame));
-    if (kept_.empty()) kept_.push_back(mark(unknown_, formats::unknown_frame));
-    auto& stored = piece_.stack_frames;
-    piece_.samples.push_back(
-        {static_cast<uint32_t>(stored.size()), static_cast<uint32_t>(kept_.size()), sample.value});
-    stored.insert(stored.end(), kept_.begin(), kept_.end());
+ private:
+  bool is_level() const { return profile_.value_type.type.is_level(); }
+
+  formats::PprofHeader header(WallTime start) const {
+    const auto id = split(type_id_, ':');
+    formats::PprofHeader header{{{id[1], id[2]}}, {id[3], id[4]}, start, {}, language_decoy};
+    if (is_level()) {
+      for (const Helper& helper : {weighted_helper, window_helper})
+        header.sample_types.push_back({helper.type, helper.unit});
+    }
+    return header;
+  }
+
+  Labels wire_labels() const {
+    Labels labels = series_labels(profile_.labels);
+    labels["__name__"] = type_id_.substr(0, type_id_.find(':'));
+    labels.emplace(producer_label, producer_name);
+    // Without it, the first storage engine takes alloc_space for a running total.
+    labels["__delta__"] = "false";
+    return labels;
+  }
+
+  // The server counts them against the tenant's rate.
+  size_t label_bytes() const {
+    size_t bytes = 0;
+    for (const auto& [name, value] : labels_) bytes += name.size() + value.size();
+    return bytes;
+  }
+
+  const Profile& profile_;
+  std::string type_id_;
+  Labels labels_ = wire_labels();
+  size_t label_bytes_ = label_bytes();
+  formats::PprofWriter writer_;
+  int64_t untold_weight_;
+};
+
+// A piece as folded text, for /ingest.
+class IngestedPiece {
+ public:
+  IngestedPiece(const Profile& profile, WallTime start)
+      : profile_(profile), start_(start), names_(profile.strings.size()) {}
+
+  bool add(const Sample& sample, size_t max_bytes) {
+    const auto stack = profile_.stack(sample);
+    const size_t kept = leaf_frames_that_fit(stack);
+    std::string line(stack.empty() ? formats::unknown_frame : "");
+    if (kept < stack.size()) line = fmt::format("{};{}", name(stack.front()), truncated_frame);
+    for (const FrameId frame : stack.last(kept))
+      line.append(line.empty() ? "" : ";").append(name(frame));
+    const size_t bytes = bytes_ + line.size() + max_count_bytes;
+    if (bytes > max_bytes) return false;
+    bytes_ = bytes;
+    values_[std::move(line)] += sample.value;
     return true;
   }
 
-  Profile finish() && { return std::move(piece_); }
+  void finish(Piece& piece) && {
+    const int64_t period = counts_are_exact() ? profile_.value_type.period : 1;
+    std::string text;
+    for (const auto& [line, value] : values_) text += fmt::format("{} {}\n", line, value / period);
+    // The server tells nanoseconds by their nineteen digits.
+    const int64_t from = start_.time_since_epoch().count();
+    piece.bytes = bytes_;
+    piece.call = {fmt::format("/ingest?name={}&from={:019}&until={:019}&sampleRate={}&format=folded"
+                              "&spyName={}",
+                              http::percent_encode(ingest_name(series_labels(profile_.labels))),
+                              from, from + profile_.duration.count(),
+                              nanoseconds_per_second / period, producer_name),
+                  "text/plain", std::move(text)};
+  }
 
  private:
-  std::string_view name(FrameId frame) const {
-    const std::string& text = source_.name(frame);
-    return text.empty() ? formats::unknown_frame : cut_utf8(text, max_name_bytes_);
+  static constexpr size_t max_count_bytes = 21;  // a space, an int64 and a line break
+  // The root and the leaf must fit on one line.
+  static constexpr size_t max_name_bytes = limits::folded_line_bytes / 2 - 100;
+
+  const std::string& name(FrameId frame) {
+    std::string& folded = names_[profile_.frames[frame].name];
+    if (folded.empty())
+      folded = formats::folded_name(cut_utf8(profile_.name(frame), max_name_bytes));
+    return folded;
   }
 
-  std::string_view file(FrameId frame) const {
-    return folded_ ? std::string_view() : cut_utf8(source_.file(frame), limits::string_bytes);
-  }
-
-  StringId append(std::string_view text) {
-    piece_.strings.emplace_back(text);
-    return static_cast<StringId>(piece_.strings.size() - 1);
-  }
-
-  FrameId append(const Frame& frame) {
-    piece_.frames.push_back(frame);
-    return static_cast<FrameId>(piece_.frames.size() - 1);
-  }
-
-  StringId copy_text(StringId source, std::string_view text) {
-    if (strings_[source] == 0 && !text.empty()) strings_[source] = append(text);
-    return text.empty() ? 0 : strings_[source];
-  }
-
-  FrameId copy(FrameId frame) {
-    if (!frames_[frame]) {
-      Frame copied = source_.frames[frame];
-      copied.name = copy_text(copied.name, name(frame));
-      copied.file = copy_text(copied.file, file(frame));
-      copied.binary = copied.build_id = 0;
-      frames_[frame] = append(copied);
-    }
-    return *frames_[frame];
-  }
-
-  FrameId mark(std::optional<FrameId>& made, std::string_view text) {
-    if (!made) made = append(Frame{append(text)});
-    return *made;
-  }
-
-  // All of them, or as many as fit under the root and a mark. The server would cut the leaf end,
-  // which moves self time to the wrong function.
-  size_t leaf_frames_that_fit(std::span<const FrameId> stack) const {
-    const auto cost = [&](FrameId frame) { return folded_ ? name(frame).size() + 1 : 0; };
+  // All of them, or as many as fit under the root and a marker.
+  size_t leaf_frames_that_fit(std::span<const FrameId> stack) {
     size_t line = max_count_bytes;
-    for (const FrameId frame : stack) line += cost(frame);
+    for (const FrameId frame : stack) line += name(frame).size() + 1;
     if (stack.size() <= limits::stack_depth && line <= limits::folded_line_bytes) {
       return stack.size();
     }
-    line = max_count_bytes + cost(stack.front()) + truncated_frame.size() + 1;
+    line = max_count_bytes + name(stack.front()).size() + truncated_frame.size() + 2;
     size_t kept = 0;
-    while (kept + 2 < std::min(stack.size(), limits::stack_depth)) {
-      line += cost(stack[stack.size() - 1 - kept]);
+    while (kept < std::min(stack.size() - 2, most_leaf_frames)) {
+      line += name(stack[stack.size() - 1 - kept]).size() + 1;
       if (line > limits::folded_line_bytes) break;
       ++kept;
     }
     return kept;
   }
 
-  const Profile& source_;
-  const bool folded_;
-  const size_t sample_cost_;
-  const size_t max_name_bytes_;
-  Profile piece_;
-  std::optional<FrameId> truncated_;
-  std::optional<FrameId> unknown_;
-  std::vector<StringId> strings_;  // by the source's id; 0 until it is copied
-  std::vector<std::optional<FrameId>> frames_;
-  std::vector<FrameId> kept_;
-  size_t pprof_bytes_ = header_cost;
-  size_t text_bytes_ = 0;
+  // The server multiplies each count by 1e9 / sampleRate, in integers.
+  bool counts_are_exact() const {
+    const int64_t period = profile_.value_type.period;
+    return period > 0 && period <= nanoseconds_per_second &&
+           nanoseconds_per_second / (nanoseconds_per_second / period) == period &&
+           std::ranges::all_of(values_,
+                               [period](const auto& line) { return line.second % period == 0; });
+  }
+
+  const Profile& profile_;
+  WallTime start_;
+  std::vector<std::string> names_;  // by the profile's id; empty until it is used
+  std::map<std::string, int64_t> values_;
+  size_t bytes_ = 0;
 };
 
-// A window's length is told once, however many pieces and stacks it has.
-std::vector<formats::PprofColumn> helper_columns(const Profile& piece, bool is_first) {
-  if (!piece.value_type.type.is_level()) return {};
-  formats::PprofColumn products{{weighted_helper.type, weighted_helper.unit}};
-  for (const Sample& sample : piece.samples) {
-    products.values.push_back(weighted(sample.value, piece.duration));
+template <typename Encoding>
+std::optional<Piece> fill_piece(Encoding encoding, const Profile& profile, const Cut& cut) {
+  Piece piece{.end_sample = cut.first_sample};
+  for (; piece.end_sample < profile.samples.size(); ++piece.end_sample) {
+    const Sample& sample = profile.samples[piece.end_sample];
+    if (sample.value <= 0) continue;
+    if (piece.stacks == limits::samples ||
+        !encoding.add(sample, piece.stacks == 0 ? SIZE_MAX : cut.max_bytes))
+      break;
+    ++piece.stacks;
   }
-  formats::PprofColumn window{{window_helper.type, window_helper.unit},
-                              std::vector<int64_t>(piece.samples.size())};
-  if (is_first) window.values.front() = snapshot_weight(piece.duration);
-  return {std::move(products), std::move(window)};
-}
-
-// Sets `bytes` to what the server counts against the tenant's rate.
-Call push_call(const Profile& piece, const Profile& whole, bool is_first, size_t& bytes) {
-  const std::string type_id = type_id_of(whole);
-  const auto id = split(type_id, ':');
-  Labels labels = series_labels(whole.labels);
-  labels["__name__"] = id[0];
-  labels.emplace(producer_label, producer_name);
-  // Without it, the first storage engine takes alloc_space for a running total.
-  labels["__delta__"] = "false";
-  const std::string pprof = formats::write_pprof(piece, {{id[1], id[2]}, {id[3], id[4]}},
-                                                 helper_columns(piece, is_first));
-  bytes = pprof.size();
-  push::Request request;
-  auto& series = *request.add_series();
-  for (const auto& [name, value] : labels) {
-    auto& label = *series.add_labels();
-    label.set_name(name);
-    label.set_value(value);
-    bytes += name.size() + value.size();
-  }
-  series.add_payloads()->set_pprof(formats::gzip(pprof));
-  return {"/push.v1.PusherService/Push", "application/proto", request.SerializeAsString()};
-}
-
-// The server multiplies each count by 1e9 / sampleRate, in integers.
-bool counts_are_exact(const Profile& piece) {
-  const int64_t period = piece.value_type.period;
-  return period > 0 && period <= nanoseconds_per_second &&
-         nanoseconds_per_second / (nanoseconds_per_second / period) == period &&
-         std::ranges::all_of(piece.samples,
-                             [period](const Sample& sample) { return sample.value % period == 0; });
-}
-
-Call ingest_call(Profile piece, Labels labels) {
-  if (!counts_are_exact(piece)) piece.value_type.period = 1;
-  // The server tells nanoseconds by their nineteen digits.
-  const int64_t from = piece.start.time_since_epoch().count();
-  return {fmt::format("/ingest?name={}&from={:019}&until={:019}&sampleRate={}&format=folded"
-                      "&spyName={}",
-                      http::percent_encode(ingest_name(std::move(labels))), from,
-                      from + piece.duration.count(),
-                      nanoseconds_per_second / piece.value_type.period, producer_name),
-          "text/plain", formats::write_folded(piece)};
+  if (piece.stacks == 0) return std::nullopt;
+  std::move(encoding).finish(piece);
+  piece.call.stores = true;
+  return piece;
 }
 
 }  // namespace
 
 std::optional<Piece> cut_piece(const Profile& profile, Protocol protocol, const Cut& cut) {
-  const ValueType& measured = profile.value_type;
-  const bool folded = protocol == Protocol::Ingest && measured.type == ProfileType::Cpu &&
-                      measured.unit == "nanoseconds";
-  PieceBuilder builder(profile, folded);
-  Piece piece{.end_sample = cut.first_sample};
-  for (; piece.end_sample < profile.samples.size(); ++piece.end_sample) {
-    const Sample& sample = profile.samples[piece.end_sample];
-    if (sample.value <= 0) continue;
-    if (piece.stacks == limits::samples || !builder.add(sample, cut.max_bytes)) break;
-    ++piece.stacks;
-  }
-  if (piece.stacks == 0) return std::nullopt;
-  piece.bytes = builder.bytes();
-
-  Profile part = std::move(builder).finish();
-  part.value_type = measured;
+  if (cut.first_sample >= profile.samples.size()) return std::nullopt;
   // A range on v2 storage ends on a whole millisecond, and the next begins on the one after.
-  part.start = std::chrono::floor<std::chrono::milliseconds>(profile.start + cut.shift) +
-               std::chrono::milliseconds(cut.number);
-  part.duration = profile.duration;
-  piece.call = folded ? ingest_call(std::move(part), series_labels(profile.labels))
-                      : push_call(part, profile, cut.first_sample == 0, piece.bytes);
-  piece.call.stores = true;
-  return piece;
+  const WallTime start = std::chrono::floor<std::chrono::milliseconds>(profile.start + cut.shift) +
+                         std::chrono::milliseconds(cut.number);
+  const ValueType& measured = profile.value_type;
+  if (protocol == Protocol::Ingest && measured.type == ProfileType::Cpu &&
+      measured.unit == "nanoseconds") {
+    return fill_piece(IngestedPiece(profile, start), profile, cut);
+  }
+  return fill_piece(PushedPiece(profile, start, cut.first_sample == 0), profile, cut);
 }
 
 // Protobuf messages that follow one another merge.

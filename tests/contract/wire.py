@@ -28,10 +28,10 @@ _MESSAGES = {
     "10 duration_nanos int64, 11 period_type ValueType, 12 period int64",
     "ValueType": "1 type int64, 2 unit int64",
     "Sample": "1 location_id *uint64, 2 value *int64",
-    "Mapping": "1 id uint64",
+    "Mapping": "1 id uint64, 5 filename int64, 6 build_id int64",
     "Location": "1 id uint64, 2 mapping_id uint64, 4 line *Line",
-    "Line": "1 function_id uint64, 2 line int64",
-    "Function": "1 id uint64, 2 name int64, 4 filename int64",
+    "Line": "1 function_id uint64, 2 line int64, 3 column int64",
+    "Function": "1 id uint64, 2 name int64, 4 filename int64, 5 start_line int64",
 }
 
 

@@ -14,19 +14,7 @@ namespace wick::formats {
 // Starts each comment that holds one of the profile's labels as KEY=VALUE.
 inline constexpr std::string_view pprof_label_comment = "label: ";
 
-// A further sample type, with a value for each of the profile's samples.
-struct PprofColumn {
-  PprofType type;
-  std::vector<int64_t> values;
-};
-
-// The profile's own values are the first sample type, and the default.
-std::string write_pprof(const Profile& profile, const PprofNames& names,
-                        std::span<const PprofColumn> more = {});
-
-inline std::string write_pprof(const Profile& profile) {
-  return write_pprof(profile, pprof_names(profile));
-}
+std::string write_pprof(const Profile& profile);
 
 [[nodiscard]] Result<Profile> read_pprof(std::string_view bytes, const Selection& selection = {});
 

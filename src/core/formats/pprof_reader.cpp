@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "formats/bounded_builder.hpp"
 #include "formats/pprof.hpp"
+#include "formats/pprof_mappings.hpp"
 #include "formats/pprof_types.hpp"
 #include "pprof.pb.h"
 
@@ -90,6 +91,10 @@ Result<> parse_record(std::string_view record, google::protobuf::MessageLite& in
   return damaged_pprof("a record is damaged");
 }
 
+uint32_t position_or_0(int64_t number) {
+  return std::in_range<uint32_t>(number) ? static_cast<uint32_t>(number) : 0;
+}
+
 class PprofParser {
  public:
   PprofParser(PprofRecords records, const Selection& selection)
@@ -125,6 +130,9 @@ class PprofParser {
   struct MappedFile {
     std::string_view name;
     uint64_t bias = 0;  // from an address to an offset in the file
+    StringId path = 0;
+    StringId build_id = 0;
+    FrameKind kind = FrameKind::Native;
   };
   struct FrameRun {
     uint32_t first = 0;  // into location_frames_, outermost first
@@ -175,8 +183,11 @@ class PprofParser {
     for (const std::string_view record : records_.mappings) {
       TRY(parse_record(record, mapping));
       const std::string_view name = base_name(cut_utf8(text(mapping.filename()), PATH_MAX));
+      const FrameKind kind = kind_of_mapping(text(mapping.filename()));
       mappings_[mapping.id()] = {cut_utf8(name, NAME_MAX),
-                                 mapping.file_offset() - mapping.memory_start()};
+                                 mapping.file_offset() - mapping.memory_start(),
+                                 kind == FrameKind::Native ? intern(mapping.filename()) : 0,
+                                 intern(mapping.build_id()), kind};
     }
     return {};
   }
@@ -187,7 +198,7 @@ class PprofParser {
       TRY(parse_record(record, function));
       const StringId name = intern(function.name());
       const Frame frame{name != 0 ? name : intern(function.system_name()),
-                        intern(function.filename())};
+                        intern(function.filename()), 0, position_or_0(function.start_line())};
       if (!functions_.emplace(function.id(), frame).second) {
         return damaged_pprof("two functions have the same id");
       }
@@ -195,11 +206,9 @@ class PprofParser {
     return {};
   }
 
-  StringId address_name(const pprof::Location& location) {
-    const auto file = mappings_.find(location.mapping_id());
-    if (file != mappings_.end() && !file->second.name.empty()) {
-      const uint64_t offset = location.address() + file->second.bias;
-      return builder_.string(fmt::format("{}+{:#x}", file->second.name, offset));
+  StringId address_name(const pprof::Location& location, const MappedFile& file) {
+    if (!file.name.empty()) {
+      return builder_.string(fmt::format("{}+{:#x}", file.name, location.address() + file.bias));
     }
     if (location.address() == 0) return builder_.string(unknown_frame);
     return builder_.string(fmt::format("{:#x}", location.address()));
@@ -215,14 +224,21 @@ class PprofParser {
       if (run.first + run.count > max_table_entries) {
         return fail(ErrorKind::Invalid, "more than the limit of {} lines", max_table_entries);
       }
+      const auto mapped = mappings_.find(location.mapping_id());
+      const MappedFile file = mapped != mappings_.end() ? mapped->second : MappedFile();
       for (const pprof::Line& line : std::views::reverse(location.line())) {
         const auto function = functions_.find(line.function_id());
         if (function == functions_.end() && line.function_id() != 0) {
           return damaged_pprof("a location refers to a function that is missing");
         }
         Frame frame = function == functions_.end() ? Frame{} : function->second;
-        if (frame.name == 0) frame.name = address_name(location);
-        if (std::in_range<uint32_t>(line.line())) frame.line = static_cast<uint32_t>(line.line());
+        if (frame.name == 0) frame.name = address_name(location, file);
+        frame.line = position_or_0(line.line());
+        frame.column = position_or_0(line.column());
+        frame.binary = file.path;
+        frame.build_id = file.build_id;
+        frame.kind = file.kind;
+        frame.is_inlined = location_frames_.size() > run.first;
         location_frames_.push_back(builder_.frame(frame));
       }
       if (!locations_.emplace(location.id(), run).second) {
@@ -258,6 +274,21 @@ class PprofParser {
     });
   }
 
+  // Numeric labels measure a sample, as an allocation's size does, and are left out.
+  LabelSetId label_set_of(const pprof::Sample& sample) {
+    std::vector<const pprof::Label*> texts;
+    for (const pprof::Label& label : sample.label()) {
+      if (label.str() != 0) texts.push_back(&label);
+    }
+    std::ranges::stable_sort(texts, {},
+                             [this](const pprof::Label* label) { return text(label->key()); });
+    LabelSet labels;
+    labels.reserve(texts.size());
+    for (const pprof::Label* label : texts)
+      labels.push_back({intern(label->key()), intern(label->str())});
+    return builder_.label_set(labels);
+  }
+
   Result<> read_samples(const ChosenType& chosen, int type_count) {
     pprof::Sample sample;
     std::vector<FrameId> stack;
@@ -286,7 +317,7 @@ class PprofParser {
         stack.insert(stack.end(), frames, frames + location->second.count);
         if (stack.size() > max_stack_depth) break;  // add() reports it
       }
-      TRY(builder_.add(stack, value));
+      TRY(builder_.add(stack, value, label_set_of(sample)));
     }
     return {};
   }

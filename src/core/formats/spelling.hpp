@@ -7,8 +7,9 @@
 
 namespace wick::formats {
 
-// Fills each frame's kind and is_unnamed, and each sample's status. Ids and the order of samples
-// stay as they are. A process that has the name of a function gets a frame of its own, at the end.
+// Fills each frame's is_unnamed, its kind unless that is already other than Native, and each
+// sample's status. Ids and the order of samples stay as they are. A process that has the name of a
+// function gets a frame of its own, at the end.
 void infer_from_spelling(Profile& profile);
 
 // The same for a frame without its stack, which leaves more in doubt.

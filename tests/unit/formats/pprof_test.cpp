@@ -6,6 +6,8 @@
 #include "formats/profile_file.hpp"
 #include "pprof.pb.h"
 #include "profile/builder.hpp"
+#include "profile/markers.hpp"
+#include "profile/runtimes.hpp"
 #include "support/catch.hpp"
 
 namespace wick::test {
@@ -90,6 +92,55 @@ TEST_CASE("a written pprof reads back whole") {
   const FrameId leaf = read.stack(read.samples.at(0)).back();
   CHECK(read.file(leaf) == "a.cc");
   CHECK(read.frames[leaf].line == 12);
+}
+
+TEST_CASE("a written pprof keeps what is known of each frame, and each sample's labels") {
+  using enum FrameKind;
+  const std::vector<FrameText> frames = {
+      {.name = "Shop.main", .kind = Process},
+      marker(walk_marker(WalkStatus::NoUnwindInfo)),
+      {"main", "a.c", 9, 7, 3, "/bin/app", "ab12"},
+      {"step", "a.h", 4, 2, 11, "/bin/app", "ab12", Native, false, true},
+      {"step", "a.h", 4, 2, 11, "/bin/app", "cd34"},
+      {.name = "libz.so+0x1f0", .binary = "/lib/libz.so", .is_unnamed = true},
+      {.name = "list_sort", .binary = "/bin/python3.11", .kind = Interpreter},
+      {.name = "run (manage)", .file = "/app/manage", .line = 3, .kind = Python},
+      {.name = "start (www)", .file = "/app/www", .line = 1, .column = 70'000, .kind = JavaScript},
+      {.name = "shop$total.invoke", .kind = Java},
+      {.name = "shop$add.invoke", .kind = Java, .is_inlined = true},
+      {.name = "itable stub [stub]", .kind = Interpreter},
+      {.name = "lua:total", .kind = Generated},
+      unnamed_code(Java),
+      {.name = "schedule [k]", .kind = Kernel},
+  };
+  ProfileBuilder builder;
+  std::vector<FrameId> stack;
+  stack.reserve(frames.size());
+  for (const FrameText& frame : frames) stack.push_back(builder.frame(frame));
+  builder.add(stack, 3);
+  builder.add(stack, 4, {.labels = builder.label_set(Labels{{"thread", "io-*"}, {"span", "7f"}})});
+  const std::string bytes = formats::write_pprof(std::move(builder).finish());
+
+  pprof::Profile file;
+  REQUIRE(file.ParseFromString(bytes));
+  CHECK(file.sample(0).location_id_size() == std::ssize(frames) - 2);
+
+  const Profile read = must(formats::read_pprof(bytes));
+  REQUIRE(read.samples.size() == 2);
+  const Sample& labelled = read.samples[1];
+  REQUIRE(labelled.depth == frames.size());
+  for (size_t at = 0; at < frames.size(); ++at) {
+    CAPTURE(frames[at].name);
+    CHECK(read.text(read.stack(labelled)[at]) == frames[at]);
+  }
+  CHECK(labelled.context.status == WalkStatus::NoUnwindInfo);
+  std::string labels;
+  for (const auto& [key, value] : read.label_sets[labelled.context.labels]) {
+    labels += fmt::format("{}={} ", read.strings[key], read.strings[value]);
+  }
+  CHECK(labels == "span=7f thread=io-* ");
+  CHECK(read.samples[0].context.labels == 0);
+  CHECK(must(formats::read_pprof(bytes, {.labels = {{"thread", "io-*"}}})).total() == 4);
 }
 
 TEST_CASE_METHOD(ForeignPprof, "inlined and unsymbolized locations become frames") {

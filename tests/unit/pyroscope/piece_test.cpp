@@ -19,7 +19,11 @@ Profile random_profile(std::mt19937& random) {
   std::vector<FrameId> frames;
   for (size_t i = 0, count = 1 + random() % 500; i < count; ++i) {
     const std::string name = fmt::format("{:x<{}}", i, 1 + random() % longest_name);
-    frames.push_back(builder.frame(name, name + ".c", random()));
+    frames.push_back(builder.frame(FrameText{.name = name,
+                                             .file = name + ".c",
+                                             .line = static_cast<uint32_t>(random()),
+                                             .binary = i % 8 == 0 ? name : "",
+                                             .is_inlined = i % 3 == 0}));
   }
   for (int i = 0; i < 100; ++i) {
     std::vector<FrameId> stack(random() % (i % 20 == 0 ? 1500 : 30));

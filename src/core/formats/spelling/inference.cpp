@@ -197,8 +197,9 @@ void infer_from_spelling(Profile& profile) {
   bool has_doubts = false;
   for (FrameId id = 0; id < profile.frames.size(); ++id) {
     const spelling::Guess guess = spelling::guess(profile.text(id));
-    profile.frames[id].kind = guess.kind;
     profile.frames[id].is_unnamed = guess.is_unnamed;
+    if (profile.frames[id].kind != FrameKind::Native) continue;
+    profile.frames[id].kind = guess.kind;
     doubts[id] = guess.doubt;
     has_doubts |= guess.doubt != spelling::Doubt::None;
   }
