@@ -20,14 +20,33 @@ static __always_inline __u64 modified_ns(struct inode* inode) {
   return seconds * 1000000000 + nanoseconds;
 }
 
+static __always_inline __u64 changed_ns(struct inode* inode) {
+  __u64 seconds = 0;
+  __u64 nanoseconds = 0;
+  if (bpf_core_field_exists(struct inode, i_ctime_sec)) {
+    seconds = BPF_CORE_READ(inode, i_ctime_sec);
+    // From Linux 6.13 a stat sets this flag.
+    nanoseconds = BPF_CORE_READ(inode, i_ctime_nsec) & ~I_CTIME_QUERIED;
+  } else if (bpf_core_field_exists(struct inode___before_6_11, __i_ctime)) {
+    seconds = BPF_CORE_READ((struct inode___before_6_11*)inode, __i_ctime.tv_sec);
+    nanoseconds = BPF_CORE_READ((struct inode___before_6_11*)inode, __i_ctime.tv_nsec);
+  } else {
+    seconds = BPF_CORE_READ((struct inode___before_6_6*)inode, i_ctime.tv_sec);
+    nanoseconds = BPF_CORE_READ((struct inode___before_6_6*)inode, i_ctime.tv_nsec);
+  }
+  return seconds * 1000000000 + nanoseconds;
+}
+
 static __always_inline void identify_file(struct wick_env* env, struct file* file) {
   struct inode* inode = BPF_CORE_READ(file, f_inode);
-  env->file_key = (struct wick_file_key){
-      .inode = BPF_CORE_READ(inode, i_ino),
-      .size = BPF_CORE_READ(inode, i_size),
-      .modified_ns = modified_ns(inode),
-      .device = BPF_CORE_READ(inode, i_sb, s_dev),
-  };
+  // One at a time, so that none waits on the stack for the others.
+  struct wick_file_key* key = &env->file_key;
+  key->inode = BPF_CORE_READ(inode, i_ino);
+  key->size = BPF_CORE_READ(inode, i_size);
+  key->modified_ns = modified_ns(inode);
+  key->changed_ns = changed_ns(inode);
+  key->device = BPF_CORE_READ(inode, i_sb, s_dev);
+  key->is_vdso = 0;
 }
 
 // Sets env->file_key for env->area. Zero if no file holds that area's code.

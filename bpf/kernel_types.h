@@ -14,6 +14,7 @@
 #define VM_EXEC 0x4
 #define VM_MAYSHARE 0x80
 #define AT_EXECFN 31
+#define I_CTIME_QUERIED 0x80000000u
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -84,14 +85,21 @@ struct inode {
   struct super_block* i_sb;
   __s64 i_mtime_sec;
   __u32 i_mtime_nsec;
+  __s64 i_ctime_sec;
+  __u32 i_ctime_nsec;
 };
 
 struct inode___before_6_11 {
   struct timespec64 __i_mtime;
+  struct timespec64 __i_ctime;
 };
 
 struct inode___before_6_7 {
   struct timespec64 i_mtime;
+};
+
+struct inode___before_6_6 {
+  struct timespec64 i_ctime;
 };
 
 struct qstr {

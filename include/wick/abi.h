@@ -42,7 +42,8 @@ struct wick_file_key {
   __u64 inode;
   __u64 size;
   __u64 modified_ns;
-  __u32 device;  // major << 20 | minor
+  __u64 changed_ns;  // ctime: a rewrite moves it, but so does a rename, a link or a chmod
+  __u32 device;      // major << 20 | minor
   __u32 is_vdso;
 };
 
@@ -219,13 +220,13 @@ struct wick_thread_start {
 #define static_assert _Static_assert
 #endif
 static_assert(sizeof(struct wick_rule) == 16, "tables are laid out in 16-byte rules");
-static_assert(sizeof(struct wick_file_key) == 32, "a key has no padding");
+static_assert(sizeof(struct wick_file_key) == 40, "a key has no padding");
 static_assert(sizeof(struct wick_process_key) == 16, "a key has no padding");
 static_assert(sizeof(struct wick_sample_record) == 96, "frames follow, aligned");
-static_assert(sizeof(struct wick_process_record) == 2416, "both compilers agree");
+static_assert(sizeof(struct wick_process_record) == 2424, "both compilers agree");
 static_assert(sizeof(struct wick_thread_record) == 72, "both compilers agree");
-static_assert(sizeof(struct wick_file_record) == 1072, "both compilers agree");
+static_assert(sizeof(struct wick_file_record) == 1080, "both compilers agree");
 static_assert(sizeof(struct wick_late_walk_record) == (WICK_ARM64 ? 400 : 256),
               "both compilers agree");
-static_assert(sizeof(struct wick_late_mapping_record) == 64, "both compilers agree");
+static_assert(sizeof(struct wick_late_mapping_record) == 72, "both compilers agree");
 static_assert(sizeof(struct wick_late_page_record) == 4112, "both compilers agree");

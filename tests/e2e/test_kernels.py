@@ -90,7 +90,8 @@ def test_a_leak_is_in_every_type_of_memory(session_on, machine):
     for profile in (growth, alloc, inuse):
         profile.require(0.9, "main", "leak")
     assert alloc.total % 65536 == 0 and alloc.total > 100 * 65536, alloc
-    assert alloc.total / 4 < inuse.total <= alloc.total, inuse
+    # It frees nothing, and inuse is of the time after it was stopped.
+    assert inuse.total == alloc.total, inuse
 
 
 @each_machine

@@ -27,9 +27,11 @@ EOF
 /wick agent --rate 99 --interval 1s --state-dir /waits --pid $waits --pid $leaks \\
   --type wall --type threads --type memory-growth --type alloc --type inuse &
 while kill -0 $! && [ $(ls /waits/history 2> /dev/null | grep -c window$) -lt 4 ]; do sleep 1; done
-kill $!; wait $!; kill $waits $leaks
+kill -STOP $leaks; stopped=$(($(date +%s) + 1))000; sleep 3
+kill $!; wait $!; kill -KILL $waits $leaks
 types="wall threads memory-growth alloc inuse"
 for type in $types; do /wick get --state-dir /waits --type $type -o /$type.folded; done
+/wick get --state-dir /waits --type inuse --from $stopped -o /inuse.folded
 
 cat > /hotplug <<'EOF'
 for name in added returned; do

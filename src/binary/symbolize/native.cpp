@@ -5,6 +5,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "debuginfo/demangle.hpp"
+#include "elf/contents_id.hpp"
 #include "symbolize/protocol.hpp"
 
 namespace wick::symbolize {
@@ -22,11 +23,9 @@ bool is_vdso(const Binary& binary) {
   return binary.path == "[vdso]";
 }
 
-// New contents would give names to code that was never sampled.
-bool was_rewritten(const Binary& binary) {
-  const auto now = sandbox::cached_status(binary.fd);
-  return !now || (!is_vdso(binary) && (now->identity.size != binary.identity.size ||
-                                       now->identity.modified_ns != binary.identity.modified_ns));
+std::string read_contents_id(sandbox::Files files) {
+  const auto file = elf::ElfFile::open(files[0]);
+  return file ? contents_id(*file) : "";
 }
 
 std::string_view live_path(std::string_view path) {
@@ -61,6 +60,18 @@ Result<std::unique_ptr<NativeSymbolizer>> NativeSymbolizer::create(Duration wind
   return std::unique_ptr<NativeSymbolizer>(new NativeSymbolizer(std::move(sandbox), window_budget));
 }
 
+// New contents would give names to code that was never sampled.
+bool NativeSymbolizer::was_rewritten(const Binary& binary) {
+  const auto now = sandbox::cached_status(binary.fd);
+  if (!now) return true;
+  if (is_vdso(binary)) return false;
+  if (!now->identity.has_size_and_time_of(binary.identity)) return true;
+  if (now->identity.changed_ns == binary.identity.changed_ns || binary.contents_id.empty())
+    return false;
+  // It may only have been renamed, unlinked or given a new mode.
+  return reader_.run(sandbox::in_parser<read_contents_id>({binary.fd})) != binary.contents_id;
+}
+
 NativeSymbolizer::FileState& NativeSymbolizer::state_of(const Binary& binary) {
   // With room for the serials that new debug files take.
   if (next_serial_ >= AnswerCache::max_files - max_files) {
@@ -71,10 +82,13 @@ NativeSymbolizer::FileState& NativeSymbolizer::state_of(const Binary& binary) {
   const int64_t born_ns =
       sandbox::cached_status(binary.fd).value_or(sandbox::CachedStatus()).born_ns;
   FileState* known = files_.find(binary.identity);
-  if (known != nullptr && known->born_ns == born_ns) return *known;
-  // Another file has taken the inode, size and time of one that the worker has indexed.
+  if (known != nullptr && known->born_ns == born_ns && known->contents_id == binary.contents_id)
+    return *known;
+  // Another file has taken the inode, size and times of one that the worker has indexed.
   if (known != nullptr) reader_.rest();
-  return files_.insert(binary.identity, {.serial = next_serial_++, .born_ns = born_ns});
+  return files_.insert(
+      binary.identity,
+      {.serial = next_serial_++, .born_ns = born_ns, .contents_id = binary.contents_id});
 }
 
 NativeSymbolizer::FileState& NativeSymbolizer::state_after_downloads(const Binary& binary) {

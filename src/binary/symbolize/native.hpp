@@ -24,10 +24,11 @@
 namespace wick::symbolize {
 
 struct Binary {
-  int fd = -1;            // a handle will do
-  FileIdentity identity;  // when the file was sampled
-  std::string path;       // as the target sees it; "[vdso]" for a memfd holding the vDSO
-  int root_fd = -1;       // O_PATH of the target's root, or -1
+  int fd = -1;              // a handle will do
+  FileIdentity identity;    // when the file was sampled
+  std::string path;         // as the target sees it; "[vdso]" for a memfd holding the vDSO
+  int root_fd = -1;         // O_PATH of the target's root, or -1
+  std::string contents_id;  // its elf::contents_id when it was sampled, if that is known
 };
 
 struct NativeCounters {
@@ -78,6 +79,7 @@ class NativeSymbolizer {
     uint8_t timeouts = 0;
     bool is_used = true;  // since the cache last aged
     int64_t born_ns = 0;
+    std::string contents_id;
     uint64_t companions = 0;  // a digest of the debug files last found; 0 for none
     SteadyTime next_search;
     std::string build_id;
@@ -86,6 +88,7 @@ class NativeSymbolizer {
 
   NativeSymbolizer(std::shared_ptr<sandbox::Sandbox> sandbox, Duration window_budget);
 
+  bool was_rewritten(const Binary& binary);
   FileState& state_of(const Binary& binary);
   FileState& state_after_downloads(const Binary& binary);
   // Forgets the file's answers if its debug files are new.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/lru.hpp"
-#include "sampler/contents_id.hpp"
+#include "elf/contents_id.hpp"
 #include "unwind/table_builder.hpp"
 
 namespace wick::sampler {
@@ -32,13 +32,18 @@ ParsedFile* parsed(int fd, uint32_t file_id) {
 Inspection inspect_file(sandbox::Files files, uint32_t file_id, bool as_program) {
   ParsedFile* elf = parsed(files[0], file_id);
   if (elf == nullptr) return {};
-  return {true, runtime::describe(elf->file), as_program ? contents_id(elf->file) : "",
+  return {true, runtime::describe(elf->file), contents_id(elf->file),
           as_program && elf->builder.is_go()};
 }
 
-unwind::Chunk build_chunk(sandbox::Files files, uint32_t file_id, uint32_t index) {
+std::optional<unwind::Chunk> build_chunk(sandbox::Files files, uint32_t file_id, uint32_t index,
+                                         int64_t changed_ns, const std::string& version) {
   ParsedFile* elf = parsed(files[0], file_id);
-  return elf != nullptr ? elf->builder.build(index) : unwind::Chunk();
+  if (elf == nullptr) return unwind::Chunk();
+  unwind::Chunk chunk = elf->builder.build(index);
+  const bool is_untouched = identify(files[0]).value_or(FileIdentity()).changed_ns == changed_ns;
+  if (!is_untouched && contents_id(elf->file) != version) return std::nullopt;
+  return chunk;
 }
 
 }  // namespace
@@ -48,12 +53,14 @@ sandbox::Job<Inspection> inspection_job(int handle, uint32_t file_id, bool as_pr
 }
 
 bool is_sound(const Inspection& inspection) {
-  return inspection.version.size() <= contents_id_digits &&
+  return inspection.version.size() <= elf::contents_id_digits &&
          inspection.version.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
-sandbox::Job<unwind::Chunk> chunk_job(int handle, uint32_t file_id, uint32_t index) {
-  return sandbox::in_parser<build_chunk>({handle}, file_id, index);
+sandbox::Job<std::optional<unwind::Chunk>> chunk_job(const MappedFile& file, uint32_t file_id,
+                                                     uint32_t index) {
+  return sandbox::in_parser<build_chunk>({file.fd.get()}, file_id, index, file.identity.changed_ns,
+                                         file.contents_id);
 }
 
 bool is_sound(const unwind::Chunk& chunk) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/runtime.hpp"
+#include "sampler/mapped_file.hpp"
 #include "sandbox/job.hpp"
 #include "unwind/chunk.hpp"
 
@@ -11,15 +12,16 @@ namespace wick::sampler {
 struct Inspection {
   bool is_elf = false;
   std::optional<runtime::Description> runtime;
-  // These two only if it was asked about as a program.
-  std::string version;
-  bool is_go = false;
+  std::string version;  // its elf::contents_id
+  bool is_go = false;   // only if it was asked about as a program
 };
 
 sandbox::Job<Inspection> inspection_job(int handle, uint32_t file_id, bool as_program);
 bool is_sound(const Inspection& inspection);
 
-sandbox::Job<unwind::Chunk> chunk_job(int handle, uint32_t file_id, uint32_t index);
+// Gives nothing if the file has been rewritten since it was inspected.
+sandbox::Job<std::optional<unwind::Chunk>> chunk_job(const MappedFile& file, uint32_t file_id,
+                                                     uint32_t index);
 // Whether it has the form that the walker relies on. The rules themselves may say anything, as
 // the file may.
 bool is_sound(const unwind::Chunk& chunk);

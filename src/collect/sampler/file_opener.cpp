@@ -28,7 +28,9 @@ Result<uint32_t> search_roots(sandbox::Opener& opener, wick_file_key key, const 
   Result<uint32_t> outcome = fail(ErrorKind::Gone, "the file has gone or changed");
   for (uint32_t index = 0; index < opener.handle_count(); ++index) {
     auto file = if_described(opener.locate(opener.handle(index), opener.handle(index), path), key);
-    if (file && static_cast<uint32_t>(file->identity.inode ^ key.inode) == 0) {
+    // No process vouches for this one, so it may not have been touched at all.
+    if (file && static_cast<uint32_t>(file->identity.inode ^ key.inode) == 0 &&
+        static_cast<uint64_t>(file->identity.changed_ns) == key.changed_ns) {
       opener.give(std::move(file->fd));
       return index;
     }
@@ -61,7 +63,7 @@ std::optional<wick_file_key> describe_file(const FileUser& user, const std::stri
   }
   const auto& [device, inode, size, modified_ns, changed_ns] = status->identity;
   return wick_file_key{inode, size, static_cast<uint64_t>(modified_ns),
-                       major(device) << 20 | minor(device)};
+                       static_cast<uint64_t>(changed_ns), major(device) << 20 | minor(device)};
 }
 
 Result<MappedFile> FileOpener::through_process(const wick_file_key& key, const std::string& path,

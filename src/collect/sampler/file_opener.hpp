@@ -27,7 +27,8 @@ struct PathSearch {
   sandbox::Job<uint32_t> job;  // gives a handle, and the index of the root that it lies in
 };
 
-// The file behind a handle, if it is the one described.
+// The file behind a handle, if it has the size and mtime described. Its ctime may differ: it may
+// have been unlinked since, and overlayfs shows stat that of the copy in its upper layer.
 [[nodiscard]] Result<MappedFile> if_described(Result<Fd> handle, const wick_file_key& key);
 
 class FileOpener {

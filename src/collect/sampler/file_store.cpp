@@ -1,6 +1,7 @@
 #include "sampler/file_store.hpp"
 
 #include <bpf/bpf.h>
+#include <fcntl.h>
 #include <sys/sysmacros.h>
 
 #include <algorithm>
@@ -29,10 +30,27 @@ unwind::Chunk blank_chunk() {
   return {.rules = {wick_rule{}}, .rows = {0}};
 }
 
-// Its contents no longer describe the code that was sampled.
+// Its contents no longer describe the code that was sampled. A new ctime alone proves nothing.
 bool was_rewritten(const MappedFile& file) {
   const auto now = sandbox::cached_status(file.fd.get());
   return !now || !now->identity.has_size_and_time_of(file.identity);
+}
+
+// For a file not yet inspected, whose ctime may have moved since it was sampled. That was no
+// rewrite if its process still runs it, and most likely none if it has been unlinked.
+bool is_as_sampled(const MappedFile& file, const wick_file_key& key, uint32_t holder) {
+  const auto now = sandbox::cached_status(file.fd.get());
+  return now && (now->identity.changed_ns == file.identity.changed_ns ||
+                 static_cast<uint64_t>(now->identity.changed_ns) == key.changed_ns ||
+                 now->links == 0 || !process::has_ended(holder));
+}
+
+// Some file systems keep times in whole seconds, and FAT in two.
+bool ctime_may_repeat(const wick_file_key& key) {
+  constexpr int64_t second_ns = 1'000'000'000;
+  const auto age = static_cast<int64_t>(
+      static_cast<uint64_t>(wall_now().time_since_epoch().count()) - key.changed_ns);
+  return key.changed_ns % second_ns == 0 && age > -2 * second_ns && age < 2 * second_ns;
 }
 
 }  // namespace
@@ -179,10 +197,25 @@ void FileStore::adopt(Entry& entry, MappedFile file, uint32_t holder) {
     forget_contents(entry);
     give_id(entry);
   }
-  if (entry.contents.is_inspected) entry.failed_opens = 0;
+  if (entry.contents.is_inspected) {
+    entry.failed_opens = 0;
+    file.identity.changed_ns = entry.file->identity.changed_ns;
+    file.contents_id = entry.contents.id;
+  } else {
+    file.path = first_path(entry.key, std::move(file.path));
+  }
   entry.file = std::make_shared<MappedFile>(std::move(file));
   entry.holder = holder;
   entry.is_orphan = false;
+}
+
+// A running program that is moved aside, as by a deploy, keeps its name.
+std::string FileStore::first_path(const wick_file_key& key, std::string path) const {
+  for (const auto& [other_key, other] : entries_) {
+    if (other_key != key && equal_but_for_ctime(key, other_key) && other.file->fd)
+      return other.file->path;
+  }
+  return path;
 }
 
 Readiness FileStore::prepare(Entry& entry, const FileUser& user, bool as_program) {
@@ -190,8 +223,13 @@ Readiness FileStore::prepare(Entry& entry, const FileUser& user, bool as_program
   if (entry.failed_opens >= max_open_attempts) return Readiness::Ready;
   if (!entry.file->fd) return search(entry, user.ids);
   const Contents& known = entry.contents;
-  const bool is_known = known.is_inspected && (!as_program || !known.is_elf || known.executable);
-  return is_known || known.crashes >= max_crashes ? Readiness::Ready : inspect(entry, as_program);
+  const bool is_current =
+      known.provisional_for.empty() ||
+      (std::ranges::count(known.provisional_for, user.ids.pid) != 0 && ctime_may_repeat(entry.key));
+  const bool is_known =
+      known.is_inspected && is_current && (!as_program || !known.is_elf || known.executable);
+  if (is_known || known.crashes >= max_crashes) return Readiness::Ready;
+  return inspect(entry, user.ids.pid, as_program);
 }
 
 template <typename Make, typename Done>
@@ -255,21 +293,51 @@ Readiness FileStore::search(Entry& entry, const wick_task_ids& user) {
              });
 }
 
-Readiness FileStore::inspect(Entry& entry, bool as_program) {
+Readiness FileStore::inspect(Entry& entry, uint32_t pid, bool as_program) {
   const auto make = [&] { return inspection_job(entry.file->fd.get(), entry.id, as_program); };
-  return ask(
-      entry, inspection_number, make,
-      [as_program](Entry& same, const Inspection& found, const std::vector<Fd>&) -> Result<> {
-        if (!is_sound(found)) return fail(ErrorKind::Invalid, "its parser is confused");
-        Contents& known = same.contents;
-        if (!std::exchange(known.is_inspected, true) && found.runtime)
-          known.image = runtime::make_image(*found.runtime);
-        known.is_elf = found.is_elf;
-        if (as_program && found.is_elf)
-          known.executable = {same.file->path, found.version, found.is_go, same.id};
-        same.failed_opens = 0;
-        return {};
-      });
+  return ask(entry, inspection_number, make,
+             [this, as_program, provisional_for = ctime_may_repeat(entry.key) ? pid : 0](
+                 Entry& same, const Inspection& found, const std::vector<Fd>&) {
+               return accept(same, found, as_program, provisional_for);
+             });
+}
+
+Result<> FileStore::accept(Entry& entry, const Inspection& found, bool as_program,
+                           uint32_t provisional_for) {
+  if (!is_sound(found)) return fail(ErrorKind::Invalid, "its parser is confused");
+  Contents& known = entry.contents;
+  if (known.is_inspected && found.version != known.id) {
+    if (known.provisional_for.empty()) return fail(ErrorKind::Gone, "it has changed");
+    forget_contents(entry);
+    give_id(entry);
+    return {};
+  }
+  if (!known.is_inspected) {
+    const MappedFile& old = *entry.file;
+    MappedFile file{old.path, {}, old.identity, old.born_ns, old.root, found.version};
+    if (old.fd && !is_as_sampled(old, entry.key, entry.holder)) {
+      // Or the new contents would name the old samples.
+      entry.file = std::make_shared<MappedFile>(std::move(file));
+      return fail(ErrorKind::Gone, "it has changed");
+    }
+    // No ctime equals this, so whoever reads the file checks its contents.
+    if (provisional_for != 0) file.identity.changed_ns = 0;
+    file.fd.reset(fcntl(old.fd.get(), F_DUPFD_CLOEXEC, 0));
+    if (file.fd) entry.file = std::make_shared<MappedFile>(std::move(file));
+    if (found.runtime) known.image = runtime::make_image(*found.runtime);
+  }
+  known.is_inspected = true;
+  known.is_elf = found.is_elf;
+  known.id = found.version;
+  if (provisional_for != 0) {
+    known.provisional_for.push_back(provisional_for);
+  } else {
+    known.provisional_for.clear();
+  }
+  if (as_program && found.is_elf)
+    known.executable = {entry.file->path, found.version, found.is_go, entry.id};
+  entry.failed_opens = 0;
+  return {};
 }
 
 Readiness FileStore::add_tables(Entry& entry, uint32_t index) {
@@ -289,11 +357,13 @@ Readiness FileStore::add_tables(Entry& entry, uint32_t index) {
   if (entry.contents.crashes >= max_crashes) {
     return store(entry, index, blank_chunk()) ? Readiness::Ready : Readiness::Missing;
   }
-  const auto make = [&] { return chunk_job(entry.file->fd.get(), entry.id, index); };
+  const auto make = [&] { return chunk_job(*entry.file, entry.id, index); };
   return ask(entry, index, make,
-             [this, index](Entry& same, const unwind::Chunk& chunk, const std::vector<Fd>&) {
-               return is_sound(chunk) ? store(same, index, chunk)
-                                      : fail(ErrorKind::Invalid, "its table is malformed");
+             [this, index](Entry& same, const std::optional<unwind::Chunk>& chunk,
+                           const std::vector<Fd>&) -> Result<> {
+               if (!chunk) return fail(ErrorKind::Gone, "it has changed");
+               if (!is_sound(*chunk)) return fail(ErrorKind::Invalid, "its table is malformed");
+               return store(same, index, *chunk);
              });
 }
 
@@ -308,7 +378,8 @@ Result<> FileStore::store(const Entry& entry, uint32_t index, const unwind::Chun
 
 void FileStore::publish(Entry& entry) const {
   const Contents& known = entry.contents;
-  const bool is_read = known.is_inspected || known.crashes >= max_crashes;
+  const bool is_read =
+      (known.is_inspected && known.provisional_for.empty()) || known.crashes >= max_crashes;
   // Until then each sample comes back here, perhaps from a process that is still alive.
   const bool settled = (entry.file->fd && is_read) || entry.failed_opens >= max_open_attempts;
   if (entry.published || entry.is_orphan || !settled) return;

@@ -92,6 +92,10 @@ class FileStore {
     bool is_inspected = false;
     bool is_elf = false;
     int crashes = 0;  // of parsers
+    std::string id;   // its elf::contents_id
+    // Not empty while a rewrite could leave its ctime as it is. It is then inspected again for each
+    // process not listed here, and is kept from the kernel.
+    std::vector<uint32_t> provisional_for;
     std::optional<Executable> executable;
     std::shared_ptr<runtime::Image> image;
   };
@@ -119,7 +123,11 @@ class FileStore {
   void adopt(Entry& entry, MappedFile file, uint32_t holder);
   Readiness prepare(Entry& entry, const FileUser& user, bool as_program);
   Readiness search(Entry& entry, const wick_task_ids& user);
-  Readiness inspect(Entry& entry, bool as_program);
+  Readiness inspect(Entry& entry, uint32_t pid, bool as_program);
+  // `provisional_for` is 0 unless the inspection holds only for that process.
+  [[nodiscard]] Result<> accept(Entry& entry, const Inspection& found, bool as_program,
+                                uint32_t provisional_for);
+  std::string first_path(const wick_file_key& key, std::string path) const;
   Readiness add_tables(Entry& entry, uint32_t index);
   [[nodiscard]] Result<> store(const Entry& entry, uint32_t index, const unwind::Chunk& chunk);
   // Submits the job that `make` gives, unless it is under way or has just failed. `done` gets the

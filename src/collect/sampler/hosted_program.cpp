@@ -1,7 +1,7 @@
 #include "sampler/hosted_program.hpp"
 
 #include "base/text.hpp"
-#include "sampler/contents_id.hpp"
+#include "elf/contents_id.hpp"
 #include "sampler/credentials.hpp"
 #include "sampler/file_opener.hpp"
 
@@ -19,7 +19,7 @@ Result<std::string> hash_script(sandbox::Opener& opener, const Credentials& cred
   TRY(opener.enter(script.get()));
   if (!is_theirs(script.get())) return system_failure(EACCES, path);
   const Fd file = TRY(opener.open(script.get()));
-  return contents_id(file.get(), TRY(identify(file.get())).size);
+  return elf::contents_id(file.get(), TRY(identify(file.get())).size);
 }
 
 Result<std::string> script_version(uint32_t tid, const wick_file_key& executable,

@@ -15,6 +15,9 @@ struct MappedFile {
   FileIdentity identity;
   int64_t born_ns = 0;
   std::shared_ptr<const Fd> root;  // of its process; may be null
+  // Its elf::contents_id, once it has been inspected. If the ctime is no longer the identity's,
+  // only this can tell whether it still holds the code that was sampled.
+  std::string contents_id;
 };
 
 }  // namespace wick::sampler

@@ -95,9 +95,9 @@ void Namer::look_up_in_file(const RawFile& raw_file, std::span<const uint64_t> w
     }
     names.set(words[index], ids);
   };
-  native_->symbolize(
-      {file->fd.get(), file->identity, file->path, file->root ? file->root->get() : -1}, offsets,
-      keep);
+  native_->symbolize({file->fd.get(), file->identity, file->path,
+                      file->root ? file->root->get() : -1, file->contents_id},
+                     offsets, keep);
 }
 
 }  // namespace wick::agent

@@ -65,7 +65,8 @@ Result<> Attacher::update(const wick_task_ids& ids, Attachment& attachment) {
     const auto open = [&]() -> Result<Fd> {
       return TRY(sampler::if_described(sandbox::handle_through_proc(ids.pid, user.link), *key)).fd;
     };
-    const auto has_one = cover(ids.pid, *key, *key == *program, open, attachment);
+    const auto has_one =
+        cover(ids.pid, *key, equal_but_for_ctime(*key, *program), open, attachment);
     if (has_one && *has_one) outcome = {};
     if (!has_one && has_one.error().kind != ErrorKind::Gone) problem = has_one.error();
   }
@@ -84,7 +85,9 @@ void Attacher::anticipate(uint32_t pid, const std::string& path, Attachment& att
 
 Result<bool> Attacher::cover(uint32_t pid, const wick_file_key& key, bool is_program,
                              const Open& open, Attachment& attachment) {
-  if (std::ranges::find(attachment.files, key) != attachment.files.end()) return true;
+  // Probes stay on an inode through a chmod or a rename, and a second set would count twice.
+  const auto is_it = [&key](const wick_file_key& other) { return equal_but_for_ctime(key, other); };
+  if (std::ranges::any_of(attachment.files, is_it)) return true;
   Fd file;
   const Result<Allocator>* allocator = files_.find(key);
   if (allocator == nullptr) {

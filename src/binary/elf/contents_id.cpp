@@ -1,8 +1,8 @@
-#include "sampler/contents_id.hpp"
+#include "elf/contents_id.hpp"
 
 #include "base/files.hpp"
 
-namespace wick::sampler {
+namespace wick::elf {
 
 // FNV-1a of both ends, which hold Go's build id, an ELF file's symbols and a jar's checksums.
 std::string contents_id(int fd, uint64_t size) {
@@ -15,9 +15,9 @@ std::string contents_id(int fd, uint64_t size) {
   return fmt::format("{:016x}", hash).substr(0, contents_id_digits);
 }
 
-std::string contents_id(const elf::ElfFile& file) {
+std::string contents_id(const ElfFile& file) {
   const std::string id = file.build_id();
   return id.empty() ? contents_id(file.fd(), file.size()) : id.substr(0, contents_id_digits);
 }
 
-}  // namespace wick::sampler
+}  // namespace wick::elf
