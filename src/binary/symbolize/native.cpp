@@ -76,7 +76,7 @@ NativeSymbolizer::FileState& NativeSymbolizer::state_of(const Binary& binary) {
   // With room for the serials that new debug files take.
   if (next_serial_ >= AnswerCache::max_files - max_files) {
     cache_.clear();
-    files_ = decltype(files_)(max_files);
+    files_.clear();
     next_serial_ = 0;
   }
   const int64_t born_ns =
@@ -106,7 +106,6 @@ NativeSymbolizer::FileState& NativeSymbolizer::state_after_downloads(const Binar
 void NativeSymbolizer::symbolize(const Binary& binary, std::span<const elf::FileOffset> offsets,
                                  const Visitor& visit) {
   FileState& state = fetcher_ ? state_after_downloads(binary) : state_of(binary);
-  state.is_used = true;
   if (window_began_ >= state.next_search && spent_ < window_budget_) {
     const SteadyTime began = steady_now();
     companions_of(binary, state);
@@ -259,9 +258,8 @@ void NativeSymbolizer::end_window(SteadyTime now) {
   aged_at_ = now;
   cache_.age();
   // One that has failed is remembered, since finding that out again takes seconds.
-  files_.erase_if([](const FileIdentity&, FileState& state) {
-    return !std::exchange(state.is_used, false) && state.depth == Depth::Dwarf;
-  });
+  files_.sweep_if(
+      [](const FileIdentity&, FileState& state) { return state.depth == Depth::Dwarf; });
 }
 
 }  // namespace wick::symbolize

@@ -77,7 +77,6 @@ class NativeSymbolizer {
     uint32_t serial = 0;
     Depth depth = Depth::Dwarf;
     uint8_t timeouts = 0;
-    bool is_used = true;  // since the cache last aged
     int64_t born_ns = 0;
     std::string contents_id;
     uint64_t companions = 0;  // a digest of the debug files last found; 0 for none

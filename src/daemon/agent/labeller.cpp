@@ -113,7 +113,7 @@ void Labeller::reconfigure(discovery::Options options, int64_t period_ns) {
   options_ = with_instance(std::move(options), places_);
   series_ = {options_.max_series, options_.labels};
   period_ = Duration(period_ns);
-  identities_.erase_if([](const auto&, const auto&) { return true; });
+  identities_.clear();
 }
 
 Identity Labeller::label(const sampler::ProcessInfo& process, const Identity& before) {

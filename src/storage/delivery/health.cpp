@@ -26,7 +26,7 @@ void Health::set_server(const std::string& url) {
   stats_.refused_at = stats_.throttled_at = std::nullopt;
   stats_.newest_refusal.reset();
   next_limit_line_.clear();
-  accepted_at_ = Lru<std::string, WallTime>(max_services);
+  accepted_at_.clear();
   outage_.reset();
   next_outage_line_ = next_refusal_line_ = {};
 }

@@ -28,7 +28,6 @@ constexpr Duration longest_search_interval = 1s;
 constexpr Duration slow_refresh = 250ms;
 constexpr int slow_refresh_share = 20;
 constexpr Duration time_per_byte = 1us;
-constexpr Duration most_saved_time = 32s;
 // So that one process that writes without end does not cost the others their names.
 constexpr uint64_t unbudgeted_bytes = 2 * max_line_bytes;
 // File times come from a coarser clock than start times.
@@ -157,11 +156,10 @@ void PerfMap::restart_at(uint64_t position) {
 // True if there is more to read, and there may be budget for it.
 bool PerfMap::read_more() {
   const SteadyTime now = steady_now();
-  budget_.read_until = std::max(budget_.read_until, now - most_saved_time);
-  const auto affordable = static_cast<uint64_t>((now - budget_.read_until) / time_per_byte);
+  const auto affordable = static_cast<uint64_t>(budget_.reading.available(now) / time_per_byte);
   const uint64_t waiting = identity_.size - position_;
   const uint64_t size = std::min({waiting, max_read_bytes, affordable + unbudgeted_bytes});
-  budget_.read_until += static_cast<int64_t>(std::min(size, affordable)) * time_per_byte;
+  budget_.reading.charge(now, static_cast<int64_t>(std::min(size, affordable)) * time_per_byte);
 
   const std::string text = read_text(position_, size);
   is_current_ = text.size() == waiting;

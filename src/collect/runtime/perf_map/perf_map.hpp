@@ -6,6 +6,7 @@
 
 #include <optional>
 
+#include "base/budget.hpp"
 #include "base/files.hpp"
 #include "base/time.hpp"
 #include "runtime/name_pool.hpp"
@@ -16,7 +17,7 @@ namespace wick::runtime::perf_map {
 
 // What the maps of all processes have used between them.
 struct Budget {
-  SteadyTime read_until;  // reading is paid for in time
+  wick::Budget reading{1, std::chrono::seconds(32)};  // each byte is charged as a microsecond
   size_t entries = 0;
 };
 

@@ -75,13 +75,14 @@ void Cache::trim() {
   const SteadyTime now = steady_now();
   if (bytes_ < spare_bytes || now < swept_at_ + sweep_interval) return;
   swept_at_ = now;
-  const auto never = [](const auto&) { return false; };
-  functions_.sweep(never);
-  scripts_.sweep([](const SharedScript& script) {
-    return script.use_count() > 1 || script->bytes() > long_script_bytes;
+  functions_.sweep_if([](const Key&, const Function&) { return true; });
+  scripts_.sweep_if([](const Key&, const SharedScript& script) {
+    return script.use_count() == 1 && script->bytes() <= long_script_bytes;
   });
-  const auto measure = [](const auto& value) { return bytes_of(value); };
-  bytes_ = functions_.sum(measure) + scripts_.sum(measure);
+  bytes_ = 0;
+  const auto count = [this](const Key&, const auto& value) { bytes_ += bytes_of(value); };
+  functions_.for_each(count);
+  scripts_.for_each(count);
 }
 
 }  // namespace wick::runtime::v8

@@ -6,10 +6,10 @@
 #include <array>
 #include <memory>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "base/flat_cache.hpp"
+#include "base/lru.hpp"
 #include "base/time.hpp"
 #include "runtime/v8/positions.hpp"
 #include "runtime/v8/script.hpp"
@@ -48,46 +48,6 @@ struct Function {
 // The first word of a key is the process's.
 using Key = std::array<uint64_t, 4>;
 
-template <typename T>
-class Table {
- public:
-  T* find(const Key& key) {
-    const auto found = entries_.find(key);
-    if (found == entries_.end()) return nullptr;
-    found->second.is_used = true;
-    return &found->second.value;
-  }
-
-  T& insert(const Key& key, T value) {
-    return entries_.insert_or_assign(key, Entry{std::move(value)}).first->second.value;
-  }
-
-  // Keeps what was used since the last sweep, and what `is_needed`.
-  void sweep(const auto& is_needed) {
-    for (auto entry = entries_.begin(); entry != entries_.end();) {
-      const bool is_kept =
-          std::exchange(entry->second.is_used, false) || is_needed(entry->second.value);
-      entry = is_kept ? std::next(entry) : entries_.erase(entry);
-    }
-  }
-
-  size_t sum(const auto& measure) const {
-    size_t total = 0;
-    for (const auto& [key, entry] : entries_) total += measure(entry.value);
-    return total;
-  }
-
-  void clear() { entries_ = decltype(entries_)(); }
-
- private:
-  struct Entry {
-    T value;
-    bool is_used = true;
-  };
-
-  std::unordered_map<Key, Entry, BytesHash> entries_;
-};
-
 class Cache {
  public:
   using Words = std::vector<uint64_t>;
@@ -112,8 +72,9 @@ class Cache {
   void forget_frames();
 
  private:
-  Table<SharedScript> scripts_;
-  Table<Function> functions_;
+  // Bytes limit these two, and not their count, so that no pointer goes bad during a sample.
+  Lru<Key, SharedScript, BytesHash> scripts_{SIZE_MAX};
+  Lru<Key, Function, BytesHash> functions_{SIZE_MAX};
   FlatCache<Key, Words> frames_{12'000};
   size_t frame_bytes_ = 0;  // added since frames_ was last empty
   size_t bytes_ = 0;        // of the rest
