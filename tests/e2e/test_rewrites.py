@@ -8,7 +8,7 @@ import pytest
 
 from e2e.agents import Agent
 from e2e.outages import finish
-from e2e.rig import record, running
+from e2e.rig import record, running, wick
 from e2e.test_mounts import arrived
 
 MOUNTS = {
@@ -80,3 +80,14 @@ def test_a_new_ctime_alone_costs_no_name(folder, mount, change):
     script = f"test -e app || cp -p ../../old app; ./app 300 & sleep 0.1; {change}; wait"
     profile = record("--", *on_disk(mount, script), cwd=folder).of("app")
     profile.require(0.95, "_start", "...", "main", "run", "old")
+
+
+def test_status_counts_the_addresses_that_a_rewrite_left_unnamed(folder):
+    script = "read go; for job in old new old new; do cp -p ../../$job app; ./app 50; done; read go"
+    with running(*on_disk("plain", script), cwd=folder, stdin=subprocess.PIPE, bufsize=0) as shell:
+        agent = Agent(folder, pid=shell.pid, interval="1s", rate=997)
+        with agent.running():
+            assert agent.status()["counters"]["degraded_addresses"] == 0
+            shell.stdin.write(b"\n")
+            agent.status_when(lambda status: status["counters"]["degraded_addresses"], "the count")
+            assert "not named in full" in wick("status", "--state-dir", agent.state).stdout

@@ -36,6 +36,7 @@ class Daemon : private Supervisor {
  private:
   SteadyTime on_wake() override;
   void on_lost_samples(uint64_t count) override { monitor_->add_lost_samples(count); }
+  void on_degradation(const status::Degradation& more) override { monitor_->add(more); }
   void on_memory(uint64_t used_bytes, const std::optional<Finding>& news) override;
   void on_finding(const Finding& finding) override { monitor_->set_finding(finding); }
   void on_reload() override;

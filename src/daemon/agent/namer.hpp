@@ -18,6 +18,8 @@ class Namer {
 
   Window name(RawWindow raw);
 
+  const symbolize::NativeCounters& counters() const { return native_->counters(); }
+
  private:
   void look_up(RawWindow& raw, WordFrames& names);
   void look_up_in_file(const RawFile& file, std::span<const uint64_t> words,

@@ -35,6 +35,11 @@ void Reporter::switch_to(std::unique_ptr<Namer> namer, std::function<void()> bet
   add(Switch{std::move(namer), std::move(between)});
 }
 
+status::Degradation Reporter::take_degradation() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(degradation_, {});
+}
+
 void Reporter::add(Job job) {
   {
     const std::lock_guard lock(mutex_);
@@ -67,11 +72,15 @@ void Reporter::prepare_namer() {
 
 void Reporter::carry_out(RawWindow window) {
   const WallTime start = window.start;
+  const symbolize::NativeCounters before = namer_->counters();
   try {
     sink_(namer_->name(std::move(window)));
   } catch (const std::exception& error) {
     log::error("the window of {} was lost: {}", format_utc(start), error.what());
   }
+  const std::lock_guard lock(mutex_);
+  degradation_.degraded_addresses += namer_->counters().degraded - before.degraded;
+  degradation_.naming_failures += namer_->counters().failures - before.failures;
 }
 
 void Reporter::carry_out(Switch change) {

@@ -11,6 +11,7 @@
 #include <variant>
 
 #include "agent/namer.hpp"
+#include "status/report.hpp"
 
 namespace wick::agent {
 
@@ -33,6 +34,9 @@ class Reporter {
   void switch_to(std::unique_ptr<Namer> namer, std::function<void()> between);
   bool is_switching() const { return is_switching_; }
 
+  // What naming has given up since the last call.
+  status::Degradation take_degradation();
+
  private:
   struct Switch {
     std::unique_ptr<Namer> namer;
@@ -51,6 +55,7 @@ class Reporter {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Job> waiting_;
+  status::Degradation degradation_;
   bool closing_ = false;
   std::atomic<bool> is_switching_ = false;
   std::thread thread_;

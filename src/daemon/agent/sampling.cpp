@@ -106,4 +106,9 @@ uint64_t Sampling::take_losses() {
   return lost - std::exchange(taken_losses_, lost);
 }
 
+uint64_t Sampling::take_evicted_tables() {
+  const uint64_t evicted = sampler_->stores().tables.evicted_chunks();
+  return evicted - std::exchange(taken_evictions_, evicted);
+}
+
 }  // namespace wick::agent

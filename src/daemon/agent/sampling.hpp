@@ -48,8 +48,9 @@ class Sampling {
   // Stops, and closes the last window.
   void finish(std::optional<SampleTime> end = std::nullopt);
 
-  // Since the last call.
+  // Both since the last call.
   uint64_t take_losses();
+  uint64_t take_evicted_tables();
 
  private:
   Sampling(std::unique_ptr<sampler::Sampler> sampler, Probes probes, Labeller labeller,
@@ -59,6 +60,7 @@ class Sampling {
   Probes probes_;
   Collector collector_;
   uint64_t taken_losses_ = 0;
+  uint64_t taken_evictions_ = 0;
 };
 
 }  // namespace wick::agent

@@ -205,6 +205,11 @@ bool Session::take_signal() {
 }
 
 void Session::report_losses(Sampling& sampling) {
+  if (supervisor_ != nullptr) {
+    status::Degradation more = reporter_->take_degradation();
+    more.evicted_tables = sampling.take_evicted_tables();
+    supervisor_->on_degradation(more);
+  }
   const uint64_t lost = sampling.take_losses();
   if (lost == 0) return;
   if (supervisor_ != nullptr) supervisor_->on_lost_samples(lost);

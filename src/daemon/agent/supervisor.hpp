@@ -5,6 +5,7 @@
 
 #include "base/finding.hpp"
 #include "base/time.hpp"
+#include "status/report.hpp"
 
 namespace wick::agent {
 
@@ -15,6 +16,8 @@ class Supervisor {
   // At each wake-up. Returns the latest time for the next.
   virtual SteadyTime on_wake() = 0;
   virtual void on_lost_samples(uint64_t count) = 0;
+  // Since the last call.
+  virtual void on_degradation(const status::Degradation& more) = 0;
   // With news if detail has just been shed or restored.
   virtual void on_memory(uint64_t used_bytes, const std::optional<Finding>& news) = 0;
   // It replaces the last of its check.

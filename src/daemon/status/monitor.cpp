@@ -54,6 +54,13 @@ void Monitor::add_lost_samples(uint64_t count) {
   lost_samples_.set(lost_samples_.count + count, steady_now());
 }
 
+void Monitor::add(const Degradation& more) {
+  const std::lock_guard lock(mutex_);
+  degradation_.evicted_tables += more.evicted_tables;
+  degradation_.degraded_addresses += more.degraded_addresses;
+  degradation_.naming_failures += more.naming_failures;
+}
+
 void Monitor::add_reload() {
   const std::lock_guard lock(mutex_);
   ++reloads_;
@@ -125,7 +132,10 @@ Report Monitor::report() const {
                              .history_bytes = stats.history.disk_bytes,
                              .unwritten_bytes = stats.history.memory_bytes,
                              .memory_bytes = memory_bytes_,
-                             .reloads = reloads_},
+                             .reloads = reloads_,
+                             .evicted_tables = degradation_.evicted_tables,
+                             .degraded_addresses = degradation_.degraded_addresses,
+                             .naming_failures = degradation_.naming_failures},
                 .findings = std::move(verdict.findings),
                 .services = ledger_.services()};
   for (Service& service : report.services) {

@@ -19,6 +19,7 @@ class Monitor {
   // Before the window is submitted for delivery. Logs each gap that is new.
   void add(const Window& window);
   void add_lost_samples(uint64_t count);
+  void add(const Degradation& more);
   // After its finding.
   void add_reload();
   void set_memory(uint64_t bytes) { memory_bytes_ = bytes; }
@@ -56,6 +57,7 @@ class Monitor {
   std::optional<WallTime> last_sampled_;
   std::optional<SteadyTime> sampled_at_;
   uint64_t samples_ = 0;  // of CPU time alone
+  Degradation degradation_;
   Watched lost_samples_;
   Watched dropped_windows_;
   std::optional<SteadyTime> waiting_since_;

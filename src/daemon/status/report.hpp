@@ -62,6 +62,16 @@ struct Counters {
   uint64_t unwritten_bytes = 0;
   uint64_t memory_bytes = 0;
   uint64_t reloads = 0;
+  uint64_t evicted_tables = 0;
+  uint64_t degraded_addresses = 0;
+  uint64_t naming_failures = 0;
+};
+
+// What has been given up for want of room or time. As in Counters.
+struct Degradation {
+  uint64_t evicted_tables = 0;
+  uint64_t degraded_addresses = 0;
+  uint64_t naming_failures = 0;
 };
 
 // One of Counters, for JSON and for Prometheus.
@@ -72,7 +82,7 @@ struct CounterInfo {
   const char* help;
 };
 
-inline constexpr std::array<CounterInfo, 14> counter_table = {{
+inline constexpr std::array<CounterInfo, 17> counter_table = {{
     {"windows", &Counters::windows, true, "Windows completed"},
     {"samples", &Counters::samples, true, "CPU samples taken"},
     {"lost_samples", &Counters::lost_samples, true, "Samples that there was no room for"},
@@ -89,6 +99,13 @@ inline constexpr std::array<CounterInfo, 14> counter_table = {{
     {"unwritten_bytes", &Counters::unwritten_bytes, false, "History that waits for the disk"},
     {"memory_bytes", &Counters::memory_bytes, false, "The agent's heap and BPF maps"},
     {"reloads", &Counters::reloads, true, "Reloads that have ended, well or not"},
+    {"evicted_tables", &Counters::evicted_tables, true,
+     "Unwind tables, each for 64 KiB of code, that were dropped for room"},
+    {"degraded_addresses", &Counters::degraded_addresses, true,
+     "Addresses whose source lines or names were not looked up, for want of time or memory or "
+     "since their file had changed"},
+    {"naming_failures", &Counters::naming_failures, true,
+     "Times that reading names crashed or ran out of time"},
 }};
 
 struct Report {

@@ -94,6 +94,12 @@ std::string report_text(const Report& report, size_t top, const Terminal& termin
       fmt::format("{} at {} Hz · {} lost · last {} · windows of {}", counters.samples, report.rate,
                   counters.lost_samples, time_ago(report.last_sampled, report.now),
                   format_duration(report.interval)));
+  if (counters.degraded_addresses + counters.naming_failures + counters.evicted_tables != 0) {
+    row("Detail", fmt::format("addresses not named in full: {} · failed reads of names: {} · "
+                              "unwind tables evicted: {}",
+                              counters.degraded_addresses, counters.naming_failures,
+                              counters.evicted_tables));
+  }
   if (!report.server.empty()) {
     row("Server", fmt::format("{} · last accepted {}", report.server,
                               time_ago(report.last_accepted, report.now)));
