@@ -59,7 +59,7 @@ void follow_map(std::string_view input, uint8_t form) {
   const std::string path = fmt::format("/tmp/perf-{}.map", pid);
   const Fd file = must(open_file(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND, 0600));
   const std::vector<uint64_t> probes = probes_for(input);
-  static sandbox::Reader reader(sandbox::Sandbox::share());
+  static sandbox::Reader reader(std::make_shared<sandbox::Sandbox>());
   runtime::perf_map::Budget budget;
   constexpr size_t others = 1 << 20;
   runtime::NamePool pool;

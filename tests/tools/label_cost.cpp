@@ -47,7 +47,7 @@ int main(int count, char** arguments) try {
          .executable = wick::sampler::Executable{"/bin/api", "0123456789ab"},
          .unified_cgroup = "/kubepods.slice/cri-containerd-" + id_of(pod) + ".scope"});
   }
-  wick::agent::Labeller labeller(options, 1);
+  wick::agent::Labeller labeller(options, 1, std::make_shared<wick::sandbox::Sandbox>());
   const auto measure = [&](const char* what) {
     const std::clock_t start = std::clock();
     size_t named = 0;

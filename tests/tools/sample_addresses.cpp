@@ -81,10 +81,11 @@ class AddressLog : public sampler::Sink {
 };
 
 Result<> sample(uint32_t pid, uint32_t rate) {
-  auto symbolizer = TRY(symbolize::NativeSymbolizer::create());
+  auto symbolizer = TRY(symbolize::NativeSymbolizer::create(std::make_shared<sandbox::Sandbox>()));
   const sampler::Options options{.pids = {pid}, .rate = rate};
   const auto broker = TRY(sampler::PerfBroker::start(options));
-  auto sampler = TRY(sampler::Sampler::create(options, sandbox::Sandbox::share(), broker));
+  auto sampler =
+      TRY(sampler::Sampler::create(options, std::make_shared<sandbox::Sandbox>(), broker));
   TRY(sampler->start());
   std::cout << "ready\n" << std::flush;
   AddressLog log;

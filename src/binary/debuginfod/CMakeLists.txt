@@ -1,1 +1,1 @@
-wick_module(debuginfod PUBLIC wick_base PRIVATE wick_elf wick_http wick_sandbox Threads::Threads)
+wick_module(debuginfod PUBLIC wick_sandbox PRIVATE wick_elf wick_http Threads::Threads)

@@ -31,8 +31,9 @@ bool has_build_id(sandbox::Files files, const std::string& build_id) {
   return file && file->build_id() == build_id;
 }
 
-Result<> check_download(int fd, const std::string& build_id) {
-  sandbox::Reader reader(sandbox::Sandbox::share());
+Result<> check_download(int fd, const std::string& build_id,
+                        std::shared_ptr<sandbox::Sandbox> sandbox) {
+  sandbox::Reader reader(std::move(sandbox));
   if (!TRY(reader.run(sandbox::in_parser<has_build_id>({fd}, build_id)))) {
     return fail(ErrorKind::Rejected, "the reply is not an ELF file with that build id");
   }
@@ -68,8 +69,11 @@ void shrink_to(const std::string& folder, uint64_t bytes) {
 
 }  // namespace
 
-Cache::Cache(std::string folder, uint64_t max_bytes)
-    : folder_(std::move(folder)), max_bytes_(max_bytes), is_temporary_(folder_.empty()) {
+Cache::Cache(std::string folder, uint64_t max_bytes, std::shared_ptr<sandbox::Sandbox> sandbox)
+    : folder_(std::move(folder)),
+      max_bytes_(max_bytes),
+      is_temporary_(folder_.empty()),
+      sandbox_(std::move(sandbox)) {
   if (is_temporary_) folder_ = make_temporary_folder();
 }
 
@@ -106,7 +110,7 @@ Result<> Cache::add(const std::string& build_id, const Writer& write) const {
   const Fd fd(mkostemps(partial.data(), 6, O_CLOEXEC));
   if (!fd) return fail_errno("cannot write in {}", folder_);
   auto done = write(fd.get(), std::min<uint64_t>(max_bytes_, disk.f_bavail * disk.f_frsize) / 2);
-  if (done) done = check_download(fd.get(), build_id);
+  if (done) done = check_download(fd.get(), build_id, sandbox_);
   if (done && rename(partial.c_str(), fmt::format("{}/{}.debug", folder, build_id).c_str()) != 0) {
     done = fail_errno("cannot write in {}", folder_);
   }

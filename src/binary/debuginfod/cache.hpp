@@ -8,13 +8,14 @@
 
 #include "base/fd.hpp"
 #include "base/result.hpp"
+#include "sandbox/sandbox.hpp"
 
 namespace wick::debuginfod {
 
 class Cache {
  public:
   // With no `folder`, the files go when this does.
-  Cache(std::string folder, uint64_t max_bytes);
+  Cache(std::string folder, uint64_t max_bytes, std::shared_ptr<sandbox::Sandbox> sandbox);
   Cache(const Cache&) = delete;
   Cache& operator=(const Cache&) = delete;
   ~Cache();
@@ -30,6 +31,7 @@ class Cache {
   std::string folder_;
   uint64_t max_bytes_;
   bool is_temporary_;
+  std::shared_ptr<sandbox::Sandbox> sandbox_;  // which checks each download
 };
 
 }  // namespace wick::debuginfod

@@ -15,7 +15,8 @@ constexpr size_t max_wanted = 256;
 
 }  // namespace
 
-Result<std::unique_ptr<Fetcher>> Fetcher::create(const Options& options) {
+Result<std::unique_ptr<Fetcher>> Fetcher::create(const Options& options,
+                                                 std::shared_ptr<sandbox::Sandbox> sandbox) {
   std::vector<Server> servers;
   for (const std::string& url : options.urls) {
     const auto base = http::parse_base_url(url);
@@ -25,12 +26,13 @@ Result<std::unique_ptr<Fetcher>> Fetcher::create(const Options& options) {
     server.headers = {"Authorization: Basic " + http::base64(base->user + ":" + base->password)};
   }
   auto client = TRY(http::Client::create({.timeout = 15min}));
-  return std::unique_ptr<Fetcher>(new Fetcher(options, std::move(servers), std::move(client)));
+  return std::unique_ptr<Fetcher>(
+      new Fetcher(options, std::move(sandbox), std::move(servers), std::move(client)));
 }
 
-Fetcher::Fetcher(const Options& options, std::vector<Server> servers,
-                 std::unique_ptr<http::Client> client)
-    : cache_(options.cache_dir, options.cache_bytes),
+Fetcher::Fetcher(const Options& options, std::shared_ptr<sandbox::Sandbox> sandbox,
+                 std::vector<Server> servers, std::unique_ptr<http::Client> client)
+    : cache_(options.cache_dir, options.cache_bytes, std::move(sandbox)),
       servers_(std::move(servers)),
       client_(std::move(client)),
       patience_(options.patience) {}

@@ -24,7 +24,8 @@ namespace wick::debuginfod {
 class Fetcher {
  public:
   // Starts no thread until a file is wanted.
-  [[nodiscard]] static Result<std::unique_ptr<Fetcher>> create(const Options& options);
+  [[nodiscard]] static Result<std::unique_ptr<Fetcher>> create(
+      const Options& options, std::shared_ptr<sandbox::Sandbox> sandbox);
   Fetcher(const Fetcher&) = delete;
   Fetcher& operator=(const Fetcher&) = delete;
   ~Fetcher();
@@ -41,8 +42,8 @@ class Fetcher {
     std::vector<std::string> headers;
   };
 
-  Fetcher(const Options& options, std::vector<Server> servers,
-          std::unique_ptr<http::Client> client);
+  Fetcher(const Options& options, std::shared_ptr<sandbox::Sandbox> sandbox,
+          std::vector<Server> servers, std::unique_ptr<http::Client> client);
 
   void run();
   // How long to leave that file alone.

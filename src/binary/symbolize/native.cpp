@@ -54,8 +54,8 @@ NativeSymbolizer::NativeSymbolizer(std::shared_ptr<sandbox::Sandbox> sandbox,
                debuginfo::open_scratch_file},
               worker_patience) {}
 
-Result<std::unique_ptr<NativeSymbolizer>> NativeSymbolizer::create(Duration window_budget) {
-  auto sandbox = sandbox::Sandbox::share();
+Result<std::unique_ptr<NativeSymbolizer>> NativeSymbolizer::create(
+    std::shared_ptr<sandbox::Sandbox> sandbox, Duration window_budget) {
   TRY(sandbox->prepare());
   return std::unique_ptr<NativeSymbolizer>(new NativeSymbolizer(std::move(sandbox), window_budget));
 }

@@ -43,7 +43,7 @@ class NativeSymbolizer {
   // Calls between two end_window() wait at most `window_budget` in all. After half of it they
   // use symbol tables only, and what they skipped is made up for in a later window.
   [[nodiscard]] static Result<std::unique_ptr<NativeSymbolizer>> create(
-      Duration window_budget = std::chrono::seconds(5));
+      std::shared_ptr<sandbox::Sandbox> sandbox, Duration window_budget = std::chrono::seconds(5));
 
   // Visits the frames at each offset, with its index: the outermost function, then those inlined
   // into it. Their kind is Native or Go. There is always one, at worst "libfoo.so+0x1a20". A return

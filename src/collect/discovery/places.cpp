@@ -50,9 +50,9 @@ bool says_more(const CgroupPath& one, const CgroupPath& other) {
 
 }  // namespace
 
-Places::Places(const Options& options, std::string proc)
+Places::Places(const Options& options, std::shared_ptr<sandbox::Sandbox> sandbox, std::string proc)
     : proc_(std::move(proc)),
-      reader_(sandbox::Sandbox::share()),
+      reader_(std::move(sandbox)),
       node_{{options.host_root}, options.container_dirs},
       own_{.pod = options.pod_name, .pod_namespace = options.pod_namespace},
       is_sidecar_(!options.pod_name.empty()) {

@@ -27,7 +27,8 @@ struct Place {
 class Places {
  public:
   // `proc` is where the proc file system is.
-  explicit Places(const Options& options, std::string proc = "/proc");
+  Places(const Options& options, std::shared_ptr<sandbox::Sandbox> sandbox,
+         std::string proc = "/proc");
 
   // Takes the process's cgroups in versions 2 and 1. Gives the same object until something changes.
   std::shared_ptr<const Place> find(const std::string& unified, const std::string& legacy,

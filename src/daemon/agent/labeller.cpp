@@ -96,8 +96,9 @@ bool is_launcher(const discovery::Program& program) {
   return stem == "python" || stem == "java" || stem == "node" || stem == "nodejs";
 }
 
-Labeller::Labeller(discovery::Options options, int64_t period_ns)
-    : places_(options),
+Labeller::Labeller(discovery::Options options, int64_t period_ns,
+                   std::shared_ptr<sandbox::Sandbox> sandbox)
+    : places_(options, std::move(sandbox)),
       options_(with_instance(std::move(options), places_)),
       series_(options_.max_series, options_.labels),
       period_(period_ns) {}

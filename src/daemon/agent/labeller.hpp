@@ -23,7 +23,8 @@ bool is_launcher(const discovery::Program& program);
 
 class Labeller {
  public:
-  Labeller(discovery::Options options, int64_t period_ns);
+  Labeller(discovery::Options options, int64_t period_ns,
+           std::shared_ptr<sandbox::Sandbox> sandbox);
 
   // Whether reconfigure() can take these: they name the same files and pod.
   bool finds_same_places(const discovery::Options& options) const;

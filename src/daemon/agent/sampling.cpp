@@ -31,8 +31,9 @@ Result<std::unique_ptr<Sampling>> Sampling::load(const sampler::Options& options
   TRY(process::drop_spare_admin());
   // Loading parsed the kernel's BTF, which is several times the agent's own heap.
   release_idle_memory();
-  return std::unique_ptr<Sampling>(new Sampling(
-      std::move(sampler), std::move(probes), Labeller(discovery, options.period_ns()), interval));
+  return std::unique_ptr<Sampling>(
+      new Sampling(std::move(sampler), std::move(probes),
+                   Labeller(discovery, options.period_ns(), helpers.sandbox), interval));
 }
 
 Result<> Sampling::start() {

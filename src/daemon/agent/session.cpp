@@ -21,10 +21,11 @@ constexpr Duration between_retries = 50ms;
 // At the end, for the names of processes that have just started.
 constexpr Duration last_wait = 1200ms;
 
-Result<std::unique_ptr<Namer>> make_namer(const SessionOptions& options) {
-  auto symbolizer = TRY(symbolize::NativeSymbolizer::create(options.naming_budget));
+Result<std::unique_ptr<Namer>> make_namer(const SessionOptions& options, const Helpers& helpers) {
+  auto symbolizer =
+      TRY(symbolize::NativeSymbolizer::create(helpers.sandbox, options.naming_budget));
   if (!options.debuginfod.urls.empty()) {
-    symbolizer->fetch_with(TRY(debuginfod::Fetcher::create(options.debuginfod)));
+    symbolizer->fetch_with(TRY(debuginfod::Fetcher::create(options.debuginfod, helpers.sandbox)));
   }
   return std::make_unique<Namer>(std::move(symbolizer), options.sampler.period_ns());
 }
@@ -43,8 +44,8 @@ Session::Session(SessionOptions options, Helpers helpers, std::unique_ptr<Namer>
 
 Result<Session> Session::prepare(SessionOptions options) {
   TRY(sampler::check_host(options.sampler));
-  Helpers helpers{sandbox::Sandbox::share()};
-  auto namer = TRY(make_namer(options));
+  Helpers helpers{std::make_shared<sandbox::Sandbox>()};
+  auto namer = TRY(make_namer(options, helpers));
   std::optional<process::Child> child;
   if (!options.command.empty()) {
     child = TRY(process::Child::fork_held(options.command));
@@ -128,7 +129,7 @@ Result<> Session::reload(SessionOptions options, std::function<void()> between) 
   if (child_) return fail(ErrorKind::Invalid, "an agent that runs a command cannot reload");
   TRY(sampler::check_host(options.sampler));
   sampling_->catch_up();
-  Handover handover{.namer = TRY(make_namer(options)), .between = std::move(between)};
+  Handover handover{.namer = TRY(make_namer(options, helpers_)), .between = std::move(between)};
   if (sampling_->can_adopt(options.sampler, options.discovery)) {
     handover.at =
         TRY(sampling_->reconfigure(options.sampler.rate, options.discovery, options.interval));

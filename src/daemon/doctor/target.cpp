@@ -25,7 +25,7 @@ struct Target {
   uint32_t tid = 0;
   std::string title;
   std::vector<process::CodeMapping> mappings;
-  sandbox::Reader reader{sandbox::Sandbox::share()};
+  sandbox::Reader reader{std::make_shared<sandbox::Sandbox>()};
 };
 
 // Through another thread if the main one has exited.

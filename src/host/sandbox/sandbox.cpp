@@ -26,15 +26,6 @@ std::string describe(const Mount& mount) {
 
 }  // namespace
 
-std::shared_ptr<Sandbox> Sandbox::share() {
-  static std::mutex mutex;
-  static std::weak_ptr<Sandbox> existing;
-  const std::lock_guard lock(mutex);
-  auto sandbox = existing.lock();
-  if (!sandbox) existing = sandbox = std::make_shared<Sandbox>();
-  return sandbox;
-}
-
 Result<> Sandbox::prepare() {
   const auto prepared = openers_.prepare().and_then([this] { return parsers_.prepare(); });
   if (prepared) return {};

@@ -15,11 +15,8 @@ class Sandbox {
   // A file system that has been silent for this long is called hung, and nothing waits for it.
   static constexpr Duration longest_silence = std::chrono::seconds(5);
 
-  // The one that exists, if any: its launchers are best forked before any thread or secret exists,
-  // and what is stuck stays so through a reload.
-  static std::shared_ptr<Sandbox> share();
-
-  // Starts the launchers now, and not when they are first needed.
+  // Starts the launchers now, and not when they are first needed. They are best forked before
+  // any thread or secret exists.
   [[nodiscard]] Result<> prepare();
 
   [[nodiscard]] Result<std::unique_ptr<Launcher::Child>> launch(Role role,

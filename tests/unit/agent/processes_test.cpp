@@ -12,7 +12,7 @@ using discovery::Decision;
 agent::Processes excluding(const char* condition) {
   discovery::Options options;
   options.rules.exclude = {must(discovery::Condition::parse(condition))};
-  return agent::Processes(agent::Labeller(options, 1));
+  return agent::Processes(agent::Labeller(options, 1, std::make_shared<sandbox::Sandbox>()));
 }
 
 sampler::ProcessInfo job_in(const char* unit, uint64_t start = 1) {

@@ -49,7 +49,7 @@ struct Node {
   }
 
   Labels labels(const std::string& unified, const std::string& legacy = "/") {
-    if (!places) places.emplace(options, proc.path());
+    if (!places) places.emplace(options, std::make_shared<sandbox::Sandbox>(), proc.path());
     const auto place = places->find(unified, legacy, 7, now);
     return discovery::identify(place, {.name = "program", .version = "0123"}, options).labels;
   }
@@ -217,9 +217,11 @@ TEST_CASE("a container that sees the node's processes takes the node's name") {
   const Node node;
   node.write("/etc/hostname", "node-3\n");
   node.proc.run("mkdir -p self/root self/ns/uts 1/ns/uts");
-  CHECK(discovery::Places({}, node.proc.path()).instance() == "node-3");
+  CHECK(discovery::Places({}, std::make_shared<sandbox::Sandbox>(), node.proc.path()).instance() ==
+        "node-3");
   node.proc.run("rmdir self/root && ln -s ../1/root self/root");
-  CHECK(discovery::Places({}, node.proc.path()).instance() != "node-3");
+  CHECK(discovery::Places({}, std::make_shared<sandbox::Sandbox>(), node.proc.path()).instance() !=
+        "node-3");
 }
 
 TEST_CASE("a runtime's file that is torn, endless or a way out names nothing") {

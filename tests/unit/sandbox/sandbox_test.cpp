@@ -38,7 +38,7 @@ TEST_CASE("a parser reads what it is given, opens nothing, and is replaced when 
   scratch.write("secret", "hello");
   scratch.run("chmod 0 secret");
   const Fd handle = must(open_file(scratch.path("secret"), O_PATH));
-  Reader reader(Sandbox::share(), {{"wick-parser", 32 << 20}});
+  Reader reader(std::make_shared<Sandbox>(), {{"wick-parser", 32 << 20}});
   CHECK(must(reader.run(in_parser<first_bytes>({handle.get()}, 4))) == "hell");
   CHECK_FALSE(must(reader.run(in_parser<opens_a_file>({}))));
   CHECK(reader.run(in_parser<crash>({})).error().kind == ErrorKind::Invalid);
@@ -56,7 +56,7 @@ TEST_CASE("an opener resolves a path as the kernel does in a chroot") {
       "ln -s ../../outside a/escape && ln -s absolute/.. twice");
   const Fd root = must(open_file(scratch.path("root"), O_PATH));
   const Fd cwd = must(open_file(scratch.path("root/a/b"), O_PATH));
-  Reader reader(Sandbox::share());
+  Reader reader(std::make_shared<Sandbox>());
   const auto walk = [&](const std::string& path) {
     return must(reader.run(in_opener<walk_to>({root.get(), cwd.get()}, path)));
   };

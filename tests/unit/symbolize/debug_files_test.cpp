@@ -41,7 +41,8 @@ TEST_CASE("a debug file is found by build id in the target's root") {
 TEST_CASE("a debug file that is installed later gives its names to code that stays in use") {
   const Container container("-Wl,--build-id");
   const Subject subject("/app/lib.so", container.scratch.path("root"));
-  const auto symbolizer = must(symbolize::NativeSymbolizer::create(std::chrono::minutes(2)));
+  const auto symbolizer = must(symbolize::NativeSymbolizer::create(
+      std::make_shared<sandbox::Sandbox>(), std::chrono::minutes(2)));
   CHECK_FALSE(subject.stacks(*symbolizer, container.neighbour).contains("neighbour;stir"));
   container.install("lib.debug", container.by_id());
   symbolizer->end_window(steady_now() + std::chrono::seconds(20));

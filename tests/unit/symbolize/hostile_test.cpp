@@ -71,7 +71,8 @@ struct Bystander {
   std::string path = build_library(scratch, "good.so");
   std::string contents = must(read_file(path, 1 << 20));
   Addresses neighbour = bytes_of(path, "neighbour");
-  std::unique_ptr<NativeSymbolizer> symbolizer = must(NativeSymbolizer::create(1min));
+  std::unique_ptr<NativeSymbolizer> symbolizer =
+      must(NativeSymbolizer::create(std::make_shared<sandbox::Sandbox>(), 1min));
   int copies = 0;
 };
 
@@ -117,7 +118,10 @@ TEST_CASE_METHOD(Bystander, "children that were killed or idle are replaced at n
 
 TEST_CASE_METHOD(Bystander, "the children outlive the thread that started them") {
   symbolizer.reset();
-  std::thread([this] { symbolizer = NativeSymbolizer::create(1min).value_or(nullptr); }).join();
+  std::thread([this] {
+    symbolizer =
+        NativeSymbolizer::create(std::make_shared<sandbox::Sandbox>(), 1min).value_or(nullptr);
+  }).join();
   REQUIRE(symbolizer);
   CHECK(is_named());
 }
@@ -174,7 +178,7 @@ TEST_CASE_METHOD(Bystander,
 TEST_CASE_METHOD(Bystander, "once a window's budget is spent, the next window makes up for it") {
   const std::string bomb =
       must(read_file(build_library(scratch, "bomb.so", "-Dneighbour=" + rust_bomb()), 1 << 20));
-  symbolizer = must(NativeSymbolizer::create(1s));
+  symbolizer = must(NativeSymbolizer::create(std::make_shared<sandbox::Sandbox>(), 1s));
   for (int file = 0; file < 100; ++file) {
     Subject(scratch.write(fmt::format("bomb{}", file), bomb)).stacks(*symbolizer, {neighbour[0]});
   }

@@ -71,7 +71,8 @@ std::vector<Frames> Subject::frames(NativeSymbolizer& symbolizer,
 
 std::vector<Frames> Subject::frames(const Addresses& addresses) const {
   // The budget is generous so that a busy machine does not change the answers.
-  const auto symbolizer = must(NativeSymbolizer::create(std::chrono::minutes(2)));
+  const auto symbolizer =
+      must(NativeSymbolizer::create(std::make_shared<sandbox::Sandbox>(), std::chrono::minutes(2)));
   auto answers = frames(*symbolizer, addresses);
   REQUIRE(symbolizer->counters().failures == 0);
   return answers;

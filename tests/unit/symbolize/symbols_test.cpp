@@ -139,7 +139,8 @@ TEST_CASE("the vDSO's entry points are named, and so is the code that they jump 
   if (const auto target = parse_integer<uint64_t>(trim(jump), 16)) {
     offsets.push_back(elf::FileOffset{*target + 1});
   }
-  const auto symbolizer = must(symbolize::NativeSymbolizer::create());
+  const auto symbolizer =
+      must(symbolize::NativeSymbolizer::create(std::make_shared<sandbox::Sandbox>()));
   for (const Frames& frames :
        frames_at(*symbolizer, {fd.get(), must(identify(fd.get())), "[vdso]", -1}, offsets)) {
     CHECK(frames[0].name == "__vdso_clock_gettime");
@@ -158,8 +159,10 @@ TEST_CASE("a name that is reused across a function is what each byte would have 
   }
   std::ranges::shuffle(addresses, std::mt19937(1));
 
-  const auto caching = must(symbolize::NativeSymbolizer::create(std::chrono::minutes(2)));
-  const auto forgetful = must(symbolize::NativeSymbolizer::create(std::chrono::minutes(2)));
+  const auto caching = must(symbolize::NativeSymbolizer::create(
+      std::make_shared<sandbox::Sandbox>(), std::chrono::minutes(2)));
+  const auto forgetful = must(symbolize::NativeSymbolizer::create(
+      std::make_shared<sandbox::Sandbox>(), std::chrono::minutes(2)));
   for (const elf::Address address : addresses) {
     // This empties its cache.
     forgetful->restrict_to(false, 256 << 20);
@@ -174,7 +177,8 @@ TEST_CASE("a function with no source lines is asked about once, with or without 
   const std::string path = build_library(scratch, "library.so");
   const Addresses addresses = bytes_of(path, GENERATE("fetch64", "neighbour"));
   scratch.run("strip library.so");
-  const auto symbolizer = must(symbolize::NativeSymbolizer::create(std::chrono::minutes(2)));
+  const auto symbolizer = must(symbolize::NativeSymbolizer::create(
+      std::make_shared<sandbox::Sandbox>(), std::chrono::minutes(2)));
   const Subject subject(path);
   REQUIRE(addresses.size() > 1);
   subject.frames(*symbolizer, {addresses[addresses.size() / 2]});

@@ -56,7 +56,8 @@ Result<> measure_kernel(size_t count, size_t windows, std::mt19937_64& random) {
 
 Result<> measure_file(const std::string& path, size_t count, size_t windows,
                       std::mt19937_64& random) {
-  const auto symbolizer = TRY(symbolize::NativeSymbolizer::create());
+  const auto symbolizer =
+      TRY(symbolize::NativeSymbolizer::create(std::make_shared<sandbox::Sandbox>()));
   const Fd root = TRY(open_file("/", O_PATH));
   const Fd fd = TRY(open_regular(path));
   const symbolize::Binary binary{fd.get(), TRY(identify(fd.get())), path, root.get()};
