@@ -6,8 +6,8 @@
 #include "cli/agent_flags.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "doctor/examined_process.hpp"
 #include "doctor/setup.hpp"
-#include "doctor/target.hpp"
 #include "doctor/trial.hpp"
 #include "sampler/preflight.hpp"
 #include "status/json.hpp"
@@ -88,7 +88,7 @@ class Doctor : public Command {
     findings.push_back(doctor::examine_server(options.delivery));
     append_findings(findings, doctor::examine_agent(running));
 
-    for (const uint32_t pid : sampler.pids) append_findings(findings, doctor::examine_target(pid));
+    for (const uint32_t pid : sampler.pids) append_findings(findings, doctor::examine_process(pid));
     if (may_sample && sampler.pids.empty()) {
       findings.push_back(doctor::try_sampler(sampler));
     } else if (may_sample) {

@@ -109,7 +109,7 @@ SteadyTime Daemon::on_wake() {
   if (!manager_.is_listening()) return SteadyTime::max();
   const SteadyTime now = steady_now();
   if (now >= next_description_) {
-    const status::Verdict verdict = monitor_->verdict();
+    const status::Assessment verdict = monitor_->verdict();
     const bool warns = verdict.state != status::State::Unhealthy && !verdict.findings.empty();
     manager_.describe(fmt::format("{}: {}{}", name_of(verdict.state), verdict.summary,
                                   warns ? "; " + verdict.findings.front().message : ""));

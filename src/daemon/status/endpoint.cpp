@@ -22,7 +22,7 @@ http::ServerResponse answer_scraper(const Monitor& monitor, const http::ServerRe
     return monitor.is_alive() ? plain_answer(200, "alive\n") : plain_answer(503, "stalled\n");
   }
   if (request.path != "/healthz") return plain_answer(404, "try /metrics, /healthz or /livez\n");
-  const Verdict verdict = monitor.verdict();
+  const Assessment verdict = monitor.verdict();
   return plain_answer(verdict.state == State::Healthy ? 200 : 503,
                       fmt::format("{}: {}\n", name_of(verdict.state), printable(verdict.summary)));
 }

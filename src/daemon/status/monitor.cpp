@@ -36,8 +36,8 @@ void Monitor::add(const Window& window) {
   ++windows_;
   window_at_ = now;
   dropped_windows_.set(undelivered_windows(stats), now);
-  samples_ += ledger_.add(window, now);
-  for (const Gap& gap : ledger_.add_gaps(window, now)) log::warning("{}", describe(gap));
+  samples_ += services_.add(window, now);
+  for (const Gap& gap : services_.add_gaps(window, now)) log::warning("{}", describe(gap));
   // Waits and memory count too: an agent that has only those still has something to deliver.
   if (std::ranges::all_of(window.profiles,
                           [](const Profile& each) { return each.samples.empty(); }))
@@ -98,7 +98,7 @@ Vitals Monitor::vitals() const {
   return vitals;
 }
 
-Verdict Monitor::verdict() const {
+Assessment Monitor::verdict() const {
   const std::lock_guard lock(mutex_);
   return assess(vitals());
 }
@@ -106,7 +106,7 @@ Verdict Monitor::verdict() const {
 Report Monitor::report() const {
   const std::lock_guard lock(mutex_);
   const Vitals now = vitals();
-  Verdict verdict = assess(now);
+  Assessment verdict = assess(now);
   const delivery::DeliveryStats& stats = now.delivery;
   Report report{.state = verdict.state,
                 .summary = std::move(verdict.summary),
@@ -137,7 +137,7 @@ Report Monitor::report() const {
                              .degraded_addresses = degradation_.degraded_addresses,
                              .naming_failures = degradation_.naming_failures},
                 .findings = std::move(verdict.findings),
-                .services = ledger_.services()};
+                .services = services_.services()};
   for (Service& service : report.services) {
     service.last_accepted = delivery_.last_accepted(service.name);
   }

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "status/ledger.hpp"
+#include "status/service_table.hpp"
 #include "status/verdict.hpp"
 
 namespace wick::status {
@@ -29,7 +29,7 @@ class Monitor {
 
   // Whether windows are still being completed.
   bool is_alive() const;
-  Verdict verdict() const;
+  Assessment verdict() const;
   Report report() const;
 
  private:
@@ -50,7 +50,7 @@ class Monitor {
   mutable std::mutex mutex_;
   uint32_t rate_ = 0;
   Duration interval_{};
-  Ledger ledger_;
+  ServiceTable services_;
   uint64_t windows_ = 0;
   uint64_t reloads_ = 0;
   SteadyTime window_at_ = steady_now();

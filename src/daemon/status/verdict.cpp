@@ -139,8 +139,8 @@ Duration longest_silence(Duration interval) {
   return 2 * interval + 2min;
 }
 
-Verdict assess(const Vitals& vitals) {
-  Verdict verdict{.findings = list_findings(vitals)};
+Assessment assess(const Vitals& vitals) {
+  Assessment verdict{.findings = list_findings(vitals)};
   std::tie(verdict.state, verdict.summary) = state_of(vitals, verdict.findings);
   return verdict;
 }

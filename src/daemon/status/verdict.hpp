@@ -24,7 +24,7 @@ struct Vitals {
   bool has_server() const { return !delivery.upload.server.empty(); }
 };
 
-struct Verdict {
+struct Assessment {
   State state = State::Starting;
   std::string summary;
   std::vector<Finding> findings;
@@ -33,6 +33,6 @@ struct Verdict {
 // Past this with no window, the collector or the reporter is stuck.
 Duration longest_silence(Duration interval);
 
-Verdict assess(const Vitals& vitals);
+Assessment assess(const Vitals& vitals);
 
 }  // namespace wick::status

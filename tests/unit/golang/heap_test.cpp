@@ -148,7 +148,7 @@ TEST_CASE("an inlined function's caller appears once, whether or not the bucket 
   const uint64_t outer = subject.sites().find(inner - 1)->inlined_calls.at(0) + 1;
   const uint64_t root = subject.symbol("runtime.goexit.abi0") + 1;
 
-  const golang::Stack listed = stack_of({malloc, inner, outer, root});
+  const golang::GoStack listed = stack_of({malloc, inner, outer, root});
   CHECK(subject.names(listed) == Names{"main.inner", "main.outer", "runtime.goexit"});
   CHECK(listed.status == WICK_WALK_ROOT);
   CHECK(stack_of({malloc, inner, root}) == listed);

@@ -43,7 +43,7 @@ uint64_t GoSubject::return_address(const std::string& function, const std::strin
   return found;
 }
 
-std::vector<std::string> GoSubject::names(const golang::Stack& stack) {
+std::vector<std::string> GoSubject::names(const golang::GoStack& stack) {
   std::vector<std::string> names;
   for (const elf::Address address : stack.frames) {
     if (address == 0) names.emplace_back("?");

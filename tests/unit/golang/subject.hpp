@@ -23,13 +23,13 @@ class GoSubject {
   uint64_t return_address(const std::string& function, const std::string& innermost = "");
 
   // From the leaf, as the agent will name them.
-  std::vector<std::string> names(const golang::Stack& stack);
+  std::vector<std::string> names(const golang::GoStack& stack);
 
   const elf::ElfFile& file() const { return *file_; }
   elf::GoTable& table() { return *table_; }
-  golang::Sites& sites() { return *sites_; }
+  golang::CallSites& sites() { return *sites_; }
 
-  golang::Target target(const golang::Layout& layout) { return {memory_, 0, layout, *sites_}; }
+  golang::ProcessView target(const golang::Layout& layout) { return {memory_, 0, layout, *sites_}; }
 
  private:
   Scratch scratch_;
@@ -37,8 +37,8 @@ class GoSubject {
   Fd fd_;
   std::optional<elf::ElfFile> file_;
   std::optional<elf::GoTable> table_;
-  golang::SiteCache cache_;
-  std::optional<golang::Sites> sites_;
+  golang::CallSiteCache cache_;
+  std::optional<golang::CallSites> sites_;
   runtime::Memory memory_;
 };
 

@@ -2,8 +2,8 @@
 #include "formats/spelling.hpp"
 #include "profile/builder.hpp"
 #include "status/json.hpp"
-#include "status/ledger.hpp"
 #include "status/metrics.hpp"
+#include "status/service_table.hpp"
 #include "status/text.hpp"
 #include "support/catch.hpp"
 
@@ -46,36 +46,36 @@ bool has_text(const std::string& text, std::string_view part) {
 }  // namespace
 
 TEST_CASE("a service's figures come from its samples") {
-  status::Ledger ledger;
-  CHECK(ledger.add({wall_now(), 2s, {partly_readable()}}, steady_now()) == 100);
-  const status::Service service = ledger.services().at(0);
+  status::ServiceTable table;
+  CHECK(table.add({wall_now(), 2s, {partly_readable()}}, steady_now()) == 100);
+  const status::Service service = table.services().at(0);
   CHECK(service.cores == Approx(0.5));
   CHECK(service.quality.whole_percent() == Approx(80));
   CHECK(service.quality.named_percent() == Approx(75));
 
-  ledger.add({wall_now(), 2s}, steady_now());
-  CHECK(ledger.services().at(0).cores == 0);
-  ledger.add({wall_now(), 2s}, steady_now() + 2h);
-  CHECK(ledger.services().empty());
+  table.add({wall_now(), 2s}, steady_now());
+  CHECK(table.services().at(0).cores == 0);
+  table.add({wall_now(), 2s}, steady_now() + 2h);
+  CHECK(table.services().empty());
 }
 
 TEST_CASE("bytes and waits list a service, and are not its CPU") {
   Window window{wall_now(), 1s, {partly_readable(), partly_readable()}};
   window.profiles[0].value_type = {ProfileType::OffCpu, "nanoseconds"};
   window.profiles[1].value_type = {ProfileType::InUse, "bytes"};
-  status::Ledger ledger;
-  CHECK(ledger.add(window, steady_now()) == 0);
-  const status::Service service = ledger.services().at(0);
+  status::ServiceTable table;
+  CHECK(table.add(window, steady_now()) == 0);
+  const status::Service service = table.services().at(0);
   CHECK(service.cores == 0);
   CHECK(service.quality.samples == 0);
   CHECK(service.types == std::set<TypeName>{ProfileType::InUse, ProfileType::OffCpu});
 }
 
 TEST_CASE("a gap is news once, and is listed until the type works") {
-  status::Ledger ledger;
+  status::ServiceTable table;
   const auto news = [&](const Window& window) {
-    ledger.add(window, steady_now());
-    return ledger.add_gaps(window, steady_now()).size();
+    table.add(window, steady_now());
+    return table.add_gaps(window, steady_now()).size();
   };
   const Window refused{wall_now(), 1s, {}, {{"api", ProfileType::InUse, "no \x1b sampling"}}};
   Window working{wall_now(), 1s, {partly_readable()}};
@@ -83,23 +83,23 @@ TEST_CASE("a gap is news once, and is listed until the type works") {
   CHECK(news(refused) == 1);
   CHECK(news(refused) == 0);
   const status::Report report =
-      must(status::parse_report(status::report_json({.services = ledger.services()})));
+      must(status::parse_report(status::report_json({.services = table.services()})));
   CHECK(has_text(status::report_text(report, 5, {}), R"(from "api": no \x1b sampling)"));
   CHECK(has_text(status::metrics_text(report), "wick_service_gaps{service_name=\"api\"} 1\n"));
   news(working);
-  CHECK(ledger.services().at(0).gaps.empty());
+  CHECK(table.services().at(0).gaps.empty());
   CHECK(news(refused) == 0);
-  CHECK(ledger.services().at(0).gaps == refused.gaps);
+  CHECK(table.services().at(0).gaps == refused.gaps);
 }
 
 TEST_CASE("services past the limit count only in the total") {
   Window window{wall_now(), 1s};
-  for (size_t i = 0; i < status::Ledger::max_services + 5; ++i) {
+  for (size_t i = 0; i < status::ServiceTable::max_services + 5; ++i) {
     window.profiles.push_back(sampled_at_100_hz(std::to_string(i), {{{"job"}, 1}}));
   }
-  status::Ledger ledger;
-  CHECK(ledger.add(window, steady_now()) == window.profiles.size());
-  CHECK(ledger.services().size() == status::Ledger::max_services);
+  status::ServiceTable table;
+  CHECK(table.add(window, steady_now()) == window.profiles.size());
+  CHECK(table.services().size() == status::ServiceTable::max_services);
 }
 
 TEST_CASE("a review names each cause with its fix") {

@@ -13,7 +13,7 @@ inline bool read_words(const runtime::Memory& memory, uint64_t from, std::span<u
   return memory.read(from, {reinterpret_cast<uint8_t*>(into.data()), into.size_bytes()});
 }
 
-struct Piece {
+struct MemoryRange {
   uint64_t address = 0;
   uint64_t size = 0;  // a few KiB at most
 
@@ -27,10 +27,10 @@ void read_in_batches(const runtime::Memory& memory, size_t count, PieceAt piece_
   constexpr uint64_t smallest_page = 4096;
   std::vector<uint8_t> bytes;
   for (size_t index = 0; index < count;) {
-    Piece batch = piece_at(index);
+    MemoryRange batch = piece_at(index);
     size_t last = index + 1;
     for (; last < count && batch.size < max_batch; ++last) {
-      const Piece next = piece_at(last);
+      const MemoryRange next = piece_at(last);
       if (next.address - batch.end() >= smallest_page) break;
       batch.size = next.end() - batch.address;
     }
@@ -38,7 +38,7 @@ void read_in_batches(const runtime::Memory& memory, size_t count, PieceAt piece_
     const std::span<const uint8_t> read(bytes);
     const bool is_read = memory.read(batch.address, bytes);
     for (; index < last; ++index) {
-      const Piece piece = piece_at(index);
+      const MemoryRange piece = piece_at(index);
       visit(index,
             is_read ? read.subspan(piece.address - batch.address, piece.size) : read.first(0));
     }

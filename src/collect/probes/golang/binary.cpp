@@ -4,7 +4,7 @@
 
 namespace wick::sandbox {
 
-using golang::HeapLayout, golang::Layout, golang::Site;
+using golang::HeapLayout, golang::Layout, golang::CallSite;
 
 template <>
 inline constexpr auto fields<HeapLayout> = std::tuple(
@@ -18,10 +18,10 @@ inline constexpr auto fields<golang::Binary::Facts> =
     std::tuple(&golang::Binary::Facts::layout, &golang::Binary::Facts::entry,
                &golang::Binary::Facts::segments);
 template <>
-inline constexpr auto fields<Site> =
-    std::tuple(&Site::inlined_calls, &Site::frame_bytes, &Site::is_go, &Site::is_entry,
-               &Site::precedes_entry, &Site::is_root, &Site::switches_stack, &Site::is_injected,
-               &Site::in_runtime, &Site::starts_program);
+inline constexpr auto fields<CallSite> = std::tuple(
+    &CallSite::inlined_calls, &CallSite::frame_bytes, &CallSite::is_go, &CallSite::is_entry,
+    &CallSite::precedes_entry, &CallSite::is_root, &CallSite::switches_stack,
+    &CallSite::is_injected, &CallSite::in_runtime, &CallSite::starts_program);
 template <>
 inline constexpr auto fields<elf::GoFrame> =
     std::tuple(&elf::GoFrame::name, &elf::GoFrame::file, &elf::GoFrame::line);
@@ -65,7 +65,7 @@ Binary::Facts facts_job(sandbox::Files files, uint32_t file_id) {
           {segments.begin(), segments.end()}};
 }
 
-std::optional<Site> site_job(sandbox::Files files, uint32_t file_id, elf::Address address) {
+std::optional<CallSite> site_job(sandbox::Files files, uint32_t file_id, elf::Address address) {
   ParsedBinary* binary = parsed(files[0], file_id);
   return binary != nullptr ? read_site(binary->file, *binary->table, address) : std::nullopt;
 }
@@ -99,16 +99,17 @@ const Result<Layout>& Binary::layout() {
   return facts_.layout;
 }
 
-Sites Binary::sites() {
-  const auto look_up = [this](elf::Address address) -> std::optional<Site> {
-    if (!elf::offset_of(facts_.segments, address)) return Site();
+CallSites Binary::sites() {
+  const auto look_up = [this](elf::Address address) -> std::optional<CallSite> {
+    if (!elf::offset_of(facts_.segments, address)) return CallSite();
     auto site = ask<site_job>(address).value_or(std::nullopt);
     return site && site->inlined_calls.size() <= max_inlined_calls ? site : std::nullopt;
   };
   return {look_up, sites_};
 }
 
-void Binary::spell(const Stack& stack, runtime::NamePool& names, std::vector<uint64_t>& words) {
+void Binary::to_words(const GoStack& stack, runtime::NamePool& names,
+                      std::vector<uint64_t>& words) {
   words.clear();
   if (!stack.mark.empty()) words.push_back(names.intern(marker(stack.mark)));
   for (const elf::Address address : stack.frames) {

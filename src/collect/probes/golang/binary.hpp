@@ -36,15 +36,15 @@ class Binary {
   const Result<Layout>& layout();
 
   elf::Address entry() const { return facts_.entry; }
-  Sites sites();
+  CallSites sites();
 
   // The stack as frame words, with its mark as the leaf and its creator as the root.
-  void spell(const Stack& stack, runtime::NamePool& names, std::vector<uint64_t>& words);
+  void to_words(const GoStack& stack, runtime::NamePool& names, std::vector<uint64_t>& words);
 
   sandbox::Reader& reader() const { return reader_; }
 
   size_t cached_sites() const { return sites_.size(); }
-  void forget_sites() { sites_ = SiteCache(); }
+  void forget_sites() { sites_ = CallSiteCache(); }
 
  private:
   template <auto job, typename... Arguments>
@@ -58,7 +58,7 @@ class Binary {
   uint32_t user_ = 0;
   Facts facts_;
   bool is_settled_ = false;
-  SiteCache sites_;
+  CallSiteCache sites_;
   Lru<elf::Address, elf::GoFrame> creators_{1024};
 };
 

@@ -75,7 +75,7 @@ struct Listing {
   double scale = 1;
 };
 
-std::optional<Listing> try_listing(const Target& target, const GoroutineLayout& layout,
+std::optional<Listing> try_listing(const ProcessView& target, const GoroutineLayout& layout,
                                    size_t limit) {
   // In this order, the array is at least as long as the count.
   const auto count = target.memory.read<uint64_t>(target.bias + layout.count);
@@ -112,7 +112,7 @@ struct Group {
 
 class Counter {
  public:
-  Counter(const Target& target, const GoroutineLayout& layout, size_t walks)
+  Counter(const ProcessView& target, const GoroutineLayout& layout, size_t walks)
       : target_(target),
         layout_(layout),
         walks_(walks),
@@ -123,7 +123,7 @@ class Counter {
     std::map<Likeness, std::vector<uint64_t>> alike;
     size_t invalid = 0;
     const auto piece_at = [&](size_t index) {
-      return Piece{addresses[index], goroutine_bytes(layout_)};
+      return MemoryRange{addresses[index], goroutine_bytes(layout_)};
     };
     read_in_batches(target_.memory, addresses.size(), piece_at, [&](size_t index, auto bytes) {
       Goroutine one = parse_goroutine(layout_, addresses[index], bytes);
@@ -197,12 +197,12 @@ class Counter {
                                                : Goroutine{};
   }
 
-  Stack stack_of(uint64_t address, const Likeness& likeness) {
+  GoStack stack_of(uint64_t address, const Likeness& likeness) {
     for (int attempt = 0; attempt < reading_attempts; ++attempt) {
       const Goroutine one = read(address, before_);
       if (one.state == State::Ended) break;
       if (!one.is_at_rest()) continue;
-      Stack stack = walk_stack(target_, one.at, budget_);
+      GoStack stack = walk_stack(target_, one.at, budget_);
       // g.trackingSeq lies in these bytes and counts the times that it has stopped running, so a
       // return to the same place shows too. A system call may go uncounted.
       if (!read(address, after_).is_at_rest() || after_ != before_) continue;
@@ -216,9 +216,9 @@ class Counter {
     return marked(likeness, changed_mark);
   }
 
-  Stack marked(const Likeness& likeness, std::string_view mark) {
-    Stack stack{.creator = creator_at(likeness.creator), .mark = mark};
-    const Site* start = target_.sites.find(likeness.start - target_.bias);
+  GoStack marked(const Likeness& likeness, std::string_view mark) {
+    GoStack stack{.creator = creator_at(likeness.creator), .mark = mark};
+    const CallSite* start = target_.sites.find(likeness.start - target_.bias);
     if (start != nullptr && start->is_entry) stack.frames = {likeness.start - target_.bias};
     return stack;
   }
@@ -226,15 +226,15 @@ class Counter {
   // 0 for those that the runtime created, such as the main one.
   elf::Address creator_at(uint64_t return_address) {
     const elf::Address address = return_address - 1 - target_.bias;
-    const Site* site = target_.sites.find(address);
+    const CallSite* site = target_.sites.find(address);
     return site != nullptr && site->is_go && !site->in_runtime ? address : 0;
   }
 
   // Null for one of the runtime's own, unless it is running the program's code, as finalizers do.
-  int64_t* count_of(Stack stack, const Likeness& likeness) {
-    const Site* start = target_.sites.find(likeness.start - target_.bias);
+  int64_t* count_of(GoStack stack, const Likeness& likeness) {
+    const CallSite* start = target_.sites.find(likeness.start - target_.bias);
     const auto in_runtime = [this](elf::Address address) {
-      const Site* site = target_.sites.find(address);
+      const CallSite* site = target_.sites.find(address);
       return site != nullptr && site->in_runtime;
     };
     const auto own = std::ranges::find_if_not(stack.frames, in_runtime);
@@ -247,7 +247,7 @@ class Counter {
     return &counts_[std::move(stack)];
   }
 
-  const Target& target_;
+  const ProcessView& target_;
   const GoroutineLayout& layout_;
   size_t walks_;
   int64_t budget_;
@@ -255,13 +255,13 @@ class Counter {
   size_t whole_ = 0;
   size_t broken_ = 0;
   std::vector<Group> groups_;  // the largest first
-  std::map<Stack, int64_t> counts_;
+  std::map<GoStack, int64_t> counts_;
   std::vector<uint8_t> before_, after_;
 };
 
 }  // namespace
 
-Result<Samples> read_goroutines(const Target& target, GoroutineLimits limits) {
+Result<Samples> read_goroutines(const ProcessView& target, GoroutineLimits limits) {
   const auto doubt = [&] { return unfamiliar(target.layout, "list of goroutines"); };
   if (!target.layout.goroutines) return doubt();
   const GoroutineLayout& layout = *target.layout.goroutines;

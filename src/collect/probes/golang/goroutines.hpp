@@ -15,6 +15,7 @@ struct GoroutineLimits {
 };
 
 // An error's message is a reason to show to the user.
-[[nodiscard]] Result<Samples> read_goroutines(const Target& target, GoroutineLimits limits = {});
+[[nodiscard]] Result<Samples> read_goroutines(const ProcessView& target,
+                                              GoroutineLimits limits = {});
 
 }  // namespace wick::golang

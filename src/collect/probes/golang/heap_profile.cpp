@@ -90,7 +90,7 @@ class HeaderReader {
   Lru<uint64_t, Page> pages_{128};
 };
 
-Failure unfamiliar_heap(const Target& target) {
+Failure unfamiliar_heap(const ProcessView& target) {
   return unfamiliar(target.layout, "heap profile");
 }
 
@@ -115,18 +115,18 @@ int64_t estimate_bytes(uint64_t count, uint64_t size, int64_t rate) {
       std::min(static_cast<double>(count) * each / chance, max_bytes_in_all));
 }
 
-Stack bucket_stack(const Target& target, std::span<const uint64_t> addresses) {
+GoStack bucket_stack(const ProcessView& target, std::span<const uint64_t> addresses) {
   const auto call_at = [&](uint64_t address) { return address - 1 - target.bias; };
   auto next = std::ranges::find_if(addresses, [&](uint64_t address) {
-    const Site* site = target.sites.find(call_at(address));
+    const CallSite* site = target.sites.find(call_at(address));
     return site == nullptr || !site->in_runtime;
   });
   if (next == addresses.end()) next = addresses.begin();
 
-  Stack stack{.status = WICK_WALK_TRUNCATED};
+  GoStack stack{.status = WICK_WALK_TRUNCATED};
   while (next != addresses.end()) {
     const elf::Address address = call_at(*next++);
-    const Site* site = target.sites.find(address);
+    const CallSite* site = target.sites.find(address);
     if (site == nullptr) {
       stack.status = WICK_WALK_NEEDS_TABLE;
       break;
@@ -142,7 +142,7 @@ Stack bucket_stack(const Target& target, std::span<const uint64_t> addresses) {
   return stack;
 }
 
-Result<HeapReading> HeapProfile::read(const Target& target, TypeSet types, HeapLimits limits) {
+Result<HeapReading> HeapProfile::read(const ProcessView& target, TypeSet types, HeapLimits limits) {
   if (!target.layout.heap) return unfamiliar_heap(target);
   const HeapLayout& layout = *target.layout.heap;
   const auto rate = target.memory.read<int64_t>(target.bias + layout.rate);
@@ -165,7 +165,7 @@ Result<HeapReading> HeapProfile::read(const Target& target, TypeSet types, HeapL
 }
 
 // Buckets are never freed or moved, and new ones go in front.
-Result<> HeapProfile::list_new_buckets(const Target& target, const HeapLayout& layout,
+Result<> HeapProfile::list_new_buckets(const ProcessView& target, const HeapLayout& layout,
                                        size_t limit) {
   const auto too_many = [&] {
     refused_limit_ = std::max(refused_limit_, limit);
@@ -200,7 +200,7 @@ Result<> HeapProfile::list_new_buckets(const Target& target, const HeapLayout& l
 }
 
 // Buckets mostly lie side by side, so the least distance between two shows a record's real size.
-bool HeapProfile::fits(const Target& target, const HeapLayout& layout) const {
+bool HeapProfile::fits(const ProcessView& target, const HeapLayout& layout) const {
   bool touches = buckets_.empty();
   for (size_t index = 1; index < buckets_.size(); ++index) {
     const Bucket& before = buckets_[index - 1];
@@ -211,7 +211,7 @@ bool HeapProfile::fits(const Target& target, const HeapLayout& layout) const {
   return touches || target.layout.is_known();
 }
 
-std::optional<HeapProfile::Weights> HeapProfile::weigh(const Target& target,
+std::optional<HeapProfile::Weights> HeapProfile::weigh(const ProcessView& target,
                                                        const HeapLayout& layout,
                                                        int64_t rate) const {
   Weights weights;
@@ -222,7 +222,7 @@ std::optional<HeapProfile::Weights> HeapProfile::weigh(const Target& target,
   double bytes_in_all = 0;
   const auto piece_at = [&](size_t index) {
     const Bucket& bucket = buckets_[index];
-    return Piece{bucket.address, bytes_before_record(bucket.depth) + record_bytes(layout)};
+    return MemoryRange{bucket.address, bytes_before_record(bucket.depth) + record_bytes(layout)};
   };
   read_in_batches(target.memory, buckets_.size(), piece_at, [&](size_t index, auto bytes) {
     const Bucket& bucket = buckets_[index];
@@ -250,7 +250,7 @@ std::optional<HeapProfile::Weights> HeapProfile::weigh(const Target& target,
   return weights;
 }
 
-Samples HeapProfile::with_stacks(const Target& target, std::vector<Weighed> weighed,
+Samples HeapProfile::with_stacks(const ProcessView& target, std::vector<Weighed> weighed,
                                  size_t limit) const {
   // The largest first, so that they are the ones to get the table's answers.
   const size_t kept = std::min(limit, weighed.size());
@@ -264,7 +264,7 @@ Samples HeapProfile::with_stacks(const Target& target, std::vector<Weighed> weig
     const bool is_read =
         read_words(target.memory, buckets_[index].address + sizeof(BucketHeader), addresses);
     samples.push_back(
-        {is_read ? bucket_stack(target, addresses) : Stack{.mark = unread_mark}, bytes});
+        {is_read ? bucket_stack(target, addresses) : GoStack{.mark = unread_mark}, bytes});
   }
   if (rest == weighed.end()) return samples;
   const auto add = [](int64_t sum, const Weighed& one) { return sum + one.bytes; };

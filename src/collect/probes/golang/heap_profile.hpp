@@ -20,7 +20,7 @@ struct HeapReading {
 class HeapProfile {
  public:
   // Gives the samples of the types wanted. An error's message is a reason to show to the user.
-  [[nodiscard]] Result<HeapReading> read(const Target& target, TypeSet types,
+  [[nodiscard]] Result<HeapReading> read(const ProcessView& target, TypeSet types,
                                          HeapLimits limits = {});
 
   size_t size() const { return buckets_.size(); }
@@ -40,11 +40,12 @@ class HeapProfile {
     std::vector<Weighed> allocated, in_use;
   };
 
-  [[nodiscard]] Result<> list_new_buckets(const Target& target, const HeapLayout& layout,
+  [[nodiscard]] Result<> list_new_buckets(const ProcessView& target, const HeapLayout& layout,
                                           size_t limit);
-  bool fits(const Target& target, const HeapLayout& layout) const;
-  std::optional<Weights> weigh(const Target& target, const HeapLayout& layout, int64_t rate) const;
-  Samples with_stacks(const Target& target, std::vector<Weighed> weighed, size_t limit) const;
+  bool fits(const ProcessView& target, const HeapLayout& layout) const;
+  std::optional<Weights> weigh(const ProcessView& target, const HeapLayout& layout,
+                               int64_t rate) const;
+  Samples with_stacks(const ProcessView& target, std::vector<Weighed> weighed, size_t limit) const;
 
   std::vector<Bucket> buckets_;  // by address
   uint64_t newest_ = 0;
@@ -55,6 +56,6 @@ class HeapProfile {
 int64_t estimate_bytes(uint64_t count, uint64_t size, int64_t rate);
 
 // From the return addresses in a bucket, with the runtime's own leaves dropped as pprof drops them.
-Stack bucket_stack(const Target& target, std::span<const uint64_t> addresses);
+GoStack bucket_stack(const ProcessView& target, std::span<const uint64_t> addresses);
 
 }  // namespace wick::golang

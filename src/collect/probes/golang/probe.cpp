@@ -59,7 +59,7 @@ class Schedule {
 
 struct Followed {
   wick_process_key key;
-  Process process;
+  GoProcess process;
   bool is_new;
   SteadyTime found_at = steady_now();
   std::string name;
@@ -253,7 +253,7 @@ class GoProbe : public sampler::Probe {
     Binary& binary = each.process.binary();
     binary.set_user(each.key.pid);
     for (const auto& [stack, value] : std::exchange(samples, {})) {
-      binary.spell(stack, host_.stores().namer.names(), words_);
+      binary.to_words(stack, host_.stores().namer.names(), words_);
       sink.on_sample({.process = each.key,
                       .process_name = each.name,
                       .status = stack.status,

@@ -21,15 +21,15 @@ bool runs(const runtime::Memory& memory, uint64_t bias, const Layout& layout) {
 
 }  // namespace
 
-std::optional<Reading> Process::read(uint32_t tid, TypeSet types, const Limits& limits) {
+std::optional<Reading> GoProcess::read(uint32_t tid, TypeSet types, const Limits& limits) {
   if (const auto attached = attach(tid); !attached) {
     if (attached.error().kind == ErrorKind::Gone) return std::nullopt;
     return Reading{Failure(attached.error()), Failure(attached.error())};
   }
   const Layout& layout = *binary_->layout();
   if (!has_started(layout)) return std::nullopt;
-  Sites sites = binary_->sites();
-  const Target target{*memory_, bias_, layout, sites};
+  CallSites sites = binary_->sites();
+  const ProcessView target{*memory_, bias_, layout, sites};
   Reading reading;
   if (types.has(ProfileType::Threads))
     reading.goroutines = read_goroutines(target, limits.goroutines);
@@ -45,7 +45,7 @@ std::optional<Reading> Process::read(uint32_t tid, TypeSet types, const Limits& 
   return reading;
 }
 
-Result<> Process::attach(uint32_t tid) {
+Result<> GoProcess::attach(uint32_t tid) {
   if (memory_) return {};
   const Result<Layout>& layout = binary_->layout();
   if (!layout) return Failure(layout.error());
@@ -59,7 +59,7 @@ Result<> Process::attach(uint32_t tid) {
 }
 
 // The sampling rate is settled by the time of the second goroutine.
-bool Process::has_started(const Layout& layout) const {
+bool GoProcess::has_started(const Layout& layout) const {
   return !layout.goroutines || memory_->read<uint64_t>(bias_ + layout.goroutines->count) >= 2U;
 }
 

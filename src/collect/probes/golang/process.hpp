@@ -18,10 +18,10 @@ struct Reading {
   Result<HeapReading> heap;
 };
 
-class Process {
+class GoProcess {
  public:
   // Unless it is new, what it allocated before the first reading belongs to no window.
-  Process(std::shared_ptr<Binary> binary, bool is_new)
+  GoProcess(std::shared_ptr<Binary> binary, bool is_new)
       : binary_(std::move(binary)), needs_baseline_(!is_new) {}
 
   // Through any of its threads. Nothing before its runtime has started or after it has ended.

@@ -12,11 +12,11 @@
 
 namespace wick::golang {
 
-struct Target {
+struct ProcessView {
   const runtime::Memory& memory;
   uint64_t bias;  // what the loader added to the executable's addresses
   const Layout& layout;
-  Sites& sites;
+  CallSites& sites;
 };
 
 // Leaves for what has no stack.
@@ -26,18 +26,18 @@ inline constexpr std::string_view unread_mark = "[stack not read]";
 inline constexpr std::string_view smaller_mark = "[smaller stacks]";
 
 // Addresses are the executable's own.
-struct Stack {
+struct GoStack {
   // From the leaf, one for each physical frame, and inside the call. 0 is code in another file.
   std::vector<elf::Address> frames;
   wick_walk_status status = WICK_WALK_ROOT;
   elf::Address creator = 0;  // inside the `go` statement, if that is known
   std::string_view mark;
 
-  auto operator<=>(const Stack&) const = default;
+  auto operator<=>(const GoStack&) const = default;
 };
 
 struct Sample {
-  Stack stack;
+  GoStack stack;
   int64_t value = 0;
 };
 

@@ -10,7 +10,7 @@
 
 namespace wick::golang {
 
-struct Site {
+struct CallSite {
   // In each caller of the functions inlined here, innermost first: where it makes the call.
   std::vector<elf::Address> inlined_calls;
   int32_t frame_bytes = -1;  // negative if unknown
@@ -24,25 +24,26 @@ struct Site {
   bool starts_program = false;  // a goroutine that starts here is the program's, not the runtime's
 };
 
-using SiteCache = std::unordered_map<elf::Address, Site>;
+using CallSiteCache = std::unordered_map<elf::Address, CallSite>;
 
 // Parses the file. Nothing if the table is too costly to search.
-std::optional<Site> read_site(const elf::ElfFile& file, elf::GoTable& table, elf::Address address);
+std::optional<CallSite> read_site(const elf::ElfFile& file, elf::GoTable& table,
+                                  elf::Address address);
 
 // For the length of one reading.
-class Sites {
+class CallSites {
  public:
   // Nothing if the table cannot be read now, which ends this reading's share.
-  using LookUp = std::function<std::optional<Site>(elf::Address)>;
+  using LookUp = std::function<std::optional<CallSite>(elf::Address)>;
 
-  Sites(LookUp look_up, SiteCache& cache);
+  CallSites(LookUp look_up, CallSiteCache& cache);
 
   // Null if the address is new and this reading has had its share.
-  const Site* find(elf::Address address);
+  const CallSite* find(elf::Address address);
 
  private:
   LookUp look_up_;
-  SiteCache& cache_;
+  CallSiteCache& cache_;
   size_t added_ = 0;
 };
 

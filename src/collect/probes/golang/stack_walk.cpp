@@ -41,7 +41,7 @@ class StackWords {
   std::array<uint8_t, 4096> bytes_{};
 };
 
-void step_to_caller(const Site& site, bool has_link_register, StackWords& words, Parked& at) {
+void step_to_caller(const CallSite& site, bool has_link_register, StackWords& words, Parked& at) {
   if (!has_link_register) {
     at.sp += site.frame_bytes + sizeof at.pc;
     at.pc = words.at(at.sp - sizeof at.pc);
@@ -53,12 +53,12 @@ void step_to_caller(const Site& site, bool has_link_register, StackWords& words,
   if (site.is_injected) at.sp += injected_call_bytes;
 }
 
-wick_walk_status walk_frames(const Target& target, Parked at, int64_t& budget,
+wick_walk_status walk_frames(const ProcessView& target, Parked at, int64_t& budget,
                              std::vector<elf::Address>& frames) {
   StackWords words(target.memory, at.stack_end, budget);
   for (bool is_return = true; frames.size() < WICK_MAX_FRAMES; --budget) {
     elf::Address address = at.pc - target.bias - (is_return ? 1 : 0);
-    const Site* site = target.sites.find(address);
+    const CallSite* site = target.sites.find(address);
     // No call returns to an entry. The runtime put it there: for a goroutine that has yet to run,
     // or up to Go 1.20 for a switch of stacks.
     if (is_return && site != nullptr && site->precedes_entry) site = target.sites.find(++address);
@@ -78,8 +78,8 @@ wick_walk_status walk_frames(const Target& target, Parked at, int64_t& budget,
 
 }  // namespace
 
-Stack walk_stack(const Target& target, Parked at, int64_t& budget) {
-  Stack stack;
+GoStack walk_stack(const ProcessView& target, Parked at, int64_t& budget) {
+  GoStack stack;
   stack.status = walk_frames(target, at, budget, stack.frames);
   return stack;
 }

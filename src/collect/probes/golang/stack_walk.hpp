@@ -18,6 +18,6 @@ struct Parked {
 inline constexpr int64_t read_cost = 32;
 
 // Takes its cost from `budget`.
-Stack walk_stack(const Target& target, Parked at, int64_t& budget);
+GoStack walk_stack(const ProcessView& target, Parked at, int64_t& budget);
 
 }  // namespace wick::golang

@@ -6,7 +6,7 @@
 #include "base/log.hpp"
 #include "heap/ledger.hpp"
 #include "heap/probes.hpp"
-#include "heap/targets.hpp"
+#include "heap/tracees.hpp"
 
 // After abi.h, whose types it names.
 #include "heap.skel.h"
@@ -87,7 +87,7 @@ class MallocProbe : public sampler::Probe {
     for (const Role role : {Role::Free, Role::Exit}) {
       if (!follows_blocks) programs.at(static_cast<size_t>(role)) = -1;
     }
-    targets_.emplace(
+    tracees_.emplace(
         std::make_unique<Attacher>(std::move(uprobes), programs, host_.stores().reader));
     ledger_.emplace(
         host_, Ledger::Maps{bpf_map__fd(object.maps.blocks), bpf_map__fd(object.maps.allocated)});
@@ -99,10 +99,10 @@ class MallocProbe : public sampler::Probe {
     if (heap_bpf__attach(object_->get()) != 0) return fail_errno("cannot follow fork and exec");
     take_census(turn);
     turn.then([this, &turn] {
-      next_update_ = targets_->update(turn.sink());
+      next_update_ = tracees_->update(turn.sink());
       const sampler::Options& options = host_.options();
       if (!options.command_path.empty())
-        targets_->anticipate(options.pids.at(0), options.command_path);
+        tracees_->anticipate(options.pids.at(0), options.command_path);
     });
     return {};
   }
@@ -110,7 +110,7 @@ class MallocProbe : public sampler::Probe {
   void on_wake(sampler::Turn& turn) override {
     if (steady_now() >= next_census_) take_census(turn);
     if (steady_now() >= next_round_) turn.after_catching_up([this, &turn] { settle(turn.sink()); });
-    turn.then([this, &turn] { next_update_ = targets_->update(turn.sink()); });
+    turn.then([this, &turn] { next_update_ = tracees_->update(turn.sink()); });
   }
 
   SteadyTime next_wake() const override {
@@ -122,7 +122,7 @@ class MallocProbe : public sampler::Probe {
     turn.after_catching_up([this, &turn] {
       // Before the probes go, since blocks that are freed after that would look live.
       settle(turn.sink());
-      targets_->detach_all();
+      tracees_->detach_all();
       is_stopped_ = true;
     });
   }
@@ -135,12 +135,12 @@ class MallocProbe : public sampler::Probe {
     });
   }
 
-  void on_process(const sampler::ProcessInfo& process) override { targets_->on_process(process); }
+  void on_process(const sampler::ProcessInfo& process) override { tracees_->on_process(process); }
 
   void on_stack(const wick_sample_record& record, const sampler::RawSample& sample,
                 sampler::Sink& /*sink*/) override {
     ledger_->add_stack(record.tag, sample);
-    targets_->on_sample(record.process, record.runtime_kind > WICK_RUNTIME_UNREADABLE);
+    tracees_->on_sample(record.process, record.runtime_kind > WICK_RUNTIME_UNREADABLE);
     if (!std::exchange(has_warned_, true)) {
       log::warning(
           "following malloc costs several microseconds a call, which can make a program that "
@@ -150,7 +150,7 @@ class MallocProbe : public sampler::Probe {
 
   void on_record(const wick_header& header, sampler::Sink& /*sink*/) override {
     const auto& record = reinterpret_cast<const wick_heap_record&>(header);
-    if (record.has_new_leader != 0) targets_->on_new_leader(record.pid);
+    if (record.has_new_leader != 0) tracees_->on_new_leader(record.pid);
     if (header.type == WICK_RECORD_FORK) {
       next_census_ =
           std::min(next_census_, std::max(steady_now() + fork_grace, census_budget_.ready_at()));
@@ -164,63 +164,63 @@ class MallocProbe : public sampler::Probe {
   void take_census(sampler::Turn& turn) {
     next_census_ = SteadyTime::max();
     turn.list_processes([this, began = steady_now()](const Result<sampler::Turn::Listed>& listed) {
-      if (listed) targets_->on_census(*listed, began);
+      if (listed) tracees_->on_census(*listed, began);
       census_budget_.charge(began, std::min(steady_now() - began, most_charged_per_census));
       next_census_ = std::min(next_census_, census_budget_.ready_at() + between_rounds);
     });
   }
 
   void give_levels_and_gaps(sampler::Sink& sink) {
-    for (const auto& [pid, target] : targets_->all()) {
-      if (target.ended || is_stopped_ || steady_now() - target.since > settling_time) {
-        report_gap(sink, target);
+    for (const auto& [pid, tracee] : tracees_->all()) {
+      if (tracee.ended || is_stopped_ || steady_now() - tracee.since > settling_time) {
+        report_gap(sink, tracee);
       }
     }
     if (!types_.has(ProfileType::InUse)) return;
     ledger_->give_live(sink, [this](const wick_process_key& process) {
-      const Targets::Target* target = targets_->find(process);
-      return target != nullptr && (!target->ended || is_stopped_) && !target->has_runtime &&
-             target->censuses_without_leader < 2;
+      const Tracees::Tracee* tracee = tracees_->find(process);
+      return tracee != nullptr && (!tracee->ended || is_stopped_) && !tracee->has_runtime &&
+             tracee->censuses_without_leader < 2;
     });
   }
 
   void settle(sampler::Sink& sink) {
-    targets_->notice_exits();
+    tracees_->notice_exits();
     const SteadyTime oldest = steady_now() - final_grace;
-    for (const auto& [pid, target] : targets_->all()) {
-      if (target.ended && *target.ended < oldest) report_gap(sink, target);
+    for (const auto& [pid, tracee] : tracees_->all()) {
+      if (tracee.ended && *tracee.ended < oldest) report_gap(sink, tracee);
     }
-    targets_->forget_ended(oldest);
+    tracees_->forget_ended(oldest);
     ledger_->settle(
-        sink, [this](const auto& process) { return targets_->find(process) != nullptr; },
+        sink, [this](const auto& process) { return tracees_->find(process) != nullptr; },
         [this](const auto& process) {
-          const Targets::Target* target = targets_->find(process);
-          return types_.has(ProfileType::Alloc) && (target == nullptr || !target->has_runtime);
+          const Tracees::Tracee* tracee = tracees_->find(process);
+          return types_.has(ProfileType::Alloc) && (tracee == nullptr || !tracee->has_runtime);
         });
     (*object_)->bss->sampling_bytes = ledger_->sampling_bytes();
     next_round_ = steady_now() + between_rounds;
   }
 
-  void report_gap(sampler::Sink& sink, const Targets::Target& target) {
-    if (target.is_go) return;
+  void report_gap(sampler::Sink& sink, const Tracees::Tracee& tracee) {
+    if (tracee.is_go) return;
     wick_heap heap{};
-    bpf_map_lookup_elem(bpf_map__fd((*object_)->maps.heaps), &target.key, &heap);
-    std::string_view reason = target.problem;
+    bpf_map_lookup_elem(bpf_map__fd((*object_)->maps.heaps), &tracee.key, &heap);
+    std::string_view reason = tracee.problem;
     if (reason.empty() && heap.missed >= 8 && heap.missed > heap.samples / 20) {
       reason =
           "over 5% of its allocations are left out, because Wick did not see them return or had "
           "no room for them";
     }
-    if (target.has_runtime) {
+    if (tracee.has_runtime) {
       reason = "its language runtime manages its own heap. Use memory-growth";
     }
-    if (!reason.empty()) give_gap(sink, types_, target.key, reason);
+    if (!reason.empty()) give_gap(sink, types_, tracee.key, reason);
   }
 
   sampler::ProbeHost& host_;
   TypeSet types_;
   std::optional<sampler::BpfObject<heap_bpf>> object_;
-  std::optional<Targets> targets_;
+  std::optional<Tracees> tracees_;
   std::optional<Ledger> ledger_;
   SteadyTime next_round_;
   SteadyTime next_census_;

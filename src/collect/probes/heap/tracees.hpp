@@ -11,9 +11,9 @@
 
 namespace wick::heap {
 
-class Targets {
+class Tracees {
  public:
-  struct Target {
+  struct Tracee {
     wick_process_key key{};
     wick_task_ids ids{};
     bool is_go = false;
@@ -27,7 +27,7 @@ class Targets {
     std::optional<SteadyTime> ended;
   };
 
-  explicit Targets(std::unique_ptr<Attacher> attacher) : attacher_(std::move(attacher)) {}
+  explicit Tracees(std::unique_ptr<Attacher> attacher) : attacher_(std::move(attacher)) {}
 
   void on_process(const sampler::ProcessInfo& process);
   void on_sample(const wick_process_key& key, bool has_runtime);
@@ -45,15 +45,15 @@ class Targets {
   void detach_all();
 
   // Null once it has called exec, or has been forgotten.
-  Target* find(const wick_process_key& key);
-  const std::unordered_map<uint32_t, Target>& all() const { return targets_; }
+  Tracee* find(const wick_process_key& key);
+  const std::unordered_map<uint32_t, Tracee>& all() const { return tracees_; }
 
  private:
-  void look_at(Target& target);
-  void end(Target& target);
+  void look_at(Tracee& tracee);
+  void end(Tracee& tracee);
 
   std::unique_ptr<Attacher> attacher_;
-  std::unordered_map<uint32_t, Target> targets_;  // by pid
+  std::unordered_map<uint32_t, Tracee> tracees_;  // by pid
   Budget budget_{10, std::chrono::milliseconds(500)};
 };
 

@@ -9,7 +9,7 @@
 
 namespace wick::status {
 
-class Ledger {
+class ServiceTable {
  public:
   static constexpr size_t max_services = 1000;
 

@@ -9,6 +9,6 @@
 
 namespace wick::doctor {
 
-std::vector<Finding> examine_target(uint32_t pid);
+std::vector<Finding> examine_process(uint32_t pid);
 
 }  // namespace wick::doctor

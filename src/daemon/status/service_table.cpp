@@ -1,4 +1,4 @@
-#include "status/ledger.hpp"
+#include "status/service_table.hpp"
 
 #include <algorithm>
 
@@ -13,7 +13,7 @@ constexpr std::chrono::hours ledger_memory{1};
 
 }  // namespace
 
-uint64_t Ledger::add(const Window& window, SteadyTime now) {
+uint64_t ServiceTable::add(const Window& window, SteadyTime now) {
   std::erase_if(entries_,
                 [now](const auto& entry) { return now - entry.second.sampled_at > ledger_memory; });
   for (auto& [name, entry] : entries_) entry.service.cores = 0;
@@ -41,7 +41,7 @@ uint64_t Ledger::add(const Window& window, SteadyTime now) {
   return samples;
 }
 
-std::vector<Gap> Ledger::add_gaps(const Window& window, SteadyTime now) {
+std::vector<Gap> ServiceTable::add_gaps(const Window& window, SteadyTime now) {
   for (auto& [name, entry] : entries_) {
     std::erase_if(entry.gaps,
                   [now](const auto& gap) { return now - gap.second.at > ledger_memory; });
@@ -61,7 +61,7 @@ std::vector<Gap> Ledger::add_gaps(const Window& window, SteadyTime now) {
   return news;
 }
 
-Ledger::Entry* Ledger::entry_for(const std::string& name, SteadyTime now) {
+ServiceTable::Entry* ServiceTable::entry_for(const std::string& name, SteadyTime now) {
   if (entries_.size() >= max_services && !entries_.contains(name)) {
     const auto oldest =
         std::ranges::min_element(entries_, {}, [](auto& entry) { return entry.second.sampled_at; });
@@ -73,7 +73,7 @@ Ledger::Entry* Ledger::entry_for(const std::string& name, SteadyTime now) {
   return &entry;
 }
 
-std::vector<Service> Ledger::services() const {
+std::vector<Service> ServiceTable::services() const {
   std::vector<Service> services;
   services.reserve(entries_.size());
   for (const auto& [name, entry] : entries_) {

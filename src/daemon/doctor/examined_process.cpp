@@ -1,4 +1,4 @@
-#include "doctor/target.hpp"
+#include "doctor/examined_process.hpp"
 
 #include <elf.h>
 
@@ -20,7 +20,7 @@ constexpr const char* access_fix =
     "AppArmor or SELinux must allow ptrace reads too.";
 constexpr const char* mount_fix = "Bring back the server or disk behind that path.";
 
-struct Target {
+struct ExaminedProcess {
   uint32_t pid = 0;
   uint32_t tid = 0;
   std::string title;
@@ -29,7 +29,7 @@ struct Target {
 };
 
 // Through another thread if the main one has exited.
-Result<> find_mappings(Target& target) {
+Result<> find_mappings(ExaminedProcess& target) {
   std::error_code error;
   const std::filesystem::directory_iterator end;
   for (std::filesystem::directory_iterator task(fmt::format("/proc/{}/task", target.pid), error);
@@ -41,14 +41,14 @@ Result<> find_mappings(Target& target) {
   return {};
 }
 
-bool is_32_bit(Target& target) {
+bool is_32_bit(ExaminedProcess& target) {
   const Fd executable = sandbox::handle_through_proc(target.tid, "exe").value_or(Fd());
   return target.reader.read(executable.get(), EI_CLASS, 1) == std::string(1, ELFCLASS32);
 }
 
 // `number` tells the file from the process's others.
-Result<sampler::Inspection> inspect_mapped(Target& target, const process::CodeMapping& mapping,
-                                           uint32_t number) {
+Result<sampler::Inspection> inspect_mapped(ExaminedProcess& target,
+                                           const process::CodeMapping& mapping, uint32_t number) {
   auto file =
       sandbox::handle_through_proc(target.tid, process::map_files_link(mapping.start, mapping.end));
   if (!file) {
@@ -58,7 +58,7 @@ Result<sampler::Inspection> inspect_mapped(Target& target, const process::CodeMa
   return target.reader.run(sampler::inspection_job(file->get(), number, false));
 }
 
-Finding examine_runtime(Target& target, runtime::Image& image,
+Finding examine_runtime(ExaminedProcess& target, runtime::Image& image,
                         const process::CodeMapping& mapping) {
   const std::string found = fmt::format("{} runs {}", target.title, image.label());
   auto memory = runtime::Memory::open(target.tid, &target.reader);
@@ -80,7 +80,7 @@ Finding examine_runtime(Target& target, runtime::Image& image,
           "Because " + instance.error().message + "."};
 }
 
-std::vector<Finding> examine_files(Target& target) {
+std::vector<Finding> examine_files(ExaminedProcess& target) {
   std::set<std::string_view> seen;
   std::vector<std::string> failures;
   const char* fix = access_fix;
@@ -113,9 +113,9 @@ std::vector<Finding> examine_files(Target& target) {
 
 }  // namespace
 
-std::vector<Finding> examine_target(uint32_t pid) {
+std::vector<Finding> examine_process(uint32_t pid) {
   const std::string name = process::status_field(std::to_string(pid), "Name").value_or("?");
-  Target target{pid, pid, fmt::format("process {} ({})", pid, name)};
+  ExaminedProcess target{pid, pid, fmt::format("process {} ({})", pid, name)};
   if (const auto found = find_mappings(target); !found) {
     const bool is_gone = found.error().kind == ErrorKind::Gone;
     return {{Severity::Problem, "files", fmt::format("{}: {}", target.title, found.error().message),
