@@ -9,7 +9,7 @@
 
 #include "base/files.hpp"
 #include "debuginfo/links.hpp"
-#include "debuginfo/namer.hpp"
+#include "debuginfo/resolver.hpp"
 #include "golang/layout.hpp"
 #include "runtime/runtime.hpp"
 #include "support/harness.hpp"
@@ -177,7 +177,7 @@ void run_input(std::string_view input) {
                                      .companions = {copy.get(), fd.get()},
                                      .offsets = offsets,
                                      .is_vdso = input.find("__vdso_") != std::string_view::npos};
-  const auto answers = debuginfo::Namer(Fd()).answer(question);
+  const auto answers = debuginfo::Resolver(Fd()).answer(question);
   if (!answers) return;
   for (const debuginfo::Answer& answer : *answers) {
     require(!answer.frames.empty());

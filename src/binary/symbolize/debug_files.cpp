@@ -26,7 +26,7 @@ namespace {
 constexpr size_t max_build_id_digits = 128;
 constexpr size_t max_loads = 32;
 
-struct Place {
+struct RootedPath {
   int root;
   std::string path;
 
@@ -87,16 +87,16 @@ class DebugFiles::Search {
 
   std::vector<Fd> take() { return std::move(found_); }
 
-  void add_debug_file(int binary, const Headers& headers, const Place& home) {
+  void add_debug_file(int binary, const Headers& headers, const RootedPath& home) {
     const std::string& id = headers.build_id;
     const auto& link = headers.debug_link;
     const auto linked = [&](const std::string& directory) {
-      return Place{root_, link ? directory + link->name : ""};
+      return RootedPath{root_, link ? directory + link->name : ""};
     };
-    for (const Place& place :
-         {Place{root_, build_id_path(id)}, linked(home.directory()),
+    for (const RootedPath& place :
+         {RootedPath{root_, build_id_path(id)}, linked(home.directory()),
           linked(home.directory() + ".debug/"), linked("/usr/lib/debug" + home.directory()),
-          Place{host_.get(), build_id_path(id)}}) {
+          RootedPath{host_.get(), build_id_path(id)}}) {
       auto candidate = open_place(place);
       // A link often names the binary itself, and means a file in one of the other directories.
       if (!candidate || identity_of(candidate->handle.get()) == identity_of(binary)) continue;
@@ -113,13 +113,14 @@ class DebugFiles::Search {
     }
   }
 
-  void add_alt_file(const Headers& headers, const Place& home) {
+  void add_alt_file(const Headers& headers, const RootedPath& home) {
     const auto& link = headers.alt_link;
     if (!link) return;
     const std::string path =
         link->path.starts_with('/') ? link->path : home.directory() + link->path;
     const std::string by_id = build_id_path(link->build_id);
-    for (const Place& place : {Place{home.root, path}, {root_, by_id}, {host_.get(), by_id}}) {
+    for (const RootedPath& place :
+         {RootedPath{home.root, path}, {root_, by_id}, {host_.get(), by_id}}) {
       auto candidate = open_place(place);
       if (candidate && candidate->headers.build_id == link->build_id) {
         return found_.push_back(std::move(candidate->handle));
@@ -135,7 +136,7 @@ class DebugFiles::Search {
     return DebugFile{std::move(handle), std::move(*headers)};
   }
 
-  std::optional<DebugFile> open_place(const Place& place) const {
+  std::optional<DebugFile> open_place(const RootedPath& place) const {
     if (place.root < 0 || place.path.empty()) return std::nullopt;
     return as_debug_file(files_.reader_.locate(place.root, place.path).value_or(Fd()));
   }

@@ -15,7 +15,7 @@
 #include "base/lru.hpp"
 #include "base/result.hpp"
 #include "base/time.hpp"
-#include "debuginfo/namer.hpp"
+#include "debuginfo/resolver.hpp"
 #include "debuginfod/fetcher.hpp"
 #include "elf/elf_file.hpp"
 #include "symbolize/answer_cache.hpp"

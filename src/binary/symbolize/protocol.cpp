@@ -16,8 +16,8 @@ void append_value(std::string& bytes, T value) {
 Result<std::string> answer_question(sandbox::Files files, std::vector<elf::FileOffset> offsets,
                                     bool use_dwarf, bool is_vdso) {
   // The process exists to keep its indexes.
-  static debuginfo::Namer namer{Fd(sandbox::own_file_descriptor)};
-  return encode_answers(TRY(namer.answer(
+  static debuginfo::Resolver resolver{Fd(sandbox::own_file_descriptor)};
+  return encode_answers(TRY(resolver.answer(
       {files[0], {files.begin() + 1, files.end()}, std::move(offsets), use_dwarf, is_vdso})));
 }
 

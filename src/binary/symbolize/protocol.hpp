@@ -4,14 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "debuginfo/namer.hpp"
+#include "debuginfo/resolver.hpp"
 #include "sandbox/reader.hpp"
 
 namespace wick::symbolize {
 
 constexpr size_t max_offsets_per_question = 4096;
 
-// As Namer::answer, in a parser. The question's descriptors are handles. Errors are as a Reader's.
+// As Resolver::answer, in a parser. The question's descriptors are handles. Errors are as a
+// Reader's.
 [[nodiscard]] Result<std::vector<debuginfo::Answer>> ask_parser(sandbox::Reader& reader,
                                                                 const debuginfo::Question& question,
                                                                 SteadyTime deadline);

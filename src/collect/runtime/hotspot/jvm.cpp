@@ -46,7 +46,8 @@ void Jvm::name(const Stack& stack, NamePool& names, std::vector<uint64_t>& frame
       frames.push_back(names.intern(unnamed_code(FrameKind::Java)));
       continue;
     }
-    const Site site{words[i] & WICK_RUNTIME_PAYLOAD_MASK, i + 1 < words.size() ? words[i + 1] : 0};
+    const CodeKey site{words[i] & WICK_RUNTIME_PAYLOAD_MASK,
+                       i + 1 < words.size() ? words[i + 1] : 0};
     const Words* named = sites_.find(site);
     if (named == nullptr) named = &sites_.insert(site, read_site(site, names));
     frames.insert(frames.end(), named->begin(), named->end());
@@ -63,7 +64,7 @@ void Jvm::forget_names() {
   scopes_.clear();
 }
 
-Jvm::Words Jvm::read_site(const Site& site, NamePool& names) {
+Jvm::Words Jvm::read_site(const CodeKey& site, NamePool& names) {
   switch (site.payload >> WICK_HOTSPOT_KIND_SHIFT) {
     case WICK_HOTSPOT_INTERPRETED:
       return read_interpreted(site, names);
@@ -76,7 +77,7 @@ Jvm::Words Jvm::read_site(const Site& site, NamePool& names) {
   }
 }
 
-Jvm::Words Jvm::read_interpreted(const Site& site, NamePool& names) const {
+Jvm::Words Jvm::read_interpreted(const CodeKey& site, NamePool& names) const {
   const auto method = read_method(process_.memory, vm_, site.address,
                                   site.payload >> WICK_HOTSPOT_BCI_SHIFT & WICK_HOTSPOT_NO_BCI);
   if (!method) return {};
@@ -86,7 +87,7 @@ Jvm::Words Jvm::read_interpreted(const Site& site, NamePool& names) const {
   return {intern(names, *method)};
 }
 
-Jvm::Words Jvm::read_compiled(const Site& site, NamePool& names) {
+Jvm::Words Jvm::read_compiled(const CodeKey& site, NamePool& names) {
   const auto code =
       Nmethod::read(process_.memory, vm_, site.address, static_cast<uint32_t>(site.payload));
   if (!code) return {};
@@ -105,12 +106,12 @@ Jvm::Words Jvm::read_compiled(const Site& site, NamePool& names) {
   return code->is_current() ? words : Words();
 }
 
-Jvm::Words Jvm::read_scopes(const Site& site, const Nmethod& code, uint32_t innermost,
+Jvm::Words Jvm::read_scopes(const CodeKey& site, const Nmethod& code, uint32_t innermost,
                             NamePool& names) {
   Words words;
   for (uint32_t offset = innermost; offset != 0;) {
     if (words.size() == max_inlining_depth) return {};
-    const Site key{uint64_t{offset} << 32 | static_cast<uint32_t>(site.payload), site.address};
+    const CodeKey key{uint64_t{offset} << 32 | static_cast<uint32_t>(site.payload), site.address};
     const NamedScope* named = scopes_.find(key);
     if (named == nullptr) {
       const auto scope = code.scope(offset);
@@ -125,7 +126,7 @@ Jvm::Words Jvm::read_scopes(const Site& site, const Nmethod& code, uint32_t inne
   return words;
 }
 
-Jvm::Words Jvm::read_stub(const Site& site, NamePool& names) const {
+Jvm::Words Jvm::read_stub(const CodeKey& site, NamePool& names) const {
   if (site.address == WICK_HOTSPOT_FRAMES_ON_HEAP)
     return {names.intern(marker("[frames on the heap]"))};
   const Memory& memory = process_.memory;

@@ -21,11 +21,11 @@ class Jvm final : public Instance {
 
  private:
   // As the walker emits it. The guard in the payload keeps reused memory apart.
-  struct Site {
+  struct CodeKey {
     uint64_t payload = 0;
     uint64_t address = 0;
 
-    bool operator==(const Site&) const = default;
+    bool operator==(const CodeKey&) const = default;
   };
   struct NamedScope {
     uint64_t word = 0;
@@ -36,19 +36,19 @@ class Jvm final : public Instance {
 
   static constexpr size_t cached_sites = 12'000;
 
-  Words read_site(const Site& site, NamePool& names);
-  Words read_interpreted(const Site& site, NamePool& names) const;
-  Words read_compiled(const Site& site, NamePool& names);
-  Words read_scopes(const Site& site, const Nmethod& code, uint32_t innermost, NamePool& names);
-  Words read_stub(const Site& site, NamePool& names) const;
+  Words read_site(const CodeKey& site, NamePool& names);
+  Words read_interpreted(const CodeKey& site, NamePool& names) const;
+  Words read_compiled(const CodeKey& site, NamePool& names);
+  Words read_scopes(const CodeKey& site, const Nmethod& code, uint32_t innermost, NamePool& names);
+  Words read_stub(const CodeKey& site, NamePool& names) const;
 
   const Process& process_;
   Vm vm_;
   Unloading unloading_;
   wick_runtime layout_;
   SteadyTime attached_at_ = steady_now();
-  FlatCache<Site, Words> sites_{cached_sites};
-  FlatCache<Site, NamedScope> scopes_{cached_sites};
+  FlatCache<CodeKey, Words> sites_{cached_sites};
+  FlatCache<CodeKey, NamedScope> scopes_{cached_sites};
 };
 
 }  // namespace wick::runtime::hotspot

@@ -106,11 +106,11 @@ uint64_t Heap::characters_of(Value string, uint32_t type) const {
 }
 
 bool Heap::read_text(Value string, uint32_t limit, const TextSink& sink) const {
-  struct Piece {
+  struct Substring {
     Value string;
     uint32_t start, count;
   };
-  std::vector<Piece> pending = {{string, 0, std::min(string_length(string), limit)}};
+  std::vector<Substring> pending = {{string, 0, std::min(string_length(string), limit)}};
   for (int pieces = 0; !pending.empty(); ++pieces) {
     const auto [piece, start, count] = pending.back();
     pending.pop_back();

@@ -34,10 +34,10 @@ struct Question {
   bool is_vdso = false;
 };
 
-class Namer {
+class Resolver {
  public:
-  explicit Namer(Fd scratch_file);
-  ~Namer();
+  explicit Resolver(Fd scratch_file);
+  ~Resolver();
 
   // Answers for the first offsets: at least one, and all unless reading DWARF has taken too long.
   // It fails for a file whose indexes alone overfill the scratch file.

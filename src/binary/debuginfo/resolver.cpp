@@ -1,4 +1,4 @@
-#include "debuginfo/namer.hpp"
+#include "debuginfo/resolver.hpp"
 
 #include <zlib.h>
 
@@ -38,7 +38,7 @@ std::optional<uint32_t> checksum(const elf::ElfFile& file) {
 }  // namespace
 
 // The results of work on one file that would be costly to repeat. Each part is made on first use.
-struct Namer::Kept {
+struct Resolver::Kept {
   Kept(const FileIdentity& known_as, elf::ElfFile opened)
       : identity(known_as),
         file(std::move(opened)),
@@ -63,12 +63,13 @@ struct Namer::Kept {
   size_t bytes = 0;  // its part of kept_bytes_
 };
 
-class Namer::Lookup {
+class Resolver::Lookup {
  public:
-  Lookup(Namer& namer, const Question& question, Kept& binary) : namer_(namer), binary_(binary) {
+  Lookup(Resolver& resolver, const Question& question, Kept& binary)
+      : resolver_(resolver), binary_(binary) {
     if (!binary.go) binary.go = elf::GoTable::open(binary.file);
     for (const int fd : question.companions) {
-      if (Kept* companion = namer.keep(fd)) companions_.push_back(companion);
+      if (Kept* companion = resolver.keep(fd)) companions_.push_back(companion);
     }
     debug_file_ = find_debug_file();
     Kept* source = binary.describes_source ? &binary : debug_file_;
@@ -76,7 +77,7 @@ class Namer::Lookup {
     if (question.is_vdso) jump_targets_ = vdso_jump_targets(binary.file);
   }
 
-  // One for each of the first `offsets`, as Namer::answer describes.
+  // One for each of the first `offsets`, as Resolver::answer describes.
   std::vector<Answer> answer(std::span<const elf::FileOffset> offsets) {
     std::vector<Answer> answers;
     std::vector<elf::Address> native;
@@ -93,7 +94,7 @@ class Namer::Lookup {
       if (answers[index].frames.empty()) name_native(answers[index], offsets[index], symbols);
       if (finder_ && steady_now() > deadline) answers.resize(index + 1);
     }
-    if (finder_) namer_.charge(*source_, (indexed_units() - units_before_) * unit_index_bytes);
+    if (finder_) resolver_.charge(*source_, (indexed_units() - units_before_) * unit_index_bytes);
     return answers;
   }
 
@@ -161,7 +162,7 @@ class Namer::Lookup {
   }
 
   dwarf::Index& dwarf_index(Kept& kept) {
-    if (!kept.dwarf) kept.dwarf = {dwarf::Sections(kept.file, namer_.scratch_)};
+    if (!kept.dwarf) kept.dwarf = {dwarf::Sections(kept.file, resolver_.scratch_)};
     return *kept.dwarf;
   }
 
@@ -175,7 +176,7 @@ class Namer::Lookup {
       for (Kept* other : companions_) {
         if (source_->alt && other->build_id == source_->alt->build_id) alt_ = other;
       }
-      Scratch& scratch = namer_.scratch_;
+      Scratch& scratch = resolver_.scratch_;
       if (alt_ != nullptr) alt_file_.emplace(alt_->file.fd(), dwarf_index(*alt_), scratch, nullptr);
       file_.emplace(source_->file.fd(), dwarf_index(*source_), scratch,
                     alt_file_ ? &*alt_file_ : nullptr);
@@ -194,7 +195,7 @@ class Namer::Lookup {
     auto& fd = binary_.mini_debuginfo;
     if (!fd) {
       fd = extract_mini_debuginfo(binary_.file);
-      namer_.charge(binary_, identify(fd->get()).value_or(FileIdentity()).size);
+      resolver_.charge(binary_, identify(fd->get()).value_or(FileIdentity()).size);
     }
     if (auto opened = elf::ElfFile::open(fd->get())) mini_ = std::move(*opened);
     return mini_ ? SymbolTable::full(*mini_) : std::nullopt;
@@ -209,7 +210,7 @@ class Namer::Lookup {
     }
     const FileIdentity debug_file = debug_file_ != nullptr ? debug_file_->identity : FileIdentity();
     if (std::exchange(binary_.symbols_debug_file, debug_file) != debug_file || !binary_.symbols) {
-      binary_.symbols.emplace(tables, namer_.scratch_);
+      binary_.symbols.emplace(tables, resolver_.scratch_);
     }
     const auto find = [&](std::span<const elf::Address> addresses) {
       return binary_.symbols->find(tables, addresses, [this](elf::Address address) {
@@ -231,7 +232,7 @@ class Namer::Lookup {
     return shown;
   }
 
-  Namer& namer_;
+  Resolver& resolver_;
   Kept& binary_;
   std::vector<Kept*> companions_;
   Kept* debug_file_ = nullptr;
@@ -246,10 +247,10 @@ class Namer::Lookup {
   size_t units_before_ = 0;
 };
 
-Namer::Namer(Fd scratch_file) : scratch_(std::move(scratch_file)) {}
-Namer::~Namer() = default;
+Resolver::Resolver(Fd scratch_file) : scratch_(std::move(scratch_file)) {}
+Resolver::~Resolver() = default;
 
-Namer::Kept* Namer::keep(int fd) {
+Resolver::Kept* Resolver::keep(int fd) {
   const auto identity = identify(fd);
   if (!identity) return nullptr;
   if (const auto known = kept_.find(*identity); known != kept_.end()) {
@@ -264,19 +265,19 @@ Namer::Kept* Namer::keep(int fd) {
   return &kept;
 }
 
-void Namer::charge(Kept& kept, size_t bytes) {
+void Resolver::charge(Kept& kept, size_t bytes) {
   kept.bytes += bytes;
   kept_bytes_ += bytes;
 }
 
 // A build or a test run brings thousands, which would crowd out the indexes that took long to make.
-void Namer::trim_small_files() {
+void Resolver::trim_small_files() {
   for (; small_files_.size() > max_small_files; small_files_.pop_front()) {
     kept_bytes_ -= kept_.extract(small_files_.front()).mapped()->bytes;
   }
 }
 
-std::vector<Answer> Namer::try_to_answer(const Question& question) {
+std::vector<Answer> Resolver::try_to_answer(const Question& question) {
   if (Kept* binary = keep(question.fd))
     return Lookup(*this, question, *binary).answer(question.offsets);
   std::vector<Answer> answers;
@@ -287,7 +288,7 @@ std::vector<Answer> Namer::try_to_answer(const Question& question) {
   return answers;
 }
 
-Result<std::vector<Answer>> Namer::answer(const Question& question) {
+Result<std::vector<Answer>> Resolver::answer(const Question& question) {
   auto answers = try_to_answer(question);
   if (scratch_.failed()) {
     forget();
@@ -302,7 +303,7 @@ Result<std::vector<Answer>> Namer::answer(const Question& question) {
 }
 
 // Apart from the other limit, since these are cheap to read again and the indexes are not.
-void Namer::trim_abbreviations() {
+void Resolver::trim_abbreviations() {
   size_t bytes = 0;
   for (const auto& [identity, kept] : kept_) {
     if (!kept->dwarf) continue;
@@ -312,7 +313,7 @@ void Namer::trim_abbreviations() {
 }
 
 // Whatever is still sampled is indexed again, so the cost follows what runs now.
-void Namer::forget() {
+void Resolver::forget() {
   kept_.clear();
   small_files_.clear();
   kept_bytes_ = 0;
