@@ -51,6 +51,24 @@ int32_t GoLayout::delta_at(elf::Address address) const {
   return run == runs.end() ? 0 : run->delta;
 }
 
+wick_rule rule_on_other_stack(GoRole role, wick_rule frame, int64_t depth_slot,
+                              std::optional<uint8_t> sp_copy) {
+  if (role == GoRole::Abandons) return {.kind = WICK_RULE_ROOT};
+  if (frame.kind != WICK_RULE_REGISTER || frame.argument != 0)
+    return {.kind = WICK_RULE_UNSUPPORTED};
+  if (role == GoRole::SystemStack) {
+    frame.kind = WICK_RULE_GO_SYSTEMSTACK;
+  } else if (depth_slot >= 0 && depth_slot <= INT16_MAX) {
+    frame.kind = WICK_RULE_GO_CGOCALL;
+    frame.argument = static_cast<int16_t>(depth_slot);
+  } else if (sp_copy) {
+    frame.cfa_register = *sp_copy;
+  } else {
+    return {.kind = WICK_RULE_UNSUPPORTED};
+  }
+  return frame;
+}
+
 GoFunctions::GoFunctions(const elf::ElfFile& file, const elf::GoTable& table)
     : file_(file), table_(table), reader_(file, go_read_budget), decode_budget_(go_decode_budget) {}
 

@@ -3,10 +3,12 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "elf/go_table.hpp"
 #include "unwind/code.hpp"
+#include "wick/unwind_rule.h"
 
 namespace wick::unwind {
 
@@ -35,6 +37,12 @@ struct GoLayout {
   Range range() const { return {runs.front().range.begin, runs.back().range.end}; }
   int32_t delta_at(elf::Address address) const;
 };
+
+// For an instruction that runs after the function has switched stacks, in any role but MoreStack.
+// `frame` is its rule as if there had been no switch. asmcgocall first has its old stack pointer in
+// the register `sp_copy`, and then stores its depth at sp + `depth_slot`, which is -1 until then.
+wick_rule rule_on_other_stack(GoRole role, wick_rule frame, int64_t depth_slot,
+                              std::optional<uint8_t> sp_copy);
 
 class GoFunctions {
  public:

@@ -2,18 +2,18 @@
 #pragma once
 
 #include "elf/eh_frame_records.hpp"
-#include "elf/go_table.hpp"
-#include "unwind/canvas.hpp"
+#include "unwind/go_functions.hpp"
+#include "unwind/rule_map.hpp"
 
 namespace wick::unwind {
 
 struct Processor {
   uint64_t code_margin;  // how far the code that it is given should reach beyond the view
   size_t (*padding_length)(std::span<const uint8_t> bytes);
-  void (*paint_go)(const elf::ElfFile& file, const elf::GoTable& table, Canvas& canvas);
-  void (*paint_cfi)(const elf::Fde& fde, Range part, const Code& code, Canvas& canvas);
-  void (*paint_inferred)(const UndescribedCode& input, uint64_t& steps, Canvas& canvas);
-  void (*paint_trampolines)(const Code& code, Canvas& canvas);
+  void (*add_go_rules)(GoFunctions& functions, const GoLayout& function, RuleMap& rule_map);
+  void (*add_cfi_rules)(const elf::Fde& fde, Range part, const Code& code, RuleMap& rule_map);
+  void (*add_inferred_rules)(const UndescribedCode& input, uint64_t& steps, RuleMap& rule_map);
+  void (*add_trampoline_rules)(const Code& code, RuleMap& rule_map);
 };
 
 // By e_machine. Null for one that Wick does not know.

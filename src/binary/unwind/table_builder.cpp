@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "unwind/canvas.hpp"
 #include "unwind/function_symbols.hpp"
 #include "unwind/processor.hpp"
+#include "unwind/rule_map.hpp"
 
 namespace wick::unwind {
 namespace {
@@ -31,25 +31,33 @@ Code read_code(elf::PagedReader& reader, const elf::Segment& segment, Range rang
 }
 
 // Returns the gaps that hold more than padding.
-std::vector<Range> bridge_padding(const Processor& processor, const Code& code, Canvas& canvas) {
-  std::vector<Range> gaps = canvas.gaps();
+std::vector<Range> bridge_padding(const Processor& processor, const Code& code, RuleMap& rule_map) {
+  std::vector<Range> gaps = rule_map.gaps();
   std::erase_if(gaps, [&](Range gap) {
     const bool padding = processor.padding_length(code.within(gap).bytes) == gap.size();
-    if (padding) canvas.bridge(gap);
+    if (padding) rule_map.bridge(gap);
     return padding;
   });
   return gaps;
 }
 
+void fill_from_go(const Processor& processor, GoFunctions functions, RuleMap& rule_map) {
+  functions.for_each(rule_map.view(), [&](const GoLayout& function) {
+    if (function.role == GoRole::Root)
+      return rule_map.set(function.range(), {.kind = WICK_RULE_ROOT});
+    processor.add_go_rules(functions, function, rule_map);
+  });
+}
+
 // Returns whether `frames` describes anything in the gaps.
 bool fill_from(const Processor& processor, elf::EhFrame& frames, const Code& code,
-               const std::vector<Range>& gaps, Canvas& canvas) {
+               const std::vector<Range>& gaps, RuleMap& rule_map) {
   if (gaps.empty()) return false;
   bool found = false;
   frames.for_each(gaps.front().begin, gaps.back().end, [&](const elf::Fde& fde) {
     const auto gap = std::ranges::upper_bound(gaps, fde.start, {}, &Range::end);
     if (gap == gaps.end() || gap->begin >= fde.end) return;
-    processor.paint_cfi(fde, *gap, code, canvas);
+    processor.add_cfi_rules(fde, *gap, code, rule_map);
     found = true;
   });
   return found;
@@ -90,39 +98,40 @@ Range TableBuilder::extend(Range gap, Range view) {
 }
 
 void TableBuilder::infer(const elf::Segment& segment, const std::vector<Range>& gaps,
-                         Canvas& canvas) {
+                         RuleMap& rule_map) {
   std::vector<elf::Address> functions;
   if (std::ranges::any_of(gaps, [](Range gap) { return gap.size() >= min_gap_for_symbols; })) {
-    functions = function_symbols(*file_, widened(canvas.view(), inference_margin));
+    functions = function_symbols(*file_, widened(rule_map.view(), inference_margin));
   }
   elf::PagedReader reader(*file_, code_read_budget);
   uint64_t steps = inference_steps;
   for (const Range gap : gaps) {
-    const Code code = read_code(reader, segment, extend(gap, canvas.view()));
-    if (steps > 0) processor_->paint_inferred({code, functions, file_->entry()}, steps, canvas);
+    const Code code = read_code(reader, segment, extend(gap, rule_map.view()));
+    if (steps > 0)
+      processor_->add_inferred_rules({code, functions, file_->entry()}, steps, rule_map);
   }
 }
 
-void TableBuilder::paint_view(const elf::Segment& segment, Canvas& canvas) {
+void TableBuilder::fill_view(const elf::Segment& segment, RuleMap& rule_map) {
   elf::PagedReader reader(*file_, code_read_budget);
-  const Code code = read_code(reader, segment, widened(canvas.view(), processor_->code_margin));
-  if (is_go()) processor_->paint_go(*file_, *go_, canvas);
+  const Code code = read_code(reader, segment, widened(rule_map.view(), processor_->code_margin));
+  if (is_go()) fill_from_go(*processor_, GoFunctions(*file_, *go_), rule_map);
   // The parts of the view that hold code, and that nothing has described so far.
-  std::vector<Range> gaps = bridge_padding(*processor_, code, canvas);
+  std::vector<Range> gaps = bridge_padding(*processor_, code, rule_map);
   for (elf::EhFrame* frames : {&eh_frame_, &debug_frame_}) {
-    if (fill_from(*processor_, *frames, code, gaps, canvas))
-      gaps = bridge_padding(*processor_, code, canvas);
+    if (fill_from(*processor_, *frames, code, gaps, rule_map))
+      gaps = bridge_padding(*processor_, code, rule_map);
   }
   if (!gaps.empty()) {
-    infer(segment, gaps, canvas);
-    bridge_padding(*processor_, code, canvas);
+    infer(segment, gaps, rule_map);
+    bridge_padding(*processor_, code, rule_map);
   }
-  processor_->paint_trampolines(code, canvas);
+  processor_->add_trampoline_rules(code, rule_map);
 }
 
 Chunk TableBuilder::build(uint32_t chunk_index) {
-  Canvas canvas;
-  if (processor_ == nullptr) return canvas.finish();
+  RuleMap rule_map;
+  if (processor_ == nullptr) return rule_map.finish();
   const uint64_t chunk_start = chunk_index * chunk_bytes;
   int views = 0;
   for (const elf::Segment& code : file_->segments()) {
@@ -133,11 +142,11 @@ Chunk TableBuilder::build(uint32_t chunk_index) {
     // No code lies in the upper half, and leaving it out keeps sums of addresses from wrapping.
     if (begin >= end || code.address > INT64_MAX - size) continue;
     const elf::Address address = code.address + (begin - code.offset);
-    canvas.set_view({address, address + (end - begin)}, begin - chunk_start);
-    paint_view(code, canvas);
+    rule_map.set_view({address, address + (end - begin)}, begin - chunk_start);
+    fill_view(code, rule_map);
     if (++views == max_segments_per_chunk) break;
   }
-  return canvas.finish();
+  return rule_map.finish();
 }
 
 }  // namespace wick::unwind

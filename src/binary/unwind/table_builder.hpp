@@ -17,7 +17,7 @@
 
 namespace wick::unwind {
 
-class Canvas;
+class RuleMap;
 struct Processor;
 
 class TableBuilder {
@@ -31,8 +31,8 @@ class TableBuilder {
   bool is_go();
 
  private:
-  void paint_view(const elf::Segment& segment, Canvas& canvas);
-  void infer(const elf::Segment& segment, const std::vector<Range>& gaps, Canvas& canvas);
+  void fill_view(const elf::Segment& segment, RuleMap& rule_map);
+  void infer(const elf::Segment& segment, const std::vector<Range>& gaps, RuleMap& rule_map);
   Range extend(Range gap, Range view);
 
   const elf::ElfFile* file_;

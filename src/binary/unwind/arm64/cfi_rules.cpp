@@ -72,7 +72,7 @@ bool describes_only_calls(std::span<const Row> rows, const Code& code) {
 }
 
 // The code is believed over the table only if the two agree at every call.
-void correct_rows(std::span<const Row> rows, Range part, const Code& function, Canvas& canvas) {
+void correct_rows(std::span<const Row> rows, Range part, const Code& function, RuleMap& rule_map) {
   uint64_t steps = function.bytes.size() / instruction_bytes * correction_steps_per_instruction;
   const std::array entry{function.address};
   const Flow flow = infer({function, entry}, steps);
@@ -86,21 +86,21 @@ void correct_rows(std::span<const Row> rows, Range part, const Code& function, C
     }
   }
   for (const Address address : wrong) {
-    canvas.paint(part.within({address, address + instruction_bytes}), flow.rule_at(address));
+    rule_map.set(part.within({address, address + instruction_bytes}), flow.rule_at(address));
   }
 }
 
 }  // namespace
 
-void paint_cfi(const elf::Fde& fde, Range part, const Code& code, Canvas& canvas) {
+void add_cfi_rules(const elf::Fde& fde, Range part, const Code& code, RuleMap& rule_map) {
   const Code function = code.within({fde.start, fde.end});
   bool may_correct = function.bytes.size() == fde.end - fde.start && !fde.cie->signal_frame;
   bool is_resolver = false;
   std::vector<Row> rows;
-  const auto paint_row = [&](Address begin, Address end, const elf::FrameState& state) {
+  const auto add_row = [&](Address begin, Address end, const elf::FrameState& state) {
     if (begin - fde.start <= instruction_bytes && is_resolver_entry(state)) {
       is_resolver = true;
-      canvas.paint(part.within({fde.start, begin}), rule_for({.cfa_offset = plt_push_bytes}));
+      rule_map.set(part.within({fde.start, begin}), rule_for({.cfa_offset = plt_push_bytes}));
     }
     const auto frame = frame_of(state, fde.cie->return_register, is_resolver);
     wick_rule rule = frame ? rule_for(*frame) : wick_rule{.kind = WICK_RULE_UNSUPPORTED};
@@ -108,12 +108,12 @@ void paint_cfi(const elf::Fde& fde, Range part, const Code& code, Canvas& canvas
     if (may_correct) rows.push_back({{begin, end}, *frame});
     if (frame && fde.cie->signal_frame) rule.flags |= WICK_RULE_CALLER_INTERRUPTED;
     if (state.ra.kind == Saved::Undefined) rule = {.kind = WICK_RULE_ROOT};
-    canvas.paint(part.within({begin, end}), rule);
+    rule_map.set(part.within({begin, end}), rule);
   };
-  elf::run_frame_program(fde, {.sp = sp, .fp = fp, .aux = UINT64_MAX}, std::ref(paint_row));
+  elf::run_frame_program(fde, {.sp = sp, .fp = fp, .aux = UINT64_MAX}, std::ref(add_row));
   if (may_correct && !rows.empty() && StackState().confirms(rows.front().frame) &&
-      canvas.spend(function.bytes.size()) && describes_only_calls(rows, function)) {
-    correct_rows(rows, part, function, canvas);
+      rule_map.spend(function.bytes.size()) && describes_only_calls(rows, function)) {
+    correct_rows(rows, part, function, rule_map);
   }
 }
 

@@ -4,10 +4,10 @@
 #pragma once
 
 #include "elf/eh_frame_records.hpp"
-#include "unwind/canvas.hpp"
+#include "unwind/rule_map.hpp"
 
 namespace wick::unwind::arm64 {
 
-void paint_cfi(const elf::Fde& fde, Range part, const Code& code, Canvas& canvas);
+void add_cfi_rules(const elf::Fde& fde, Range part, const Code& code, RuleMap& rule_map);
 
 }  // namespace wick::unwind::arm64

@@ -30,7 +30,7 @@ size_t padding_length(std::span<const uint8_t> bytes) {
   return at;
 }
 
-void paint_trampolines(const Code& code, Canvas& canvas) {
+void add_trampoline_rules(const Code& code, RuleMap& rule_map) {
   const Range range = code.range();
   for (elf::Address address = range.begin + (0 - range.begin) % instruction_bytes;
        address < range.end; address += instruction_bytes) {
@@ -38,16 +38,16 @@ void paint_trampolines(const Code& code, Canvas& canvas) {
     if (word == choose_sigreturn && word_at(code, address + instruction_bytes) == system_call) {
       // A thread inside rt_sigreturn has the address after the system call as its pc.
       const elf::Address end = address + 2 * instruction_bytes;
-      canvas.paint({address - 1, end + (is_padding(word_at(code, end)) ? 1 : 0)},
+      rule_map.set({address - 1, end + (is_padding(word_at(code, end)) ? 1 : 0)},
                    {.kind = WICK_RULE_SIGNAL});
     } else if (word == take_next_context && ends_context(code, address)) {
       // It may open with a landing pad for indirect branches, or a no-op in its place.
       const bool has_pad = decode(code, address - instruction_bytes).operation == Operation::Nop;
       const elf::Address start = address - (has_pad ? instruction_bytes : 0);
-      const wick_rule rule = canvas.rule_at(address);
+      const wick_rule rule = rule_map.rule_at(address);
       const bool has_frame = rule.kind == WICK_RULE_REGISTER && rule.cfa_offset != 0;
       if (has_frame || rule.kind == WICK_RULE_UNKNOWN) continue;
-      canvas.paint({start - 1, address + 3 * instruction_bytes}, {.kind = WICK_RULE_ROOT});
+      rule_map.set({start - 1, address + 3 * instruction_bytes}, {.kind = WICK_RULE_ROOT});
     }
   }
 }

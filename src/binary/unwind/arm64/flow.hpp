@@ -1,8 +1,5 @@
 // Carries a stack state along control flow, and keeps the result only where it is consistent.
-//
-// Nothing says which calls return, and the bytes after one that does not belong to other code.
-// So a walk stops at each call, and what follows is a walk of its own that is undone if it
-// contradicts anything.
+// docs/internals/inferred-rules.md explains the method.
 #pragma once
 
 #include <cstdint>

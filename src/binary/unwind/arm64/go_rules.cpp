@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "unwind/arm64/flow.hpp"
-#include "unwind/go_functions.hpp"
 
 namespace wick::unwind::arm64 {
 namespace {
@@ -57,21 +56,9 @@ class StackSwitch {
 
  private:
   wick_rule rule_away(int32_t delta) const {
-    if (role_ == GoRole::Abandons) return {.kind = WICK_RULE_ROOT};
     if (role_ == GoRole::MoreStack) return {.argument = slot_, .kind = WICK_RULE_GO_MORESTACK};
-    wick_rule rule = rule_for(compiled_frame(delta, 0));
-    if (rule.kind != WICK_RULE_REGISTER || rule.argument != 0) {
-      return {.kind = WICK_RULE_UNSUPPORTED};
-    }
     // asmcgocall copies sp to x2, switches, and stores the goroutine and then its depth.
-    if (role_ == GoRole::SystemStack) {
-      rule.kind = WICK_RULE_GO_SYSTEMSTACK;
-    } else if (slot_ == 0) {
-      rule.kind = WICK_RULE_GO_CGOCALL;
-    } else {
-      rule.cfa_register = x2;
-    }
-    return rule;
+    return rule_on_other_stack(role_, rule_for(compiled_frame(delta, 0)), slot_, x2);
   }
 
   GoRole role_;
@@ -80,41 +67,37 @@ class StackSwitch {
   int16_t slot_ = -1;
 };
 
-class GoPainter {
+// The rules of one function.
+class FunctionRules {
  public:
-  GoPainter(const elf::ElfFile& file, const elf::GoTable& table, Canvas& canvas)
-      : functions_(file, table), canvas_(canvas) {}
+  FunctionRules(GoFunctions& functions, GoRole role, RuleMap& rule_map)
+      : functions_(functions),
+        rule_map_(rule_map),
+        pushed_(role == GoRole::Injected ? injected_bytes : 0) {}
 
-  void paint_view() {
-    functions_.for_each(canvas_.view(), [this](const GoLayout& function) { paint(function); });
+  void add(const GoLayout& function) {
+    const bool is_compiled = add_from_table(function);
+    if (function.role >= GoRole::Abandons) return add_stack_switches(function);
+    if (!is_compiled || function.writes_sp) add_from_code(function.range());
   }
 
  private:
-  void paint(const GoLayout& function) {
-    pushed_ = function.role == GoRole::Injected ? injected_bytes : 0;
-    const Range whole = function.range();
-    if (function.role == GoRole::Root) return canvas_.paint(whole, {.kind = WICK_RULE_ROOT});
-    const bool is_compiled = paint_by_table(function);
-    if (function.role >= GoRole::Abandons) return paint_switches(function);
-    if (!is_compiled || function.writes_sp) paint_by_code(whole);
-  }
-
   void put(Range range, wick_rule rule) {
     if (pushed_ != 0 && rule.kind == WICK_RULE_REGISTER) {
       rule.flags = (rule.flags & ~WICK_RULE_AUX_LOST) | WICK_RULE_CALLER_INTERRUPTED;
       rule.aux_offset = -injected_bytes;
     }
-    canvas_.paint(range, rule);
+    rule_map_.set(range, rule);
   }
 
   // Returns whether the frame is built as the compiler does it, which is all that the table tells.
-  bool paint_by_table(const GoLayout& function) {
+  bool add_from_table(const GoLayout& function) {
     int32_t size = 0;
     bool is_compiled = true;
     for (const auto& [range, delta] : function.runs) {
       Frame frame = compiled_frame(delta, pushed_);
       put(range, rule_for(frame));
-      if (delta == 0) paint_stack_check(range);
+      if (delta == 0) add_stack_check(range);
       if (delta == 0 || delta == size) continue;
       const Address before = range.begin - instruction_bytes;
       const Instruction grow = decode(functions_.code_at({before, range.begin}), before);
@@ -130,8 +113,8 @@ class GoPainter {
   }
 
   // The call of runtime.morestack overwrites the link register, and there is no frame yet.
-  void paint_stack_check(Range range) {
-    range = range.within({canvas_.view().begin - instruction_bytes, canvas_.view().end});
+  void add_stack_check(Range range) {
+    range = range.within({rule_map_.view().begin - instruction_bytes, rule_map_.view().end});
     const Code code = functions_.code_at(range);
     for (Address address = range.begin; address < range.end; address += instruction_bytes) {
       const Address next = address + instruction_bytes;
@@ -143,14 +126,14 @@ class GoPainter {
     }
   }
 
-  void paint_by_code(Range whole) {
+  void add_from_code(Range whole) {
     const Code code = functions_.code_to_decode(whole);
     uint64_t steps = code.bytes.size() * assembly_steps_per_byte;
     Flow flow(code, steps);
     if (code.bytes.empty() ||
         flow.propose({whole.begin, StackState(pushed_)}, Flow::Verdict::Possible) ==
             Flow::Verdict::Contradicted) {
-      return canvas_.paint(whole, {.kind = WICK_RULE_UNSUPPORTED});
+      return rule_map_.set(whole, {.kind = WICK_RULE_UNSUPPORTED});
     }
     for (Address address = whole.begin; address < flow.range().end; address += instruction_bytes) {
       if (flow.state_at(address) == nullptr) continue;
@@ -161,26 +144,26 @@ class GoPainter {
     }
   }
 
-  void paint_switches(const GoLayout& function) {
+  void add_stack_switches(const GoLayout& function) {
     const Range whole = function.range();
     const Code code = functions_.code_to_decode(whole);
-    if (code.bytes.empty()) return canvas_.paint(whole, {.kind = WICK_RULE_UNSUPPORTED});
+    if (code.bytes.empty()) return rule_map_.set(whole, {.kind = WICK_RULE_UNSUPPORTED});
     StackSwitch follower(function.role);
     for (Address address = whole.begin; address < whole.end; address += instruction_bytes) {
       const auto rule = follower.step(decode(code, address), function.delta_at(address));
-      if (rule) canvas_.paint({address, address + instruction_bytes}, *rule);
+      if (rule) rule_map_.set({address, address + instruction_bytes}, *rule);
     }
   }
 
-  GoFunctions functions_;
-  Canvas& canvas_;
-  int32_t pushed_ = 0;  // for the function being painted
+  GoFunctions& functions_;
+  RuleMap& rule_map_;
+  int32_t pushed_;
 };
 
 }  // namespace
 
-void paint_go(const elf::ElfFile& file, const elf::GoTable& table, Canvas& canvas) {
-  GoPainter(file, table, canvas).paint_view();
+void add_go_rules(GoFunctions& functions, const GoLayout& function, RuleMap& rule_map) {
+  FunctionRules(functions, function.role, rule_map).add(function);
 }
 
 }  // namespace wick::unwind::arm64

@@ -2,11 +2,11 @@
 // the runtime's assembly. Limits: 8 MiB read and 256 KiB decoded per view.
 #pragma once
 
-#include "elf/go_table.hpp"
-#include "unwind/canvas.hpp"
+#include "unwind/go_functions.hpp"
+#include "unwind/rule_map.hpp"
 
 namespace wick::unwind::arm64 {
 
-void paint_go(const elf::ElfFile& file, const elf::GoTable& table, Canvas& canvas);
+void add_go_rules(GoFunctions& functions, const GoLayout& function, RuleMap& rule_map);
 
 }  // namespace wick::unwind::arm64

@@ -116,12 +116,12 @@ Flow infer(const UndescribedCode& input, uint64_t& steps) {
   return flow;
 }
 
-void paint_inferred(const UndescribedCode& input, uint64_t& steps, Canvas& canvas) {
+void add_inferred_rules(const UndescribedCode& input, uint64_t& steps, RuleMap& rule_map) {
   const Flow flow = infer(input, steps);
   for (Address address = flow.range().begin; address < flow.range().end;
        address += instruction_bytes) {
-    if (!canvas.view().contains(address) || flow.state_at(address) == nullptr) continue;
-    canvas.paint({address, address + instruction_bytes}, flow.rule_at(address));
+    if (!rule_map.view().contains(address) || flow.state_at(address) == nullptr) continue;
+    rule_map.set({address, address + instruction_bytes}, flow.rule_at(address));
   }
 }
 

@@ -6,13 +6,13 @@
 #include <cstdint>
 
 #include "unwind/arm64/flow.hpp"
-#include "unwind/canvas.hpp"
+#include "unwind/rule_map.hpp"
 
 namespace wick::unwind::arm64 {
 
 // Takes one from `steps` for each instruction that it follows, and stops when none is left.
 Flow infer(const UndescribedCode& input, uint64_t& steps);
 
-void paint_inferred(const UndescribedCode& input, uint64_t& steps, Canvas& canvas);
+void add_inferred_rules(const UndescribedCode& input, uint64_t& steps, RuleMap& rule_map);
 
 }  // namespace wick::unwind::arm64

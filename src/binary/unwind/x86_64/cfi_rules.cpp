@@ -143,12 +143,12 @@ wick_rule rule_of(const elf::FrameState& state, bool signal_frame) {
 
 }  // namespace
 
-void paint_cfi(const elf::Fde& fde, Range part, const Code& /*code*/, Canvas& canvas) {
-  const auto paint_row = [&](elf::Address begin, elf::Address end, const elf::FrameState& state) {
+void add_cfi_rules(const elf::Fde& fde, Range part, const Code& /*code*/, RuleMap& rule_map) {
+  const auto add_row = [&](elf::Address begin, elf::Address end, const elf::FrameState& state) {
     const Range row = part.within({begin, end});
-    if (!row.empty()) canvas.paint(row, rule_of(state, fde.cie->signal_frame));
+    if (!row.empty()) rule_map.set(row, rule_of(state, fde.cie->signal_frame));
   };
-  elf::run_frame_program(fde, {.sp = rsp, .fp = rbp, .aux = rbx}, std::ref(paint_row));
+  elf::run_frame_program(fde, {.sp = rsp, .fp = rbp, .aux = rbx}, std::ref(add_row));
 }
 
 }  // namespace wick::unwind::x86_64

@@ -49,7 +49,7 @@ size_t padding_length(std::span<const uint8_t> bytes) {
   return at;
 }
 
-void paint_trampolines(const Code& code, Canvas& canvas) {
+void add_trampoline_rules(const Code& code, RuleMap& rule_map) {
   const std::string_view text(reinterpret_cast<const char*>(code.bytes.data()), code.bytes.size());
   for (const auto& [pattern, kind, rarest] : trampolines) {
     const size_t lead = pattern.find(rarest);
@@ -60,7 +60,7 @@ void paint_trampolines(const Code& code, Canvas& canvas) {
       const elf::Address end = start + pattern.size();
       const bool padded =
           kind == WICK_RULE_SIGNAL && padding_length(code.within({end, end + 16}).bytes) > 0;
-      canvas.paint({start - 1, end + (padded ? 1 : 0)}, {.kind = kind});
+      rule_map.set({start - 1, end + (padded ? 1 : 0)}, {.kind = kind});
     }
   }
 }

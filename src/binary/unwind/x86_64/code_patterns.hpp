@@ -1,7 +1,7 @@
 // Byte sequences whose meaning is known without any table. The work is linear in the code.
 #pragma once
 
-#include "unwind/canvas.hpp"
+#include "unwind/rule_map.hpp"
 
 namespace wick::unwind::x86_64 {
 
@@ -11,6 +11,6 @@ size_t padding_length(std::span<const uint8_t> bytes);
 // Code that is returned to without having made a call: signal trampolines and the bottom of a
 // makecontext stack. The walker looks up the byte before a return address, so that gets the rule
 // too.
-void paint_trampolines(const Code& code, Canvas& canvas);
+void add_trampoline_rules(const Code& code, RuleMap& rule_map);
 
 }  // namespace wick::unwind::x86_64

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "unwind/go_functions.hpp"
 #include "unwind/x86_64/instruction.hpp"
 
 namespace wick::unwind::x86_64 {
@@ -62,8 +61,8 @@ bool keeps_frame_pointer(const GoFrameLayout& layout, std::span<const Instructio
 }
 
 // For a function that realigns or borrows a stack, and finds its way back by itself.
-void paint_by_frame_pointer(const GoFrameLayout& layout, std::span<const Instruction> body,
-                            Canvas& canvas) {
+void add_frame_pointer_rules(const GoFrameLayout& layout, std::span<const Instruction> body,
+                             RuleMap& rule_map) {
   wick_rule rule{.kind = WICK_RULE_UNSUPPORTED};
   if (keeps_frame_pointer(layout, body)) {
     rule = called_frame(rbp, 16);
@@ -73,7 +72,7 @@ void paint_by_frame_pointer(const GoFrameLayout& layout, std::span<const Instruc
   bool switched = false;
   bool leaving = false;
   for (const Instruction& one : body) {
-    if (switched && !leaving) canvas.paint({one.address, one.next()}, rule);
+    if (switched && !leaving) rule_map.set({one.address, one.next()}, rule);
     switched = switched || layout.switches_stack(one);
     leaving = one.falls_through() && (leaving || restores_fp(layout, one));
   }
@@ -102,23 +101,15 @@ class StackSwitch {
 
  private:
   wick_rule rule_away(Address address) const {
-    wick_rule rule = layout_.rule_at(address, layout_.delta_at(address));
-    if (layout_.role == GoRole::Abandons) return {.kind = WICK_RULE_ROOT};
-    if (layout_.role == GoRole::SystemStack) {
-      rule.kind = WICK_RULE_GO_SYSTEMSTACK;
-    } else if (layout_.role == GoRole::MoreStack) {
-      rule = called_frame(rsp, 0);
+    if (layout_.role == GoRole::MoreStack) {
+      wick_rule rule = called_frame(rsp, 0);
       rule.kind = WICK_RULE_GO_MORESTACK;
       rule.flags = WICK_RULE_FP_LOST | WICK_RULE_AUX_LOST;
-    } else if (depth_slot_ >= 0 && depth_slot_ <= INT16_MAX) {
-      rule.kind = WICK_RULE_GO_CGOCALL;
-      rule.argument = static_cast<int16_t>(depth_slot_);
-    } else if (sp_in_rdx_) {
-      rule.cfa_register = rdx;
-    } else {
-      return {.kind = WICK_RULE_UNSUPPORTED};
+      return rule;
     }
-    return rule;
+    return rule_on_other_stack(layout_.role, layout_.rule_at(address, layout_.delta_at(address)),
+                               depth_slot_,
+                               sp_in_rdx_ ? std::optional<uint8_t>(rdx) : std::nullopt);
   }
 
   const GoFrameLayout& layout_;
@@ -129,62 +120,43 @@ class StackSwitch {
   int64_t depth_slot_ = -1;
 };
 
-class GoPainter {
- public:
-  GoPainter(const elf::ElfFile& file, const elf::GoTable& table, Canvas& canvas)
-      : functions_(file, table), canvas_(canvas) {}
-
-  void paint_view() {
-    functions_.for_each(canvas_.view(), [this](const GoLayout& function) { paint(function); });
-  }
-
- private:
-  void paint(const GoLayout& function) {
-    const Range whole = function.range();
-    if (function.role == GoRole::Root) return canvas_.paint(whole, {.kind = WICK_RULE_ROOT});
-    read_layout(function);
-    for (const auto& [range, delta] : layout_.runs) {
-      const Address saved = std::clamp(layout_.fp_saved_from, range.begin, range.end);
-      canvas_.paint({range.begin, saved}, layout_.rule_at(range.begin, delta));
-      canvas_.paint({saved, range.end}, layout_.rule_at(saved, delta));
-    }
-    if (function.writes_sp) paint_switches(whole);
-  }
-
-  void read_layout(const GoLayout& function) {
-    static_cast<GoLayout&>(layout_) = function;
-    layout_.fp_saved_from = UINT64_MAX;
-    const auto grown =
-        std::ranges::find_if(layout_.runs, [](const DeltaRun& run) { return run.delta > 0; });
-    if (grown == layout_.runs.end()) return;
+GoFrameLayout read_layout(GoFunctions& functions, const GoLayout& function) {
+  GoFrameLayout layout{function};
+  const auto grown =
+      std::ranges::find_if(layout.runs, [](const DeltaRun& run) { return run.delta > 0; });
+  if (grown != layout.runs.end()) {
     const Range around{grown->range.begin - 1, grown->range.begin + 8};
-    layout_.fp_saved_from = find_fp_save(*grown, functions_.code_at(around).bytes);
+    layout.fp_saved_from = find_fp_save(*grown, functions.code_at(around).bytes);
   }
+  return layout;
+}
 
-  void paint_switches(Range whole) {
-    std::vector<Instruction> body;
-    const Code code = functions_.code_to_decode(whole);
-    for (auto one = decode(code, whole.begin); one; one = decode(code, one->next())) {
-      body.push_back(*one);
-    }
-    canvas_.paint({body.empty() ? whole.begin : body.back().next(), whole.end},
-                  {.kind = WICK_RULE_UNSUPPORTED});
-    if (layout_.role < GoRole::Abandons) return paint_by_frame_pointer(layout_, body, canvas_);
-    StackSwitch follower(layout_);
-    for (const Instruction& one : body) {
-      if (const auto rule = follower.step(one)) canvas_.paint({one.address, one.next()}, *rule);
-    }
+void add_stack_switches(GoFunctions& functions, const GoFrameLayout& layout, RuleMap& rule_map) {
+  const Range whole = layout.range();
+  std::vector<Instruction> body;
+  const Code code = functions.code_to_decode(whole);
+  for (auto one = decode(code, whole.begin); one; one = decode(code, one->next())) {
+    body.push_back(*one);
   }
-
-  GoFunctions functions_;
-  Canvas& canvas_;
-  GoFrameLayout layout_;
-};
+  rule_map.set({body.empty() ? whole.begin : body.back().next(), whole.end},
+               {.kind = WICK_RULE_UNSUPPORTED});
+  if (layout.role < GoRole::Abandons) return add_frame_pointer_rules(layout, body, rule_map);
+  StackSwitch follower(layout);
+  for (const Instruction& one : body) {
+    if (const auto rule = follower.step(one)) rule_map.set({one.address, one.next()}, *rule);
+  }
+}
 
 }  // namespace
 
-void paint_go(const elf::ElfFile& file, const elf::GoTable& table, Canvas& canvas) {
-  GoPainter(file, table, canvas).paint_view();
+void add_go_rules(GoFunctions& functions, const GoLayout& function, RuleMap& rule_map) {
+  const GoFrameLayout layout = read_layout(functions, function);
+  for (const auto& [range, delta] : layout.runs) {
+    const Address saved = std::clamp(layout.fp_saved_from, range.begin, range.end);
+    rule_map.set({range.begin, saved}, layout.rule_at(range.begin, delta));
+    rule_map.set({saved, range.end}, layout.rule_at(saved, delta));
+  }
+  if (function.writes_sp) add_stack_switches(functions, layout, rule_map);
 }
 
 }  // namespace wick::unwind::x86_64

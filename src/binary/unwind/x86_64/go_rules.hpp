@@ -3,11 +3,11 @@
 // A call reads at most 8 MiB and decodes at most 256 KiB, 64 KiB for one function.
 #pragma once
 
-#include "elf/go_table.hpp"
-#include "unwind/canvas.hpp"
+#include "unwind/go_functions.hpp"
+#include "unwind/rule_map.hpp"
 
 namespace wick::unwind::x86_64 {
 
-void paint_go(const elf::ElfFile& file, const elf::GoTable& table, Canvas& canvas);
+void add_go_rules(GoFunctions& functions, const GoLayout& function, RuleMap& rule_map);
 
 }  // namespace wick::unwind::x86_64

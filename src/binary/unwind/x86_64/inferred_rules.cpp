@@ -104,7 +104,7 @@ class FragmentSearch {
 
 }  // namespace
 
-void paint_inferred(const UndescribedCode& input, uint64_t& steps, Canvas& canvas) {
+void add_inferred_rules(const UndescribedCode& input, uint64_t& steps, RuleMap& rule_map) {
   const Range range = input.code.range();
   Listing listing(input.code, input.functions);
   Flow flow(listing, steps);
@@ -119,8 +119,8 @@ void paint_inferred(const UndescribedCode& input, uint64_t& steps, Canvas& canva
   for (int pass = 0; pass < max_fragment_passes && steps > 0 && search.pass();) ++pass;
 
   for (const auto& [address, state] : flow.points()) {
-    const Range bytes = canvas.view().within({address, listing.at(address)->next()});
-    if (!bytes.empty()) canvas.paint(bytes, state.rule());
+    const Range bytes = rule_map.view().within({address, listing.at(address)->next()});
+    if (!bytes.empty()) rule_map.set(bytes, state.rule());
   }
 }
 

@@ -5,11 +5,11 @@
 
 #include <cstdint>
 
-#include "unwind/canvas.hpp"
+#include "unwind/rule_map.hpp"
 
 namespace wick::unwind::x86_64 {
 
 // Takes one from `steps` for each instruction that it looks at, and stops when none is left.
-void paint_inferred(const UndescribedCode& input, uint64_t& steps, Canvas& canvas);
+void add_inferred_rules(const UndescribedCode& input, uint64_t& steps, RuleMap& rule_map);
 
 }  // namespace wick::unwind::x86_64

@@ -1,4 +1,4 @@
-#include "unwind/canvas.hpp"
+#include "unwind/rule_map.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -7,7 +7,7 @@
 namespace wick::unwind {
 namespace {
 
-constexpr uint64_t max_painted_bytes = 16 * chunk_bytes;
+constexpr uint64_t max_written_bytes = 16 * chunk_bytes;
 constexpr uint16_t unknown_index = 0;
 constexpr uint16_t unsupported_index = 1;
 
@@ -21,17 +21,17 @@ constexpr uint64_t word_of(uint16_t cell) {
 }  // namespace
 
 // A word can be read at any cell.
-Canvas::Canvas() : cells_(chunk_bytes + cells_per_word) {
+RuleMap::RuleMap() : cells_(chunk_bytes + cells_per_word) {
   index_of({.kind = WICK_RULE_UNKNOWN});
   index_of({.kind = WICK_RULE_UNSUPPORTED});
 }
 
-void Canvas::set_view(Range view, uint64_t offset) {
+void RuleMap::set_view(Range view, uint64_t offset) {
   view_ = view;
   view_offset_ = offset;
 }
 
-uint16_t Canvas::index_of(const wick_rule& rule) {
+uint16_t RuleMap::index_of(const wick_rule& rule) {
   const auto bits = std::bit_cast<RuleBits>(rule);
   if (const auto found = indexes_.find(bits); found != indexes_.end()) return found->second;
   if (rules_.size() == WICK_CHUNK_MAX_RULES) return unsupported_index;
@@ -39,10 +39,10 @@ uint16_t Canvas::index_of(const wick_rule& rule) {
   return indexes_[bits] = static_cast<uint16_t>(rules_.size() - 1);
 }
 
-void Canvas::paint(Range range, const wick_rule& rule) {
+void RuleMap::set(Range range, const wick_rule& rule) {
   range = range.within(view_);
-  if (range.empty() || painted_ > max_painted_bytes) return;
-  painted_ += range.size();
+  if (range.empty() || written_ > max_written_bytes) return;
+  written_ += range.size();
   const uint16_t index = index_of(rule);
   const uint64_t word = word_of(index);
   auto cells = std::span(cells_).subspan(range.begin - view_.begin + view_offset_, range.size());
@@ -52,29 +52,29 @@ void Canvas::paint(Range range, const wick_rule& rule) {
   std::ranges::fill(cells, index);
 }
 
-bool Canvas::spend(uint64_t bytes) {
-  painted_ += bytes;
-  return painted_ <= max_painted_bytes;
+bool RuleMap::spend(uint64_t bytes) {
+  written_ += bytes;
+  return written_ <= max_written_bytes;
 }
 
-wick_rule Canvas::rule_at(elf::Address address) const {
+wick_rule RuleMap::rule_at(elf::Address address) const {
   if (!view_.contains(address)) return rules_[unknown_index];
   return rules_[cells_[address - view_.begin + view_offset_]];
 }
 
-void Canvas::bridge(Range gap) {
+void RuleMap::bridge(Range gap) {
   const wick_rule rule = rule_at(gap.begin - 1);
-  if (rule.kind == WICK_RULE_REGISTER) paint(gap, rule);
+  if (rule.kind == WICK_RULE_REGISTER) set(gap, rule);
 }
 
-uint64_t Canvas::word_at(size_t cell) const {
+uint64_t RuleMap::word_at(size_t cell) const {
   static_assert(std::endian::native == std::endian::little);
   uint64_t word = 0;
   std::memcpy(&word, cells_.data() + cell, sizeof(word));
   return word;
 }
 
-size_t Canvas::end_of_run(size_t cell, size_t limit) const {
+size_t RuleMap::end_of_run(size_t cell, size_t limit) const {
   const uint64_t run = word_of(cells_[cell]);
   for (; cell < limit; cell += cells_per_word) {
     const uint64_t differences = word_at(cell) ^ run;
@@ -83,7 +83,7 @@ size_t Canvas::end_of_run(size_t cell, size_t limit) const {
   return limit;
 }
 
-size_t Canvas::next_unknown(size_t cell, size_t limit) const {
+size_t RuleMap::next_unknown(size_t cell, size_t limit) const {
   static_assert(unknown_index == 0);
   for (; cell < limit; cell += cells_per_word) {
     // Only a cell of zero borrows its top bit.
@@ -94,7 +94,7 @@ size_t Canvas::next_unknown(size_t cell, size_t limit) const {
   return limit;
 }
 
-std::vector<Range> Canvas::gaps() const {
+std::vector<Range> RuleMap::gaps() const {
   std::vector<Range> gaps;
   const elf::Address origin = view_.begin - view_offset_;
   const size_t limit = view_offset_ + view_.size();
@@ -106,9 +106,9 @@ std::vector<Range> Canvas::gaps() const {
   return gaps;
 }
 
-Chunk Canvas::finish() const {
+Chunk RuleMap::finish() const {
   Chunk chunk;
-  // Numbered again, to leave out the rules that were painted over.
+  // Numbered again, to leave out the rules that were replaced.
   std::vector<int> numbers(rules_.size(), -1);
   for (size_t cell = 0; cell < chunk_bytes; cell = end_of_run(cell, chunk_bytes)) {
     int& number = numbers[cells_[cell]];

@@ -1,5 +1,5 @@
 // One chunk while it is built: a rule for each byte, which several sources fill in turn.
-// One thread. Takes 128 KiB plus its rules, and ignores what is painted after 16 times its size.
+// One thread. Takes 128 KiB plus its rules, and ignores what is set after 16 times its size.
 #pragma once
 
 #include <tsl/robin_map.h>
@@ -16,18 +16,18 @@ namespace wick::unwind {
 
 constexpr uint64_t chunk_bytes = uint64_t{1} << WICK_CHUNK_BITS;
 
-class Canvas {
+class RuleMap {
  public:
-  Canvas();
+  RuleMap();
 
   // From now on addresses mean `view`, which starts `offset` bytes into the chunk and fits in it.
   void set_view(Range view, uint64_t offset);
   Range view() const { return view_; }
 
   // Replaces the rule of the part of `range` that is in view.
-  void paint(Range range, const wick_rule& rule);
+  void set(Range range, const wick_rule& rule);
 
-  // Charges for looking at `bytes` of code as if they were painted. False once no more can be.
+  // Charges for looking at `bytes` of code as if their rules were set. False once no more can be.
   bool spend(uint64_t bytes);
 
   // WICK_RULE_UNKNOWN out of view.
@@ -51,7 +51,7 @@ class Canvas {
 
   Range view_;
   uint64_t view_offset_ = 0;
-  uint64_t painted_ = 0;
+  uint64_t written_ = 0;
   std::vector<uint16_t> cells_;
   std::vector<wick_rule> rules_;
   tsl::robin_map<RuleBits, uint16_t, BytesHash> indexes_;
