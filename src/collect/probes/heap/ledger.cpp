@@ -5,9 +5,6 @@
 namespace wick::heap {
 namespace {
 
-constexpr uint64_t least_sampling_bytes = 32 << 10;
-constexpr size_t blocks_per_doubling = WICK_MAX_BLOCKS / 8;
-
 // In batches, because asking for the key after one that was just deleted starts from the top.
 template <typename Key, typename Value, typename Visit>
 void for_each_entry(int map, Visit visit) {
@@ -25,55 +22,44 @@ void for_each_entry(int map, Visit visit) {
   }
 }
 
+void give(sampler::Sink& sink, sampler::HeldStack& stack, ProfileType type, uint64_t bytes) {
+  if (bytes == 0) return;
+  sampler::RawSample sample = stack.sample();
+  sample.type = type;
+  sample.value = static_cast<int64_t>(bytes);
+  sink.on_sample(sample);
+}
+
 }  // namespace
 
 void Ledger::add_stack(uint64_t tag, const sampler::RawSample& sample) {
-  stacks_[tag].held = host_.stores().held.hold(sample);
+  accounts_.open(tag, host_.stores().held.hold(sample));
 }
 
 void Ledger::settle(sampler::Sink& sink, const Filter& is_kept, const Filter& is_shown) {
-  for (auto& entry : stacks_) entry.second.live = 0;
-  blocks_ = 0;
+  accounts_.begin_round();
   for_each_entry<wick_block_key, wick_block>(maps_.blocks, [&](const auto& key, const auto& block) {
-    if (!is_kept(key.process)) {
+    if (is_kept(key.process)) {
+      accounts_.count(block);
+    } else {
       bpf_map_delete_elem(maps_.blocks, &key);
-      return;
     }
-    ++blocks_;
-    const auto stack = stacks_.find(block.stack);
-    if (stack != stacks_.end()) stack->second.live += block.weight;
   });
 
   for_each_entry<uint64_t, uint64_t>(maps_.allocated, [&](uint64_t tag, uint64_t total) {
-    const auto found = stacks_.find(tag);
-    // Its sample is still in the ring buffer.
-    if (found == stacks_.end()) return;
-    Stack& stack = found->second;
-    const uint64_t more = total - std::exchange(stack.allocated, total);
-    if (is_shown(stack.held->process())) give(sink, stack, ProfileType::Alloc, more);
-    if (more == 0 && stack.live == 0 && total != 0) {
-      bpf_map_delete_elem(maps_.allocated, &tag);
-      stacks_.erase(found);
-    }
+    const auto settled = accounts_.settle(tag, total);
+    if (!settled) return;
+    if (is_shown(settled->stack->process()))
+      give(sink, *settled->stack, ProfileType::Alloc, settled->new_bytes);
+    if (settled->is_closed) bpf_map_delete_elem(maps_.allocated, &tag);
   });
 }
 
 void Ledger::give_live(sampler::Sink& sink, const Filter& is_shown) {
-  for (const auto& [tag, stack] : stacks_) {
-    if (is_shown(stack.held->process())) give(sink, stack, ProfileType::InUse, stack.live);
+  for (const auto& [tag, account] : accounts_.by_tag()) {
+    if (is_shown(account.stack->process()))
+      give(sink, *account.stack, ProfileType::InUse, account.live);
   }
-}
-
-uint64_t Ledger::sampling_bytes() const {
-  return least_sampling_bytes << (blocks_ / blocks_per_doubling);
-}
-
-void Ledger::give(sampler::Sink& sink, const Stack& stack, ProfileType type, uint64_t bytes) {
-  if (bytes == 0) return;
-  sampler::RawSample sample = stack.held->sample();
-  sample.type = type;
-  sample.value = static_cast<int64_t>(bytes);
-  sink.on_sample(sample);
 }
 
 }  // namespace wick::heap

@@ -5,8 +5,8 @@
 
 #include <functional>
 
+#include "heap/accounts.hpp"
 #include "sampler/probe_host.hpp"
-#include "wick/heap_abi.h"
 
 namespace wick::heap {
 
@@ -31,21 +31,12 @@ class Ledger {
   void give_live(sampler::Sink& sink, const Filter& is_shown);
 
   // A power of two.
-  uint64_t sampling_bytes() const;
+  uint64_t sampling_bytes() const { return accounts_.sampling_bytes(); }
 
  private:
-  struct Stack {
-    std::shared_ptr<sampler::HeldStack> held;
-    uint64_t allocated = 0;  // bytes that have been given to the sink
-    uint64_t live = 0;
-  };
-
-  static void give(sampler::Sink& sink, const Stack& stack, ProfileType type, uint64_t bytes);
-
   sampler::ProbeHost& host_;
   Maps maps_;
-  std::unordered_map<uint64_t, Stack> stacks_;  // by tag
-  size_t blocks_ = 0;
+  Accounts accounts_;
 };
 
 }  // namespace wick::heap
