@@ -72,7 +72,7 @@ __noinline int announce_file(__u64 file) {
   // An interpreter is labelled by its command line, which ends with it.
   if (known && known->holds_runtime) env->wake_agent = 1;
   if (known) return 0;
-  spell_file_path(file);
+  read_file_path(env, file);
   struct wick_file_record* record = bpf_ringbuf_reserve(&records, sizeof *record, 0);
   if (!record) return 0;
   record->header = header(WICK_RECORD_FILE);

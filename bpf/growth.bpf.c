@@ -4,7 +4,7 @@
 // picked as it is allocated, and counts if the same entry into the kernel then changes that count.
 
 #include "sample.h"
-#include "steps.h"
+#include "wick/stratified.h"
 
 #define GFP_MOVABLE 0x8  // pages for processes and the page cache
 #define GFP_ZERO 0x100
@@ -13,7 +13,7 @@
 #define PAGE_MAPPING_ANON 1
 
 // One sample in 64 KiB. Each 128 samples over 200 a second on a CPU double that, up to 64 MiB.
-#define LEAST_STEP_BYTES 65536ULL
+#define LEAST_STRATUM_BYTES 65536ULL
 #define MAX_DOUBLINGS 10
 #define SAMPLE_COST_NS 5000000ULL
 #define DOUBLING_NS (128 * SAMPLE_COST_NS)
@@ -35,10 +35,10 @@ struct task_struct___before_6_2 {
 
 #pragma clang attribute pop
 
-struct pace {
-  struct steps all;
-  struct steps thinned;
-  __u64 paid_until_ns;
+struct throttle {
+  struct wick_strata all;
+  struct wick_strata thinned;
+  __u64 throttle_clock_ns;
 };
 
 struct picked_page {
@@ -52,8 +52,8 @@ struct {
   __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
   __uint(max_entries, 1);
   __type(key, __u32);
-  __type(value, struct pace);
-} paces SEC(".maps");
+  __type(value, struct throttle);
+} throttles SEC(".maps");
 
 // By thread id, since a thread may sleep and move while its page is cleared.
 struct {
@@ -63,9 +63,9 @@ struct {
   __type(value, struct picked_page);
 } picked_pages SEC(".maps");
 
-static __always_inline struct pace* get_pace(void) {
+static __always_inline struct throttle* get_throttle(void) {
   const __u32 only = 0;
-  return bpf_map_lookup_elem(&paces, &only);
+  return bpf_map_lookup_elem(&throttles, &only);
 }
 
 static __always_inline struct picked_page* slot_of(__u64 thread) {
@@ -73,14 +73,14 @@ static __always_inline struct picked_page* slot_of(__u64 thread) {
   return bpf_map_lookup_elem(&picked_pages, &slot);
 }
 
-static __always_inline __u64 pick(struct pace* pace, __u64 bytes) {
-  const __u64 weight = weigh(&pace->all, bytes, LEAST_STEP_BYTES);
+static __always_inline __u64 pick(struct throttle* throttle, __u64 bytes) {
+  const __u64 weight = wick_sample_bytes(&throttle->all, bytes, LEAST_STRATUM_BYTES);
   if (weight == 0 || !in_scope(local_pid(sampled_task()))) return 0;
   const __u64 now = bpf_ktime_get_ns();
-  if (pace->paid_until_ns < now) pace->paid_until_ns = now;
-  __u64 doublings = (pace->paid_until_ns - now) / DOUBLING_NS;
+  if (throttle->throttle_clock_ns < now) throttle->throttle_clock_ns = now;
+  __u64 doublings = (throttle->throttle_clock_ns - now) / DOUBLING_NS;
   if (doublings > MAX_DOUBLINGS) doublings = MAX_DOUBLINGS;
-  return weigh(&pace->thinned, weight, LEAST_STEP_BYTES << doublings);
+  return wick_sample_bytes(&throttle->thinned, weight, LEAST_STRATUM_BYTES << doublings);
 }
 
 // Tells one fault or system call from the next.
@@ -97,9 +97,10 @@ static __always_inline void sample_growth(__u64 weight) {
   if (!env || !env->mm) return;
   env->sample.value = weight;
   finish_sample(env);
-  struct pace* pace = get_pace();
-  if (pace && pace->paid_until_ns < bpf_ktime_get_ns() + (MAX_DOUBLINGS + 1) * DOUBLING_NS) {
-    pace->paid_until_ns += SAMPLE_COST_NS;
+  struct throttle* throttle = get_throttle();
+  if (throttle &&
+      throttle->throttle_clock_ns < bpf_ktime_get_ns() + (MAX_DOUBLINGS + 1) * DOUBLING_NS) {
+    throttle->throttle_clock_ns += SAMPLE_COST_NS;
   }
 }
 
@@ -107,14 +108,14 @@ static __always_inline void sample_growth(__u64 weight) {
 SEC("raw_tp/mm_page_alloc")
 int wick_page(struct bpf_raw_tracepoint_args* event) {
   const __u64 flags = event->args[2];
-  if (!(flags & GFP_MOVABLE) || event->args[0] == 0) return 0;
+  if (!(flags & GFP_MOVABLE) || event->args[0] == 0 || !is_current_copy()) return 0;
   const __u64 thread = bpf_get_current_pid_tgid();
   struct picked_page* slot = slot_of(thread);
-  struct pace* pace = get_pace();
-  if (!slot || !pace) return 0;
+  struct throttle* throttle = get_throttle();
+  if (!slot || !throttle) return 0;
   if (slot->thread == thread) slot->thread = 0;
 
-  const __u64 weight = pick(pace, (__u64)settings.page_bytes << (event->args[1] & 31));
+  const __u64 weight = pick(throttle, (__u64)settings.page_bytes << (event->args[1] & 31));
   if (weight == 0) return 0;
   // These kernels count small pages only every 64 faults, but ask for zeros only for a first touch.
   if (bpf_core_field_exists(struct task_struct___before_6_2, rss_stat) && (flags & GFP_ZERO)) {
@@ -129,7 +130,7 @@ int wick_page(struct bpf_raw_tracepoint_args* event) {
 SEC("raw_tp/rss_stat")
 int wick_resident(struct bpf_raw_tracepoint_args* event) {
   const int count = event->args[1];
-  if (count != MM_ANONPAGES && count != MM_SHMEMPAGES) return 0;
+  if ((count != MM_ANONPAGES && count != MM_SHMEMPAGES) || !is_current_copy()) return 0;
   const __u64 thread = bpf_get_current_pid_tgid();
   struct picked_page* slot = slot_of(thread);
   if (!slot || slot->thread != thread || thread == 0) return 0;

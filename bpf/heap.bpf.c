@@ -4,10 +4,12 @@
 
 // A uprobe's program can be preempted by another thread's.
 #define SCRATCH_SLOTS 8
+// A process with a language runtime is left out of these profiles.
+#define SKIPS_RUNTIMES
 
 #include "sample.h"
-#include "steps.h"
 #include "wick/heap_abi.h"
+#include "wick/stratified.h"
 
 #define MAX_ALLOCATING_THREADS 16384
 #define MAX_NESTED_BYTES 8192  // of stack, between one of an allocator's entries and another
@@ -31,8 +33,8 @@ struct call {
 
 struct allocating_thread {
   struct call call;
-  struct steps steps;
-  struct steps before_call;
+  struct wick_strata strata;
+  struct wick_strata before_call;
 };
 
 struct {
@@ -125,7 +127,7 @@ __noinline int tag_stack(void) {
 }
 
 // Zero if there was no room for it.
-__noinline int book_sample(__u64 address, __u64 weight) {
+__noinline int record_sample(__u64 address, __u64 weight) {
   struct wick_env* env = get_env();
   if (!env) return 0;
   const struct wick_block block = {env->sample.tag, weight};
@@ -149,17 +151,17 @@ __noinline int book_sample(__u64 address, __u64 weight) {
 static __always_inline int sample_block(const struct call* call, __u64 address) {
   struct wick_env* env = claim_scratch();
   if (!env) return 0;
-  int is_booked = 0;
+  int is_recorded = 0;
   if (begin_sample() && env->mm) {
     int status = begin_user_walk();
     env->late.walk.pc = call->function;
     if (status == WICK_WALK_MORE) status = go_on_with_walk(env);
     env->sample.status = status;
     tag_stack();
-    is_booked = book_sample(address, call->weight);
+    is_recorded = record_sample(address, call->weight);
   }
   release_scratch(env);
-  return is_booked;
+  return is_recorded;
 }
 
 static __always_inline struct allocating_thread* own_thread(void) {
@@ -191,12 +193,13 @@ static __always_inline struct call* begin_call(bpf_user_pt_regs_t* registers, __
   }
   if (sp == call->sp && function != call->function) {
     // Counting the same bytes twice would turn the stratified sample into a far noisier one.
-    thread->steps = thread->before_call;
+    thread->strata = thread->before_call;
   } else if (call->sp != 0 && call->weight != 0) {
     count_sample(1);
   }
-  thread->before_call = thread->steps;
-  const __u64 weight = size < MAX_BLOCK_BYTES ? weigh(&thread->steps, size, sampling_bytes) : 0;
+  thread->before_call = thread->strata;
+  const __u64 weight =
+      size < MAX_BLOCK_BYTES ? wick_sample_bytes(&thread->strata, size, sampling_bytes) : 0;
   *call = (struct call){sp, function, return_address_at(sp), weight};
   return call;
 }

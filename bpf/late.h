@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
 // Hands the agent a walk that met code without a table: its state, the process's mappings and the
-// rest of the stack. That is enough to finish it even if the process has ended by then.
+// rest of the stack. docs/internals/late-unwinding.md explains the method.
 #pragma once
 
 #include "process.h"
@@ -150,7 +150,7 @@ __noinline int send_thread_stack(void) {
   return send_memory(sp - WICK_RED_ZONE_BYTES, end);
 }
 
-__noinline int settle_late_walk(void) {
+__noinline int load_saved_registers(void) {
   struct wick_env* env = get_env();
   if (!env) return 0;
   // These may lie in frames that were already passed, or outside any stack.
@@ -165,7 +165,7 @@ __noinline int hand_over_walk(void) {
   if (!env) return 0;
   struct mm_struct* mm = env->mm;
   struct wick_late_walk_record* late = &env->late;
-  settle_late_walk();
+  load_saved_registers();
   identify_task(env);
   late->header = header(WICK_RECORD_LATE_WALK);
   late->ids = env->ids;

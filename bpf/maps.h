@@ -2,9 +2,7 @@
 // The maps that every object shares, and the working state of the sample being taken. Each object
 // has a `scratch` of its own, so that one's program may interrupt another's.
 //
-// Loop bodies are global functions, which the verifier checks once instead of once per round.
-// Before Linux 5.12 those take only scalars, so they meet in the per-CPU `scratch`. So does
-// anything large, since a chain of calls shares 512 bytes of stack.
+// docs/internals/bpf-budget.md says why the functions here take only scalars and meet in `scratch`.
 #pragma once
 
 #include "kernel_types.h"
@@ -99,6 +97,7 @@ struct wick_env {
   struct wick_chunk_key chunk_key;
   struct wick_chunk chunk;
   struct wick_code code;
+  __u64 asked_address;  // see wick_runtime_step
   struct wick_late_walk_record late;
   struct wick_runtime runtime;
 
@@ -278,6 +277,10 @@ static __always_inline void count_lost_sample(void) {
   const __u32 only = 0;
   __u64* count = bpf_map_lookup_elem(&lost_samples, &only);
   if (count) __sync_fetch_and_add(count, 1);
+}
+
+WICK_INLINE __u32 wick_random(void) {
+  return bpf_get_prandom_u32();
 }
 
 static __always_inline __u64 mix(__u64 digest, __u64 value) {

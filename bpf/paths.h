@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
-// Spells the path of a file or a cgroup into env->path. A short-lived process is gone before the
+// Reads the path of a file or a cgroup into env->path. A short-lived process is gone before the
 // agent could ask /proc for either.
 #pragma once
 
@@ -41,16 +41,13 @@ __noinline int climb_directory(void) {
   return append_name(env, BPF_CORE_READ(dentry, d_name.name)) && parent != dentry;
 }
 
-__noinline int spell_file_path(__u64 file) {
-  struct wick_env* env = get_env();
-  if (!env) return 0;
+static __always_inline void read_file_path(struct wick_env* env, __u64 file) {
   struct vfsmount* mount = BPF_CORE_READ((struct file*)file, f_path.mnt);
   env->cursor.mount = CONTAINER(mount, struct mount, mnt);
   env->cursor.dentry = BPF_CORE_READ((struct file*)file, f_path.dentry);
   env->path.size = 0;
   env->path.is_whole = 0;
   for (int step = 0; step < MAX_PATH_STEPS && climb_directory(); ++step) continue;
-  return 0;
 }
 
 __noinline int climb_cgroup(void) {
@@ -65,7 +62,7 @@ __noinline int climb_cgroup(void) {
   return append_name(env, BPF_CORE_READ(cgroup, kn, name));
 }
 
-__noinline int spell_cgroup_path(__u32 hierarchy) {
+__noinline int read_cgroup_path(__u32 hierarchy) {
   struct wick_env* env = get_env();
   if (!env) return 0;
   find_cgroup(hierarchy);

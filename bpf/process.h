@@ -74,11 +74,11 @@ __noinline int send_process_record(void) {
     bpf_probe_read_user_str(record->started_as, sizeof record->started_as, started_as);
   }
 #endif
-  spell_cgroup_path(0);
+  read_cgroup_path(0);
   copy_path(&record->unified_cgroup, env);
   record->systemd_cgroup.size = 0;
   if (settings.systemd_hierarchy != 0) {
-    spell_cgroup_path(settings.systemd_hierarchy);
+    read_cgroup_path(settings.systemd_hierarchy);
     copy_path(&record->systemd_cgroup, env);
   }
   bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
@@ -110,11 +110,13 @@ static __always_inline struct wick_env* begin_sample(void) {
   const int is_kernel_thread = (BPF_CORE_READ(task, flags) & PF_KTHREAD) != 0;
   env->mm = !is_kernel_thread && has_program(mm) ? mm : 0;
   env->wake_agent = 0;
-  env->sample = (struct wick_sample_record){
-      .header = header(WICK_RECORD_SAMPLE),
-      .chain_status = WICK_WALK_ROOT,
-      .process = {BPF_CORE_READ(leader, start_time), pid, BPF_CORE_READ(task, self_exec_id)},
-  };
+  // Field by field, since a compound literal would be built on the stack.
+  __builtin_memset(&env->sample, 0, sizeof env->sample);
+  env->sample.header = header(WICK_RECORD_SAMPLE);
+  env->sample.chain_status = WICK_WALK_ROOT;
+  env->sample.process.start_ns = BPF_CORE_READ(leader, start_time);
+  env->sample.process.pid = pid;
+  env->sample.process.exec_count = BPF_CORE_READ(task, self_exec_id);
   env->sample.boot_ns = bpf_ktime_get_boot_ns();
   BPF_CORE_READ_STR_INTO(&env->sample.name, leader, comm);
   announce_process(env, task);

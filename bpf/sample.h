@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
 // Takes a sample of the current task: begin_sample, add_kernel_frames if they matter, and
-// finish_sample. No other program of the same object may run on this CPU in between. The walker
-// takes all the depth of calls that the verifier allows, so finish a sample in the program itself.
+// finish_sample. No other program of the same object may run on this CPU in between. To keep
+// within the budget for the depth of calls, finish a sample in the program itself.
 #pragma once
 
 #include "arch.h"
@@ -19,10 +19,7 @@ static __always_inline int go_on_with_walk(struct wick_env* env) {
   remember_mappings();
   if (status == WICK_WALK_NEEDS_TABLE) hand_over_walk();
   env->sample.runtime_kind = env->runtime.kind;
-  if (env->runtime.kind > WICK_RUNTIME_UNREADABLE &&
-      (status != WICK_WALK_ROOT || env->late.walk.runtime_state[0] != 0)) {
-    walk_runtime_chain();
-  }
+  if (env->runtime.kind > WICK_RUNTIME_UNREADABLE) walk_runtime_chain(status);
   return status;
 }
 

@@ -10,60 +10,60 @@
 struct thread_wait {
   __u64 since;     // the start of what has not been reported; 0 while the thread runs
   __u64 ready_at;  // 0 while it is blocked
-  __u32 place;     // see waits.bpf.c for these two
-  __u32 weight;
+  __u32 user_sp;   // its low half as the wait began, before Linux 6.16; else 0
+  __u32 weight;    // if it was decided as the wait began whether to sample it; else 0
 };
 
-struct wait_seat {
-  __u32 owner;
-  __u32 has_displaced;
+struct wait_slot {
+  __u32 tid;
+  __u32 has_overflow;
   struct thread_wait wait;
 };
 
 // Both go by the thread's id in the first PID namespace, and the agent sets their sizes. A switch
 // takes three lookups, and only an array's need no call, so the hash table has just the threads
-// whose seat was taken. Two threads that take a seat at once may lose one wait.
+// whose slot was taken. Two threads that take a slot at once may lose one wait.
 struct {
   __uint(type, BPF_MAP_TYPE_ARRAY);
   __type(key, __u32);
-  __type(value, struct wait_seat);
-} wait_seats SEC(".maps");
+  __type(value, struct wait_slot);
+} wait_slots SEC(".maps");
 
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
   __type(key, __u32);
   __type(value, struct thread_wait);
-} displaced_waits SEC(".maps");
+} overflow_waits SEC(".maps");
 
-static __always_inline struct wait_seat* seat_of(__u32 id) {
-  const __u32 index = id % WICK_WAIT_SEATS;
-  return bpf_map_lookup_elem(&wait_seats, &index);
+static __always_inline struct wait_slot* wait_slot_of(__u32 id) {
+  const __u32 index = id % WICK_WAIT_SLOTS;
+  return bpf_map_lookup_elem(&wait_slots, &index);
 }
 
 static __always_inline struct thread_wait* find_wait(__u32 id) {
-  struct wait_seat* seat = seat_of(id);
-  if (!seat || id == 0) return 0;
-  if (seat->owner == id) return &seat->wait;
-  return seat->has_displaced ? bpf_map_lookup_elem(&displaced_waits, &id) : 0;
+  struct wait_slot* slot = wait_slot_of(id);
+  if (!slot || id == 0) return 0;
+  if (slot->tid == id) return &slot->wait;
+  return slot->has_overflow ? bpf_map_lookup_elem(&overflow_waits, &id) : 0;
 }
 
 // For a thread that has none. Zero if there is no room.
 static __always_inline int add_wait(__u32 id, const struct thread_wait* first) {
-  struct wait_seat* seat = seat_of(id);
-  if (!seat) return 0;
-  if (seat->owner == 0) {
-    seat->wait = *first;
-    seat->owner = id;
+  struct wait_slot* slot = wait_slot_of(id);
+  if (!slot) return 0;
+  if (slot->tid == 0) {
+    slot->wait = *first;
+    slot->tid = id;
     return 1;
   }
-  seat->has_displaced = 1;
-  return bpf_map_update_elem(&displaced_waits, &id, first, BPF_ANY) == 0;
+  slot->has_overflow = 1;
+  return bpf_map_update_elem(&overflow_waits, &id, first, BPF_ANY) == 0;
 }
 
 static __always_inline void remove_wait(__u32 id) {
-  struct wait_seat* seat = seat_of(id);
-  if (seat && seat->owner == id) seat->owner = 0;
-  if (seat && seat->has_displaced) bpf_map_delete_elem(&displaced_waits, &id);
+  struct wait_slot* slot = wait_slot_of(id);
+  if (slot && slot->tid == id) slot->tid = 0;
+  if (slot && slot->has_overflow) bpf_map_delete_elem(&overflow_waits, &id);
 }
 
 static __always_inline struct wick_wait_time unreported_time(const struct thread_wait* wait,

@@ -1,33 +1,30 @@
 // SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
 // Times every wait of the threads in scope, and samples them in proportion to their length.
 //
-// The length is known only when the thread gets a CPU again, and its memory is readable only once
-// it runs. So a chosen wait is owed until the next hook in that thread: at once from Linux 6.16,
-// else the end of its system call. There, a wait outside a system call has no such hook, and is
-// chosen as it begins, whatever its length.
+// docs/internals/wait-sampling.md explains the method.
 
 #include "sample.h"
 #include "threads.h"
 
 #define TASK_DEAD 0x80
-#define OUTSIDER_SLOTS 4096
-#define OUTSIDER_LIFETIME_BITS 30
-#define DOUBLING_BACKLOG_NS 250000000ULL
-#define MAX_DOUBLINGS 12
+#define OUT_OF_SCOPE_SLOTS 4096
+#define OUT_OF_SCOPE_LIFETIME_BITS 30
+#define THROTTLE_STEP_NS 250000000ULL
+#define MAX_THROTTLE_SHIFT 12
 // Even the shortest wait has this chance in a period, so that counts can be estimated too.
 #define LEAST_CHANCE_BITS 8
-#define NOT_CHOSEN 0xffffffff
+#define NOT_SAMPLED 0xffffffff
 
 const volatile struct wick_wait_settings wait_settings = {};
 __u64 unfollowed_waits = 0;
 
 struct cpu_waits {
-  __u32 debtor;  // the running thread, if it owes a stack
-  __u32 place;
-  __u64 busy_until;  // these two: see doublings
-  __u64 busy_early_until;
-  __u64 chance;
-  struct wick_wait owed;
+  __u32 pending_tid;  // the running thread, if its last wait was sampled and still needs a stack
+  __u32 user_sp;
+  __u64 throttle_clock;  // these two: see throttle_shift
+  __u64 start_throttle_clock;
+  __u64 random;
+  struct wick_wait pending_wait;
   __u64 kernel_frames;
   __u64 kernel[WICK_MAX_KERNEL_FRAMES];
 };
@@ -39,34 +36,32 @@ struct {
   __type(value, struct cpu_waits);
 } cpus SEC(".maps");
 
-// Threads found out of scope within the last second.
+// A cache of the threads that were found out of scope within the last second.
 struct {
   __uint(type, BPF_MAP_TYPE_ARRAY);
-  __uint(max_entries, OUTSIDER_SLOTS);
+  __uint(max_entries, OUT_OF_SCOPE_SLOTS);
   __type(key, __u32);
   __type(value, __u64);
-} outsiders SEC(".maps");
+} out_of_scope SEC(".maps");
 
 static __always_inline struct cpu_waits* this_cpu(void) {
   const __u32 only = 0;
   return bpf_map_lookup_elem(&cpus, &only);
 }
 
-// Each sample moves a clock ahead, and the further ahead it is, the rarer samples become. That
-// depends only on the past, so it adds no bias.
-static __always_inline __u64 doublings(__u64* busy_until, __u64 now) {
-  if (*busy_until < now) *busy_until = now;
-  const __u64 count = (*busy_until - now) / DOUBLING_BACKLOG_NS;
-  return count < MAX_DOUBLINGS ? count : MAX_DOUBLINGS;
+// How many times the sampling period is doubled, to keep within the limit on samples.
+static __always_inline __u64 throttle_shift(__u64* throttle_clock, __u64 now) {
+  if (*throttle_clock < now) *throttle_clock = now;
+  const __u64 count = (*throttle_clock - now) / THROTTLE_STEP_NS;
+  return count < MAX_THROTTLE_SHIFT ? count : MAX_THROTTLE_SHIFT;
 }
 
-// Nonzero if a sample has been begun. The walker leaves room for no call around it, so the programs
-// themselves finish each sample.
-__noinline int begin_owed_sample(void) {
+// Nonzero if a sample has been begun. The programs themselves finish it, as sample.h asks.
+__noinline int begin_pending_sample(void) {
   struct cpu_waits* cpu = this_cpu();
   if (!cpu) return 0;
-  const __u32 id = cpu->debtor;
-  cpu->debtor = 0;
+  const __u32 id = cpu->pending_tid;
+  cpu->pending_tid = 0;
   struct wick_env* env = begin_sample();
   if (!env) {
     // It has left the scope.
@@ -75,8 +70,8 @@ __noinline int begin_owed_sample(void) {
   }
   struct task_struct* task = sampled_task();
   struct wick_wait* wait = &env->sample.wait;
-  *wait = cpu->owed;
-  if (cpu->place != 0 && cpu->place != (__u32)user_stack_pointer(task)) {
+  *wait = cpu->pending_wait;
+  if (cpu->user_sp != 0 && cpu->user_sp != (__u32)user_stack_pointer(task)) {
     wait->flags |= WICK_WAIT_MOVED_ON;
   }
   if (wait->flags & (WICK_WAIT_WAS_BEGUN | WICK_WAIT_MOVED_ON)) {
@@ -90,15 +85,15 @@ __noinline int begin_owed_sample(void) {
   return 1;
 }
 
-// Returns the weight of the wait that is beginning. If it is chosen, a sample has been begun.
-__noinline int choose_early(__u32 id, __u64 now) {
+// Returns the weight of the wait that is beginning. If it is sampled, a sample has been begun.
+__noinline int sample_at_start(__u32 id, __u64 now) {
   struct cpu_waits* cpu = this_cpu();
-  if (!cpu) return NOT_CHOSEN;
-  const __u32 one_in = 1 << doublings(&cpu->busy_early_until, now);
-  if (bpf_get_prandom_u32() & (one_in - 1)) return NOT_CHOSEN;
+  if (!cpu) return NOT_SAMPLED;
+  const __u32 one_in = 1 << throttle_shift(&cpu->start_throttle_clock, now);
+  if (bpf_get_prandom_u32() & (one_in - 1)) return NOT_SAMPLED;
   struct wick_env* env = begin_sample();
-  if (!env) return NOT_CHOSEN;
-  cpu->busy_early_until += wait_settings.spacing_ns;
+  if (!env) return NOT_SAMPLED;
+  cpu->start_throttle_clock += wait_settings.spacing_ns;
   env->sample.tag = id;
   env->sample.wait.flags = WICK_WAIT_BEGINS;
   return one_in * WICK_WAIT_WEIGHT_ONE;
@@ -106,16 +101,16 @@ __noinline int choose_early(__u32 id, __u64 now) {
 
 // Zero if the current thread is not to be followed.
 __noinline int follow_thread(__u32 id, __u64 now) {
-  const __u32 slot = id % OUTSIDER_SLOTS;
-  const __u64 verdict = now >> OUTSIDER_LIFETIME_BITS << 32 | id;
-  __u64* outsider = bpf_map_lookup_elem(&outsiders, &slot);
-  if (!outsider || *outsider == verdict) return 0;
+  const __u32 slot = id % OUT_OF_SCOPE_SLOTS;
+  const __u64 entry = now >> OUT_OF_SCOPE_LIFETIME_BITS << 32 | id;
+  __u64* cached = bpf_map_lookup_elem(&out_of_scope, &slot);
+  if (!cached || *cached == entry) return 0;
   const struct thread_wait none = {};
   if (in_scope(local_pid(sampled_task()))) {
     if (add_wait(id, &none)) return 1;
     unfollowed_waits = 1;
   }
-  *outsider = verdict;
+  *cached = entry;
   return 0;
 }
 
@@ -137,25 +132,25 @@ static __always_inline int begin_wait(struct task_struct* task, int is_preempted
   if (wait_settings.has_resume_hook && !wait_settings.only_futexes) return 0;
   const int call = is_ready ? -1 : system_call_of(sampled_task());
   if (wait_settings.only_futexes && !is_futex_call(call)) {
-    wait->weight = NOT_CHOSEN;
+    wait->weight = NOT_SAMPLED;
   } else if (!wait_settings.has_resume_hook && call < 0) {
-    wait->weight = choose_early(id, now);
-    return wait->weight != NOT_CHOSEN;
+    wait->weight = sample_at_start(id, now);
+    return wait->weight != NOT_SAMPLED;
   } else if (!wait_settings.has_resume_hook) {
     // A thread can also sleep after the end of its call, and the next end is then another's.
-    wait->place = user_stack_pointer(sampled_task());
+    wait->user_sp = user_stack_pointer(sampled_task());
   }
   return 0;
 }
 
-// The weight of a wait of that length, or NOT_CHOSEN.
-static __always_inline __u32 choose_by_length(struct cpu_waits* cpu, __u64 length, __u64 now) {
-  const __u64 period = wait_settings.period_ns << doublings(&cpu->busy_until, now);
+// The weight of a wait of that length, or NOT_SAMPLED.
+static __always_inline __u32 sample_by_length(struct cpu_waits* cpu, __u64 length, __u64 now) {
+  const __u64 period = wait_settings.period_ns << throttle_shift(&cpu->throttle_clock, now);
   const __u64 reach = length + (wait_settings.period_ns >> LEAST_CHANCE_BITS);
   // The kernel's random numbers cost a call, and this runs at every switch.
-  cpu->chance = mix(cpu->chance, now);
-  if ((period >> 12) * (cpu->chance >> 32) >> 20 >= reach) return NOT_CHOSEN;
-  cpu->busy_until += wait_settings.spacing_ns;
+  cpu->random = mix(cpu->random, now);
+  if ((period >> 12) * (cpu->random >> 32) >> 20 >= reach) return NOT_SAMPLED;
+  cpu->throttle_clock += wait_settings.spacing_ns;
   return reach >= period ? WICK_WAIT_WEIGHT_ONE : period * WICK_WAIT_WEIGHT_ONE / reach;
 }
 
@@ -165,13 +160,13 @@ static __always_inline int end_wait(struct cpu_waits* cpu, struct task_struct* t
   if (!wait || wait->since == 0) return 0;
   const struct wick_wait_time time = unreported_time(wait, now);
   wait->since = 0;
-  const __u32 weight = wait->weight ?: choose_by_length(cpu, time.blocked_ns + time.queued_ns, now);
+  const __u32 weight = wait->weight ?: sample_by_length(cpu, time.blocked_ns + time.queued_ns, now);
   // A thread that has never run can only have found the entry of a dead one with its id.
-  if (weight == NOT_CHOSEN || task->nvcsw + task->nivcsw == 0) return 0;
+  if (weight == NOT_SAMPLED || task->nvcsw + task->nivcsw == 0) return 0;
 
-  cpu->debtor = id;
-  cpu->place = wait->place;
-  cpu->owed = (struct wick_wait){time, weight, wait->weight != 0 ? WICK_WAIT_WAS_BEGUN : 0};
+  cpu->pending_tid = id;
+  cpu->user_sp = wait->user_sp;
+  cpu->pending_wait = (struct wick_wait){time, weight, wait->weight != 0 ? WICK_WAIT_WAS_BEGUN : 0};
   const long bytes = bpf_get_task_stack(task, cpu->kernel, sizeof cpu->kernel, 0);
   cpu->kernel_frames = bytes > 0 ? (__u64)bytes / sizeof(__u64) : 0;
   return 1;
@@ -182,15 +177,15 @@ static __noinline int switch_tasks(const __u64* arguments) {
   struct task_struct* to = (void*)arguments[2];
   struct cpu_waits* cpu = this_cpu();
   if (!cpu) return 0;
-  cpu->debtor = 0;
+  cpu->pending_tid = 0;
   const __u64 now = bpf_ktime_get_ns();
   if (!(to->flags & PF_KTHREAD)) end_wait(cpu, to, now);
   return !(from->flags & PF_KTHREAD) && begin_wait(from, (__u8)arguments[0], now);
 }
 
-static __always_inline int is_stack_owed(void) {
+static __always_inline int has_pending_sample(void) {
   const struct cpu_waits* cpu = this_cpu();
-  return cpu && cpu->debtor != 0;
+  return cpu && cpu->pending_tid != 0;
 }
 
 static __always_inline void finish_begun_sample(void) {
@@ -200,8 +195,9 @@ static __always_inline void finish_begun_sample(void) {
 
 SEC("tp_btf/sched_switch")
 int wick_switch(__u64* arguments) {
+  if (!is_current_copy()) return 0;
   const int walks = !wait_settings.has_resume_hook;
-  if (walks && is_stack_owed() && begin_owed_sample()) finish_begun_sample();
+  if (walks && has_pending_sample() && begin_pending_sample()) finish_begun_sample();
   if (switch_tasks(arguments) && walks) finish_begun_sample();
   return 0;
 }
@@ -215,9 +211,18 @@ int wick_wake(__u64* arguments) {
   return 0;
 }
 
-// The agent chooses where this is attached.
-SEC("raw_tp")
-int wick_resume(void* arguments) {
-  if (is_stack_owed() && begin_owed_sample()) finish_begun_sample();
+static __always_inline int take_pending_sample(void) {
+  if (has_pending_sample() && is_current_copy() && begin_pending_sample()) finish_begun_sample();
   return 0;
+}
+
+// The agent loads one of these two.
+SEC("raw_tp/sched_exit_tp")
+int wick_resume(void* arguments) {
+  return take_pending_sample();
+}
+
+SEC("raw_tp/sys_exit")
+int wick_call_exit(void* arguments) {
+  return take_pending_sample();
 }

@@ -39,28 +39,34 @@ static __always_inline __u64 user_stack_pointer(struct task_struct* task) {
 __noinline int begin_user_walk(void) {
   struct wick_env* env = get_env();
   struct task_struct* task = sampled_task();
-  struct pt_regs saved;
-  if (!env || bpf_probe_read_kernel(&saved, sizeof saved, saved_user_registers(task))) {
+  if (!env) return WICK_WALK_UNREADABLE_STACK;
+  // Too large for the stack, and the copies of user memory are not yet in use.
+  struct pt_regs* saved = (void*)env->copied;
+  if (bpf_probe_read_kernel(saved, sizeof *saved, saved_user_registers(task))) {
     return WICK_WALK_UNREADABLE_STACK;
   }
-  if ((__u16)saved.cs == USER_32_BIT_CODE_SEGMENT) return WICK_WALK_32_BIT;
+  if ((__u16)saved->cs == USER_32_BIT_CODE_SEGMENT) return WICK_WALK_32_BIT;
 
   struct wick_walk* walk = &env->late.walk;
-  *walk = (struct wick_walk){
-      .registers = {saved.rax, saved.rdx, saved.rcx, saved.rbx, saved.rsi, saved.rdi, saved.rbp,
-                    saved.rsp, saved.r8, saved.r9, saved.r10, saved.r11, saved.r12, saved.r13,
-                    saved.r14, saved.r15},
-      .thread_pointer = BPF_CORE_READ(task, thread.fsbase),
-      .depth = env->sample.kernel_frames,
-  };
-  wick_walk_from_registers(walk, saved.rip);
+  __builtin_memset(walk, 0, sizeof *walk);
+  __u64* next = walk->registers;
+#define TAKE(a, b, c, d) \
+  (*next++ = saved->a, *next++ = saved->b, *next++ = saved->c, *next++ = saved->d)
+  // In the order of their DWARF numbers.
+  TAKE(rax, rdx, rcx, rbx);
+  TAKE(rsi, rdi, rbp, rsp);
+  TAKE(r8, r9, r10, r11);
+  TAKE(r12, r13, r14, r15);
+  walk->thread_pointer = BPF_CORE_READ(task, thread.fsbase);
+  walk->depth = env->sample.kernel_frames;
+  wick_walk_from_registers(walk, saved->rip);
 
   // `syscall` copies the pc to rcx. Exec and signal delivery then change the pc alone.
-  if ((long)saved.orig_rax >= 0 && saved.rcx == saved.rip) {
+  if ((long)saved->orig_rax >= 0 && saved->rcx == saved->rip) {
     walk->pc_is_return = 1;
     const int has_new_stack =
-        saved.orig_rax == SYSCALL_CLONE3 || (saved.orig_rax == SYSCALL_CLONE && saved.rsi != 0);
-    walk->is_first_frame = has_new_stack && saved.rax == 0;
+        saved->orig_rax == SYSCALL_CLONE3 || (saved->orig_rax == SYSCALL_CLONE && saved->rsi != 0);
+    walk->is_first_frame = has_new_stack && saved->rax == 0;
   }
   return WICK_WALK_MORE;
 }

@@ -11,7 +11,7 @@
 #define WICK_MAX_RUNTIME_PROCESSES 2048
 #define WICK_MAX_SEEDED_PROCESSES 32768
 #define WICK_MAX_THREADS 32768
-#define WICK_WAIT_SEATS 8192
+#define WICK_WAIT_SLOTS 8192
 #define WICK_PID_LIMIT (1 << 22)  // PID_MAX_LIMIT
 #define WICK_PAGE_BYTES 4096      // the smallest that a kernel has
 #define WICK_NAME_BYTES 16        // TASK_COMM_LEN

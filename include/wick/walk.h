@@ -60,6 +60,14 @@ WICK_INLINE int wick_find_cfa(struct wick_env* env, struct wick_walk* walk,
   return WICK_WALK_MORE;
 }
 
+// How much of the stack this frame has, or 0 if its rule does not say.
+WICK_INLINE __u64 wick_native_frame_bytes(struct wick_env* env, struct wick_walk* walk,
+                                          const struct wick_rule* rule) {
+  __u64 cfa = 0;
+  const int has_cfa = rule->kind == WICK_RULE_REGISTER || rule->kind == WICK_RULE_INDIRECT;
+  return has_cfa && wick_find_cfa(env, walk, rule, &cfa) == WICK_WALK_MORE ? cfa - walk->sp : 0;
+}
+
 WICK_INLINE void wick_note_saved(struct wick_register* saved, __u64 address) {
   saved->value = address;
   saved->state = WICK_REGISTER_SAVED_AT;
@@ -148,24 +156,24 @@ WICK_INLINE int wick_leave_signal_frame(struct wick_env* env, struct wick_walk* 
   return WICK_WALK_MORE;
 }
 
-// Emits the current frame and moves to its caller.
-WICK_INLINE int wick_step(struct wick_env* env, struct wick_walk* walk) {
+// Emits the current frame and moves to its caller. `code` is room to work in.
+WICK_INLINE int wick_step(struct wick_env* env, struct wick_walk* walk, struct wick_code* code) {
   if (walk->depth >= WICK_MAX_FRAMES) return WICK_WALK_TRUNCATED;
-  struct wick_code code;
-  const int found = wick_find_code(env, wick_walk_address(walk), &code);
+  const int found = wick_find_code(env, wick_walk_address(walk), code);
   if (found == WICK_WALK_BAD_ADDRESS && walk->guessed) return WICK_WALK_NO_UNWIND_INFO;
   if (found != WICK_WALK_MORE) return found;
 
-  const int handled = wick_runtime_step(env, walk, &code);
+  const int handled = wick_runtime_step(env, walk, code);
+  if (handled == WICK_WALK_NEEDS_TABLE) return handled;
   ++walk->depth;
   if (handled != WICK_WALK_NOT_MINE) return handled;
 
   // A handler returns to the trampoline's first byte; the byte before belongs to something else.
-  const int at_trampoline = code.rule.kind == WICK_RULE_SIGNAL && !walk->interrupted;
-  wick_emit(env, code.frame + (at_trampoline ? walk->pc_is_return : 0));
+  const int at_trampoline = code->rule.kind == WICK_RULE_SIGNAL && !walk->interrupted;
+  wick_emit(env, code->frame + (at_trampoline ? walk->pc_is_return : 0));
   if (walk->is_first_frame) return WICK_WALK_ROOT;
 
-  switch (code.rule.kind) {
+  switch (code->rule.kind) {
     case WICK_RULE_UNKNOWN:
       return wick_follow_frame_pointer(env, walk);
     case WICK_RULE_SIGNAL:
@@ -175,8 +183,8 @@ WICK_INLINE int wick_step(struct wick_env* env, struct wick_walk* walk) {
     case WICK_RULE_UNSUPPORTED:
       return WICK_WALK_UNSUPPORTED_RULE;
     case WICK_RULE_GO_MORESTACK:
-      return wick_go_leave_morestack(env, walk, &code.rule);
+      return wick_go_leave_morestack(env, walk, &code->rule);
     default:
-      return wick_follow_rule(env, walk, &code.rule);
+      return wick_follow_rule(env, walk, &code->rule);
   }
 }

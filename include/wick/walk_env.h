@@ -18,8 +18,15 @@ WICK_INLINE void wick_expect_object(struct wick_env* env, __u64 address, __u32 s
 // For chain walkers: this frame is read next, and its callers probably lie just below it.
 WICK_INLINE void wick_expect_frames(struct wick_env* env, __u64 address, __u32 size);
 
-// WICK_WALK_MORE with `code` filled in, or why the walk stops here.
+// WICK_WALK_MORE with `code` filled in, or why the walk stops here. Not for a runtime's walker.
 WICK_INLINE int wick_find_code(struct wick_env* env, __u64 address, struct wick_code* code);
+
+// For a frame walker: whether the address holds code that no file does. A step may ask about one
+// address, before it has emitted or moved. If the answer is pending it returns WICK_WALK_ASK_AGAIN,
+// and is then run once more from its start.
+enum wick_answer { WICK_ANSWER_NO, WICK_ANSWER_YES, WICK_ANSWER_PENDING };
+#define WICK_WALK_ASK_AGAIN (WICK_WALK_NOT_MINE + 1)
+WICK_INLINE int wick_is_generated_code(struct wick_env* env, __u64 address);
 
 WICK_INLINE void wick_emit(struct wick_env* env, __u64 word);
 
@@ -32,7 +39,8 @@ WICK_INLINE void wick_mention(struct wick_env* env, __u64 identity);
 WICK_INLINE void wick_remember(struct wick_env* env, __u64 address, __u64 state, __u64 value);
 WICK_INLINE __u64 wick_recall(struct wick_env* env, __u64 address, __u64 state);
 
-// The step of the process's runtime, if it has one; else WICK_WALK_NOT_MINE.
+// The step of the process's runtime, if it has one; else WICK_WALK_NOT_MINE. WICK_WALK_NEEDS_TABLE
+// leaves the frame to the agent.
 WICK_INLINE int wick_runtime_step(struct wick_env* env, struct wick_walk* walk,
                                   const struct wick_code* code);
 

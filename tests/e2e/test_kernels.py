@@ -75,6 +75,17 @@ def test_every_thread_has_all_of_the_wall_time(session_on, machine):
 
 
 @each_machine
+def test_every_walker_is_verified_and_one_is_added_while_sampling(session_on, machine):
+    session = session_on(machine)
+    walkers = "0x8" if machine.processor == "arm64" else "0x38"
+    for name in ("wick", "waits", "growth"):
+        assert f"{name}_bpf was loaded again, with the walkers {walkers}" in session.log
+    wall = session.profile("later").of("python")
+    wall.require(0.95)
+    assert wall.through("rest (<string>)").total > 1e9, wall
+
+
+@each_machine
 def test_sleeping_threads_are_counted(session_on, machine):
     threads = session_on(machine).profile("threads")
     assert threads.through("stuck_in_call").total == 40, threads

@@ -13,6 +13,7 @@ from guests.workloads import Programs, workloads_of
 TOOLS = {"amd64": (WICK, UNPACKED), "arm64": (BUILD / "arm64/wick", SYSROOT)}
 
 # Only Linux 5.10 heeds the limits on locked memory. A sleep costs a guest's host nothing.
+# The words "node" and "java" have those walkers loaded, and Python's is added as it appears.
 # QEMU runs two CPUs by long turns, so the agent moves to the new CPU too, or it would fall behind.
 SCRIPT = """
 echo "LINUX $(uname -rm) $(grep -om1 paca /proc/cpuinfo)"
@@ -33,6 +34,18 @@ types="wall threads memory-growth alloc inuse"
 for type in $types; do /wick get --state-dir /waits --type $type -o /$type.folded; done
 /wick get --state-dir /waits --type inuse --from $stopped -o /inuse.folded
 
+cat > /later <<'EOF'
+/named/python -Sc 'import time
+def rest(): time.sleep(0.005)
+for _ in range(20000): rest()' &
+while kill -0 $! && [ $(grep -c "loaded again" /later.log) -lt 3 ]; do sleep 1; done
+sleep 2; kill $!
+EOF
+/wick agent --rate 49 --log-level debug --state-dir /later.state --type wall --type memory-growth \\
+  -- sh /later node java 2> /later.log
+grep "loaded again\\|warning" /later.log
+/wick get --state-dir /later.state --type wall -o /later.folded > /dev/null
+
 cat > /hotplug <<'EOF'
 for name in added returned; do
   echo 1 > /sys/devices/system/cpu/cpu1/online; sleep 3
@@ -46,7 +59,7 @@ ulimit -l 8192
 {unraisable} /wick agent --rate 499 --interval 1s --state-dir /state -- sh /hotplug
 /wick get --state-dir /state -o /hotplug.folded > /dev/null
 
-for name in workloads $types hotplug; do echo BEGIN $name; cat /$name.folded; echo END; done
+for name in workloads $types later hotplug; do echo BEGIN $name; cat /$name.folded; echo END; done
 """
 
 

@@ -1,28 +1,28 @@
-#include "runtime/python/interleave.hpp"
+#include "runtime/interleave.hpp"
 
 #include <algorithm>
 
-namespace wick::runtime::python {
+namespace wick::runtime {
 namespace {
 
 uint64_t word_of(uint64_t head) {
-  return (head & WICK_RUNTIME_PAYLOAD_MASK) >> WICK_PYTHON_VALUE_BITS;
+  return (head & WICK_RUNTIME_PAYLOAD_MASK) >> WICK_CHAIN_VALUE_BITS;
 }
 
 struct NativeFrame {
   uint64_t frame = 0;
   uint64_t marker = 0;
 
-  bool is_in_loop() const { return marker != 0 && word_of(marker) == WICK_PYTHON_LOOP; }
+  bool is_in_loop() const { return marker != 0 && word_of(marker) == WICK_CHAIN_LOOP; }
   bool holds(uint64_t address) const {
-    const uint64_t sp = (marker & WICK_PYTHON_VALUE_MASK) >> WICK_PYTHON_SIZE_BITS;
+    const uint64_t sp = (marker & WICK_CHAIN_VALUE_MASK) >> WICK_CHAIN_SIZE_BITS;
     // The marker has room for 47 bits of an address, and arm64 uses more.
-    const uint64_t above = (address / 8 - sp) & (WICK_PYTHON_VALUE_MASK >> WICK_PYTHON_SIZE_BITS);
-    return above < (marker & WICK_PYTHON_SIZE_MASK);
+    const uint64_t above = (address / 8 - sp) & (WICK_CHAIN_VALUE_MASK >> WICK_CHAIN_SIZE_BITS);
+    return above < (marker & WICK_CHAIN_SIZE_MASK);
   }
 };
 
-// The Python frames of one native frame.
+// The frames of one native frame.
 struct Run {
   size_t begin = 0;
   size_t end = 0;
@@ -32,7 +32,7 @@ struct Run {
 };
 
 struct Chain {
-  std::vector<CodeFrame> frames;
+  std::vector<ChainFrame> frames;
   std::vector<Run> runs;
   size_t threads = 0;
 };
@@ -52,7 +52,7 @@ std::vector<NativeFrame> parse_stack(std::span<const uint64_t> words) {
   return frames;
 }
 
-Chain parse_chain(std::span<const uint64_t> words, wick_python_anchor anchor) {
+Chain parse_chain(std::span<const uint64_t> words, Placement placement) {
   Chain chain;
   chain.frames.reserve(words.size() / 2);
   size_t begin = 0;
@@ -63,24 +63,24 @@ Chain parse_chain(std::span<const uint64_t> words, wick_python_anchor anchor) {
   for (size_t at = 0; at < words.size(); at += wick_frame_words(words[at])) {
     const size_t size = wick_frame_words(words[at]);
     if (at + size > words.size()) break;
-    const uint64_t value = words[at] & WICK_PYTHON_VALUE_MASK;
-    if (word_of(words[at]) == WICK_PYTHON_THREAD) {
+    const uint64_t value = words[at] & WICK_CHAIN_VALUE_MASK;
+    if (word_of(words[at]) == WICK_CHAIN_THREAD) {
       end_run(0);
       ++chain.threads;
-    } else if (word_of(words[at]) == WICK_PYTHON_ANCHOR) {
+    } else if (word_of(words[at]) == WICK_CHAIN_ANCHOR) {
       end_run(value);
-    } else if (size >= 2) {
-      chain.frames.push_back({value, words[at + 1], size > 2 ? words[at + 2] : 0});
-      if (anchor == WICK_PYTHON_BY_COUNT) end_run(0);
+    } else if (word_of(words[at]) == WICK_CHAIN_FRAME) {
+      chain.frames.push_back({value, words.subspan(at + 1, size - 1)});
+      if (placement == Placement::OnePerCall) end_run(0);
     }
   }
   end_run(0);
   return chain;
 }
 
-// Up to 3.10. The innermost loop has no frame while it starts or ends, and throw() links frames
+// The innermost loop has no frame while it starts or ends, and Python's throw() links frames
 // that have no loop. Either way the leaf is in doubt, so whole stacks are counted from the root.
-void place_by_count(const std::vector<NativeFrame>& native, Chain& chain, bool is_whole) {
+void place_by_order(const std::vector<NativeFrame>& native, Chain& chain, bool is_whole) {
   std::vector<size_t> loops;
   for (size_t i = 0; i < native.size(); ++i) {
     if (native[i].is_in_loop()) loops.push_back(i);
@@ -97,7 +97,7 @@ void place_by_count(const std::vector<NativeFrame>& native, Chain& chain, bool i
   }
 }
 
-void place_by_anchor(const std::vector<NativeFrame>& native, Chain& chain) {
+void place_by_address(const std::vector<NativeFrame>& native, Chain& chain) {
   size_t next = 0;
   for (size_t i = 0; i < chain.runs.size(); ++i) {
     Run& run = chain.runs[i];
@@ -110,7 +110,7 @@ void place_by_anchor(const std::vector<NativeFrame>& native, Chain& chain) {
     run.host = std::to_address(host) - native.data();
     next = run.host + 1;
   }
-  // In 3.11 a state may be running on another thread than the one whose id it bears.
+  // In Python 3.11 a state may be running on another thread than the one whose id it bears.
   std::vector<bool> is_here(chain.threads + 1, chain.threads == 1);
   for (const Run& run : chain.runs) {
     if (run.host != SIZE_MAX) is_here[run.thread] = true;
@@ -129,38 +129,34 @@ void place_by_anchor(const std::vector<NativeFrame>& native, Chain& chain) {
 
 }  // namespace
 
-void interleave(const Stack& stack, wick_python_anchor anchor, wick_walk_status native_status,
-                const std::function<uint64_t(const CodeFrame&)>& name, uint64_t unnamed,
+void interleave(const Stack& stack, wick_walk_status native_status, const Interleaving& how,
                 std::vector<uint64_t>& frames) {
   const std::vector<NativeFrame> native = parse_stack(stack.frames);
-  Chain chain = parse_chain(stack.chain, anchor);
+  Chain chain = parse_chain(stack.chain, how.placement);
   const bool chain_is_whole = stack.chain_status == WICK_WALK_ROOT;
-  if (anchor == WICK_PYTHON_BY_COUNT) {
-    place_by_count(native, chain, chain_is_whole && native_status == WICK_WALK_ROOT);
+  if (how.placement != Placement::ByAddress) {
+    place_by_order(native, chain, chain_is_whole && native_status == WICK_WALK_ROOT);
   } else {
-    place_by_anchor(native, chain);
+    place_by_address(native, chain);
   }
 
   auto run = chain.runs.begin();
   const auto add_runs_up_to = [&](size_t host) {
     const auto first = run;
     for (; run != chain.runs.end() && run->host <= host; ++run) {
-      for (size_t i = run->begin; i < run->end; ++i) {
-        const uint64_t word = name(chain.frames[i]);
-        if (word != CodeNames::hidden) frames.push_back(word);
-      }
+      for (size_t i = run->begin; i < run->end; ++i) how.name(chain.frames[i], frames);
     }
     return run != first;
   };
   // The innermost loop may be starting or ending, and is then native code like any other.
   bool may_have_no_frame = chain_is_whole && !chain.runs.empty();
   for (size_t i = 0; i < native.size(); ++i) {
-    const bool runs_python = add_runs_up_to(i);
+    const bool has_run = add_runs_up_to(i);
     const bool is_unknown = native[i].is_in_loop() && !may_have_no_frame;
-    if (!runs_python) frames.push_back(is_unknown ? unnamed : native[i].frame);
-    if (runs_python || native[i].is_in_loop()) may_have_no_frame = false;
+    if (!has_run) frames.push_back(is_unknown ? how.unnamed : native[i].frame);
+    if (has_run || native[i].is_in_loop()) may_have_no_frame = false;
   }
   add_runs_up_to(SIZE_MAX);
 }
 
-}  // namespace wick::runtime::python
+}  // namespace wick::runtime

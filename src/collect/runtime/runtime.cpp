@@ -1,5 +1,6 @@
 #include "runtime/runtime.hpp"
 
+#include "base/text.hpp"
 #include "runtime/hotspot/hotspot.hpp"
 #include "runtime/python/python.hpp"
 #include "runtime/v8/image.hpp"
@@ -12,12 +13,16 @@ struct Recogniser {
   wick_runtime_kind kind;
   std::optional<std::string> (*read_facts)(const elf::ElfFile&);
   std::shared_ptr<Image> (*make_image)(std::string_view facts);
+  // Names without their version, and the endings of scripts.
+  std::string_view usual_names;
+  std::string_view interpreter_command = {};
 };
 
 constexpr std::array<Recogniser, 3> recognisers = {{
-    {WICK_RUNTIME_PYTHON, python::read_facts, python::make_image},
-    {WICK_RUNTIME_V8, v8::read_facts, v8::make_image},
-    {WICK_RUNTIME_HOTSPOT, hotspot::read_facts, hotspot::make_image},
+    {WICK_RUNTIME_PYTHON, python::read_facts, python::make_image, "python libpython .py",
+     "python3"},
+    {WICK_RUNTIME_V8, v8::read_facts, v8::make_image, "node nodejs libnode .js"},
+    {WICK_RUNTIME_HOTSPOT, hotspot::read_facts, hotspot::make_image, "java javac libjvm"},
 }};
 
 }  // namespace
@@ -27,6 +32,24 @@ std::optional<Description> describe(const elf::ElfFile& file) {
     if (auto facts = each.read_facts(file)) return Description{each.kind, std::move(*facts)};
   }
   return std::nullopt;
+}
+
+wick_runtime_kind guess_kind(std::string_view file_name) {
+  const std::string_view stem = file_name.substr(0, file_name.find_first_of("0123456789."));
+  for (const Recogniser& each : recognisers) {
+    for (const std::string_view name : split(each.usual_names, ' ')) {
+      if (name.starts_with('.') ? file_name.ends_with(name) : stem == name) return each.kind;
+    }
+  }
+  return WICK_RUNTIME_NONE;
+}
+
+std::vector<std::string> interpreter_commands() {
+  std::vector<std::string> commands;
+  for (const Recogniser& each : recognisers) {
+    if (!each.interpreter_command.empty()) commands.emplace_back(each.interpreter_command);
+  }
+  return commands;
 }
 
 std::shared_ptr<Image> make_image(const Description& description) {

@@ -96,6 +96,12 @@ struct Description {
 // By content, and cheaply, since every sampled file is asked. Nothing for a file with no runtime.
 std::optional<Description> describe(const elf::ElfFile& file);
 
+// What a program, library or script of that name usually means, or WICK_RUNTIME_NONE.
+wick_runtime_kind guess_kind(std::string_view file_name);
+
+// The usual commands of the runtimes that have a chain walker.
+std::vector<std::string> interpreter_commands();
+
 // Reads no file, and trusts nothing in the description. Null if that is unsound.
 std::shared_ptr<Image> make_image(const Description& description);
 

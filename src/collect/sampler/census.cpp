@@ -21,8 +21,8 @@ Result<std::shared_ptr<Census>> Census::load(ProbeHost& host) {
   }
   auto object = TRY(host.open_object<census_bpf>());
   const bool follows_waits = host.options().types.has_any(waiting_types);
-  bpf_map__set_max_entries(object->maps.wait_seats, follows_waits ? WICK_WAIT_SEATS : 1);
-  bpf_map__set_max_entries(object->maps.displaced_waits, follows_waits ? WICK_MAX_THREADS : 1);
+  bpf_map__set_max_entries(object->maps.wait_slots, follows_waits ? WICK_WAIT_SLOTS : 1);
+  bpf_map__set_max_entries(object->maps.overflow_waits, follows_waits ? WICK_MAX_THREADS : 1);
   TRY(host.load_object(*object, nullptr));
   if (census_bpf__attach(object.get()) != 0) return fail_errno("cannot list threads");
   return std::shared_ptr<Census>(new Census(std::move(object)));
@@ -69,7 +69,7 @@ void Census::forget_walked(uint32_t tid) {
 }
 
 Result<> Census::share_waits(const bpf_object& other) const {
-  for (const bpf_map* ours : {object_->maps.wait_seats, object_->maps.displaced_waits}) {
+  for (const bpf_map* ours : {object_->maps.wait_slots, object_->maps.overflow_waits}) {
     bpf_map* theirs = bpf_object__find_map_by_name(&other, bpf_map__name(ours));
     if (bpf_map__reuse_fd(theirs, bpf_map__fd(ours)) != 0) {
       return fail_errno("cannot share the maps of waits");

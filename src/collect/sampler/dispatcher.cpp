@@ -184,10 +184,12 @@ bool Dispatcher::deliver_sample(const wick_sample_record& record, std::optional<
       .user = user.first(record.user_words - record.chain_words),
       .time = SampleTime(Duration(record.boot_ns)),
   };
+  sampled_runtimes_ |= uint64_t{1} << record.runtime_kind;
   std::vector<uint64_t> frames;
   if (late) {
     frames.assign(sample.user.begin(), sample.user.end());
     sample.status = late->finish(record.process, frames);
+    sampled_runtimes_ |= uint64_t{1} << late->runtime_kind();
     if (may_wait && late->is_waiting()) return false;
     sample.user = frames;
   }

@@ -24,6 +24,8 @@ class Dispatcher {
 
   const Backlog& backlog() const { return backlog_; }
   uint64_t late_samples() const { return late_samples_; }
+  // One bit for each wick_runtime_kind that a sample has come from.
+  uint64_t sampled_runtimes() const { return sampled_runtimes_; }
   SteadyTime last_runtime_sample() const { return last_runtime_sample_; }
 
  private:
@@ -43,6 +45,7 @@ class Dispatcher {
   Backlog backlog_;
   std::unordered_map<uint32_t, LateWalk> late_walks_;  // by source and CPU
   uint64_t late_samples_ = 0;
+  uint64_t sampled_runtimes_ = 0;
   SteadyTime last_runtime_sample_ = SteadyTime::min();
 };
 

@@ -1,5 +1,6 @@
 // A walk that the kernel handed over, with the mappings and stack pages that came after it.
 // It is thrown away once finished, so no copy of a stack outlives its sample.
+// docs/internals/late-unwinding.md explains the method.
 // The kernel bounds its size: 256 mappings and 71 pages. The collector's thread.
 #pragma once
 

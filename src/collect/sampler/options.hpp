@@ -14,8 +14,9 @@ namespace wick::sampler {
 
 // With neither processes nor a cgroup, the scope is Wick's PID namespace and those below it.
 struct Options {
-  std::vector<uint32_t> pids;  // with their descendants
-  std::string command_path;    // what the only one of them is about to execute, if known
+  std::vector<uint32_t> pids;        // with their descendants
+  std::vector<std::string> command;  // what the only one of them is about to execute, if known
+  std::string command_path;          // of its program
   std::optional<process::Cgroup> cgroup;
   TypeSet types = {ProfileType::Cpu};
   bool is_recording = false;  // for one profile, so Wick may spend more to miss less

@@ -21,6 +21,7 @@ class ProbeHost {
   [[nodiscard]] Result<BpfObject<Skeleton>> open_object() const {
     BpfObject<Skeleton> object(Skeleton::open(open_options().get()), Skeleton::destroy);
     if (!object) return load_failure(errno);
+    TRY(program_.choose_walkers(*object->skeleton));
     return object;
   }
   template <typename Skeleton>

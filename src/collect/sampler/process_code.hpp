@@ -23,6 +23,11 @@ class ProcessCode : public walk::Target {
   // Whether the last walk stopped at something that FileStore::awaited() will bring.
   bool is_waiting() const { return readiness_ == Readiness::Waiting; }
 
+  // Of the file that the last walk found a runtime in, even if that cannot be read yet.
+  wick_runtime_kind runtime_kind() const {
+    return hosted_ != nullptr && hosted_->image ? hosted_->image->kind() : WICK_RUNTIME_UNKNOWN;
+  }
+
   bool read_heap(uint64_t address, std::span<uint8_t> into) override;
   const wick_runtime* runtime() override;
   wick_walk_status find_code(uint64_t address, wick_code& code) override;

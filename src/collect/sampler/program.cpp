@@ -13,6 +13,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "sampler/expected_runtimes.hpp"
 #include "sampler/kernel_types.hpp"
 #include "sampler/preflight.hpp"
 #include "wick/abi.h"
@@ -120,8 +121,12 @@ Failure load_failure(int code) {
               system_failure(code, "cannot load the BPF program").value().message);
 }
 
-Program::Program(Skeleton skeleton, std::shared_ptr<PerfBroker> broker)
+Program::Program(Skeleton skeleton, const Options& options, Fd kernel_types, WalkerLoader walkers,
+                 std::shared_ptr<PerfBroker> broker)
     : skeleton_(std::move(skeleton)),
+      btf_path_(open_options(options).btf_custom_path),
+      kernel_types_(std::move(kernel_types)),
+      walkers_(std::move(walkers)),
       timers_(std::move(broker), bpf_program__fd(skeleton_->progs.wick_sample)) {
   const bpf_map* map = nullptr;
   while ((map = bpf_object__next_map(skeleton_->obj, map)) != nullptr) map_bytes_ += bytes_of(map);
@@ -130,17 +135,15 @@ Program::Program(Skeleton skeleton, std::shared_ptr<PerfBroker> broker)
 Result<Program> Program::load(const Options& options, std::shared_ptr<PerfBroker> broker) {
   raise_limits();
   libbpf_set_print(log_libbpf);
-  bpf_object_open_opts how = open_options(options);
+  const bpf_object_open_opts how = open_options(options);
   Skeleton skeleton(wick_bpf__open_opts(&how), wick_bpf__destroy);
   if (!skeleton) return load_failure(errno);
   // If this fails, loading with all the types says why.
-  const auto types = select_kernel_types(how.btf_custom_path, *bpf_object__btf(skeleton->obj));
-  if (types) {
-    const std::string path = fmt::format("/proc/self/fd/{}", types->get());
-    how.btf_custom_path = path.c_str();
-    skeleton.reset(wick_bpf__open_opts(&how));
-    if (!skeleton) return load_failure(errno);
-  }
+  std::string path = how.btf_custom_path;
+  Fd types = select_kernel_types(path.c_str(), *bpf_object__btf(skeleton->obj)).value_or(Fd());
+  if (types) path = fmt::format("/proc/self/fd/{}", types.get());
+  WalkerLoader walkers(expected_runtimes(options));
+  if (const int error = walkers.reopen(*skeleton->skeleton, path)) return load_failure(error);
 
   const wick_settings settings = TRY(settings_for(options));
   const bool follows_forks = settings.scope_kind == WICK_SCOPE_PROCESSES;
@@ -149,13 +152,14 @@ Result<Program> Program::load(const Options& options, std::shared_ptr<PerfBroker
   bpf_map__set_max_entries(skeleton->maps.seeded, follows_forks ? WICK_MAX_SEEDED_PROCESSES : 1);
   bpf_map__set_max_entries(skeleton->maps.descendants, follows_forks ? WICK_PID_LIMIT / 64 : 1);
   bpf_program__set_autoload(skeleton->progs.wick_fork, follows_forks);
-  if (const int error = wick_bpf__load(skeleton.get()); error != 0) return load_failure(-error);
+  if (const int error = walkers.load(*skeleton->skeleton, path)) return load_failure(error);
 
   if (follows_forks) {
     skeleton->links.wick_fork = bpf_program__attach(skeleton->progs.wick_fork);
     if (skeleton->links.wick_fork == nullptr) return fail_errno("cannot follow forks");
   }
-  return Program(std::move(skeleton), std::move(broker));
+  return Program(std::move(skeleton), options, std::move(types), std::move(walkers),
+                 std::move(broker));
 }
 
 bpf_object_open_opts Program::open_options(const Options& options) {
@@ -170,6 +174,11 @@ wick_settings Program::settings() const {
   return skeleton_->rodata->settings;
 }
 
+Result<> Program::choose_walkers(bpf_object_skeleton& other) const {
+  if (const int error = walkers_.reopen(other, btf_path_)) return load_failure(error);
+  return {};
+}
+
 Result<> Program::load_beside(bpf_object_skeleton& other) {
   bpf_map* map = nullptr;
   while ((map = bpf_object__next_map(*other.obj, map)) != nullptr) {
@@ -181,8 +190,14 @@ Result<> Program::load_beside(bpf_object_skeleton& other) {
       return load_failure(-error);
     }
   }
-  if (const int error = bpf_object__load_skeleton(&other); error != 0) return load_failure(-error);
+  if (const int error = walkers_.load(other, btf_path_)) return load_failure(error);
   return {};
+}
+
+void Program::use_walkers(uint64_t runtimes) {
+  walkers_.update(runtimes);
+  const auto switched = timers_.set_program(bpf_program__fd(skeleton_->progs.wick_sample));
+  if (!switched) log::warning("a runtime's stacks will lack frames: {}", switched.error().message);
 }
 
 Maps Program::maps() const {

@@ -8,6 +8,7 @@
 #include "base/result.hpp"
 #include "sampler/options.hpp"
 #include "sampler/timers.hpp"
+#include "sampler/walker_loader.hpp"
 #include "wick/abi.h"
 
 struct bpf_object_open_opts;
@@ -42,8 +43,14 @@ class Program {
 
   // For another object, which then shares these maps, all but its scratch.
   static bpf_object_open_opts open_options(const Options& options);
+  [[nodiscard]] Result<> choose_walkers(bpf_object_skeleton& other) const;
   wick_settings settings() const;
   [[nodiscard]] Result<> load_beside(bpf_object_skeleton& other);
+
+  // Has the kernel walk these runtimes too, one bit for each wick_runtime_kind. That takes a while,
+  // so call it again as long as they are loading.
+  void use_walkers(uint64_t runtimes);
+  bool is_loading_walkers() const { return walkers_.is_loading(); }
 
   Maps maps() const;
 
@@ -61,9 +68,13 @@ class Program {
  private:
   using Skeleton = BpfObject<wick_bpf>;
 
-  Program(Skeleton skeleton, std::shared_ptr<PerfBroker> broker);
+  Program(Skeleton skeleton, const Options& options, Fd kernel_types, WalkerLoader walkers,
+          std::shared_ptr<PerfBroker> broker);
 
   Skeleton skeleton_;
+  std::string btf_path_;
+  Fd kernel_types_;  // those that the timer's object reads
+  WalkerLoader walkers_;
   Timers timers_;
   uint64_t map_bytes_ = 0;
 };

@@ -7,6 +7,7 @@ namespace wick::sampler {
 namespace {
 
 constexpr Duration longest_drain = std::chrono::milliseconds(200);
+constexpr Duration between_looks_at_loading = std::chrono::milliseconds(5);
 
 }  // namespace
 
@@ -47,6 +48,7 @@ bool Sampler::drain(Sink& sink) {
   dispatcher_.resume_backlog(sink);
   is_behind_ = ring_buffer__consume(ring_.get()) < 0;
   dispatcher_.resume_backlog(sink);
+  if (!is_stopped_) program_.use_walkers(dispatcher_.sampled_runtimes());
   if (is_stopped_) dispatcher_.empty_backlog(sink, options_.is_recording);
   if (orphaned_at_ && !is_behind_ && dispatcher_.backlog().oldest() > *orphaned_at_) {
     stores_.files.close_orphans();
@@ -74,6 +76,7 @@ void Sampler::release_files(Sink& sink) {
 SteadyTime Sampler::next_drain() const {
   const SteadyTime now = steady_now();
   if (is_behind_) return now;
+  if (!is_stopped_ && program_.is_loading_walkers()) return now + between_looks_at_loading;
   const Duration lull(WICK_RUNTIME_LULL_NS);
   const bool has_beat =
       now < dispatcher_.last_runtime_sample() + lull || !dispatcher_.backlog().empty();

@@ -10,8 +10,7 @@ sandbox::ParserOptions parser_options(const Options& options) {
   return {{"wick-parser", std::max(options.memory_limit / 4, least_parser_bytes)}};
 }
 
-// Go calls it on another stack, from which a late walk cannot find its way back. This also has the
-// helpers running before the first sample needs them.
+// Most processes call it. This also has the helpers running before the first sample needs them.
 void load_vdso(FileStore& files, sandbox::Queue& jobs) {
   while (files.code_at({.is_vdso = 1}, 0, {}).readiness == Readiness::Waiting) {
     if (!jobs.pump() && !jobs.wait(false)) return;

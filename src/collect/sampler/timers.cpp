@@ -22,6 +22,12 @@ Result<> Timers::start(uint32_t rate) {
   return {};
 }
 
+Result<> Timers::set_program(int program) {
+  if (std::exchange(program_, program) == program) return {};
+  for (int cpu = 0; cpu < std::ssize(timers_); ++cpu) TRY(renew(cpu));
+  return {};
+}
+
 void Timers::follow_cpus() {
   for (int cpu = 0; cpu < std::ssize(timers_); ++cpu) {
     if (is_running(timers_[cpu])) continue;

@@ -15,6 +15,8 @@ class Timers {
       : broker_(std::move(broker)), program_(program) {}
 
   [[nodiscard]] Result<> start(uint32_t rate);
+  // Running timers are replaced, each new one starting before the old one stops.
+  [[nodiscard]] Result<> set_program(int program);
   void stop() { timers_.clear(); }
 
   // Gives a timer to each CPU that has come online, or has been offline and so lost its own.

@@ -1,7 +1,5 @@
 #include "walk/walker.hpp"
 
-#include <algorithm>
-
 #include "runtime/walkers.h"
 
 struct wick_env {
@@ -15,6 +13,13 @@ WICK_INLINE int wick_read(wick_env* env, __u64 address, void* into, __u32 size) 
 
 WICK_INLINE int wick_find_code(wick_env* env, __u64 address, wick_code* code) {
   return env->target.find_code(address, *code);
+}
+
+WICK_INLINE int wick_is_generated_code(wick_env* env, __u64 address) {
+  wick_code code{};
+  const bool is_generated = env->target.find_code(address, code) == WICK_WALK_MORE &&
+                            code.frame >> WICK_FRAME_KIND_SHIFT == WICK_FRAME_ANONYMOUS;
+  return is_generated ? WICK_ANSWER_YES : WICK_ANSWER_NO;
 }
 
 WICK_INLINE int wick_read_heap(wick_env* env, __u64 address, void* into, __u32 size) {
@@ -45,38 +50,41 @@ WICK_INLINE int wick_runtime_step(wick_env* env, [[maybe_unused]] wick_walk* wal
   return WICK_WALK_NOT_MINE;
 }
 
+WICK_INLINE int wick_chain_step(wick_env* env, wick_walk* walk, __u64 kind) {
+#define CALL_CHAIN_STEP(name, KIND) \
+  if (kind == WICK_RUNTIME_##KIND)  \
+    return wick_##name##_chain_step(env, walk, env->target.runtime());
+  WICK_CHAIN_WALKERS(CALL_CHAIN_STEP)
+  return WICK_WALK_ROOT;
+}
+
 namespace wick::walk {
+namespace {
+
+wick_walk_status walk_stack(Target& target, wick_walk& state, std::vector<uint64_t>& frames) {
+  wick_env env{target, frames};
+  wick_code code{};
+  int status = WICK_WALK_MORE;
+  while (status == WICK_WALK_MORE) status = wick_step(&env, &state, &code);
+  return static_cast<wick_walk_status>(status);
+}
+
+}  // namespace
 
 wick_walk_status finish(Target& target, wick_walk state, std::vector<uint64_t>& frames) {
-  wick_env env{target, frames};
   state.is_late = 1;
-  int status = WICK_WALK_MORE;
-  while (status == WICK_WALK_MORE) status = wick_step(&env, &state);
-  return static_cast<wick_walk_status>(status);
+  return walk_stack(target, state, frames);
 }
 
 wick_walk_status walk_at_rest(Target& target, wick_walk state, std::vector<uint64_t>& frames,
                               Chain& chain) {
-  wick_env env{target, frames};
-  int status = WICK_WALK_MORE;
-  while (status == WICK_WALK_MORE) status = wick_step(&env, &state);
-
-  const wick_runtime* runtime = target.runtime();
-  if (runtime != nullptr && (status != WICK_WALK_ROOT || state.runtime_state[0] != 0)) {
-    wick_env chain_env{target, chain.words};
-    std::ranges::fill(state.runtime_state, 0);
-    int step = WICK_WALK_MORE;
-    for (int count = 0; count < WICK_MAX_CHAIN_STEPS && step == WICK_WALK_MORE; ++count) {
-      step = WICK_WALK_ROOT;
-#define CALL_CHAIN_STEP(name, KIND)         \
-  if (runtime->kind == WICK_RUNTIME_##KIND) \
-    step = wick_##name##_chain_step(&chain_env, &state, runtime);
-      WICK_CHAIN_WALKERS(CALL_CHAIN_STEP)
-    }
+  const wick_walk_status status = walk_stack(target, state, frames);
+  if (const wick_runtime* runtime = target.runtime()) {
+    wick_env env{target, chain.words};
     chain.status =
-        step == WICK_WALK_MORE ? WICK_WALK_TRUNCATED : static_cast<wick_walk_status>(step);
+        static_cast<wick_walk_status>(wick_walk_chain(&env, &state, runtime->kind, status));
   }
-  return static_cast<wick_walk_status>(status);
+  return status;
 }
 
 }  // namespace wick::walk

@@ -50,6 +50,7 @@ Result<Session> Session::prepare(SessionOptions options) {
   if (!options.command.empty()) {
     child = TRY(process::Child::fork_held(options.command));
     options.sampler.pids = {static_cast<uint32_t>(child->pid())};
+    options.sampler.command = options.command;
     options.sampler.command_path = process::find_program(options.command.front());
   }
   StopSignals signals = TRY(StopSignals::block(options.reloads && !child));

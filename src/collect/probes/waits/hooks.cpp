@@ -35,18 +35,21 @@ Result<Hooks> Hooks::load(sampler::ProbeHost& host, const sampler::Census& censu
       .only_futexes = options.types.has_any({ProfileType::OffCpu, ProfileType::Wall}) ? 0U : 1U,
       .has_resume_hook = has_resume_hook() ? 1U : 0U,
   };
+  const bool resumes = object->rodata->wait_settings.has_resume_hook != 0;
+  bpf_program__set_autoload(object->progs.wick_resume, resumes);
+  bpf_program__set_autoload(object->progs.wick_call_exit, !resumes);
   TRY(census.share_waits(*object->obj));
   TRY(host.load_object(*object, &owner));
   return Hooks(std::move(object));
 }
 
 Result<> Hooks::attach() {
-  const char* resume =
-      object_->rodata->wait_settings.has_resume_hook != 0 ? "sched_exit_tp" : "sys_exit";
-  object_->links.wick_resume =
-      bpf_program__attach_raw_tracepoint(object_->progs.wick_resume, resume);
-  if (object_->links.wick_resume == nullptr) {
-    return fail_errno("cannot time waits: the tracepoint {}", resume);
+  const bool resumes = object_->rodata->wait_settings.has_resume_hook != 0;
+  bpf_link*& link = resumes ? object_->links.wick_resume : object_->links.wick_call_exit;
+  link = bpf_program__attach(resumes ? object_->progs.wick_resume : object_->progs.wick_call_exit);
+  if (link == nullptr) {
+    return fail_errno("cannot time waits: the tracepoint {}",
+                      resumes ? "sched_exit_tp" : "sys_exit");
   }
   // Wake-ups first, so that no timed wait misses its own.
   object_->links.wick_wake = bpf_program__attach(object_->progs.wick_wake);

@@ -3,7 +3,7 @@
 // Compiled as BPF C and as C++.
 #pragma once
 
-#include "runtime/layout.h"
+#include "runtime/chain.h"
 
 // How a run of Python frames is tied to the native frame that evaluates it.
 enum wick_python_anchor {
@@ -39,33 +39,10 @@ struct wick_python_layout {
   __u32 unused;
 };
 
-// The top bits of a head's payload.
-enum wick_python_word {
-  // On the stack, before a native frame: its sp and size, in words. It is in the evaluation loop,
-  WICK_PYTHON_LOOP,
-  // or elsewhere in the interpreter, which may yet be a part of the loop that has no name.
-  WICK_PYTHON_ROOMY,
-  // In the chain. The frames of another thread state follow.
-  WICK_PYTHON_THREAD,
-  // A code object's address, then check << WICK_PYTHON_INSTRUCTION_BITS | bytecode offset, then up
-  // to 3.10 the frame's globals.
-  WICK_PYTHON_FRAME,
-  // The frames since the last anchor are run by the native frame that holds this address.
-  WICK_PYTHON_ANCHOR,
-};
-
-#define WICK_PYTHON_VALUE_BITS 55
-#define WICK_PYTHON_VALUE_MASK ((1ULL << WICK_PYTHON_VALUE_BITS) - 1)
-#define WICK_PYTHON_SIZE_BITS 11
-#define WICK_PYTHON_SIZE_MASK ((1ULL << WICK_PYTHON_SIZE_BITS) - 1)
+// A WICK_CHAIN_FRAME has a code object's address, then check << WICK_PYTHON_INSTRUCTION_BITS |
+// bytecode offset, then up to 3.10 the frame's globals.
 #define WICK_PYTHON_INSTRUCTION_BITS 24
 #define WICK_PYTHON_INSTRUCTION_MASK ((1ULL << WICK_PYTHON_INSTRUCTION_BITS) - 1)
-
-WICK_INLINE __u64 wick_python_head(__u64 more_words, __u64 word, __u64 value) {
-  const __u64 payload = word << WICK_PYTHON_VALUE_BITS | (value & WICK_PYTHON_VALUE_MASK);
-  return word == WICK_PYTHON_ROOMY ? wick_frame(WICK_FRAME_HINT, payload)
-                                   : wick_runtime_frame(more_words, payload);
-}
 
 typedef int (*wick_python_reader)(void* source, __u64 address, void* into, __u32 size);
 

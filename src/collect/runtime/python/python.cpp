@@ -1,7 +1,8 @@
 #include "runtime/python/python.hpp"
 
 #include "base/text.hpp"
-#include "runtime/python/interleave.hpp"
+#include "runtime/interleave.hpp"
+#include "runtime/python/code_names.hpp"
 #include "sandbox/wire.hpp"
 
 namespace wick::runtime::python {
@@ -19,11 +20,15 @@ class Interpreter : public Instance {
   void name(const Stack& stack, NamePool& names, std::vector<uint64_t>& frames,
             wick_walk_status& status) override {
     if (unnamed_ == 0) unnamed_ = names.intern(unnamed_code(FrameKind::Python));
-    const auto name_code = [&](const CodeFrame& frame) {
-      return code_names_.name(frame, objects_, methods_, names).value_or(unnamed_);
+    const auto name_frame = [&](const ChainFrame& frame, std::vector<uint64_t>& into) {
+      if (frame.more.empty()) return;
+      const CodeFrame code{frame.value, frame.more[0], frame.more.size() > 1 ? frame.more[1] : 0};
+      const uint64_t word = code_names_.name(code, objects_, methods_, names).value_or(unnamed_);
+      if (word != CodeNames::hidden) into.push_back(word);
     };
-    const auto anchor = static_cast<wick_python_anchor>(objects_.build().layout.anchor);
-    interleave(stack, anchor, status, name_code, unnamed_, frames);
+    const bool has_anchors = objects_.build().layout.anchor != WICK_PYTHON_BY_COUNT;
+    const Placement placement = has_anchors ? Placement::ByAddress : Placement::OnePerCall;
+    interleave(stack, status, {placement, std::cref(name_frame), unnamed_}, frames);
     if (status == WICK_WALK_ROOT) status = stack.chain_status;
   }
 

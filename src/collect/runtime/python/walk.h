@@ -36,21 +36,13 @@ WICK_INLINE int wick_python_step(struct wick_env* env, struct wick_walk* walk,
   if (!wick_python_within(layout->text, offset)) return WICK_WALK_NOT_MINE;
   walk->runtime_state[0] = 1;
 
-  __u64 bytes = 0;
-  const int has_cfa =
-      code->rule.kind == WICK_RULE_REGISTER || code->rule.kind == WICK_RULE_INDIRECT;
-  if (has_cfa && wick_find_cfa(env, walk, &code->rule, &bytes) == WICK_WALK_MORE) {
-    bytes -= walk->sp;
-  } else {
-    bytes = 0;
-  }
+  const __u64 bytes = wick_native_frame_bytes(env, walk, &code->rule);
   const int in_loop =
       wick_python_within(layout->loop, offset) || wick_python_within(layout->cold_loop, offset);
   if (in_loop ||
       (layout->anchor != WICK_PYTHON_BY_COUNT && bytes >= WICK_PYTHON_LEAST_LOOP_BYTES)) {
-    const __u64 size = bytes / 8 < WICK_PYTHON_SIZE_MASK ? bytes / 8 : WICK_PYTHON_SIZE_MASK;
-    wick_emit(env, wick_python_head(0, in_loop ? WICK_PYTHON_LOOP : WICK_PYTHON_ROOMY,
-                                    walk->sp / 8 << WICK_PYTHON_SIZE_BITS | size));
+    wick_emit(
+        env, wick_chain_marker(in_loop ? WICK_CHAIN_LOOP : WICK_CHAIN_MAYBE_LOOP, walk->sp, bytes));
   }
   return WICK_WALK_NOT_MINE;
 }
@@ -87,7 +79,7 @@ WICK_INLINE int wick_python_enter_thread(struct wick_env* env, __u64* state,
   }
   if (frame == 0) return 0;
   state[WICK_PYTHON_NEXT_FRAME] = frame;
-  wick_emit(env, wick_python_head(0, WICK_PYTHON_THREAD, 0));
+  wick_emit(env, wick_chain_head(0, WICK_CHAIN_THREAD, 0));
   return 1;
 }
 
@@ -172,7 +164,7 @@ WICK_INLINE void wick_python_emit_frame(struct wick_env* env,
   // Last, because the kernel reads neighbouring fields from one copy.
   const __u64 check = wick_python_check_at(env, layout, code);
 
-  wick_emit(env, wick_python_head(with_globals ? 2 : 1, WICK_PYTHON_FRAME, code));
+  wick_emit(env, wick_chain_head(with_globals ? 2 : 1, WICK_CHAIN_FRAME, code));
   wick_emit(env, check << WICK_PYTHON_INSTRUCTION_BITS | instruction);
   if (with_globals) wick_emit(env, globals);
   if (check != 0) wick_mention(env, check);
@@ -193,7 +185,7 @@ WICK_INLINE int wick_python_leave_frame(struct wick_env* env, __u64* state,
   }
   state[WICK_PYTHON_NEXT_FRAME] = previous;
   if (layout->anchor == WICK_PYTHON_BY_ENTRY_FRAME && flag >= WICK_PYTHON_ENTRY_OWNER) {
-    wick_emit(env, wick_python_head(0, WICK_PYTHON_ANCHOR, frame));
+    wick_emit(env, wick_chain_head(0, WICK_CHAIN_ANCHOR, frame));
     return WICK_WALK_MORE;
   }
   wick_python_emit_frame(env, layout, frame);
@@ -202,7 +194,7 @@ WICK_INLINE int wick_python_leave_frame(struct wick_env* env, __u64* state,
   // throw() links a generator's frame with the flag left over from its last run.
   const __u64 outer = wick_read_pointer(env, state[WICK_PYTHON_CFRAME] + layout->cframe_previous);
   if (wick_read_pointer(env, outer + layout->cframe_frame) == previous) {
-    wick_emit(env, wick_python_head(0, WICK_PYTHON_ANCHOR, state[WICK_PYTHON_CFRAME]));
+    wick_emit(env, wick_chain_head(0, WICK_CHAIN_ANCHOR, state[WICK_PYTHON_CFRAME]));
     state[WICK_PYTHON_CFRAME] = outer;
   }
   return WICK_WALK_MORE;

@@ -153,25 +153,23 @@ WICK_INLINE int wick_v8_step_at_edge(struct wick_env* env, struct wick_walk* wal
 }
 
 // Whether an interrupted builtin has no frame, and its return address on top of the stack.
+// A wick_answer.
 WICK_INLINE int wick_v8_is_frameless(struct wick_env* env, const struct wick_walk* walk,
                                      int in_script_frame) {
   const __u64 top = wick_read_pointer(env, walk->sp);
-  if (top == 0 || top > WICK_V8_ADDRESS_MASK) return 0;
-  if (in_script_frame) {
-    struct wick_code caller;
-    return wick_find_code(env, top - 1, &caller) == WICK_WALK_MORE && wick_v8_is_generated(&caller);
-  }
+  if (top == 0 || top > WICK_V8_ADDRESS_MASK) return WICK_ANSWER_NO;
+  if (in_script_frame) return wick_is_generated_code(env, top - 1);
   // The frame may be its own, with an old return address on top. A live one follows a call to here.
   __u64 call = 0;
-  return wick_read_heap(env, top - sizeof call, &call, sizeof call) &&
-         walk->pc - wick_v8_call_target(call, top) < WICK_V8_FRAMELESS_BYTES;
+  if (!wick_read_heap(env, top - sizeof call, &call, sizeof call)) return WICK_ANSWER_NO;
+  const __u64 distance = walk->pc - wick_v8_call_target(call, top);
+  return distance < WICK_V8_FRAMELESS_BYTES ? WICK_ANSWER_YES : WICK_ANSWER_NO;
 }
 
 // Code that is taken to be in the frame at the frame pointer.
 WICK_INLINE int wick_v8_step_in_frame(struct wick_env* env, struct wick_walk* walk,
                                       const struct wick_v8_layout* v8,
                                       const struct wick_code* code) {
-  // wick_find_code may overwrite `code`.
   const __u64 native = code->frame;
   const int is_generated = wick_v8_is_generated(code);
   const __u64 fp = walk->fp.value;
@@ -190,8 +188,13 @@ WICK_INLINE int wick_v8_step_in_frame(struct wick_env* env, struct wick_walk* wa
                            wick_v8_is_object(slots.function);
   struct wick_v8_function function = {0, 0, 1};
   if (has_function) function = wick_v8_identify(env, v8, slots.function);
+  int is_frameless = WICK_ANSWER_NO;
+  if (walk->interrupted && !is_generated) {
+    is_frameless = wick_v8_is_frameless(env, walk, !function.is_builtin);
+    if (is_frameless == WICK_ANSWER_PENDING) return WICK_WALK_ASK_AGAIN;
+  }
   const __u32 offset = function.is_builtin ? 0 : wick_v8_bytecode_offset(env, walk, v8, &slots);
-  if (walk->interrupted && !is_generated && wick_v8_is_frameless(env, walk, !function.is_builtin)) {
+  if (is_frameless == WICK_ANSWER_YES) {
     wick_emit(env, native);
     // The caller may be a copy of the interpreter, whose registers only this step has.
     walk->runtime_state[0] = fp;

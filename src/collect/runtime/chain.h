@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+// The words that an interpreter's walkers emit, so that interleave.hpp can join its chain of frames
+// to the native stack. Compiled as BPF C and as C++.
+#pragma once
+
+#include "runtime/layout.h"
+
+// The top bits of a head's payload.
+enum wick_chain_word {
+  // On the stack, before a native frame: its sp and size. It is in the evaluation loop,
+  WICK_CHAIN_LOOP,
+  // or elsewhere in the interpreter, which may yet be a part of the loop that has no name.
+  WICK_CHAIN_MAYBE_LOOP,
+  // In the chain. The frames of another thread state follow.
+  WICK_CHAIN_THREAD,
+  // A frame: its value and up to three more words are the runtime's own.
+  WICK_CHAIN_FRAME,
+  // The frames since the last anchor are run by one native frame: that which holds this address,
+  // if the runtime has one to give.
+  WICK_CHAIN_ANCHOR,
+};
+
+#define WICK_CHAIN_VALUE_BITS 55
+#define WICK_CHAIN_VALUE_MASK ((1ULL << WICK_CHAIN_VALUE_BITS) - 1)
+#define WICK_CHAIN_SIZE_BITS 11
+#define WICK_CHAIN_SIZE_MASK ((1ULL << WICK_CHAIN_SIZE_BITS) - 1)
+
+WICK_INLINE __u64 wick_chain_head(__u64 more_words, __u64 word, __u64 value) {
+  const __u64 payload = word << WICK_CHAIN_VALUE_BITS | (value & WICK_CHAIN_VALUE_MASK);
+  return word == WICK_CHAIN_MAYBE_LOOP ? wick_frame(WICK_FRAME_HINT, payload)
+                                       : wick_runtime_frame(more_words, payload);
+}
+
+// For the native frame that has `bytes` of the stack from `sp` up.
+WICK_INLINE __u64 wick_chain_marker(__u64 word, __u64 sp, __u64 bytes) {
+  const __u64 size = bytes / 8 < WICK_CHAIN_SIZE_MASK ? bytes / 8 : WICK_CHAIN_SIZE_MASK;
+  return wick_chain_head(0, word, sp / 8 << WICK_CHAIN_SIZE_BITS | size);
+}
