@@ -8,7 +8,7 @@ import pytest
 
 from e2e.agents import Agent
 from e2e.outages import finish
-from e2e.rig import record, running, wick
+from e2e.rig import Profile, record, running, wick
 from e2e.test_mounts import arrived
 
 MOUNTS = {
@@ -91,3 +91,13 @@ def test_status_counts_the_addresses_that_a_rewrite_left_unnamed(folder):
             shell.stdin.write(b"\n")
             agent.status_when(lambda status: status["counters"]["degraded_addresses"], "the count")
             assert "not named in full" in wick("status", "--state-dir", agent.state).stdout
+
+
+def test_a_new_ctime_puts_no_second_set_of_probes_on_malloc(build, tmp_path):
+    program = shutil.copy(build.native("family.c", "-static"), tmp_path)
+    touch = f"while chmod 755 {program}; do sleep 0.05; done"
+    with running(program, "leak") as leaker, running("sh", "-c", touch):
+        scope = ("--pid", leaker.pid, "--duration", "1s", "-o", tmp_path / "out.folded")
+        done = wick("record", "--type", "alloc", "--log-level", "debug", *scope)
+    assert done.stderr.count("probes are in process") == 1, done.stderr
+    Profile.parse((tmp_path / "out.folded").read_text()).require(0.9, "main", "leak")

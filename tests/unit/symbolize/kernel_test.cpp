@@ -100,10 +100,8 @@ TEST_CASE("the running kernel's BPF programs are found") {
   request.license = reinterpret_cast<uintptr_t>("GPL");
   std::ranges::copy("wick_unit", request.prog_name);
   const Fd program(static_cast<int>(syscall(SYS_bpf, BPF_PROG_LOAD, &request, sizeof request)));
-  if (!program || geteuid() != 0) {
-    WARN("skipped: this needs root and BPF");
-    return;
-  }
+  INFO("this needs root and BPF");
+  REQUIRE(program.get() >= 0);
   const auto functions = symbolize::list_bpf_functions();
   const auto found =
       std::ranges::find(functions, "bpf_prog_wick_unit", &symbolize::BpfFunction::name);
