@@ -18,20 +18,13 @@ import struct
 import subprocess
 import time
 
+from bench.recordings import recording
 from contract import wire
 from contract.client import CPU, PUSH, QUERIER, Pyroscope, unique_service
-from e2e import runtimes
 from program import BUILD, Wick
 
-WORKLOAD = pathlib.Path(__file__).parents[1] / "workloads/python/admin.py"
 WINDOW = 15
 HALF_DAY = 12 * 3600
-
-
-def record(path):
-    python = runtimes.program("apps-python", "python")
-    flags = ["--config=", "--memory-limit=8GiB", "--rate=9973", "-o", path]
-    subprocess.run([BUILD / "wick", "record", *flags, "--", python, WORKLOAD, "240"], check=True)
 
 
 def push(server, service, start, pprof):
@@ -48,11 +41,10 @@ def push(server, service, start, pprof):
 
 def fill(server, folder, cores):
     """Each window is drawn afresh from the recording. Returns the service and its first second."""
-    if not (folder / "django.pb.gz").exists():
-        record(folder / "django.pb.gz")
+    recorded = recording(folder, "django", rate=9973, seconds=240)
     service, first = unique_service("django"), int(time.time()) - 2 * HALF_DAY
     starts = range(first, first + 2 * HALF_DAY, WINDOW)
-    tool = [BUILD / "tests/bin/resample_profile", folder / "django.pb.gz", folder / "day.pprof"]
+    tool = [BUILD / "tests/bin/resample_profile", recorded, folder / "day.pprof"]
     sizes = [str(len(starts)), str(round(cores * 19 * WINDOW))]
     with subprocess.Popen(tool + sizes, stdout=subprocess.PIPE) as windows:
         with concurrent.futures.ThreadPoolExecutor(16) as pool:

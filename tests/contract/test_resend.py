@@ -163,4 +163,4 @@ def test_damage_and_missing_settings_are_reported(start, cli, own_server):
     os.truncate(min(cli.state.glob("history/*.window")), 30)
     done = cli.run("resend", "--json", *server, status=1)
     data = json.loads(done.stdout)["data"]
-    assert (data["sent"], data["damaged_windows"]) == (2, 1) and "checksum" in done.stderr
+    assert (data["sent"], data["damaged_windows"]) == (2, 1) and "cut short" in done.stderr

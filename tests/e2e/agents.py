@@ -8,8 +8,9 @@ import os
 import pathlib
 import re
 import signal
+import subprocess
 
-from e2e.rig import WICK, running, wait_for, wick
+from e2e.rig import BUILD, WICK, running, wait_for, wick
 
 
 class Agent:
@@ -127,8 +128,13 @@ class Agent:
 
     def windows(self):
         """The start and end of each stored window in nanoseconds, in the order of writing."""
-        names = sorted(path.stem.split("_") for path in self.state.glob("history/*.window"))
-        return [(int(start), int(start) + int(length)) for _, start, length in names]
+        return stored_windows(self.state)
+
+
+def stored_windows(state):
+    tool = BUILD / "tests/bin/list_windows"
+    listed = subprocess.run([tool, state], capture_output=True, text=True, check=True)
+    return [tuple(map(int, line.split())) for line in listed.stdout.splitlines()]
 
 
 def findings(report):

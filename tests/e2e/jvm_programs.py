@@ -43,6 +43,16 @@ def classes():
     return OUTPUT
 
 
+@functools.cache
+def jetty_class_path():
+    jars = OUTPUT / "jars"
+    if not jars.exists():
+        fetch = ["mvn", "-q", "-B", "dependency:copy-dependencies", f"-DoutputDirectory={jars}"]
+        subprocess.run(fetch, cwd=FOLDER, check=True)
+    compile_java("-cp", f"{jars}/*", FOLDER / "Service.java")
+    return f"{OUTPUT}:{jars}/*"
+
+
 def java(jdk, *arguments):
     # In the foreground, compilation is over by a known point however busy the machine is.
     options = ["-Xbatch", "-Xmx64m", "-XX:-UsePerfData", f"-Dlibrary={classes()}/libframes.so"]

@@ -114,8 +114,11 @@ def test_what_was_delivered_while_the_disk_failed_is_not_sent_again(agent, disk,
 def test_history_keeps_to_its_size_and_age(agent):
     agent.configure(interval="100ms", history_size="64KiB")
     with agent.running():
-        assert agent.counts("windows", 19)["counters"]["history_bytes"] <= 64 << 10
-        assert 12 <= len(agent.windows()) <= 17
+        first = agent.counts("windows", 2)["history_start"]
+        status = agent.status_when(lambda s: s["history_start"] > first, "the first windows to go")
+        # Only as many go as must, and a window takes a block or two of 4 KiB.
+        assert 56 << 10 <= status["counters"]["history_bytes"] <= 64 << 10
+        assert f"back to {first[:4]}" in wick("status", "--state-dir", agent.state).stdout
         assert agent.reload(history_age="1s", interval="400ms")
         agent.wait_for(lambda: len(agent.windows()) <= 6, "old windows to go")
 

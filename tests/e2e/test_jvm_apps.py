@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from e2e import runtimes
-from e2e.jvm_programs import FOLDER, OUTPUT, compile_java, home, is_java, named_share
+from e2e.jvm_programs import FOLDER, home, is_java, jetty_class_path, named_share
 from e2e.rig import RATE, Profile, record, running, wick
 from e2e.services import QUIET, free_port, wait_for_port
 
@@ -94,19 +94,11 @@ def test_javac(jdk, tmp_path, settings):
     check(f"javac on {jdk}", profile, ours, jfr_self_time(jdk, tmp_path / "out.jfr"))
 
 
-@pytest.fixture(scope="module")
-def jetty():
-    jars = OUTPUT / "jars"
-    if not jars.exists():
-        fetch = ["mvn", "-q", "-B", "dependency:copy-dependencies", f"-DoutputDirectory={jars}"]
-        subprocess.run(fetch, cwd=FOLDER, check=True)
-    compile_java("-cp", f"{jars}/*", FOLDER / "Service.java")
-    return f"{OUTPUT}:{jars}/*"
-
-
-def test_jetty(jdk, jetty, tmp_path, settings):
+def test_jetty(jdk, tmp_path, settings):
     port = free_port()
-    with running(home(jdk) / "bin/java", "-cp", jetty, "Service", port, **QUIET) as server:
+    with running(
+        home(jdk) / "bin/java", "-cp", jetty_class_path(), "Service", port, **QUIET
+    ) as server:
 
         def jcmd(*arguments):
             subprocess.run(

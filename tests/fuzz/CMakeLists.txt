@@ -13,7 +13,7 @@ function(wick_fuzzer name)
 endfunction()
 
 wick_fuzzer(elf wick_debuginfo wick_golang wick_runtime wick_unwind)
-wick_fuzzer(history wick_history wick_profile wick_window_proto PkgConfig::zstd ZLIB::ZLIB)
+wick_fuzzer(history wick_history wick_format1_proto wick_format2_proto PkgConfig::zstd)
 wick_fuzzer(perf_map wick_discovery wick_runtime
             -Wl,--wrap=_ZNSt6chrono3_V212steady_clock3nowEv)
 wick_fuzzer(profiles wick_formats wick_pprof_proto wick_profile)

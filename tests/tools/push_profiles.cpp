@@ -44,6 +44,9 @@ delivery::DeliveryOptions delivery_options(const Json& given) {
   if (given.contains("url")) options.server = server_options(given);
   if (given.value("protocol", "push") == "ingest") options.protocol = pyroscope::Protocol::Ingest;
   options.moves_backlog = given.value("move_backlog", false);
+  if (given.contains("history_seconds")) {
+    options.history.max_age = std::chrono::seconds(given["history_seconds"].get<int64_t>());
+  }
   if (given.value("real_waits", false)) return options;
   const auto wait = [&given](const char* key, int usual) {
     return milliseconds(given.value(key, usual));

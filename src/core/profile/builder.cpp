@@ -11,7 +11,7 @@
 namespace wick {
 namespace {
 
-constexpr uint32_t not_copied = Importer::not_copied;
+constexpr uint32_t not_copied = UINT32_MAX;
 
 bool is_ascii(std::string_view text) {
   uint64_t all = 0;
@@ -184,33 +184,6 @@ Profile ProfileBuilder::take_samples() {
 Profile ProfileBuilder::finish() && {
   place_timings();
   return std::move(profile_);
-}
-
-Importer::Importer(const Profile& from, ProfileBuilder& to)
-    : from_(from),
-      to_(to),
-      strings_(from.strings.size(), not_copied),
-      frames_(from.frames.size(), not_copied),
-      label_sets_(from.label_sets.size(), not_copied) {}
-
-StringId Importer::string(StringId theirs) {
-  if (strings_[theirs] == not_copied) strings_[theirs] = to_.string(from_.strings[theirs]);
-  return strings_[theirs];
-}
-
-FrameId Importer::copy_frame(FrameId theirs) {
-  return frames_[theirs] =
-             to_.frame(from_.frames[theirs].with_texts([this](StringId id) { return string(id); }));
-}
-
-SampleContext Importer::context(SampleContext theirs) {
-  LabelSetId& ours = label_sets_[theirs.labels];
-  if (ours == not_copied) {
-    LabelSet labels = from_.label_sets[theirs.labels];
-    for (SampleLabel& label : labels) label = {string(label.key), string(label.value)};
-    ours = to_.label_set(labels);
-  }
-  return {theirs.status, ours};
 }
 
 }  // namespace wick

@@ -55,23 +55,45 @@ class ProfileBuilder {
   std::unique_ptr<Indexes> indexes_;
 };
 
-// Copies frames and label sets from a profile to a builder, each text only once.
+// Copies frames and label sets from a Profile or its Names to a builder, each text only once.
+template <typename Source>
 class Importer {
  public:
-  Importer(const Profile& from, ProfileBuilder& to);
+  Importer(const Source& from, ProfileBuilder& to)
+      : from_(from),
+        to_(to),
+        strings_(from.strings.size(), not_copied),
+        frames_(from.frames.size(), not_copied),
+        label_sets_(from.label_sets.size(), not_copied) {}
+
+  StringId string(StringId theirs) {
+    StringId& ours = strings_[theirs];
+    if (ours == not_copied) ours = to_.string(from_.strings[theirs]);
+    return ours;
+  }
 
   FrameId frame(FrameId theirs) {
-    return frames_[theirs] != not_copied ? frames_[theirs] : copy_frame(theirs);
+    FrameId& ours = frames_[theirs];
+    if (ours == not_copied) {
+      ours = to_.frame(from_.frames[theirs].with_texts([this](StringId id) { return string(id); }));
+    }
+    return ours;
   }
-  SampleContext context(SampleContext theirs);
 
-  static constexpr uint32_t not_copied = UINT32_MAX;
+  SampleContext context(SampleContext theirs) {
+    LabelSetId& ours = label_sets_[theirs.labels];
+    if (ours == not_copied) {
+      LabelSet labels = from_.label_sets[theirs.labels];
+      for (SampleLabel& label : labels) label = {string(label.key), string(label.value)};
+      ours = to_.label_set(labels);
+    }
+    return {theirs.status, ours};
+  }
 
  private:
-  StringId string(StringId theirs);
-  FrameId copy_frame(FrameId theirs);
+  static constexpr uint32_t not_copied = UINT32_MAX;
 
-  const Profile& from_;
+  const Source& from_;
   ProfileBuilder& to_;
   std::vector<StringId> strings_;
   std::vector<FrameId> frames_;

@@ -4,6 +4,7 @@
 #include <tsl/robin_map.h>
 
 #include <cstdint>
+#include <optional>
 
 namespace wick {
 
@@ -18,6 +19,15 @@ class PositionIndex {
     for (auto key = static_cast<uint32_t>(hash);; ++key) {
       const auto [entry, added] = positions_.try_emplace(key, static_cast<uint32_t>(next));
       if (added || matches(entry->second)) return entry->second;
+    }
+  }
+
+  template <typename Matches>
+  std::optional<uint32_t> find(size_t hash, Matches matches) const {
+    for (auto key = static_cast<uint32_t>(hash);; ++key) {
+      const auto entry = positions_.find(key);
+      if (entry == positions_.end()) return std::nullopt;
+      if (matches(entry->second)) return entry->second;
     }
   }
 

@@ -85,7 +85,8 @@ Report read_report(const Json& data) {
                 .now = time_in(data, "now").value_or(WallTime()),
                 .started = time_in(data, "started").value_or(WallTime()),
                 .last_sampled = time_in(data, "last_sampled"),
-                .last_accepted = time_in(data, "last_accepted")};
+                .last_accepted = time_in(data, "last_accepted"),
+                .history_start = time_in(data, "history_start")};
   for (const CounterInfo& info : counter_table) {
     report.counters.*info.value = count(data.at("counters"), info.name);
   }
@@ -129,6 +130,7 @@ std::string report_json(const Report& report) {
   data["started"] = format_utc(report.started);
   data["last_sampled"] = time_json(report.last_sampled);
   data["last_accepted"] = time_json(report.last_accepted);
+  data["history_start"] = time_json(report.history_start);
   Json& counters = data["counters"];
   for (const CounterInfo& info : counter_table) counters[info.name] = report.counters.*info.value;
   data["findings"] = list_json(report.findings);

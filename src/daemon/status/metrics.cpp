@@ -54,6 +54,8 @@ std::string metrics_text(const Report& report) {
       .value(unix_seconds(report.last_sampled));
   out.family("last_accepted_time_seconds", false, "When the server last accepted a push, or 0")
       .value(unix_seconds(report.last_accepted));
+  out.family("history_start_time_seconds", false, "When the oldest window on disk began, or 0")
+      .value(unix_seconds(report.history_start));
   for (const CounterInfo& info : counter_table) {
     out.family(info.name, info.only_grows, info.help).value(report.counters.*info.value);
   }

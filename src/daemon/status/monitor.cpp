@@ -119,6 +119,7 @@ Report Monitor::report() const {
                 .started = started_,
                 .last_sampled = last_sampled_,
                 .last_accepted = stats.upload.last_accepted,
+                .history_start = stats.history.oldest,
                 .counters = {.windows = windows_,
                              .samples = samples_,
                              .lost_samples = lost_samples_.count,

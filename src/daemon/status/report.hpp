@@ -120,6 +120,7 @@ struct Report {
   WallTime started;
   std::optional<WallTime> last_sampled;
   std::optional<WallTime> last_accepted;
+  std::optional<WallTime> history_start;  // of the oldest window on disk
   Counters counters;
   std::vector<Finding> findings;  // the worst first; none is Ok
   std::vector<Service> services;  // the busiest first

@@ -106,8 +106,12 @@ std::string report_text(const Report& report, size_t top, const Terminal& termin
     row("Pushes", fmt::format("{} accepted · {} failed · {} refused", counters.accepted_requests,
                               counters.failed_requests, counters.refused_requests));
   }
+  const std::string reach = report.history_start
+                                ? fmt::format("back to {} ({})", format_utc(*report.history_start),
+                                              time_ago(report.history_start, report.now))
+                                : "empty";
   row("History",
-      fmt::format("{:.1f} MiB · windows waiting: {}, parked: {}, dropped: {}",
+      fmt::format("{} · {:.1f} MiB · windows waiting: {}, parked: {}, dropped: {}", reach,
                   static_cast<double>(counters.history_bytes) / (1 << 20), counters.pending_windows,
                   counters.parked_windows, counters.dropped_windows));
   if (!report.findings.empty()) text += "\n" + findings_text(report.findings, terminal);

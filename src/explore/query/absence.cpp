@@ -45,7 +45,10 @@ bool Absence::note_kind(const Labels& labels, const TypeName& type) {
 }
 
 void Absence::note(const Labels& labels, const TypeName& type, const TimeRange& window) {
-  if (!note_kind(labels, type)) return;
+  if (note_kind(labels, type)) note_window(window);
+}
+
+void Absence::note_window(const TimeRange& window) {
   const auto [start, end] = window;
   last_ = std::max(last_.value_or(end), end);
   if (start < selector_.range.from) last_before_ = std::max(last_before_.value_or(end), end);

@@ -19,6 +19,8 @@ class Absence {
   // The source has samples of that kind. Returns whether they are the selector's.
   bool note_kind(const Labels& labels, const TypeName& type);
   void note(const Labels& labels, const TypeName& type, const TimeRange& window);
+  // Of samples that are the selector's.
+  void note_window(const TimeRange& window);
 
   // `place` names the source in a sentence. `held` is the span of all it has, if that is known.
   Failure explain(std::string_view place, const std::optional<TimeRange>& held) const;

@@ -38,15 +38,20 @@ FrameId caller_in(std::span<const FrameId> stack, const std::vector<FrameRole>& 
   return innermost.value_or(stack.front());
 }
 
+std::vector<FrameRole> roles_in(const auto& names) {
+  std::vector<FrameRole> roles;
+  roles.reserve(names.frames.size());
+  for (FrameId frame = 0; frame < names.frames.size(); ++frame) {
+    roles.push_back(role_of(names.text(frame)));
+  }
+  return roles;
+}
+
 }  // namespace
 
 std::optional<Profile> by_caller(const Profile& profile) {
-  if (profile.value_type.type == ProfileType::Cpu) return std::nullopt;
-  std::vector<FrameRole> roles;
-  roles.reserve(profile.frames.size());
-  for (FrameId frame = 0; frame < profile.frames.size(); ++frame) {
-    roles.push_back(role_of(profile.text(frame)));
-  }
+  if (!has_callers(profile.value_type.type)) return std::nullopt;
+  const std::vector<FrameRole> roles = roles_in(profile);
   ProfileBuilder builder;
   Importer importer(profile, builder);
   for (const Sample& sample : profile.samples) {
@@ -55,6 +60,20 @@ std::optional<Profile> by_caller(const Profile& profile) {
     builder.add(std::array{importer.frame(caller_in(stack, roles))}, sample.value);
   }
   return std::move(builder).finish();
+}
+
+StackTable callers_of(const Names& names, const StackTable& stacks) {
+  const std::vector<FrameRole> roles = roles_in(names);
+  std::vector<StackTable::Stack> cut;
+  std::vector<FrameId> callers;
+  std::vector<FrameId> stack;
+  for (StackId id = 0; id < stacks.size(); ++id) {
+    stack.resize(stacks.stacks()[id].shared);
+    stack.insert(stack.end(), stacks.own_frames(id).begin(), stacks.own_frames(id).end());
+    cut.push_back({0, stack.empty() ? 0U : 1U});
+    if (!stack.empty()) callers.push_back(caller_in(stack, roles));
+  }
+  return {std::move(cut), std::move(callers)};
 }
 
 }  // namespace wick::query

@@ -4,12 +4,18 @@
 
 #include <optional>
 
-#include "profile/profile.hpp"
+#include "profile/names.hpp"
+#include "profile/stack_table.hpp"
 
 namespace wick::query {
+
+inline bool has_callers(const TypeName& type) {
+  return type != ProfileType::Cpu;
+}
 
 // Each stack cut down to its innermost frame outside the kernel, the language's runtime and its
 // standard library, which is a guess from names and files. Absent for CPU time.
 std::optional<Profile> by_caller(const Profile& profile);
+StackTable callers_of(const Names& names, const StackTable& stacks);
 
 }  // namespace wick::query

@@ -61,7 +61,7 @@ bool StackFilter::keeps(uint8_t marks) const {
 }
 
 void StackFilter::apply(Profile& profile) const {
-  if (!focus_ && !hide_ && !hide_idle_ && !reads_files()) return;
+  if (keeps_all()) return;
   std::vector<uint8_t> by_frame;
   by_frame.reserve(profile.frames.size());
   for (FrameId frame = 0; frame < profile.frames.size(); ++frame) {

@@ -36,6 +36,7 @@ class StackFilter {
   uint8_t marks(const FrameText& frame) const;
   bool keeps(uint8_t marks) const;
 
+  bool keeps_all() const { return !focus_ && !hide_ && !hide_idle_ && !reads_files(); }
   bool reads_files() const { return path_ || !package_.empty(); }
 
  private:

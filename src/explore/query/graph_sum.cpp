@@ -12,11 +12,22 @@ constexpr size_t max_summed_nodes = 500'000;
 
 }  // namespace
 
-int64_t least_of_widest(std::vector<int64_t> totals, size_t count) {
-  if (totals.size() <= count) return 1;
-  const auto last = totals.begin() + static_cast<ptrdiff_t>(count);
-  std::ranges::nth_element(totals, last, std::greater());
-  return *last + 1;
+std::vector<bool> choose_widest(const std::vector<int64_t>& totals, size_t count) {
+  int64_t too_narrow = 0;
+  if (totals.size() > count) {
+    std::vector<int64_t> sorted = totals;
+    std::ranges::nth_element(sorted, sorted.begin() + static_cast<ptrdiff_t>(count),
+                             std::greater());
+    too_narrow = sorted[count];
+  }
+  auto spare = static_cast<ptrdiff_t>(count) -
+               std::ranges::count_if(totals, [&](int64_t total) { return total > too_narrow; });
+  std::vector<bool> chosen;
+  chosen.reserve(totals.size());
+  for (const int64_t total : totals) {
+    chosen.push_back(total > too_narrow || (total > 0 && total == too_narrow && spare-- > 0));
+  }
+  return chosen;
 }
 
 void GraphSum::add(const FlameTree& tree) {
@@ -71,16 +82,20 @@ int64_t GraphSum::keep_widest(size_t count) {
   index_ = {};
   std::vector<int64_t> totals(all.size());
   std::ranges::transform(all, totals.begin(), &Node::total);
-  const int64_t least = least_of_widest(std::move(totals), count);
+  const std::vector<bool> is_kept = choose_widest(totals, count);
+  int64_t widest_gone = 0;
   std::vector<uint32_t> moved_to(all.size());
   for (size_t at = 1; at < all.size(); ++at) {
     Node& node = all[at];
-    if (node.total < least) continue;
+    if (!is_kept[at]) {
+      widest_gone = std::max(widest_gone, node.total);
+      continue;
+    }
     node.parent = moved_to[node.parent];
     moved_to[at] = child(node.parent, node.site);
     nodes_.back() = node;
   }
-  return least - 1;
+  return widest_gone;
 }
 
 Profile GraphSum::finish(size_t max_nodes) && {

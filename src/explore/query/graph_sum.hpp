@@ -8,8 +8,9 @@
 
 namespace wick::query {
 
-// The least total among the `count` largest.
-int64_t least_of_widest(std::vector<int64_t> totals, size_t count);
+// Marks the `count` largest totals that are above zero. Of equal ones it takes the first, so in a
+// tree a node that is marked has its parent marked.
+std::vector<bool> choose_widest(const std::vector<int64_t>& totals, size_t count);
 
 class GraphSum {
  public:

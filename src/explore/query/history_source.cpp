@@ -7,25 +7,14 @@
 #include "profile/levels.hpp"
 #include "query/absence.hpp"
 #include "query/gaps.hpp"
-#include "query/merger.hpp"
+#include "query/history_stacks.hpp"
 
 namespace wick::query {
 namespace {
 
-// Offers `wanted` each profile that has the selector's labels and time, of any type.
-history::Selection matching(const Selector& selector,
-                            std::function<bool(const history::Summary&)> wanted) {
-  const auto matches = [&selector, labels = selector.all_labels(),
-                        wanted = std::move(wanted)](const history::Summary& summary) {
-    const auto holds = [&](const TimeRange& range) {
-      return range.holds_window_starting(summary.start);
-    };
-    return summary.total > 0 && has_labels(summary.labels, labels) && holds(selector.range) &&
-           (selector.parts.empty() || std::ranges::any_of(selector.parts, holds)) &&
-           wanted(summary);
-  };
-  return {selector.range.from, selector.range.to, matches};
-}
+using history::ProfileEntry;
+using history::Series;
+using Entries = std::span<const ProfileEntry>;
 
 // A gap names no project, so a caller who is confined to one is not told.
 void watch_gaps(history::Selection& selection, const Selector& selector, Gaps& gaps) {
@@ -35,14 +24,20 @@ void watch_gaps(history::Selection& selection, const Selector& selector, Gaps& g
   };
 }
 
-int64_t reading_of(const history::Summary& summary, Reading reading) {
-  if (reading == Reading::Values) return summary.total;
-  return weighted(reading == Reading::Weights ? 1 : summary.total, summary.duration);
+int64_t reading_of(const ProfileEntry& entry, Reading reading) {
+  if (reading == Reading::Values) return entry.total;
+  return weighted(reading == Reading::Weights ? 1 : entry.total, entry.duration);
 }
 
 std::string damage_of(const history::ReadReport& report) {
   return fmt::format("{} of the range's history files cannot be read, such as {}", report.damaged,
                      report.damage.front());
+}
+
+std::vector<std::string> warnings_of(const Gaps& gaps, const history::ReadReport& report) {
+  std::vector<std::string> warnings = gaps.warnings();
+  if (report.damaged > 0) warnings.push_back("samples are missing: " + damage_of(report));
+  return warnings;
 }
 
 // Their samples may be the ones asked for, so "idle" would be a guess.
@@ -52,68 +47,72 @@ Failure lost_to_damage(const history::ReadReport& report) {
 
 }  // namespace
 
-Result<Selected> HistorySource::select(const Selector& selector) const {
-  const auto wanted = [&](const history::Summary& summary) {
-    return summary.value_type.type == selector.type_or_cpu();
+history::Selection HistorySource::everything() const {
+  return {.state_dir = state_dir_,
+          .has_profile = [](const ProfileEntry& entry) { return entry.total > 0; },
+          .is_abandoned = is_abandoned_};
+}
+
+history::Selection HistorySource::matching(const Selector& selector,
+                                           std::optional<TypeName> type) const {
+  history::Selection selection = everything();
+  selection.from = selector.range.from;
+  selection.to = selector.range.to;
+  selection.has_series = [labels = selector.all_labels(),
+                          type = std::move(type)](const Series& series) {
+    return (!type || series.value_type.type == *type) && has_labels(series.labels, labels);
   };
-  Merger merger;
-  Result<> merged;
-  history::Selection selection = matching(selector, wanted);
+  selection.has_profile = [&selector](const ProfileEntry& entry) {
+    const auto holds = [&](const TimeRange& range) {
+      return range.holds_window_starting(entry.start);
+    };
+    return entry.total > 0 && holds(selector.range) &&
+           (selector.parts.empty() || std::ranges::any_of(selector.parts, holds));
+  };
+  return selection;
+}
+
+Result<Selected> HistorySource::select(const Selector& selector) const {
+  history::Selection selection = matching(selector, selector.type_or_cpu());
   Gaps gaps(selector.service, selector.type_or_cpu());
   watch_gaps(selection, selector, gaps);
-  const auto report = history::read(
-      state_dir_, selection,
-      [&](Profile profile) {
-        if (selector.reading == Reading::Weighted) {
-          for (Sample& each : profile.samples) each.value = weighted(each.value, profile.duration);
-        }
-        if (merged) merged = merger.add(profile);
-      },
-      is_abandoned_);
-  if (!report) return explain_failure(report.error());
-  TRY(merged);
-  if (merger.empty() && report->damaged > 0) return lost_to_damage(*report);
-  if (merger.empty()) return explain_absence(selector);
-  Selected selected = std::move(merger).finish(selector.range);
-  selected.metadata.warnings = gaps.warnings();
-  if (report->damaged > 0)
-    selected.metadata.warnings.push_back("samples are missing: " + damage_of(*report));
-  return selected;
+  auto stacks = read_stacks(selection, selector);
+  if (!stacks) return explain_failure(stacks.error());
+  auto& [report, selected] = *stacks;
+  if (!selected) return report.damaged > 0 ? lost_to_damage(report) : explain_absence(selector);
+  selected->metadata.warnings = warnings_of(gaps, report);
+  return std::move(*selected);
 }
 
 Result<Sums> HistorySource::sums(const Selector& selector, Duration step,
                                  const std::vector<std::string>& group_by) const {
-  Sums sums;
-  Result<> added;
-  const auto add = [&](const history::Summary& summary) {
-    if (added && summary.value_type.type == selector.type_or_cpu()) {
-      sums.measured = summary.value_type;
-      added = sums.add(only_labels(summary.labels, group_by),
-                       (summary.start - selector.range.from) / step,
-                       reading_of(summary, selector.reading));
-    }
-    return false;
-  };
-  history::Selection selection = matching(selector, add);
+  history::Selection selection = matching(selector, selector.type_or_cpu());
   Gaps gaps(selector.service, selector.type_or_cpu());
   watch_gaps(selection, selector, gaps);
-  const auto report = history::read(state_dir_, selection, [](const Profile&) {}, is_abandoned_);
+  Sums sums;
+  std::vector<Sums::Point> points;
+  const auto report = history::read_index(selection, [&](const Series& series, Entries entries) {
+    sums.measured = series.value_type;
+    points.clear();
+    for (const ProfileEntry& entry : entries) {
+      points.emplace_back((entry.start - selector.range.from) / step,
+                          reading_of(entry, selector.reading));
+    }
+    return sums.add(only_labels(series.labels, group_by), points);
+  });
   if (!report) return explain_failure(report.error());
-  TRY(added);
-  sums.warnings = gaps.warnings();
   if (sums.groups().empty() && report->damaged > 0) return lost_to_damage(*report);
-  if (report->damaged > 0) sums.warnings.push_back("samples are missing: " + damage_of(*report));
+  sums.warnings = warnings_of(gaps, *report);
   return sums;
 }
 
 Result<Catalog> HistorySource::catalog(const Selector& selector) const {
   Catalog catalog;
-  const auto add = [&](const history::Summary& summary) {
-    catalog.add(summary.labels, summary.value_type.type);
-    return false;
-  };
   const auto report =
-      history::read(state_dir_, matching(selector, add), [](const Profile&) {}, is_abandoned_);
+      history::read_index(matching(selector, std::nullopt), [&](const Series& series, Entries) {
+        catalog.add(series.labels, series.value_type.type);
+        return Result<>();
+      });
   if (!report) return explain_failure(report.error());
   if (catalog.types.empty()) return explain_absence(selector);
   return catalog;
@@ -121,17 +120,17 @@ Result<Catalog> HistorySource::catalog(const Selector& selector) const {
 
 Failure HistorySource::explain_absence(const Selector& selector) const {
   Absence absence(selector);
-  history::Selection everything;
-  everything.wanted = [&](const history::Summary& summary) {
-    if (summary.total > 0) {
-      absence.note(summary.labels, summary.value_type.type,
-                   {summary.start, summary.start + summary.duration});
-    }
-    return false;
-  };
+  history::Selection selection = everything();
   Gaps gaps(selector.service, selector.type_or_cpu());
-  watch_gaps(everything, selector, gaps);
-  const auto report = history::read(state_dir_, everything, [](const Profile&) {}, is_abandoned_);
+  watch_gaps(selection, selector, gaps);
+  const auto report = history::read_index(selection, [&](const Series& series, Entries entries) {
+    if (absence.note_kind(series.labels, series.value_type.type)) {
+      for (const ProfileEntry& entry : entries) {
+        absence.note_window({entry.start, entry.start + entry.duration});
+      }
+    }
+    return Result<>();
+  });
   if (!report) return explain_failure(report.error());
   if (!gaps.empty()) return no_data("type_unavailable", gaps.explanation());
   if (!report->coverage) return explain_failure({ErrorKind::Gone});

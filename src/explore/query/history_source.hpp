@@ -1,10 +1,13 @@
 // The agent's local history as a source. Needs no privileges, and works beside a running agent.
-// Holds one window and the merged profile, within the limits that formats sets for a file.
 #pragma once
 
 #include <string>
 
 #include "query/source.hpp"
+
+namespace wick::history {
+struct Selection;
+}
 
 namespace wick::query {
 
@@ -14,6 +17,7 @@ class HistorySource : public ProfileSource {
       : state_dir_(std::move(state_dir)), is_abandoned_(std::move(is_abandoned)) {}
 
   std::string_view kind() const override { return "history"; }
+  bool is_concurrent() const override { return true; }
   Result<Selected> select(const Selector& selector) const override;
   Result<Sums> sums(const Selector& selector, Duration step,
                     const std::vector<std::string>& group_by) const override;
@@ -24,6 +28,9 @@ class HistorySource : public ProfileSource {
   }
 
  private:
+  history::Selection everything() const;
+  // With no type, of any.
+  history::Selection matching(const Selector& selector, std::optional<TypeName> type) const;
   Failure explain_failure(const Error& error) const;
 
   std::string state_dir_;

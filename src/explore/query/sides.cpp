@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <future>
 
 #include "base/text.hpp"
 #include "query/file_source.hpp"
@@ -205,8 +206,11 @@ Result<Sides> fetch_sides(const Gate& gate, const Request& request, const SidesR
       choice->selector.range = choice->selector.range.earlier_by(lag);
     }
   }
+  const auto launch = gate.source().is_concurrent() ? std::launch::async | std::launch::deferred
+                                                    : std::launch::deferred;
+  auto fetched_base = std::async(launch, [&] { return fetch_side(gate, request, choices.base); });
   Side next = TRY(on_side("new", fetch_side(gate, request, choices.next)));
-  Side base = TRY(on_side("base", fetch_side(gate, request, choices.base)));
+  Side base = TRY(on_side("base", fetched_base.get()));
   return Sides{std::move(base), std::move(next), choices.deploy};
 }
 

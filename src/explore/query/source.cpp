@@ -31,14 +31,19 @@ Labels Selector::all_labels() const {
   return all;
 }
 
-Result<> Sums::add(const Labels& group, int64_t step, int64_t value) {
-  const auto [point, added] = groups_[group].try_emplace(step, 0);
-  points_ += added ? 1 : 0;
-  if (groups_.size() > max_sum_groups || points_ > max_sum_points ||
-      __builtin_add_overflow(total_, value, &total_)) {
-    return fail(ErrorKind::Invalid, "too many series; ask for a shorter range or add a label");
+Result<> Sums::add(const Labels& group, std::span<const Point> points) {
+  Points& known = groups_[group];
+  for (const auto& [step, value] : points) {
+    const size_t before = known.size();
+    // Points mostly come in order.
+    const auto point = known.try_emplace(known.end(), step, 0);
+    points_ += known.size() - before;
+    if (groups_.size() > max_sum_groups || points_ > max_sum_points ||
+        __builtin_add_overflow(total_, value, &total_)) {
+      return fail(ErrorKind::Invalid, "too many series; ask for a shorter range or add a label");
+    }
+    point->second += value;
   }
-  point->second += value;
   return {};
 }
 

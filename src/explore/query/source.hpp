@@ -69,7 +69,13 @@ class Sums {
  public:
   using Points = std::map<int64_t, int64_t>;  // by step from the range's start; none is zero
 
-  [[nodiscard]] Result<> add(const Labels& group, int64_t step, int64_t value);
+  using Point = std::pair<int64_t, int64_t>;
+
+  [[nodiscard]] Result<> add(const Labels& group, std::span<const Point> points);
+  [[nodiscard]] Result<> add(const Labels& group, int64_t step, int64_t value) {
+    const Point point{step, value};
+    return add(group, {&point, 1});
+  }
   const std::map<Labels, Points>& groups() const { return groups_; }
   int64_t at(const Labels& group, int64_t step) const;  // 0 where there is no point
   std::map<Labels, int64_t> totals() const;
@@ -103,6 +109,9 @@ class ProfileSource {
   // "history", "file" or "pyroscope".
   virtual std::string_view kind() const = 0;
   bool is_file() const { return kind() == "file"; }
+
+  // Whether two threads may use it at once, and would be done sooner.
+  virtual bool is_concurrent() const { return false; }
 
   [[nodiscard]] virtual Result<Selected> select(const Selector& selector) const = 0;
 

@@ -1,7 +1,6 @@
-// Every table that an answer shows, from one profile or summed over many. Any thread.
+// Every table that an answer shows. Any thread.
 #pragma once
 
-#include <map>
 #include <vector>
 
 #include "query/analysis.hpp"
@@ -24,22 +23,5 @@ struct Tables {
 
 // `limit` is on `rows` and `callers`.
 Tables make_tables(const Profile& profile, const ReportOptions& options, size_t limit = SIZE_MAX);
-
-// The table of several profiles together, without their stacks.
-class TableSum {
- public:
-  void add(std::vector<TopRow> rows);
-  size_t size() const { return rows_.size(); }
-  std::vector<TopRow> rows() const;
-
- private:
-  struct Values {
-    int64_t self = 0;
-    int64_t total = 0;
-    FrameKind kind = FrameKind::Process;  // any other prevails over it
-  };
-
-  std::map<Site, Values> rows_;
-};
 
 }  // namespace wick::query

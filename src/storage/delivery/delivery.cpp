@@ -34,6 +34,7 @@ Result<std::unique_ptr<Delivery>> Delivery::start(DeliveryOptions options) {
   std::unique_ptr<Delivery> delivery(new Delivery());
   delivery->state_dir_ = change.options.state_dir;
   delivery->store_ = TRY(history::Store::open(delivery->state_dir_, change.options.history));
+  delivery->compactor_.emplace(*delivery->store_);
   TRY(check_has_outlet(change.options, *delivery->store_));
   TRY(delivery->apply(std::move(change)));
   return delivery;
@@ -79,6 +80,7 @@ void Delivery::submit(Window window) {
   } else if (uploader_ && !window.profiles.empty()) {
     uploader_->offer(*id, std::move(window.profiles));
   }
+  compactor_->start_if_due();
 }
 
 void Delivery::finish(Duration grace) {

@@ -9,7 +9,7 @@
 
 #include "delivery/destination.hpp"
 #include "delivery/health.hpp"
-#include "history/store.hpp"
+#include "history/compactor.hpp"
 
 namespace wick::delivery {
 
@@ -68,6 +68,7 @@ class Delivery {
   std::string state_dir_;
   Health health_;
   std::unique_ptr<history::Store> store_;
+  std::optional<history::Compactor> compactor_;
   std::unique_ptr<Uploader> uploader_;
   std::atomic<uint64_t> oversized_windows_ = 0;
 };

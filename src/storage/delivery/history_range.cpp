@@ -9,6 +9,22 @@ namespace wick::delivery {
 using history::Progress;
 using history::WindowId;
 
+namespace {
+
+// A block that cannot be opened stands for itself, so that it is reported when its turn comes.
+std::vector<history::FileName> windows_of(const history::Disk& disk, const history::FileName& file) {
+  if (!file.is_block()) return {file};
+  const auto block = disk.open_file(file);
+  if (!block) return {file};
+  std::vector<history::FileName> names;
+  for (const history::WindowEntry& window : (*block)->index().windows) {
+    names.push_back({file.sequence + names.size(), window.start, window.duration});
+  }
+  return names;
+}
+
+}  // namespace
+
 Result<std::unique_ptr<HistoryRange>> HistoryRange::open(const RangeSelection& selection,
                                                          const std::string& destination) {
   std::unique_ptr<HistoryRange> range(
@@ -17,19 +33,22 @@ Result<std::unique_ptr<HistoryRange>> HistoryRange::open(const RangeSelection& s
   const history::Destinations destinations = TRY(disk.read_destinations());
   WindowId id = 0;
   for (const history::Disk::Found& found : TRY(disk.list())) {
-    const history::WindowName& name = found.name;
-    if (name.start < selection.from || name.start >= selection.to) continue;
-    if (found.pending && !disk.can_claim()) {
-      ++range->unclaimable_windows_;
-      continue;
+    if (found.name.end() < selection.from || found.name.start >= selection.to) continue;
+    for (const history::FileName& name : windows_of(disk, found.name)) {
+      if (!name.is_block() && (name.start < selection.from || name.start >= selection.to)) continue;
+      const bool is_pending = std::ranges::count(found.pending, name) > 0;
+      if (is_pending && !disk.can_claim()) {
+        ++range->unclaimable_windows_;
+        continue;
+      }
+      const Duration idle = wall_now() - disk.last_recorded(name).value_or(name.end());
+      ++id;
+      range->windows_[id] = {
+          name,
+          {.id = id, .start = name.start, .idle_since = steady_now() - std::max(idle, Duration())},
+          is_pending,
+          destinations.of(name.sequence) == destination};
     }
-    const Duration idle = wall_now() - disk.last_recorded(name).value_or(name.end());
-    ++id;
-    range->windows_[id] = {
-        name,
-        {.id = id, .start = name.start, .idle_since = steady_now() - std::max(idle, Duration())},
-        found.pending,
-        destinations.of(name.sequence) == destination};
   }
   return range;
 }
@@ -44,17 +63,16 @@ std::vector<history::Waiting> HistoryRange::waiting(const std::string& /*destina
   return all;
 }
 
-Result<history::WindowFile> HistoryRange::read(WindowId id) {
+Result<history::StoredWindow> HistoryRange::read(WindowId id) {
   Entry& entry = windows_.at(id);
-  auto file = history::WindowFile::parse(TRY(disk_.read(entry.name)));
-  if (!file) return with_context(file.error(), entry.name.text());
+  history::StoredWindow window = TRY(disk_.read(entry.name));
   entry.wanted.clear();
-  for (const history::Summary& summary : file->summaries()) {
-    const auto name = summary.labels.find("service_name");
+  for (const Profile& heading : window.headings()) {
+    const auto name = heading.labels.find("service_name");
     entry.wanted.push_back(service_.empty() ||
-                           (name != summary.labels.end() && name->second == service_));
+                           (name != heading.labels.end() && name->second == service_));
   }
-  return file;
+  return window;
 }
 
 Result<std::vector<Progress>> HistoryRange::claim(WindowId id, size_t profiles) {

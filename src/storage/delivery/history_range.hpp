@@ -22,7 +22,7 @@ class HistoryRange : public history::Outbox {
                                                                   const std::string& destination);
 
   std::vector<history::Waiting> waiting(const std::string& destination) const override;
-  Result<history::WindowFile> read(history::WindowId id) override;
+  Result<history::StoredWindow> read(history::WindowId id) override;
   Result<std::vector<history::Progress>> claim(history::WindowId id, size_t profiles) override;
   void record(history::WindowId id, std::span<const history::Progress> progress,
               bool durable) override;
@@ -39,7 +39,7 @@ class HistoryRange : public history::Outbox {
 
  private:
   struct Entry {
-    history::WindowName name;
+    history::FileName name;
     history::Waiting waiting;
     bool is_pending = false;   // for the agent
     bool is_for_here = false;  // and for this destination

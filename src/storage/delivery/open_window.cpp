@@ -19,11 +19,7 @@ Result<std::unique_ptr<OpenWindow>> OpenWindow::claim(history::Outbox& outbox,
   open->profiles_ = std::move(at_hand);
   if (!open->profiles_) {
     open->file_ = TRY(outbox.read(window.id));
-    auto profiles = std::make_shared<std::vector<Profile>>();
-    for (const history::Summary& each : open->file_->summaries()) {
-      profiles->push_back({each.labels, each.value_type, each.start, each.duration});
-    }
-    open->profiles_ = std::move(profiles);
+    open->profiles_ = std::make_shared<const std::vector<Profile>>(open->file_->headings());
   }
   open->progress_ = TRY(outbox.claim(window.id, open->profiles_->size()));
   open->is_claimed_ = true;

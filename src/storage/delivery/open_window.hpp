@@ -29,7 +29,7 @@ class OpenWindow {
   const history::Waiting& waiting() const { return window_; }
   // What is added to its times, if they came from a clock that was wrong.
   Duration shift() const { return shift_; }
-  size_t stored_bytes() const { return file_ ? file_->size() : 0; }
+  size_t stored_bytes() const { return file_ ? file_->bytes() : 0; }
 
   // These may lack their stacks.
   const std::vector<Profile>& profiles() const { return *profiles_; }
@@ -49,7 +49,7 @@ class OpenWindow {
   const history::Waiting window_;
   const Duration shift_;
   SharedProfiles profiles_;
-  std::optional<history::WindowFile> file_;
+  std::optional<history::StoredWindow> file_;
   std::vector<history::Progress> progress_;
   bool is_claimed_ = false;
   bool has_changed_ = false;

@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "base/files.hpp"
-#include "history/window_file.hpp"
 
 namespace wick::history {
 namespace {
@@ -16,6 +15,14 @@ constexpr size_t max_destinations_bytes = 16 << 20;
 
 std::string_view bytes_of(std::span<const Progress> progress) {
   return {reinterpret_cast<const char*>(progress.data()), progress.size_bytes()};
+}
+
+Result<> remove_all_but(const Folder& folder, std::vector<FileName> kept) {
+  std::ranges::sort(kept, is_written_before);
+  for (const FileName& name : TRY(folder.list())) {
+    if (!std::ranges::binary_search(kept, name, is_written_before)) folder.remove(name.text());
+  }
+  return {};
 }
 
 }  // namespace
@@ -47,41 +54,68 @@ Result<Disk> Disk::visit(const std::string& state_dir) {
 
 Result<std::vector<Disk::Found>> Disk::list() const {
   // In this order, since a window's outbox file is written before it.
-  const std::vector<WindowName> windows = TRY(windows_.list());
-  const auto pending = outbox_ ? TRY(outbox_->list()) : std::vector<WindowName>();
+  const std::vector<FileName> files = without_merged(TRY(windows_.list_while_written()));
+  const auto pending = outbox_ ? TRY(outbox_->list()) : std::vector<FileName>();
   std::vector<Found> found;
-  found.reserve(windows.size());
-  for (const WindowName& name : windows) {
-    found.push_back({name, windows_.size(name.text()), std::ranges::binary_search(pending, name)});
+  found.reserve(files.size());
+  for (const FileName& file : files) {
+    found.push_back({file, size(file)});
+    for (auto window = std::ranges::lower_bound(pending, file.sequence, {}, &FileName::sequence);
+         window != pending.end() && window->sequence < file.next_sequence(); ++window) {
+      if (file.is_block() ? !window->is_block() && file.holds(*window) : file == *window) {
+        found.back().pending.push_back(*window);
+      }
+    }
   }
   return found;
 }
 
 Result<std::vector<Disk::Found>> Disk::recover() {
   std::vector<Found> found = TRY(list());
-  for (const WindowName& name : TRY(outbox_->list())) {
-    if (!std::ranges::binary_search(found, name, {}, &Found::name)) outbox_->remove(name.text());
+  std::vector<FileName> files;
+  std::vector<FileName> pending;
+  for (const Found& each : found) {
+    files.push_back(each.name);
+    std::ranges::copy(each.pending, std::back_inserter(pending));
+    next_sequence_ = std::max(next_sequence_, each.name.next_sequence());
   }
-  if (!found.empty()) next_sequence_ = found.back().name.sequence + 1;
+  TRY(remove_all_but(windows_, files));
+  TRY(remove_all_but(*outbox_, pending));
+  windows_.remove(Folder::block_draft);
   return found;
 }
 
-Result<> Disk::write(WindowName& name, std::string_view bytes, std::span<const Progress> progress) {
-  name.sequence = next_sequence_++;
+Result<> Disk::write(FileName& name, std::string_view bytes, std::span<const Progress> progress) {
+  name.sequence = next_sequence_;
   // The outbox comes first: a crash in between must not leave a window that looks delivered.
   if (!progress.empty()) TRY(outbox_->write(name.text(), bytes_of(progress)));
   auto written = windows_.write(name.text(), bytes);
-  if (!written) outbox_->remove(name.text());
+  // A number that was skipped would end a block early.
+  if (written || !outbox_->remove(name.text())) ++next_sequence_;
   return written;
 }
 
-Result<std::string> Disk::read(const WindowName& name) const {
-  return windows_.read(name.text(), max_window_bytes);
+Result<std::shared_ptr<const HistoryFile>> Disk::open_file(const FileName& file) const {
+  auto opened = open_history_file(windows_, file);
+  if (!opened) return with_context(opened.error(), file.text());
+  return std::make_shared<const HistoryFile>(std::move(*opened));
 }
 
-void Disk::remove(const WindowName& name) const {
-  windows_.remove(name.text());
-  outbox_->remove(name.text());
+Result<StoredWindow> Disk::read(const FileName& window) {
+  const auto holds_it = [&](const FileName& file) { return file.is_block() && file.holds(window); };
+  if (const auto last = last_read_.lock(); last && holds_it(last->name())) {
+    return StoredWindow(last, window.sequence);
+  }
+  auto file = open_file(window);
+  // It is merged twice, and perhaps just now.
+  for (int tries = 0; tries < 3 && !file && file.error().kind == ErrorKind::Gone; ++tries) {
+    const std::vector<FileName> files = TRY(windows_.list_while_written());
+    const auto block = std::ranges::find_if(files, holds_it);
+    if (block != files.end()) file = open_file(*block);
+  }
+  const auto opened = TRY(std::move(file));
+  last_read_ = opened;
+  return StoredWindow(opened, window.sequence);
 }
 
 Result<Destinations> Disk::read_destinations() const {
@@ -98,7 +132,7 @@ Result<> Disk::write_destinations(const Destinations& destinations) const {
 
 // A byte of the lock file stands for each window. Its own file would not do, as any reader can
 // lock that.
-bool Disk::set_lock(const WindowName& name, short type) const {
+bool Disk::set_lock(const FileName& name, short type) const {
   const struct flock range{.l_type = type,
                            .l_whence = SEEK_SET,
                            .l_start = static_cast<off_t>(name.sequence),
@@ -106,7 +140,7 @@ bool Disk::set_lock(const WindowName& name, short type) const {
   return fcntl(lock_.get(), F_OFD_SETLK, &range) == 0 || errno != EAGAIN;
 }
 
-std::optional<std::vector<Progress>> Disk::read_progress(const WindowName& name,
+std::optional<std::vector<Progress>> Disk::read_progress(const FileName& name,
                                                          size_t profiles) const {
   const auto fd = outbox_->file(name.text(), O_RDONLY);
   if (!fd && fd.error().kind == ErrorKind::Gone) return std::nullopt;
@@ -119,7 +153,7 @@ std::optional<std::vector<Progress>> Disk::read_progress(const WindowName& name,
 }
 
 // Eight aligned bytes lie in one sector, so no profile's record can be torn.
-Result<> Disk::write_progress(const WindowName& name, std::span<const Progress> progress,
+Result<> Disk::write_progress(const FileName& name, std::span<const Progress> progress,
                               bool durable) const {
   const Fd fd = TRY(outbox_->file(name.text(), O_WRONLY));
   if (!write_all(fd.get(), bytes_of(progress)) || (durable && fdatasync(fd.get()) != 0)) {
@@ -128,7 +162,7 @@ Result<> Disk::write_progress(const WindowName& name, std::span<const Progress> 
   return {};
 }
 
-std::optional<WallTime> Disk::last_recorded(const WindowName& name) const {
+std::optional<WallTime> Disk::last_recorded(const FileName& name) const {
   if (!outbox_) return std::nullopt;
   const auto file = outbox_->file(name.text(), O_RDONLY).and_then([](const Fd& fd) {
     return identify(fd.get());
@@ -137,7 +171,7 @@ std::optional<WallTime> Disk::last_recorded(const WindowName& name) const {
 }
 
 // Not synced: a file that a power cut brings back says that its last pushes are in doubt.
-bool Disk::remove_progress(const WindowName& name) const {
+bool Disk::remove_progress(const FileName& name) const {
   return outbox_->remove(name.text());
 }
 

@@ -10,32 +10,13 @@
 
 #include "base/files.hpp"
 #include "base/log.hpp"
-#include "base/text.hpp"
 #include "history/access.hpp"
 
 namespace wick::history {
 namespace {
 
 constexpr size_t max_names = 1'000'000;
-constexpr std::string_view window_suffix = ".window";
 constexpr const char* unfinished = "unfinished";
-
-std::optional<WindowName> parse_name(std::string_view text) {
-  if (!text.ends_with(window_suffix)) return std::nullopt;
-  const auto fields = split(text.substr(0, text.size() - window_suffix.size()), '_');
-  if (fields.size() != 3) return std::nullopt;
-  const auto sequence = parse_integer<int64_t>(fields[0]);
-  const auto start = parse_integer<int64_t>(fields[1]);
-  const auto duration = parse_integer<int64_t>(fields[2]);
-  int64_t end = 0;
-  if (!sequence || !start || !duration || *sequence < 0 || *start < 0 || *duration < 0 ||
-      __builtin_add_overflow(*start, *duration, &end)) {
-    return std::nullopt;
-  }
-  const WindowName name{static_cast<uint64_t>(*sequence), WallTime(Duration(*start)),
-                        Duration(*duration)};
-  return name.text() == text ? std::optional(name) : std::nullopt;
-}
 
 // The mode is set afterwards, because the umask must not keep the readers' group out.
 Result<> make_readable_path(const std::filesystem::path& path) {
@@ -53,11 +34,6 @@ Result<> make_readable_path(const std::filesystem::path& path) {
 }
 
 }  // namespace
-
-std::string WindowName::text() const {
-  return fmt::format("{:010}_{}_{}{}", sequence, start.time_since_epoch().count(), duration.count(),
-                     window_suffix);
-}
 
 Result<Folder> Folder::open(const std::string& parent, const std::string& name) {
   Folder folder;
@@ -80,22 +56,32 @@ Result<Folder> Folder::create(const std::string& parent, const std::string& name
   return folder;
 }
 
-Result<std::vector<WindowName>> Folder::list() const {
+Result<std::vector<FileName>> Folder::list() const {
   // A descriptor of its own, since a listing moves the offset.
   Fd fd(openat(fd_.get(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   const auto close_listing = [](DIR* listing) { closedir(listing); };
   const std::unique_ptr<DIR, decltype(close_listing)> listing(fd ? fdopendir(fd.get()) : nullptr);
   if (!listing) return fail_errno("cannot list {}", path_);
   fd.release();
-  std::vector<WindowName> names;
+  std::vector<FileName> names;
   while (const dirent* entry = readdir(listing.get())) {
-    if (const auto name = parse_name(entry->d_name)) names.push_back(*name);
+    if (const auto name = FileName::parse(entry->d_name)) names.push_back(*name);
     if (names.size() > max_names) {
       return fail(ErrorKind::Invalid, "{} holds more than {} windows", path_, max_names);
     }
   }
-  std::ranges::sort(names);
+  std::ranges::sort(names, is_written_before);
   return names;
+}
+
+// One listing can miss both a block that appears during it and the files that then go. The next
+// begins after that block appeared.
+Result<std::vector<FileName>> Folder::list_while_written() const {
+  const std::vector<FileName> first = TRY(list());
+  const std::vector<FileName> second = TRY(list());
+  std::vector<FileName> both;
+  std::ranges::set_union(first, second, std::back_inserter(both), is_written_before);
+  return both;
 }
 
 Result<Fd> Folder::file(const std::string& name, int flags) const {
@@ -127,17 +113,28 @@ uint64_t Folder::size(const std::string& name) const {
   return fstatat(fd_.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 ? status.st_size : 0;
 }
 
-Result<> Folder::write(const std::string& name, std::string_view bytes) const {
-  remove(unfinished);
-  const Fd fd = TRY(file(unfinished, O_WRONLY | O_CREAT | O_EXCL));
-  if (!write_all(fd.get(), bytes) || fchmod(fd.get(), 0644) != 0 || fdatasync(fd.get()) != 0 ||
-      renameat(fd_.get(), unfinished, fd_.get(), name.c_str()) != 0) {
-    auto failure = fail_errno("cannot write to {}", path_);
-    remove(unfinished);
-    return failure;
+Result<> Folder::write(const std::string& name, const char* draft,
+                       const std::function<Result<>(int)>& fill) const {
+  remove(draft);
+  const Fd fd = TRY(file(draft, O_WRONLY | O_CREAT | O_EXCL));
+  Result<> written = fill(fd.get());
+  if (written && (fchmod(fd.get(), 0644) != 0 || fdatasync(fd.get()) != 0 ||
+                  renameat(fd_.get(), draft, fd_.get(), name.c_str()) != 0)) {
+    written = fail_errno("cannot write to {}", path_);
   }
-  sync();
-  return {};
+  if (written) {
+    sync();
+  } else {
+    remove(draft);
+  }
+  return written;
+}
+
+Result<> Folder::write(const std::string& name, std::string_view bytes) const {
+  return write(name, unfinished, [&](int fd) -> Result<> {
+    if (!write_all(fd, bytes)) return fail_errno("cannot write to {}", path_);
+    return {};
+  });
 }
 
 bool Folder::remove(const std::string& name) const {

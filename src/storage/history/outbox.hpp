@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "history/window_file.hpp"
+#include "history/history_file.hpp"
 
 namespace wick::history {
 
@@ -62,8 +62,8 @@ class Outbox {
   // In the order of writing.
   virtual std::vector<Waiting> waiting(const std::string& destination) const = 0;
 
-  // Fails with Gone once the window is pruned, and otherwise as WindowFile::parse does.
-  [[nodiscard]] virtual Result<WindowFile> read(WindowId id) = 0;
+  // Fails with Gone once the window is pruned, and otherwise as HistoryFile::open does.
+  [[nodiscard]] virtual Result<StoredWindow> read(WindowId id) = 0;
 
   // Keeps other senders off the window until it is released, and gives each profile's progress.
   // Fails with Unavailable while another sender has it.

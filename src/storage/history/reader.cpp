@@ -1,70 +1,202 @@
 #include "history/reader.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
+#include "history/columns.hpp"
 #include "history/folder.hpp"
+#include "history/history_file.hpp"
 
 namespace wick::history {
 namespace {
 
 constexpr size_t max_damage_messages = 10;
+constexpr int max_listings = 1000;
 
-std::optional<Coverage> covered_by(const std::vector<WindowName>& names) {
+using Entries = std::span<const ProfileEntry>;
+
+std::optional<Coverage> covered_by(const std::vector<FileName>& names) {
   if (names.empty()) return std::nullopt;
-  return Coverage{std::ranges::min(names, {}, &WindowName::start).start,
-                  std::ranges::max(names, {}, &WindowName::end).end()};
+  return Coverage{std::ranges::min(names, {}, &FileName::start).start,
+                  std::ranges::max(names, {}, &FileName::end).end()};
 }
 
-bool overlaps(const WindowName& name, const Selection& selection) {
-  // The second test is for a window of no length.
-  return name.start < selection.to && (name.end() > selection.from || name.start == selection.from);
+// Goes through the selected profiles of each file, in groups that have the same `key`.
+class Scan {
+ public:
+  using Key = uint32_t ProfileEntry::*;
+  using Visit = std::function<Result<>(const HistoryFile&, Entries)>;
+
+  Scan(const Selection& selection, Key key) : selection_(selection), key_(key) {}
+
+  Result<ReadReport> run(const Visit& visit) {
+    const Folder folder = TRY(Folder::open(selection_.state_dir, "history"));
+    for (int listing = 0; listing < max_listings; ++listing) {
+      if (TRY(visit_files(folder, visit))) return report_;
+    }
+    return fail(ErrorKind::Unavailable, "history changes faster than it can be read; try again");
+  }
+
+  // For a visitor that goes on without a part of the file.
+  void note_damage(const Error& error) {
+    if (std::exchange(is_damaged_, true) || ++report_.damaged > max_damage_messages) return;
+    report_.damage.push_back(fmt::format("{}: {}", path_, error.message));
+  }
+
+ private:
+  bool overlaps(WallTime start, Duration duration) const {
+    // The second test is for a window of no length.
+    return start < selection_.to &&
+           (start + duration > selection_.from || start == selection_.from);
+  }
+
+  // False if a file has gone since the listing: the agent pruned it, or merged it into a block.
+  Result<bool> visit_files(const Folder& folder, const Visit& visit) {
+    const std::vector<FileName> names = without_merged(TRY(folder.list_while_written()));
+    report_.coverage = covered_by(names);
+    const uint64_t first_unread = next_sequence_;
+    for (const FileName& name : names) {
+      if (name.next_sequence() <= first_unread || !overlaps(name.start, name.duration)) continue;
+      path_ = folder.path(name.text());
+      is_damaged_ = false;
+      const auto file = open_history_file(folder, name);
+      if (file) {
+        TRY(visit_file(*file, std::max(first_unread, name.sequence) - name.sequence, visit));
+      } else if (file.error().kind == ErrorKind::Gone) {
+        return false;
+      } else if (file.error().kind == ErrorKind::Rejected) {
+        return fail(ErrorKind::Invalid, "{}: {}", path_, file.error().message);
+      } else {
+        note_damage(file.error());
+      }
+      next_sequence_ = name.next_sequence();
+    }
+    return true;
+  }
+
+  Result<> visit_file(const HistoryFile& file, size_t first_window, const Visit& visit) {
+    const Index& index = file.index();
+    std::vector<uint8_t> has_series;
+    has_series.reserve(index.series.size());
+    for (const Series& series : index.series) {
+      has_series.push_back(!selection_.has_series || selection_.has_series(series) ? 1 : 0);
+    }
+    std::vector<std::vector<ProfileEntry>> groups(
+        std::max(index.series.size(), index.parts.size()));
+    for (const WindowEntry& window : std::span(index.windows).subspan(first_window)) {
+      if (!overlaps(window.start, window.duration)) continue;
+      ++report_.windows;
+      for (const uint32_t gap : window.gaps) {
+        if (selection_.on_gap) selection_.on_gap(index.gaps[gap], window.start);
+      }
+      for (const ProfileEntry& entry : window.profiles) {
+        if (has_series[entry.series] == 0) continue;
+        if (selection_.has_profile && !selection_.has_profile(entry)) continue;
+        groups[entry.*key_].push_back(entry);
+      }
+    }
+    for (const Entries group : groups) {
+      if (group.empty()) continue;
+      if (selection_.is_abandoned && selection_.is_abandoned()) {
+        return fail(ErrorKind::Unavailable, "the query was stopped");
+      }
+      TRY(visit(file, group));
+    }
+    return {};
+  }
+
+  const Selection& selection_;
+  Key key_;
+  ReadReport report_;
+  uint64_t next_sequence_ = 0;
+  std::string path_;  // of the file that is being read
+  bool is_damaged_ = false;
+};
+
+// Whether each of their series has all of its profiles in that part among them, and several.
+bool are_summarised(const Index& index, Entries entries) {
+  std::map<uint32_t, size_t> selected;
+  for (const ProfileEntry& entry : entries) ++selected[entry.series];
+  size_t stored = 0;
+  for (const WindowEntry& window : index.windows) {
+    stored += std::ranges::count_if(window.profiles, [&](const ProfileEntry& entry) {
+      return entry.part == entries.front().part && selected.contains(entry.series);
+    });
+  }
+  return stored == entries.size() &&
+         std::ranges::all_of(selected, [](const auto& each) { return each.second > 1; });
 }
 
-Result<> visit_window(std::string bytes, WallTime start, const Selection& selection,
-                      const std::function<void(Profile)>& visit) {
-  const WindowFile file = TRY(WindowFile::parse(std::move(bytes)));
-  for (const Gap& gap : file.gaps()) {
-    if (selection.on_gap) selection.on_gap(gap, start);
+struct SummedPart {
+  Part part;
+  std::vector<int64_t> values;
+  Magnitude magnitude;
+
+  void add(const auto& rows) {
+    values.resize(part.stacks.size());
+    for (const auto& row : rows) {
+      if (magnitude.add(row.value)) values[row.stack] += row.value;
+    }
   }
-  for (size_t i = 0; i < file.summaries().size(); ++i) {
-    if (!selection.wanted || selection.wanted(file.summaries()[i])) visit(TRY(file.profile(i)));
+};
+
+Result<SummedPart> sum_part(const HistoryFile& file, Entries entries) {
+  const uint32_t number = entries.front().part;
+  if (are_summarised(file.index(), entries)) {
+    SummedPart sum{TRY(file.part(number, Samples::Skip))};
+    std::set<uint32_t> missing;
+    for (const ProfileEntry& entry : entries) missing.insert(entry.series);
+    for (const Summary& summary : sum.part.summaries) {
+      if (missing.erase(summary.series) > 0) sum.add(summary.values);
+    }
+    if (missing.empty()) return sum;
   }
-  return {};
+  SummedPart sum{TRY(file.part(number, Samples::Read))};
+  for (const ProfileEntry& entry : entries) sum.add(sum.part.profiles[entry.position].samples);
+  return sum;
 }
 
 }  // namespace
 
-Result<ReadReport> read(const std::string& state_dir, const Selection& selection,
-                        const std::function<void(Profile)>& visit, const Abandoned& is_abandoned) {
-  const Folder folder = TRY(Folder::open(state_dir, "history"));
-  const std::vector<WindowName> names = TRY(folder.list());
-  ReadReport report{.coverage = covered_by(names)};
-  const auto skip = [&report](std::string message) {
-    if (++report.damaged <= max_damage_messages) report.damage.push_back(std::move(message));
-  };
-  for (const WindowName& name : names) {
-    if (!overlaps(name, selection)) continue;
-    if (is_abandoned && is_abandoned())
-      return fail(ErrorKind::Unavailable, "the query was stopped");
-    auto bytes = folder.read(name.text(), max_window_bytes);
-    if (!bytes) {
-      // The agent may have pruned it since the listing.
-      if (bytes.error().kind != ErrorKind::Gone) skip(bytes.error().message);
-    } else if (const auto visited = visit_window(std::move(*bytes), name.start, selection, visit)) {
-      ++report.windows;
-    } else {
-      auto message = fmt::format("{}: {}", folder.path(name.text()), visited.error().message);
-      if (visited.error().kind == ErrorKind::Rejected)
-        return fail(ErrorKind::Invalid, "{}", message);
-      skip(std::move(message));
-    }
-  }
-  return report;
+Result<ReadReport> read_index(const Selection& selection,
+                              const std::function<Result<>(const Series&, Entries)>& visit) {
+  return Scan(selection, &ProfileEntry::series).run([&](const HistoryFile& file, Entries entries) {
+    return visit(file.index().series[entries.front().series], entries);
+  });
 }
 
-Result<std::optional<Coverage>> coverage(const std::string& state_dir) {
-  const Folder folder = TRY(Folder::open(state_dir, "history"));
-  return covered_by(TRY(folder.list()));
+Result<ReadReport> read_profiles(const Selection& selection,
+                                 const std::function<Result<>(Profile)>& visit) {
+  Scan scan(selection, &ProfileEntry::part);
+  return scan.run([&](const HistoryFile& file, Entries entries) -> Result<> {
+    const Result<Part> part = file.part(entries.front().part, Samples::Read);
+    for (const ProfileEntry& entry : entries) {
+      auto profile = part.and_then([&](const Part& read) { return extract(file.index(), entry, read); });
+      if (profile) {
+        TRY(visit(std::move(*profile)));
+      } else {
+        scan.note_damage(profile.error());
+      }
+    }
+    return {};
+  });
+}
+
+Result<ReadReport> read_sums(const Selection& selection,
+                             const std::function<Result<>(const PartSum&)>& visit) {
+  Scan scan(selection, &ProfileEntry::part);
+  return scan.run([&](const HistoryFile& file, Entries entries) -> Result<> {
+    const Result<SummedPart> sum = sum_part(file, entries);
+    if (!sum) {
+      scan.note_damage(sum.error());
+      return {};
+    }
+    if (!sum->magnitude.fits()) {
+      return fail(ErrorKind::Invalid, "too much data for one profile; ask for a shorter range");
+    }
+    return visit({file.index(), entries, sum->part.names, sum->part.stacks, sum->values});
+  });
 }
 
 }  // namespace wick::history

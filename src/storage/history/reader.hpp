@@ -1,5 +1,5 @@
 // Reads history for queries: no privileges, no locks and no writes, beside a running agent.
-// Any thread. One file and one profile are in memory at a time.
+// Any thread. One file's index and one part are in memory at a time.
 #pragma once
 
 #include <functional>
@@ -10,7 +10,7 @@
 #include "base/abandoned.hpp"
 #include "base/result.hpp"
 #include "base/time.hpp"
-#include "history/window_file.hpp"
+#include "history/part.hpp"
 
 namespace wick::history {
 
@@ -20,30 +20,49 @@ struct Coverage {
   WallTime to;
 };
 
+// A test that is not set passes everything.
 struct Selection {
-  // A window that overlaps [from, to) is read whole.
+  std::string state_dir;
+  // Only the windows that overlap [from, to) are looked at.
   WallTime from = WallTime::min();
   WallTime to = WallTime::max();
-  // Sees each profile of those windows. Only those it wants are decompressed; unset, all are.
-  std::function<bool(const Summary&)> wanted;
+  std::function<bool(const Series&)> has_series;
+  std::function<bool(const ProfileEntry&)> has_profile;
   // If set, sees each gap of those windows, with its window's start.
   std::function<void(const Gap&, WallTime)> on_gap;
+  Abandoned is_abandoned;
 };
 
 struct ReadReport {
   std::optional<Coverage> coverage;  // of all history; absent when it is empty
-  size_t windows = 0;                // read, with or without a wanted profile
-  size_t damaged = 0;                // skipped
+  size_t windows = 0;                // looked at, with or without a selected profile
+  size_t damaged = 0;                // files that were skipped, in whole or in part
   std::vector<std::string> damage;   // the file and the fault, for the first ten
 };
 
-// Calls `visit` for each wanted profile, in the order of writing. Fails with Gone when `state_dir`
-// has no history, and with Invalid when a window in range has a newer format.
-[[nodiscard]] Result<ReadReport> read(const std::string& state_dir, const Selection& selection,
-                                      const std::function<void(Profile)>& visit,
-                                      const Abandoned& is_abandoned = {});
+// The selected profiles of one part, added up.
+struct PartSum {
+  const Index& index;
+  std::span<const ProfileEntry> profiles;
+  const Names& names;
+  const StackTable& stacks;
+  std::span<const int64_t> values;  // by stack
+};
 
-// Opens no window.
-[[nodiscard]] Result<std::optional<Coverage>> coverage(const std::string& state_dir);
+// Each of these goes through the files in the order of writing, and stops at a visitor's failure.
+// They fail with Gone when there is no history, and with Invalid when a file has a newer format.
+
+// Reads no stacks. Visits each series once for each file.
+[[nodiscard]] Result<ReadReport> read_index(
+    const Selection& selection,
+    const std::function<Result<>(const Series&, std::span<const ProfileEntry>)>& visit);
+
+// Each window's own profile, with its samples' labels and timings.
+[[nodiscard]] Result<ReadReport> read_profiles(const Selection& selection,
+                                               const std::function<Result<>(Profile)>& visit);
+
+// Where a part is selected whole, this reads its summary and none of its windows.
+[[nodiscard]] Result<ReadReport> read_sums(const Selection& selection,
+                                           const std::function<Result<>(const PartSum&)>& visit);
 
 }  // namespace wick::history

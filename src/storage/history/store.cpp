@@ -1,14 +1,16 @@
 #include "history/store.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/log.hpp"
+#include "history/file_writer.hpp"
 
 namespace wick::history {
 namespace {
 
 // Each costs memory, and a place in a listing.
-constexpr size_t max_windows = 200'000;
+constexpr size_t max_entries = 200'000;
 
 // Files take whole blocks.
 uint64_t in_blocks(uint64_t size) {
@@ -45,18 +47,23 @@ Result<std::unique_ptr<Store>> Store::open(std::string state_dir, Limits limits)
   return store;
 }
 
+auto Store::pending_in(Entries::const_iterator entry) const {
+  const WindowId before = entry == entries_.begin() ? 0 : std::prev(entry)->first;
+  return std::ranges::subrange(pending_.upper_bound(before), pending_.upper_bound(entry->first));
+}
+
 Result<> Store::attach() {
   Disk disk = TRY(Disk::open(state_dir_));
   Destinations recorded = TRY(disk.read_destinations());
-  for (const Disk::Found& found : TRY(disk.recover())) {
+  for (const auto& [name, size, pending] : TRY(disk.recover())) {
+    for (const FileName& window : pending) {
+      const WindowId id = next_found_id_++;
+      pending_[id] = {{id, window.start}, window, destination_named(recorded.of(window.sequence))};
+    }
     // The clock may be wrong, so what is undelivered counts as new. So does what is in the future.
-    const Duration age =
-        found.pending ? Duration() : std::max(Duration(), wall_now() - found.name.end());
-    const WindowId id = next_found_id_++;
-    entries_[id] = {found.name, in_blocks(found.size), steady_now() - age};
-    stats_.disk_bytes += entries_[id].size;
-    if (!found.pending) continue;
-    pending_[id] = {{id, found.name.start}, destination_named(recorded.of(found.name.sequence))};
+    const Duration age = pending.empty() ? std::max(Duration(), wall_now() - name.end()) : Duration();
+    entries_[next_found_id_++] = {name, in_blocks(size), steady_now() - age};
+    stats_.disk_bytes += in_blocks(size);
   }
   for (const std::string& name : destinations_.accepting) recorded.note_accepted(name);
   destinations_ = std::move(recorded);
@@ -114,7 +121,7 @@ Result<> Store::write_destinations(const std::string* next) {
     if (destinations_.of(sequence) != name) destinations_.runs[sequence] = name;
   };
   for (const auto& [id, pending] : pending_) {
-    if (!in_memory_.contains(id)) extend(entries_.at(id).name.sequence, *pending.destination);
+    if (!in_memory_.contains(id)) extend(pending.name.sequence, *pending.destination);
   }
   extend(disk_->next_sequence(), *next);
   TRY(disk_->write_destinations(destinations_));
@@ -130,9 +137,7 @@ void Store::note_accepted(const std::string& destination) {
 }
 
 Result<WindowId> Store::append(const Window& window, bool for_delivery) {
-  Entry entry{
-      .name = {0, std::max(window.start, WallTime()), std::max(window.duration, Duration())},
-      .ended = steady_now(),
+  Entry entry{.name = name_of(window), .ended = steady_now(),
       .unwritten = TRY(encode_window(window))};
   entry.size = in_blocks(entry.unwritten.size());
 
@@ -144,6 +149,7 @@ Result<WindowId> Store::append(const Window& window, bool for_delivery) {
   const Duration clock = abs(claimed - before) < abs(claimed - clock_) ? before : clock_;
   if (for_delivery && !window.profiles.empty()) {
     pending_[id] = {{id, entry.name.start, Parked::No, clock},
+ entry.name,
                     destination_,
                     std::vector<Progress>(window.profiles.size())};
   }
@@ -177,15 +183,13 @@ Result<> Store::write_out() {
     // The room was not enough, or someone else took it.
     if (!written && ceiling_ && written.error().system_code == ENOSPC) ceiling_ = stats_.disk_bytes;
     TRY(written);
+    pending.name = entry.name;
     std::string().swap(entry.unwritten);
     stats_.memory_bytes -= entry.size;
     stats_.disk_bytes += entry.size;
     in_memory_.erase(in_memory_.begin());
   }
-  std::erase_if(unrecorded_, [this](WindowId id) {
-    const auto entry = entries_.find(id);
-    return entry == entries_.end() || disk_->remove_progress(entry->second.name);
-  });
+  std::erase_if(unrecorded_, [this](const auto& each) { return disk_->remove_progress(each.second); });
   return {};
 }
 
@@ -197,9 +201,9 @@ void Store::make_room(uint64_t bytes) {
   const auto fits = [&] { return stats_.disk_bytes + bytes <= *ceiling_; };
   for (auto next = entries_.begin(); next != entries_.end() && !fits();) {
     const auto oldest = next++;
-    const auto pending = pending_.find(oldest->first);
-    const bool is_wanted =
-        pending != pending_.end() && pending->second.window.parked != Parked::TooOld;
+    const bool is_wanted = std::ranges::any_of(pending_in(oldest), [](const auto& pending) {
+      return pending.second.window.parked != Parked::TooOld;
+    });
     if (!is_wanted && !in_memory_.contains(oldest->first)) drop(oldest);
   }
 }
@@ -223,7 +227,7 @@ void Store::prune() {
   const SteadyTime now = steady_now();
   for (auto next = entries_.begin(); next != entries_.end();) {
     const auto entry = next++;
-    const bool full = stats_.disk_bytes > limits_.max_bytes || entries_.size() > max_windows;
+    const bool full = stats_.disk_bytes > limits_.max_bytes || std::max(entries_.size(), pending_.size()) > max_entries;
     const bool crowded = full && next != entries_.end() && !in_memory_.contains(entry->first);
     if (crowded || now - entry->second.ended > limits_.max_age) drop(entry);
   }
@@ -233,15 +237,68 @@ void Store::prune() {
 }
 
 void Store::drop(Entries::iterator entry) {
+  const auto pending = pending_in(entry);
   if (in_memory_.erase(entry->first) != 0) {
     stats_.memory_bytes -= entry->second.size;
   } else {
     disk_->remove(entry->second.name);
+    for (const auto& [id, each] : pending) disk_->remove_progress(each.name);
     stats_.disk_bytes -= entry->second.size;
   }
-  stats_.dropped_windows += pending_.erase(entry->first);
-  unrecorded_.erase(entry->first);
+  stats_.dropped_windows += std::ranges::distance(pending);
+  pending_.erase(pending.begin(), pending.end());
+  std::erase_if(unrecorded_, [&](const auto& each) { return entry->second.name.holds(each.second); });
   entries_.erase(entry);
+}
+
+std::vector<FileName> Store::due_merge() const {
+  const std::lock_guard lock(mutex_);
+  // A merge needs room for its block before it frees any.
+  if (!disk_ || !in_memory_.empty() || ceiling_) return {};
+  const auto is_due = [](const auto& pending) { return pending.second.window.parked == Parked::No; };
+  std::vector<StoredFile> files;
+  uint64_t bytes = 0;
+  for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
+    const Entry& file = entry->second;
+    files.push_back(
+        {file.name, file.size, std::ranges::any_of(pending_in(entry), is_due), file.is_unreadable});
+  }
+  std::vector<FileName> sources = plan_merge(files, limits_);
+  for (const FileName& source : sources) bytes += disk_->size(source);
+  if (!sources.empty() && disk_->is_short_of(bytes)) sources.clear();
+  return sources;
+}
+
+Store::Entries::iterator Store::find_on_disk(const FileName& file) {
+  return std::ranges::find_if(entries_, [&](const auto& entry) {
+    return entry.second.name == file && !in_memory_.contains(entry.first);
+  });
+}
+
+void Store::replace(std::span<const FileName> sources, const FileName& block) {
+  const std::lock_guard lock(mutex_);
+  if (!disk_) return;
+  const auto first = find_on_disk(sources.front());
+  auto end = first;
+  for (const FileName& source : sources) {
+    if (end == entries_.end() || (end++)->second.name != source) return disk_->remove(block);
+  }
+  Entry merged{block, in_blocks(disk_->size(block)), SteadyTime::min()};
+  for (const auto& [id, source] : std::ranges::subrange(first, end)) {
+    merged.ended = std::max(merged.ended, source.ended);
+    disk_->remove(source.name);
+    stats_.disk_bytes -= source.size;
+  }
+  stats_.disk_bytes += merged.size;
+  entries_.erase(first, std::prev(end))->second = std::move(merged);
+  publish_stats();
+}
+
+void Store::leave_unmerged(const FileName& file) {
+  const std::lock_guard lock(mutex_);
+  if (const auto found = find_on_disk(file); found != entries_.end()) {
+    found->second.is_unreadable = true;
+  }
 }
 
 std::vector<Waiting> Store::waiting(const std::string& destination) const {
@@ -253,14 +310,14 @@ std::vector<Waiting> Store::waiting(const std::string& destination) const {
   return windows;
 }
 
-Result<WindowFile> Store::read(WindowId id) {
+Result<StoredWindow> Store::read(WindowId id) {
   const std::lock_guard lock(mutex_);
   if (!pending_.contains(id)) return no_longer_pending();
+  if (!in_memory_.contains(id)) return disk_->read(pending_.at(id).name);
   const Entry& entry = entries_.at(id);
-  auto file =
-      WindowFile::parse(in_memory_.contains(id) ? entry.unwritten : TRY(disk_->read(entry.name)));
-  if (!file) return with_context(file.error(), entry.name.text());
-  return file;
+  return StoredWindow(
+      std::make_shared<const HistoryFile>(TRY(HistoryFile::parse(entry.name, entry.unwritten))),
+      entry.name.sequence);
 }
 
 Result<std::vector<Progress>> Store::claim(WindowId id, size_t profiles) {
@@ -269,7 +326,7 @@ Result<std::vector<Progress>> Store::claim(WindowId id, size_t profiles) {
   std::vector<Progress>& progress = pending_.at(id).progress;
   progress.resize(profiles);
   if (in_memory_.contains(id)) return progress;
-  const WindowName& name = entries_.at(id).name;
+  const FileName& name = pending_.at(id).name;
   if (!disk_->claim(name)) return fail(ErrorKind::Unavailable, "`wick resend` has the window");
   if (const auto recorded = disk_->read_progress(name, profiles)) {
     std::ranges::transform(progress, *recorded, progress.begin(), furthest);
@@ -284,7 +341,7 @@ void Store::record(WindowId id, std::span<const Progress> progress, bool durable
   pending.progress.assign(progress.begin(), progress.end());
   if (in_memory_.contains(id)) return;
   // This run then goes by the copy in memory, so a failure matters only to the next.
-  const Result<> written = disk_->write_progress(entries_.at(id).name, progress, durable);
+  const Result<> written = disk_->write_progress(pending.name, progress, durable);
   if (!written) log::debug("{}", written.error().message);
   pending.is_unrecorded = !written;
 }
@@ -296,8 +353,8 @@ void Store::release(WindowId id) {
   const bool done =
       !pending.progress.empty() && std::ranges::all_of(pending.progress, &Progress::done);
   if (!in_memory_.contains(id)) {
-    const WindowName& name = entries_.at(id).name;
-    if (done && !disk_->remove_progress(name)) unrecorded_.insert(id);
+    const FileName& name = pending.name;
+    if (done && !disk_->remove_progress(name)) unrecorded_[id] = name;
     if (!pending.is_unrecorded) pending.progress = std::vector<Progress>();
     disk_->release(name);
   }
@@ -324,7 +381,13 @@ void Store::set_aside(WindowId id) {
 }
 
 void Store::publish_stats() {
-  stats_.windows = entries_.size();
+  stats_.windows = 0;
+  stats_.oldest.reset();
+  for (const auto& [id, entry] : entries_) {
+    stats_.windows += entry.name.windows;
+    if (in_memory_.contains(id)) continue;
+    stats_.oldest = std::min(stats_.oldest.value_or(WallTime::max()), entry.name.start);
+  }
   stats_.short_of_space = ceiling_.has_value();
   stats_.parked_windows.clear();
   const std::string* other = nullptr;

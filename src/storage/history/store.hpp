@@ -1,5 +1,6 @@
 // The agent's history: recent windows, and which of them still wait for the server. The reporter
-// appends while the uploader reads; every method locks. Bounded by Limits, and to 200,000 windows.
+// appends while the uploader reads and the compactor merges; every method locks. Bounded by Limits,
+// and to 200,000 files and as many windows that wait.
 #pragma once
 
 #include <functional>
@@ -12,18 +13,13 @@
 #include <vector>
 
 #include "history/disk.hpp"
-#include "history/window_file.hpp"
+#include "history/merge_plan.hpp"
 
 namespace wick::history {
 
-struct Limits {
-  uint64_t max_bytes = uint64_t{256} << 20;  // on disk; the newest window always stays
-  Duration max_age = std::chrono::hours(24);
-  uint64_t max_memory_bytes = uint64_t{8} << 20;  // while the disk takes no writes
-};
-
 struct StoreStats {
   uint64_t windows = 0;
+  std::optional<WallTime> oldest;  // the earliest start of those that queries can read
   uint64_t disk_bytes = 0;
   uint64_t memory_bytes = 0;
   uint64_t pending_windows = 0;               // the live backlog
@@ -53,11 +49,11 @@ class Store : public Outbox {
   void set_destination(const std::string& name,
                        const std::function<bool(const std::string& other)>& takes_over = {});
 
-  // Also prunes. Fails only for a window over max_window_bytes.
+  // Also prunes. Fails only for a window over max_file_bytes.
   [[nodiscard]] Result<WindowId> append(const Window& window, bool for_delivery);
 
   std::vector<Waiting> waiting(const std::string& destination) const override;
-  Result<WindowFile> read(WindowId id) override;
+  Result<StoredWindow> read(WindowId id) override;
   Result<std::vector<Progress>> claim(WindowId id, size_t profiles) override;
   void record(WindowId id, std::span<const Progress> progress, bool durable) override;
   void release(WindowId id) override;
@@ -65,18 +61,28 @@ class Store : public Outbox {
   void set_aside(WindowId id) override;
   void note_accepted(const std::string& destination) override;
 
+  // For the compactor: the files to merge next, if any.
+  const std::string& state_dir() const { return state_dir_; }
+  std::vector<FileName> due_merge() const;
+  // Removes the sources, or the block if any of them was pruned meanwhile.
+  void replace(std::span<const FileName> sources, const FileName& block);
+  void leave_unmerged(const FileName& file);
+
   // As of the last change. Never waits for the disk.
   StoreStats stats() const;
 
  private:
+  // A file, under an id that is no less than its windows' and less than the next file's.
   struct Entry {
-    WindowName name;
+    FileName name;
     uint64_t size = 0;
     SteadyTime ended;       // steady, so that a clock step prunes nothing
     std::string unwritten;  // the window, until it is on disk
+    bool is_unreadable = false;
   };
   struct Pending {
     Waiting window;
+    FileName name;  // of the window by itself
     const std::string* destination = nullptr;
     std::vector<Progress> progress;  // let go once it is released, if the disk has it
     bool is_unrecorded = false;
@@ -85,6 +91,8 @@ class Store : public Outbox {
 
   Store(std::string state_dir, Limits limits);
 
+  auto pending_in(Entries::const_iterator entry) const;
+  Entries::iterator find_on_disk(const FileName& file);
   Result<> attach();
   void detach();
   const std::string* destination_named(const std::string& name);
@@ -105,7 +113,7 @@ class Store : public Outbox {
   Entries entries_;
   std::map<WindowId, Pending> pending_;
   std::set<WindowId> in_memory_;
-  std::set<WindowId> unrecorded_;  // delivered while the disk could not say so
+  std::map<WindowId, FileName> unrecorded_;  // delivered while the disk could not say so
   // What is found on disk is older than what this run made, even if the disk appears late.
   WindowId next_found_id_ = 1;
   WindowId next_id_ = WindowId{1} << 40;

@@ -1,1 +1,1 @@
-wick_unit_test(history wick_history wick_profile ZLIB::ZLIB)
+wick_unit_test(history wick_history)

@@ -1,17 +1,26 @@
-#include <zlib.h>
-
-#include <cstring>
-#include <random>
-
-#include "history/store.hpp"
+#include "history/compactor.hpp"
+#include "history/file_writer.hpp"
+#include "history/part_codec.hpp"
 #include "support/scratch.hpp"
 #include "windows.hpp"
 
 namespace wick::test {
+namespace {
 
-using history::WindowFile;
+Result<std::vector<Profile>> profiles_in(std::string bytes) {
+  const history::StoredWindow window(std::make_shared<const history::HistoryFile>(
+                                         TRY(history::HistoryFile::parse({}, std::move(bytes)))),
+                                     0);
+  std::vector<Profile> profiles;
+  for (size_t at = 0; at < window.headings().size(); ++at) {
+    profiles.push_back(TRY(window.profile(at)));
+  }
+  return profiles;
+}
 
-// Never regenerate the fixture: it stands for what earlier releases left on users' disks.
+}  // namespace
+
+// Never regenerate a fixture: it stands for what a release left on users' disks.
 TEST_CASE("a state directory of format 1 opens, with its progress") {
   const std::string fixture = WICK_TESTS_DIR "/fixtures/history/v1";
   const Contents contents = contents_of(fixture);
@@ -30,17 +39,27 @@ TEST_CASE("a state directory of format 1 opens, with its progress") {
 }
 
 TEST_CASE("a window comes back as it was, whatever it measures") {
-  Window window = window_at(wall_now());
+  Window window = varied_window(wall_now(), GENERATE(1, 2, 3), 200);
   window.profiles[1].value_type = {ProfileType::MemoryGrowth, "bytes", 0};
   window.profiles[1].samples[0].value = -4096;
+  window.profiles[2].start += std::chrono::seconds(3);
   window.profiles.emplace_back();
-  const WindowFile file = must(WindowFile::parse(must(history::encode_window(window))));
-  REQUIRE(file.summaries().size() == 3);
-  for (size_t i = 0; i < 3; ++i) {
-    CHECK(spelled_out(must(file.profile(i))) == spelled_out(window.profiles[i]));
-    CHECK(file.summaries()[i].start == window.profiles[i].start);
-    CHECK(file.summaries()[i].total == window.profiles[i].total());
+  const std::vector<Profile> read = must(profiles_in(must(history::encode_window(window))));
+  REQUIRE(read.size() == window.profiles.size());
+  for (size_t at = 0; at < read.size(); ++at) {
+    CHECK(spelled_out_in_full(read[at]) == spelled_out_in_full(window.profiles[at]));
+    CHECK(read[at].start == window.profiles[at].start);
   }
+}
+
+TEST_CASE("frames are numbered in two bytes or in four") {
+  const uint32_t frames = history::max_short_frames + GENERATE(0, 1);
+  ProfileBuilder builder;
+  for (uint32_t line = 0; line < frames; ++line) builder.frame("f", "", line);
+  builder.add(std::array{frames - 1, FrameId{0}}, 1);
+  const Window window{.profiles = {std::move(builder).finish()}};
+  CHECK(spelled_out(must(profiles_in(must(history::encode_window(window)))).at(0)) ==
+        spelled_out(window.profiles[0]));
 }
 
 TEST_CASE("a profile whose time runs backwards or overflows is damage") {
@@ -48,7 +67,7 @@ TEST_CASE("a profile whose time runs backwards or overflows is damage") {
     Window window = window_at(start);
     window.profiles[1].duration = duration;
     window.profiles[1].value_type.period = period;
-    return WindowFile::parse(must(history::encode_window(window))).has_value();
+    return profiles_in(must(history::encode_window(window))).has_value();
   };
   CHECK(opens(wall_now(), Duration(0), 0));
   CHECK_FALSE(opens(wall_now(), Duration(-1), 1));
@@ -57,35 +76,49 @@ TEST_CASE("a profile whose time runs backwards or overflows is damage") {
   CHECK_FALSE(opens(WallTime::min(), Duration(1), 1));
 }
 
-TEST_CASE("every cut and every changed byte is noticed") {
-  const std::string whole = must(history::encode_window(window_at(WallTime())));
+TEST_CASE("every cut and every changed byte is noticed, in either format") {
+  const std::string whole =
+      GENERATE(must(history::encode_window(window_at(WallTime()))),
+               Scratch().run("cat '" WICK_TESTS_DIR "'/fixtures/history/v1/history/*.window"));
+  REQUIRE(profiles_in(whole));
   for (size_t at = 0; at < whole.size(); ++at) {
-    CHECK_FALSE(WindowFile::parse(whole.substr(0, at)));
+    CHECK_FALSE(profiles_in(whole.substr(0, at)));
     std::string changed = whole;
     changed[at] ^= 0x10;
-    CHECK_FALSE(WindowFile::parse(changed));
+    CHECK_FALSE(profiles_in(changed));
   }
 }
 
 TEST_CASE("damage under a right checksum gives an error or a sound profile") {
-  const std::string whole = must(history::encode_window(window_at(WallTime())));
-  constexpr size_t header = 16;
+  const Profile profile = varied_window({}, 1).profiles.at(0);
+  const history::Part part = history::stacks_of(profile);
+  // At this level, nearly every byte is stored as it is.
+  history::SectionPacker packer(-1000);
+  const std::array whole = {must(history::encode_stacks(profile, part, packer)),
+                            must(history::encode_samples(part, packer))};
+  const history::Index index{.series = {{}}};
   std::mt19937 random(1);
-  size_t errors = 0;
-  for (int round = 0; round < 5000; ++round) {
-    std::string bytes = whole;
-    bytes[header + random() % (bytes.size() - header)] = static_cast<char>(random());
-    const uint32_t sum =
-        crc32_z(0, reinterpret_cast<const Bytef*>(&bytes[header]), bytes.size() - header);
-    std::memcpy(&bytes[header - sizeof sum], &sum, sizeof sum);
-    const auto file = WindowFile::parse(bytes);
-    for (size_t i = 0; file && i < file->summaries().size(); ++i) {
-      const auto profile = file->profile(i);
-      if (profile) REQUIRE_FALSE(spelled_out(*profile).empty());
-      errors += profile ? 0 : 1;
-    }
+  size_t sound = 0;
+  for (int round = 0; round < 4000; ++round) {
+    auto sections = whole;
+    std::string& section = sections[round % 2];
+    section[random() % section.size()] = static_cast<char>(random());
+    auto read = history::decode_stacks(sections[0]);
+    if (!read || !history::decode_samples(sections[1], 1, *read)) continue;
+    REQUIRE_FALSE(spelled_out_in_full(must(history::extract(index, {}, *read))).empty());
+    ++sound;
   }
-  CHECK(errors > 100);
+  CHECK((sound > 400 && sound < 3600));
+}
+
+TEST_CASE("a file's name is read back only as it is written") {
+  for (const history::FileName name : {history::FileName{7, WallTime(Duration(5)), Duration(9)},
+                                       {7, WallTime(Duration(5)), Duration(9), 60}}) {
+    CHECK(history::FileName::parse(name.text()) == name);
+  }
+  CHECK_FALSE(history::FileName::parse(
+      GENERATE("0000000007-0000000007_5_9.block", "0000000007-0000000006_5_9.block", "7_5_9.window",
+               "0000000007_5_9.block", "0000000007_5_9223372036854775807.window", "__.window")));
 }
 
 }  // namespace wick::test

@@ -62,14 +62,12 @@ struct State : Scratch {
 }  // namespace
 
 TEST_CASE_METHOD(State, "a query reads the windows in range, and the profiles it wants") {
-  CHECK(history::coverage(path()).error().kind == ErrorKind::Gone);
+  CHECK(coverage_of(path()).error().kind == ErrorKind::Gone);
   restart();
-  CHECK_FALSE(must(history::coverage(path())));
+  CHECK_FALSE(must(coverage_of(path())));
   for (const auto offset : {0s, 15s, 30s, 45s}) append(offset);
-  const auto only_db = [](const history::Summary& summary) {
-    return summary.labels.at("service_name") == "db";
-  };
-  const Contents found = contents_of(path(), {now + 15s, now + 31s, only_db});
+  const auto only_db = [](const history::Series& series) { return series.service() == "db"; };
+  const Contents found = contents_of(path(), {{}, now + 15s, now + 31s, only_db});
   REQUIRE(found.profiles.size() == 2);
   CHECK(spelled_out(found.profiles[0]) == spelled_out(window_at(now + 15s).profiles[1]));
   CHECK(found.report.coverage->from == now);
@@ -84,16 +82,16 @@ TEST_CASE_METHOD(State, "a query skips and reports what is damaged, within its r
   const Contents all = contents_of(path());
   CHECK(all.profiles.size() == 2);
   REQUIRE(all.report.damaged == 2);
-  CHECK_THAT(all.report.damage[0], Contains("0000000001_") && Contains("checksum"));
+  CHECK_THAT(all.report.damage[0], Contains("0000000001_") && Contains("damaged"));
   CHECK(contents_of(path(), {.from = now + 30s}).report.damaged == 0);
 }
 
 TEST_CASE_METHOD(State, "a newer format is a clear error, and its files stay") {
   restart();
   append();
-  run("printf '\\2' | dd of=$(echo history/*) bs=1 seek=8 conv=notrunc status=none");
-  const auto read = history::read(path(), {}, [](const Profile&) {});
-  CHECK_THAT(read.error().message, Contains("newer Wick") && Contains("format 2"));
+  run("printf '\\3' | dd of=$(echo history/*) bs=1 seek=8 conv=notrunc status=none");
+  const auto read = history::read_profiles({path()}, [](const Profile&) { return Result<>(); });
+  CHECK_THAT(read.error().message, Contains("newer Wick") && Contains("format 3"));
   restart();
   const history::WindowId id = pending().at(0);
   CHECK(store->read(id).error().kind == ErrorKind::Rejected);
@@ -123,7 +121,7 @@ TEST_CASE_METHOD(State,
   restart({.max_bytes = 3 * 4096});
   for (const auto offset : {0h, 1h, -2h, -1h, -3h}) append(offset);
   CHECK(store->stats().dropped_windows == 2);
-  CHECK(must(history::coverage(path()))->to == now - 1h + 15s);
+  CHECK(must(coverage_of(path()))->to == now - 1h + 15s);
   CHECK(run("ls history outbox | grep -c window") == "6\n");
 }
 
@@ -136,12 +134,12 @@ TEST_CASE_METHOD(State, "age goes by the wall clock only at the start, and not f
   REQUIRE(pending().size() == 3);
   for (const history::WindowId id : pending()) record(id, {Progress::all}, {Progress::all});
   restart({.max_age = 1h});
-  CHECK(must(history::coverage(path()))->from == now);
+  CHECK(must(coverage_of(path()))->from == now);
 
   restart({.max_age = 50ms});
   std::this_thread::sleep_for(60ms);
   append();
-  CHECK(must(history::coverage(path())).value_or(history::Coverage{}).to < now + 24h);
+  CHECK(must(coverage_of(path())).value_or(history::Coverage{}).to < now + 24h);
 }
 
 TEST_CASE_METHOD(State, "windows wait in bounded memory until the disk takes them") {
@@ -185,7 +183,7 @@ TEST_CASE_METHOD(State, "a window is claimed by one sender at a time") {
   restart();
   const history::WindowId id = append();
   const history::Disk visitor = must(history::Disk::visit(path()));
-  const history::WindowName name = must(visitor.list()).at(0).name;
+  const history::FileName name = must(visitor.list()).at(0).name;
   REQUIRE(visitor.claim(name));
   CHECK(store->claim(id, 2).error().kind == ErrorKind::Unavailable);
   CHECK(store->claim(append(), 2));
@@ -212,7 +210,7 @@ TEST_CASE_METHOD(State, "a kill at any moment leaves whole windows, all pending"
       while (opened && (*opened)->append(window_at(now), true)) continue;
       _exit(1);
     }
-    while (!history::coverage(path()).value_or(std::nullopt)) std::this_thread::sleep_for(1ms);
+    while (!coverage_of(path()).value_or(std::nullopt)) std::this_thread::sleep_for(1ms);
     std::this_thread::sleep_for(round * 1700us);
     kill(writer, SIGKILL);
     waitpid(writer, nullptr, 0);

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "history/part.hpp"
 #include "pyroscope/configuration.hpp"
 #include "query/merger.hpp"
 #include "support/catch.hpp"
@@ -24,6 +25,16 @@ Profile random_part(unsigned seed, int stacks, const std::string& type) {
   return profile;
 }
 
+void front_coded(const std::vector<Profile>& profiles, const auto& visit) {
+  for (const Profile& profile : profiles) {
+    const history::Part part = history::stacks_of(profile);
+    std::vector<int64_t> values(part.stacks.size());
+    for (const history::StoredSample& sample : part.profiles[0].samples)
+      values[sample.stack] = sample.value;
+    REQUIRE(visit({Names::of(profile), part.stacks, values}));
+  }
+}
+
 auto figures_of(const std::vector<query::TopRow>& rows) {
   std::vector<std::tuple<std::string, uint32_t, int64_t, int64_t>> figures;
   figures.reserve(rows.size());
@@ -32,11 +43,12 @@ auto figures_of(const std::vector<query::TopRow>& rows) {
   return figures;
 }
 
-auto figures_of(const query::FlameTree& tree) {
-  std::vector<std::tuple<uint32_t, std::string, int64_t, int64_t>> figures;
+auto figures_of(const query::FlameTree& tree, bool with_lines) {
+  std::vector<std::tuple<uint32_t, std::string, int64_t, int64_t, uint32_t>> figures;
   figures.reserve(tree.nodes.size());
   for (const query::FlameNode& node : tree.nodes) {
-    figures.emplace_back(node.depth, tree.sites[node.site].name, node.self, node.total);
+    figures.emplace_back(node.depth, tree.sites[node.site].name, node.self, node.total,
+                         with_lines ? tree.places[node.place].line : 0);
   }
   return figures;
 }
@@ -47,10 +59,19 @@ TEST_CASE("condensed parts show what their whole sum would") {
                          *query::StackFilter::compile({.focus = "f1", .hide = "^f3$"})};
   query::Condenser condenser(view);
   query::Merger merger;
+  std::vector<Profile> parts;
   for (unsigned seed = 1; seed <= 4; ++seed) {
-    const Profile part = random_part(seed, 15'000, "offcpu");
-    REQUIRE(condenser.add(part));
-    REQUIRE(merger.add(part));
+    REQUIRE(merger.add(parts.emplace_back(random_part(seed, 15'000, "offcpu"))));
+  }
+  const bool can_be_read_twice = GENERATE(false, true);
+  if (can_be_read_twice) {
+    front_coded(parts,
+                [&](const query::WeightedStacks& stacks) { return condenser.preview(stacks); });
+    front_coded(parts, [&](const query::WeightedStacks& stacks) {
+      return condenser.add(stacks, ProfileType::OffCpu);
+    });
+  } else {
+    for (const Profile& part : parts) REQUIRE(condenser.add(part));
   }
   Profile whole = std::move(merger).finish({}).profile;
   const int64_t unfiltered = whole.total();
@@ -69,7 +90,7 @@ TEST_CASE("condensed parts show what their whole sum would") {
   const auto widest = [&](const Profile& profile) {
     const query::FlameTree tree = query::flame_tree(profile, detail, 2000);
     const int64_t least = std::ranges::min(tree.nodes, {}, &query::FlameNode::total).total;
-    auto figures = figures_of(tree);
+    auto figures = figures_of(tree, can_be_read_twice);
     std::erase_if(figures, [&](const auto& node) { return std::get<3>(node) == least; });
     return figures;
   };

@@ -72,6 +72,30 @@ TEST_CASE_METHOD(FilledHistory, "service and labels narrow a query, and shared l
   CHECK(api->metadata.sampled == query::TimeRange{start, start + 30s});
 }
 
+TEST_CASE_METHOD(FilledHistory,
+                 "samples that are too many to merge are described as few would be") {
+  const auto store = must(history::Store::open(scratch.path(), {}));
+  Profile busy = must(formats::read_folded("main;rest 300000\nmain;work;deep 200000"));
+  busy.labels = {{"service_name", "api"}, {"pod", "api-2"}};
+  busy.value_type = {ProfileType::Cpu, "nanoseconds", 5};
+  busy.start = start + 60s;
+  busy.duration = 15s;
+  must(store->append({busy.start, busy.duration, {busy}}, false));
+
+  const query::HistorySource source(scratch.path());
+  query::Selector selector{.service = "api", .range = {start, start + 1h}};
+  const query::Selected whole = must(source.select(selector));
+  selector.view.emplace();
+  const query::Selected condensed = must(source.select(selector));
+  REQUIRE(condensed.tables);
+  CHECK(condensed.profile.total() == 500'300);
+  CHECK(condensed.profile.labels == whole.profile.labels);
+  CHECK(condensed.profile.value_type == whole.profile.value_type);
+  CHECK(condensed.profile.duration == whole.profile.duration);
+  CHECK(condensed.metadata.sampled == whole.metadata.sampled);
+  CHECK(condensed.metadata.sample_weight == 5);
+}
+
 TEST_CASE_METHOD(FilledHistory, "an empty answer says which case it is") {
   CHECK(detail(select("apj", 0s, 60s), "reason") == "unknown_service");
   CHECK(detail(select("apj", 0s, 60s), "nearest") == "api");

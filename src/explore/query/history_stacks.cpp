@@ -1,0 +1,100 @@
+#include "query/history_stacks.hpp"
+
+#include "profile/levels.hpp"
+#include "query/condenser.hpp"
+#include "query/merger.hpp"
+
+namespace wick::query {
+namespace {
+
+// Either takes about a tenth of a second to merge.
+constexpr int64_t max_merged_samples = 30'000;
+constexpr size_t max_merged_frames = 3'000'000;
+
+// Whether the index alone shows it. Only CPU profiles tell how many samples they have.
+bool has_many_samples(const history::Selection& selection) {
+  int64_t samples = 0;
+  std::ignore =
+      history::read_index(selection, [&](const history::Series& series, auto entries) -> Result<> {
+        const int64_t period = series.value_type.period;
+        for (const history::ProfileEntry& entry : entries) {
+          samples += period > 0 ? std::min(entry.total / period, max_merged_samples) : 1;
+        }
+        if (samples > max_merged_samples) return Failure(Error());
+        return {};
+      });
+  return samples > max_merged_samples;
+}
+
+// Nothing if there are over `max_frames`.
+Result<std::optional<HistoryStacks>> merge_whole(const history::Selection& selection,
+                                                 const Selector& selector, size_t max_frames) {
+  Merger merger;
+  size_t frames = 0;
+  auto report = history::read_profiles(selection, [&](Profile profile) -> Result<> {
+    frames += profile.stack_frames.size();
+    if (frames > max_frames) return Failure(Error());
+    if (selector.reading == Reading::Weighted) {
+      for (Sample& each : profile.samples) each.value = weighted(each.value, profile.duration);
+    }
+    return merger.add(profile);
+  });
+  if (frames > max_frames) return std::nullopt;
+  HistoryStacks stacks{TRY(std::move(report))};
+  if (!merger.empty()) stacks.selected = std::move(merger).finish(selector.range);
+  return stacks;
+}
+
+// Gives the merger the labels, type and times of the profiles, without their stacks.
+Result<> add_headings(const history::PartSum& sum, Merger& merger) {
+  std::map<uint32_t, TimeRange> spans;
+  for (const history::ProfileEntry& entry : sum.profiles) {
+    const TimeRange window{entry.start, entry.start + entry.duration};
+    TimeRange& span = spans.try_emplace(entry.series, window).first->second;
+    span = {std::min(span.from, window.from), std::max(span.to, window.to)};
+  }
+  for (const auto& [series, span] : spans) {
+    TRY(merger.add(
+        sum.index.heading({.series = series, .start = span.from, .duration = span.length()})));
+  }
+  return {};
+}
+
+Result<HistoryStacks> condense(const history::Selection& selection, const Selector& selector) {
+  Condenser condenser(*selector.view);
+  if (condenser.needs_preview()) {
+    TRY(history::read_sums(selection, [&](const history::PartSum& sum) {
+      return condenser.preview({sum.names, sum.stacks, sum.values});
+    }));
+  }
+  Merger headings;
+  HistoryStacks stacks{TRY(history::read_sums(selection, [&](const history::PartSum& sum) {
+    return add_headings(sum, headings).and_then([&] {
+      return condenser.add({sum.names, sum.stacks, sum.values}, selector.type_or_cpu());
+    });
+  }))};
+  if (condenser.empty()) return stacks;
+
+  Selected& selected = stacks.selected.emplace(std::move(condenser).finish());
+  const Selected heading = std::move(headings).finish(selector.range);
+  selected.profile.labels = heading.profile.labels;
+  selected.profile.value_type = heading.profile.value_type;
+  selected.profile.start = heading.profile.start;
+  selected.profile.duration = heading.profile.duration;
+  selected.metadata.sampled = heading.metadata.sampled;
+  selected.metadata.sample_weight = heading.metadata.sample_weight;
+  return stacks;
+}
+
+}  // namespace
+
+Result<HistoryStacks> read_stacks(const history::Selection& selection, const Selector& selector) {
+  const bool may_condense = selector.view && selector.reading == Reading::Values &&
+                            selector.view->options.max_nodes <= Condenser::most_nodes;
+  if (may_condense && has_many_samples(selection)) return condense(selection, selector);
+  auto whole = TRY(merge_whole(selection, selector, may_condense ? max_merged_frames : SIZE_MAX));
+  if (whole) return std::move(*whole);
+  return condense(selection, selector);
+}
+
+}  // namespace wick::query
