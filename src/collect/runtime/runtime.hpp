@@ -52,7 +52,7 @@ class Instance {
 };
 
 // What an interpreter was asked to run.
-struct Program {
+struct EntryPoint {
   std::string name;  // for the service
   std::string path;  // of its script or jar, as given; may be empty
 };
@@ -84,7 +84,7 @@ class Image {
   [[nodiscard]] virtual Result<std::unique_ptr<Instance>> attach(const Process& process) = 0;
 
   // From a command line. Nothing for code given inline, or for a program that embeds the runtime.
-  virtual std::optional<Program> program(std::span<const std::string> arguments) const = 0;
+  virtual std::optional<EntryPoint> program(std::span<const std::string> arguments) const = 0;
 };
 
 // What a parser has found in a file that holds a runtime.

@@ -34,10 +34,10 @@ TEST_CASE("HotSpot's differences go both ways") {
 }
 
 TEST_CASE("a generated Java class has the same name in every run") {
-  CHECK(spell_method("com/shop/Shop$$Lambda$14+0x00007f3c1000", "run") ==
+  CHECK(format_method("com/shop/Shop$$Lambda$14+0x00007f3c1000", "run") ==
         "com.shop.Shop$$Lambda.run");
-  CHECK(spell_method("jdk/proxy2/$Proxy31", "get") == "jdk.proxy.$Proxy.get");
-  CHECK(spell_method("com/shop/$Proxy3Helper", "get") == "com.shop.$Proxy3Helper.get");
+  CHECK(format_method("jdk/proxy2/$Proxy31", "get") == "jdk.proxy.$Proxy.get");
+  CHECK(format_method("com/shop/$Proxy3Helper", "get") == "com.shop.$Proxy3Helper.get");
 }
 
 TEST_CASE("a pair of surrogates in a class file is one character") {

@@ -29,7 +29,7 @@ TEST_CASE("a V8 position says what it was inlined into, and whether it is in a s
 }
 
 TEST_CASE("a place in V8's code holds until the next one") {
-  Places places;
+  SourceLocations places;
   places.add(4, {.line = 1});
   places.add(9, {.line = 2});
   places.add(6, {.line = 3});

@@ -36,7 +36,7 @@ class Libjvm final : public Image {
     return std::make_unique<Jvm>(process, std::move(vm));
   }
 
-  std::optional<Program> program(std::span<const std::string> arguments) const override {
+  std::optional<EntryPoint> program(std::span<const std::string> arguments) const override {
     return find_program(arguments);
   }
 

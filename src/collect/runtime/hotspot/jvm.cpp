@@ -21,7 +21,7 @@ uint64_t intern(NamePool& names, const MethodFrame& method, bool is_inlined = fa
 }
 
 uint64_t intern_stub(NamePool& names, std::string_view name) {
-  return names.intern({.name = spell_stub(name), .kind = FrameKind::Interpreter});
+  return names.intern({.name = format_stub(name), .kind = FrameKind::Interpreter});
 }
 
 }  // namespace

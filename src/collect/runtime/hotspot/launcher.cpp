@@ -28,19 +28,19 @@ constexpr auto options_with_values = std::to_array<std::string_view>({
     "--source",
 });
 
-Program from_file(std::string_view path, std::string_view ending) {
+EntryPoint from_file(std::string_view path, std::string_view ending) {
   std::string_view name = base_name(path);
   if (name.ends_with(ending)) name.remove_suffix(ending.size());
   return {std::string(name), std::string(path)};
 }
 
-Program from_module(std::string_view module_and_class) {
+EntryPoint from_module(std::string_view module_and_class) {
   return {std::string(module_and_class.substr(0, module_and_class.find('/')))};
 }
 
 }  // namespace
 
-std::optional<Program> find_program(std::span<const std::string> arguments) {
+std::optional<EntryPoint> find_program(std::span<const std::string> arguments) {
   if (arguments.empty() || base_name(arguments[0]) != "java") return std::nullopt;
   bool runs_jar = false;
   bool runs_module = false;
@@ -63,7 +63,7 @@ std::optional<Program> find_program(std::span<const std::string> arguments) {
       if (runs_module) return from_module(word);
       if (word.ends_with(".java")) return from_file(word, ".java");
       const bool is_one_jar = class_path.ends_with(".jar") && split(class_path, ':').size() == 1;
-      return Program{std::string(word), std::string(is_one_jar ? class_path : "")};
+      return EntryPoint{std::string(word), std::string(is_one_jar ? class_path : "")};
     }
   }
   return std::nullopt;

@@ -6,6 +6,6 @@
 namespace wick::runtime::hotspot {
 
 // The main class, module, jar or source file. Nothing for another launcher, such as javac.
-std::optional<Program> find_program(std::span<const std::string> arguments);
+std::optional<EntryPoint> find_program(std::span<const std::string> arguments);
 
 }  // namespace wick::runtime::hotspot

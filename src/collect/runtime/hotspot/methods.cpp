@@ -104,7 +104,7 @@ std::optional<MethodFrame> read_method(const Memory& memory, const Vm& vm, uint6
   const uint64_t class_symbol = memory.read<uint64_t>(holder + layout.class_name).value_or(0);
   const auto class_name = read_symbol(memory, vm, class_symbol);
   if (!class_name) return std::nullopt;
-  return MethodFrame{{.name = spell_method(class_name->text, name->text),
+  return MethodFrame{{.name = format_method(class_name->text, name->text),
                       .file = file ? from_java_utf8(file->text) : "",
                       .line = lines.current,
                       .start_line = lines.first,

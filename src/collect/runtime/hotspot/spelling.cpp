@@ -59,14 +59,14 @@ std::string from_java_utf8(std::string_view text) {
   return repair_utf8(converted);
 }
 
-std::string spell_method(std::string_view class_name, std::string_view method_name) {
+std::string format_method(std::string_view class_name, std::string_view method_name) {
   std::string name(class_name);
   for (const Numbered& rule : numbered_classes) drop_number(name, rule);
   std::ranges::replace(name, '/', '.');
   return from_java_utf8(name.append(".").append(method_name));
 }
 
-std::string spell_stub(std::string_view name) {
+std::string format_stub(std::string_view name) {
   return repair_utf8(trim(name.substr(0, name.find_first_of("(@")))) + " [stub]";
 }
 

@@ -10,9 +10,9 @@ namespace wick::runtime::hotspot {
 std::string from_java_utf8(std::string_view text);
 
 // "com.shop.Cart.total". A generated class loses the numbers that differ from run to run.
-std::string spell_method(std::string_view class_name, std::string_view method_name);
+std::string format_method(std::string_view class_name, std::string_view method_name);
 
 // "vtable chunks [stub]", without the address or signature that some have.
-std::string spell_stub(std::string_view name);
+std::string format_stub(std::string_view name);
 
 }  // namespace wick::runtime::hotspot

@@ -45,7 +45,7 @@ class Interpreter : public Instance {
   uint64_t unnamed_ = 0;
 };
 
-Program from_script(std::string_view path) {
+EntryPoint from_script(std::string_view path) {
   std::string_view name = path;
   if (name.ends_with("/__main__.py")) name.remove_suffix(std::strlen("__main__.py"));
   while (name.ends_with('/')) name.remove_suffix(1);
@@ -57,7 +57,7 @@ Program from_script(std::string_view path) {
 }
 
 // What follows the interpreter's own options.
-std::optional<Program> find_program(std::span<const std::string> words) {
+std::optional<EntryPoint> find_program(std::span<const std::string> words) {
   for (size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
     const std::string next = i + 1 < words.size() ? words[i + 1] : "";
@@ -73,7 +73,7 @@ std::optional<Program> find_program(std::span<const std::string> words) {
     if (letter == std::string::npos) continue;
     const bool is_last = letter + 1 == word.size();
     if (word[letter] == 'c') return std::nullopt;
-    if (word[letter] == 'm') return Program{is_last ? next : word.substr(letter + 1)};
+    if (word[letter] == 'm') return EntryPoint{is_last ? next : word.substr(letter + 1)};
     if (is_last) ++i;
   }
   return std::nullopt;
@@ -96,7 +96,7 @@ class PythonImage : public Image {
     return std::make_unique<Interpreter>(*build_, process, code_names_);
   }
 
-  std::optional<Program> program(std::span<const std::string> arguments) const override {
+  std::optional<EntryPoint> program(std::span<const std::string> arguments) const override {
     // The arguments of a program that embeds Python are its own, and may be secret.
     if (arguments.empty() || base_name(arguments[0]).find("python") == std::string_view::npos) {
       return std::nullopt;

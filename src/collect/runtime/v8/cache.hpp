@@ -24,7 +24,7 @@ struct Label {
 
 struct Inlining {
   Label function;
-  Place call;
+  SourceLocation call;
 };
 
 // A function's machine code.
@@ -33,7 +33,7 @@ struct Code {
   uint64_t start = 0;
   uint64_t size = 0;
   bool is_interpreter = false;  // a copy of it, as --interpreted-frames-native-stack makes
-  Places places;
+  SourceLocations places;
   std::vector<Inlining> inlinings;
 
   bool holds(uint64_t address) const { return address - start < size; }
@@ -41,7 +41,7 @@ struct Code {
 
 struct Function {
   Label label;
-  Places places;           // by bytecode offset
+  SourceLocations places;  // by bytecode offset
   std::vector<Code> code;  // newest last
 };
 

@@ -35,7 +35,7 @@ constexpr size_t entry_values = 3;
 constexpr size_t entry_translation = 1;
 constexpr size_t entry_pc = 2;
 
-Place place_of(SourcePosition position, const Code& code, const Function& function) {
+SourceLocation place_of(SourcePosition position, const Code& code, const Function& function) {
   if (position.inlining >= std::ssize(code.inlinings)) return {};
   const bool is_inlined = position.inlining != not_inlined;
   const Label& label = is_inlined ? code.inlinings[position.inlining].function : function.label;
@@ -43,8 +43,8 @@ Place place_of(SourcePosition position, const Code& code, const Function& functi
 }
 
 // Inlinings from the outermost function to `place`, each with the line that it is at.
-std::vector<Place> path_to(Place place, std::span<const Inlining> inlinings) {
-  std::vector<Place> path = {place};
+std::vector<SourceLocation> path_to(SourceLocation place, std::span<const Inlining> inlinings) {
+  std::vector<SourceLocation> path = {place};
   while (path.back().inlining != not_inlined && path.size() < most_depth) {
     path.push_back(inlinings[path.back().inlining].call);
   }
@@ -53,12 +53,14 @@ std::vector<Place> path_to(Place place, std::span<const Inlining> inlinings) {
 }
 
 // Code between two points leads up to the second, but is given only the frames that both share.
-Place between(Place first, Place second, std::span<const Inlining> inlinings) {
+SourceLocation between(SourceLocation first, SourceLocation second,
+                       std::span<const Inlining> inlinings) {
   if (first.inlining == second.inlining) return second;
   const auto from = path_to(first, inlinings);
   const auto to = path_to(second, inlinings);
-  const auto parted = std::ranges::mismatch(from, to, {}, &Place::inlining, &Place::inlining).in2;
-  return parted == to.begin() ? Place{} : *std::prev(parted);
+  const auto parted =
+      std::ranges::mismatch(from, to, {}, &SourceLocation::inlining, &SourceLocation::inlining).in2;
+  return parted == to.begin() ? SourceLocation{} : *std::prev(parted);
 }
 
 }  // namespace
@@ -176,10 +178,10 @@ void CodeReader::add_points(Code& code, std::span<const Value> data,
   const std::string table = heap_.bytes(data[0]).value_or("");
   Translations translations(table, v8_.translation_operands());
   const std::span entries = data.subspan(v8_.inlinings_index + FirstEntry);
-  Place last;
+  SourceLocation last;
   int64_t next = 0;
   for (const DeoptimizationPoint& point : read_points(code, data)) {
-    Place place = place_of(point.position, code, *functions[0]);
+    SourceLocation place = place_of(point.position, code, *functions[0]);
     // In a loop that it has peeled, Maglev gives everything the position of the loop itself. The
     // bytecode offsets are right.
     const auto path = path_to(place, code.inlinings);
@@ -187,8 +189,8 @@ void CodeReader::add_points(Code& code, std::span<const Value> data,
     const auto offsets = translations.bytecode_offsets(index, path.size());
     for (size_t i = 0; i < offsets.size(); ++i) {
       const bool is_call = i + 1 < path.size();
-      Place& at = is_call ? code.inlinings[path[i + 1].inlining].call : place;
-      const Place exact = functions[path[i].inlining + 1]->places.at(offsets[i]);
+      SourceLocation& at = is_call ? code.inlinings[path[i + 1].inlining].call : place;
+      const SourceLocation exact = functions[path[i].inlining + 1]->places.at(offsets[i]);
       at = {exact.line, exact.column, at.inlining};
     }
     code.places.add(next, between(last, place, code.inlinings));
@@ -210,7 +212,7 @@ void CodeReader::add_deoptimization_exits(Code& code, std::span<const Value> dat
   for (size_t i = smi(rest[EagerCount]); i < entries.size() / entry_values; ++i) {
     const int64_t original = smi(entries[i * entry_values + entry_pc]);
     const int64_t exit = exits + static_cast<int64_t>(i) * WICK_V8_DEOPTIMIZATION_EXIT_BYTES;
-    code.places.add(exit - 1, original < exits ? code.places.at(original - 1) : Place{});
+    code.places.add(exit - 1, original < exits ? code.places.at(original - 1) : SourceLocation{});
   }
 }
 

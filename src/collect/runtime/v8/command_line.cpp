@@ -43,7 +43,7 @@ std::string_view without_ending(std::string_view file) {
   return has_one ? file.substr(0, dot) : file;
 }
 
-std::optional<Program> named_by(std::string_view path) {
+std::optional<EntryPoint> named_by(std::string_view path) {
   const auto parts = split(path, '/');
   const std::string_view script = without_ending(parts.back());
   std::string_view name = script;
@@ -55,7 +55,7 @@ std::optional<Program> named_by(std::string_view path) {
     if (telling != folders.end()) name = *telling;
   }
   if (name.empty() || name.starts_with('.')) return std::nullopt;
-  return Program{std::string(name), std::string(path)};
+  return EntryPoint{std::string(name), std::string(path)};
 }
 
 std::optional<std::string_view> find_script(std::span<const std::string_view> words) {
@@ -79,7 +79,7 @@ bool is_node(std::string_view command) {
 
 }  // namespace
 
-std::optional<Program> find_program(std::span<const std::string> arguments) {
+std::optional<EntryPoint> find_program(std::span<const std::string> arguments) {
   if (arguments.empty()) return std::nullopt;
   // Setting process.title overwrites the whole command line with one string.
   const bool is_title = arguments.size() == 1;
@@ -90,7 +90,7 @@ std::optional<Program> find_program(std::span<const std::string> arguments) {
   if (is_title) {
     // Its other words are often arguments, as in "npm run build".
     const std::string_view first = base_name(words[0].substr(0, words[0].find(':')));
-    return first.empty() ? std::nullopt : std::optional(Program{std::string(first), {}});
+    return first.empty() ? std::nullopt : std::optional(EntryPoint{std::string(first), {}});
   }
   // Node.js under another name, or a program that embeds it and has arguments of its own.
   return script && without_ending(*script) != *script ? named_by(*script) : std::nullopt;

@@ -5,6 +5,6 @@
 
 namespace wick::runtime::v8 {
 
-std::optional<Program> find_program(std::span<const std::string> arguments);
+std::optional<EntryPoint> find_program(std::span<const std::string> arguments);
 
 }  // namespace wick::runtime::v8

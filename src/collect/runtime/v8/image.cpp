@@ -32,7 +32,7 @@ class NodeImage : public Image {
     return std::make_unique<NodeInstance>(process, *metadata_, cache_);
   }
 
-  std::optional<Program> program(std::span<const std::string> arguments) const override {
+  std::optional<EntryPoint> program(std::span<const std::string> arguments) const override {
     return find_program(arguments);
   }
 

@@ -8,7 +8,7 @@ namespace {
 
 constexpr FrameText unnamed = unnamed_code(FrameKind::JavaScript);
 
-uint64_t word_for(const Label& label, Place place, NamePool& names) {
+uint64_t word_for(const Label& label, SourceLocation place, NamePool& names) {
   return names.intern({.name = label.name,
                        .file = label.script->file(),
                        .line = place.line,
@@ -19,8 +19,8 @@ uint64_t word_for(const Label& label, Place place, NamePool& names) {
 }
 
 // From the leaf.
-Cache::Words words_for(const Function& function, std::span<const Inlining> inlinings, Place place,
-                       NamePool& names) {
+Cache::Words words_for(const Function& function, std::span<const Inlining> inlinings,
+                       SourceLocation place, NamePool& names) {
   Cache::Words words;
   // The count ends a cycle in a damaged table.
   while (place.inlining != not_inlined && words.size() < inlinings.size()) {
@@ -62,7 +62,7 @@ NodeInstance::NodeInstance(const Process& process, const Metadata& metadata, Cac
       functions_(heap_, cache, id_),
       code_(heap_, functions_) {}
 
-Place NodeInstance::place_in_bytecode(const Function& function, uint32_t offset) const {
+SourceLocation NodeInstance::place_in_bytecode(const Function& function, uint32_t offset) const {
   if (offset == 0) return {};
   return function.places.at(int64_t{offset} + 1 - heap_.metadata().walker.bytecode_start);
 }

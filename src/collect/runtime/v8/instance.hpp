@@ -23,7 +23,7 @@ class NodeInstance : public Instance {
                      std::vector<uint64_t>& frames);
   const Code* code_of(const Frame& frame, Function& function);
   bool is_interpreting(const Frame& frame, const Code* code) const;
-  Place place_in_bytecode(const Function& function, uint32_t offset) const;
+  SourceLocation place_in_bytecode(const Function& function, uint32_t offset) const;
 
   wick_runtime layout_;
   Cache& cache_;

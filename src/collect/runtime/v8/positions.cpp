@@ -38,15 +38,15 @@ SourcePosition SourcePosition::unpack(uint64_t bits) {
   return {bits % 2 == 0 ? character : -1, static_cast<int32_t>(bits >> 31 & 0xffff) - 1};
 }
 
-void Places::add(int64_t offset, Place place) {
+void SourceLocations::add(int64_t offset, SourceLocation place) {
   if (offset > std::numeric_limits<int32_t>::max()) return;
   if (!rows_.empty() && (offset < rows_.back().offset || place == rows_.back().place)) return;
   rows_.push_back({static_cast<int32_t>(offset), place});
 }
 
-Place Places::at(int64_t offset) const {
+SourceLocation SourceLocations::at(int64_t offset) const {
   const auto next = std::ranges::upper_bound(rows_, offset, {}, &Row::offset);
-  return next == rows_.begin() ? Place{} : std::prev(next)->place;
+  return next == rows_.begin() ? SourceLocation{} : std::prev(next)->place;
 }
 
 // source-position-table.cc: pairs of differences, with the sign in the lowest bit. The first one's
@@ -67,9 +67,9 @@ std::vector<PositionRow> decode_positions(std::string_view table) {
 }
 
 // bytecode-offset-iterator.h: the first length is the prologue's.
-Places baseline_places(std::string_view lengths, std::string_view bytecode,
-                       const Places& in_bytecode, const Metadata& metadata) {
-  Places places;
+SourceLocations baseline_places(std::string_view lengths, std::string_view bytecode,
+                                const SourceLocations& in_bytecode, const Metadata& metadata) {
+  SourceLocations places;
   places.add(0, in_bytecode.at(entry_offset));
   uint32_t start = take_varint(lengths).value_or(0);
   size_t offset = 0;
@@ -81,7 +81,7 @@ Places baseline_places(std::string_view lengths, std::string_view bytecode,
     start += *machine_length;
     offset += length;
   }
-  return offset == bytecode.size() && lengths.empty() ? places : Places();
+  return offset == bytecode.size() && lengths.empty() ? places : SourceLocations();
 }
 
 }  // namespace wick::runtime::v8

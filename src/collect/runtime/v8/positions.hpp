@@ -27,26 +27,26 @@ struct SourcePosition {
   static SourcePosition unpack(uint64_t bits);
 };
 
-struct Place {
+struct SourceLocation {
   uint32_t line = 0;  // both from 1, or 0 if unknown
   uint32_t column = 0;
   int32_t inlining = not_inlined;
 
-  bool operator==(const Place&) const = default;
+  bool operator==(const SourceLocation&) const = default;
 };
 
 // Each row holds until the next one.
-class Places {
+class SourceLocations {
  public:
   // Ignores an offset lower than the last.
-  void add(int64_t offset, Place place);
-  Place at(int64_t offset) const;
+  void add(int64_t offset, SourceLocation place);
+  SourceLocation at(int64_t offset) const;
   size_t bytes() const { return rows_.capacity() * sizeof(Row); }
 
  private:
   struct Row {
     int32_t offset;
-    Place place;
+    SourceLocation place;
   };
 
   std::vector<Row> rows_;
@@ -61,7 +61,7 @@ struct PositionRow {
 std::vector<PositionRow> decode_positions(std::string_view table);
 
 // Baseline code has only the length of each bytecode's machine code. Empty unless the two agree.
-Places baseline_places(std::string_view lengths, std::string_view bytecode,
-                       const Places& in_bytecode, const Metadata& metadata);
+SourceLocations baseline_places(std::string_view lengths, std::string_view bytecode,
+                                const SourceLocations& in_bytecode, const Metadata& metadata);
 
 }  // namespace wick::runtime::v8

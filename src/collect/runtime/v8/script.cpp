@@ -58,7 +58,7 @@ Script::Script(const Heap& heap, Value script, std::string file)
   line_starts_.shrink_to_fit();
 }
 
-Place Script::place_of(SourcePosition position) const {
+SourceLocation Script::place_of(SourcePosition position) const {
   const auto index = static_cast<uint32_t>(position.character);
   if (characters_ == 0 || index > characters_) return {.inlining = position.inlining};
   const auto before = std::ranges::upper_bound(line_starts_, index) - line_starts_.begin();

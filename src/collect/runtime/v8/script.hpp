@@ -22,7 +22,7 @@ class Script {
   const std::string& file() const { return file_; }
   bool has_lines() const { return characters_ > 0; }
 
-  Place place_of(SourcePosition position) const;
+  SourceLocation place_of(SourcePosition position) const;
 
   size_t bytes() const { return file_.size() + line_starts_.capacity() * sizeof(uint32_t); }
 
