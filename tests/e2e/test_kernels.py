@@ -80,9 +80,11 @@ def test_every_walker_is_verified_and_one_is_added_while_sampling(session_on, ma
     walkers = "0x8" if machine.processor == "arm64" else "0x38"
     for name in ("wick", "waits", "growth"):
         assert f"{name}_bpf was loaded again, with the walkers {walkers}" in session.log
-    wall = session.profile("later").of("python")
-    wall.require(0.95)
-    assert wall.through("rest (<string>)").total > 1e9, wall
+    # Only the new program can name this frame. What precedes it is checked in test_bpf_budget.py,
+    # since here the verifier keeps the one emulated CPU for longer than a late walk may wait.
+    resting = session.profile("later").through("rest (<string>)")
+    resting.require(0.99, "_start", "...", "rest (<string>)")
+    assert resting.total > 1e9, resting
 
 
 @each_machine

@@ -96,7 +96,8 @@ void WalkerLoader::update(uint64_t runtimes) {
       if (object.verified.wait_for(Duration::zero()) != std::future_status::ready) continue;
       outcome = switch_to_copy(object);
     }
-    if (outcome && object.walkers != wanted_ && steady_now() >= object.retry_at) {
+    // One at a time, or the verifier would starve the parser that late walks are waiting for.
+    if (outcome && object.walkers != wanted_ && !is_loading() && steady_now() >= object.retry_at) {
       outcome = begin_copy(object);
     }
     if (outcome) continue;

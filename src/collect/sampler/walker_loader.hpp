@@ -1,7 +1,7 @@
 // Keeps the BPF objects that walk stacks loaded with the walkers of just the runtimes in use. To
 // add one it loads a copy of the object over the same maps, and moves the hooks to that copy; see
-// docs/internals/bpf-budget.md. The collector's thread, which never waits for the verifier: each
-// object has at most one copy being verified, on a thread of its own.
+// docs/internals/bpf-budget.md. The collector's thread, which never waits for the verifier: one
+// copy at a time is verified on another thread.
 #pragma once
 
 #include <future>
