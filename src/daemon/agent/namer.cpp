@@ -42,13 +42,11 @@ void Namer::look_up(RawWindow& raw, WordFrames& names) {
     for (const auto& [stack, tally] : counts) {
       for (size_t i = 0; i < stack.words.size(); ++i) {
         const uint64_t key = stack.key_at(i);
-        if (!names.expect(key)) continue;
+        if (kind_of(key) == WICK_FRAME_NAMED || !names.expect(key)) continue;
         if (i < stack.kernel_frames) {
           in_kernel.push_back(key);
         } else if (kind_of(key) == WICK_FRAME_FILE) {
           by_file[file_id_of(key)].push_back(key);
-        } else if (const auto named = raw.named.find(key); named != raw.named.end()) {
-          names.set(key, named->second);
         } else {
           names.set(key, raw.frames.frame(anonymous_code));
         }

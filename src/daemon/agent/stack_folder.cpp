@@ -57,7 +57,16 @@ std::optional<WalkStatus> StackFolder::assemble(const RawStack& stack) {
   frames_ = {process_frame(stack.process_name)};
   if (status != WalkStatus::Whole)
     frames_.push_back(raw_.frames.frame(marker(walk_marker(status))));
-  for (size_t i = stack.words.size(); i-- > 0;) names_.append(stack.key_at(i), frames_);
+  for (size_t i = stack.words.size(); i-- > 0;) {
+    const uint64_t key = stack.key_at(i);
+    if (kind_of(key) != WICK_FRAME_NAMED) {
+      names_.append(key, frames_);
+    } else {
+      const auto named = raw_.named.find(key);
+      frames_.push_back(named != raw_.named.end() ? named->second
+                                                  : raw_.frames.frame(anonymous_code));
+    }
+  }
   if (stack.is_wait && !marks_.add(frames_, stack.type, stack.is_queued, stack.runtime)) {
     return std::nullopt;
   }

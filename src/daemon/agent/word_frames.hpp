@@ -1,5 +1,6 @@
-// The frames for each frame word or kernel address of one window. The two cannot collide, since
-// kernel addresses have every bit of a word's kind set. The reporter's thread.
+// The frames for each kernel address of one window, and each word that no runtime has named. The
+// two cannot collide, since kernel addresses have every bit of a word's kind set. The reporter's
+// thread.
 #pragma once
 
 #include <tsl/robin_map.h>

@@ -7,6 +7,8 @@ namespace wick::runtime::hotspot {
 namespace {
 
 constexpr size_t max_symbol_bytes = 1024;
+constexpr size_t usual_symbol_bytes = 128;
+constexpr size_t least_page_bytes = 4096;
 constexpr size_t max_line_table_bytes = 256 << 10;
 constexpr uint32_t has_line_table = 1;  // in ConstMethod::_flags
 
@@ -17,10 +19,14 @@ struct Symbol {
 
 std::optional<Symbol> read_symbol(const Memory& memory, const Vm& vm, uint64_t address) {
   const uint16_t body = vm.fields.symbol_body;
-  const auto head = memory.read_bytes(address, body, max_struct_bytes);
+  // One read serves for most. It stays within the page, since the next may not be mapped.
+  const size_t ahead = std::min(usual_symbol_bytes, least_page_bytes - address % least_page_bytes);
+  const auto head = memory.read_bytes(address, std::max<size_t>(body, ahead), max_struct_bytes);
   if (!head) return std::nullopt;
-  const size_t length = field_of<uint16_t>(*head, vm.fields.symbol_length);
-  auto text = memory.read_bytes(address + body, std::min(length, max_symbol_bytes), length);
+  const size_t length =
+      std::min<size_t>(field_of<uint16_t>(*head, vm.fields.symbol_length), max_symbol_bytes);
+  auto text = body + length <= head->size() ? head->substr(body, length)
+                                            : memory.read_bytes(address + body, length, length);
   // Modified UTF-8 has no NUL.
   if (!text || text->empty() || text->find('\0') != std::string::npos) return std::nullopt;
   return Symbol{std::move(*text), field_of<uint16_t>(*head, vm.layout.symbol_hash)};
