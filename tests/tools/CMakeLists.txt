@@ -1,4 +1,4 @@
-wick_test_tool(push_profiles wick_delivery wick_profile nlohmann_json::nlohmann_json)
+wick_test_tool(push_profiles wick_delivery wick_formats nlohmann_json::nlohmann_json)
 wick_test_tool(fill_history wick_formats wick_history)
 find_package(nlohmann_json REQUIRED)
 wick_test_tool(sample_addresses wick_agent nlohmann_json::nlohmann_json)

@@ -13,6 +13,7 @@
 
 #include "base/log.hpp"
 #include "delivery/delivery.hpp"
+#include "formats/spelling.hpp"
 #include "profile/builder.hpp"
 #include "profile/types.hpp"
 
@@ -73,6 +74,7 @@ Profile parse_profile(const Json& given) {
     builder.add(stack, sample.at(1));
   }
   Profile profile = std::move(builder).finish();
+  formats::infer_from_spelling(profile);
   given.at("labels").get_to(profile.labels);
   const TypeFacts& facts = facts_of(profile_type_named(given.value("type", "cpu")).value());
   profile.value_type = {facts.type, std::string(facts.unit), given.at("period"),
