@@ -3,7 +3,7 @@ add_compile_options(-O1)
 add_library(fuzz_support OBJECT EXCLUDE_FROM_ALL support/harness.cpp)
 target_include_directories(fuzz_support PUBLIC .)
 target_compile_definitions(fuzz_support PUBLIC WICK_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests")
-target_link_libraries(fuzz_support PUBLIC wick_base)
+target_link_libraries(fuzz_support PUBLIC wick_profile)
 
 # wick_fuzzer(NAME deps...) makes NAME.cpp, with any sources in NAME/, the program fuzz_NAME.
 function(wick_fuzzer name)

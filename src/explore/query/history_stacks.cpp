@@ -31,33 +31,18 @@ Result<std::optional<HistoryStacks>> merge_whole(const history::Selection& selec
                                                  const Selector& selector, size_t max_frames) {
   Merger merger;
   size_t frames = 0;
-  auto report = history::read_profiles(selection, [&](Profile profile) -> Result<> {
+  const auto weight = [&](const history::ProfileEntry& entry) {
+    return selector.reading == Reading::Weighted ? snapshot_weight(entry.duration) : 1;
+  };
+  auto report = history::read_merged(selection, weight, [&](const Profile& profile) -> Result<> {
     frames += profile.stack_frames.size();
     if (frames > max_frames) return Failure(Error());
-    if (selector.reading == Reading::Weighted) {
-      for (Sample& each : profile.samples) each.value = weighted(each.value, profile.duration);
-    }
     return merger.add(profile);
   });
   if (frames > max_frames) return std::nullopt;
   HistoryStacks stacks{TRY(std::move(report))};
   if (!merger.empty()) stacks.selected = std::move(merger).finish(selector.range);
   return stacks;
-}
-
-// Gives the merger the labels, type and times of the profiles, without their stacks.
-Result<> add_headings(const history::PartSum& sum, Merger& merger) {
-  std::map<uint32_t, TimeRange> spans;
-  for (const history::ProfileEntry& entry : sum.profiles) {
-    const TimeRange window{entry.start, entry.start + entry.duration};
-    TimeRange& span = spans.try_emplace(entry.series, window).first->second;
-    span = {std::min(span.from, window.from), std::max(span.to, window.to)};
-  }
-  for (const auto& [series, span] : spans) {
-    TRY(merger.add(
-        sum.index.heading({.series = series, .start = span.from, .duration = span.length()})));
-  }
-  return {};
 }
 
 Result<HistoryStacks> condense(const history::Selection& selection, const Selector& selector) {
@@ -68,11 +53,11 @@ Result<HistoryStacks> condense(const history::Selection& selection, const Select
     }));
   }
   Merger headings;
-  HistoryStacks stacks{TRY(history::read_sums(selection, [&](const history::PartSum& sum) {
-    return add_headings(sum, headings).and_then([&] {
-      return condenser.add({sum.names, sum.stacks, sum.values}, selector.type_or_cpu());
-    });
-  }))};
+  HistoryStacks stacks{
+      TRY(history::read_sums(selection, [&](const history::PartSum& sum) -> Result<> {
+        for (const Profile& heading : sum.headings) TRY(headings.add(heading));
+        return condenser.add({sum.names, sum.stacks, sum.values}, selector.type_or_cpu());
+      }))};
   if (condenser.empty()) return stacks;
 
   Selected& selected = stacks.selected.emplace(std::move(condenser).finish());

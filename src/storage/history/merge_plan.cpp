@@ -36,9 +36,9 @@ Bounds bounds_for(const FileName& source, const Limits& limits) {
 }  // namespace
 
 std::vector<FileName> plan_merge(std::span<const StoredFile> files, const Limits& limits) {
-  uint64_t used = 0;
-  for (const StoredFile& file : files) used += file.size;
-  const bool is_crowded = used > limits.max_bytes / 2;
+  uint64_t unmerged = 0;
+  for (const StoredFile& file : files) unmerged += file.name.is_block() ? 0 : file.size;
+  const bool is_crowded = unmerged > limits.max_bytes / 4;
   const auto can_merge = [&](const StoredFile& file) {
     return !file.is_unreadable && bounds_for(file.name, limits).half().admit(file.name, file.size);
   };

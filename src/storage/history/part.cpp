@@ -1,5 +1,6 @@
 #include "history/part.hpp"
 
+#include "formats/common.hpp"
 #include "profile/builder.hpp"
 #include "profile/stack_trie.hpp"
 
@@ -26,15 +27,14 @@ Part stacks_of(const Profile& profile) {
   return part;
 }
 
-Result<Profile> extract(const Index& index, const ProfileEntry& entry, const Part& part) {
+Result<Profile> extract(const Index& index, const ProfileEntry& entry, const Part& part,
+                        const StoredProfile& stored) {
   // Front coding lets a small file describe more frames than memory holds.
-  constexpr size_t max_frames = size_t{64} << 20;
-  const StoredProfile& stored = part.profiles[entry.position];
   size_t frames = 0;
   for (const StoredSample& sample : stored.samples) {
     frames += part.stacks.stacks()[sample.stack].depth;
   }
-  if (frames > max_frames) return damaged("a profile has too many frames");
+  if (frames > formats::max_total_frames) return damaged("a profile has too many frames");
 
   ProfileBuilder builder;
   Importer importer(part.names, builder);

@@ -43,8 +43,13 @@ struct Part {
 // The stacks and samples of a part that holds only `profile`, whose own names go with them.
 Part stacks_of(const Profile& profile);
 
-// The same part always gives the same samples in the same order. Fails for over 64 million frames.
+// The same part always gives the same samples in the same order. Fails for more frames than a
+// profile file may have.
 [[nodiscard]] Result<Profile> extract(const Index& index, const ProfileEntry& entry,
-                                      const Part& part);
+                                      const Part& part, const StoredProfile& stored);
+[[nodiscard]] inline Result<Profile> extract(const Index& index, const ProfileEntry& entry,
+                                             const Part& part) {
+  return extract(index, entry, part, part.profiles[entry.position]);
+}
 
 }  // namespace wick::history

@@ -4,9 +4,11 @@
 #include <map>
 #include <set>
 
+#include "base/hash.hpp"
 #include "history/columns.hpp"
 #include "history/folder.hpp"
 #include "history/history_file.hpp"
+#include "profile/position_index.hpp"
 
 namespace wick::history {
 namespace {
@@ -38,13 +40,20 @@ class Scan {
     return fail(ErrorKind::Unavailable, "history changes faster than it can be read; try again");
   }
 
-  // For a visitor that goes on without a part of the file.
+  // Passes on what could be read.
+  template <typename T>
+  Result<> unless_damaged(Result<T> read, const auto& use) {
+    if (read) return use(std::move(*read));
+    note_damage(read.error());
+    return {};
+  }
+
+ private:
   void note_damage(const Error& error) {
     if (std::exchange(is_damaged_, true) || ++report_.damaged > max_damage_messages) return;
     report_.damage.push_back(fmt::format("{}: {}", path_, error.message));
   }
 
- private:
   bool overlaps(WallTime start, Duration duration) const {
     // The second test is for a window of no length.
     return start < selection_.to &&
@@ -114,6 +123,49 @@ class Scan {
   bool is_damaged_ = false;
 };
 
+Failure overflow() {
+  return fail(ErrorKind::Invalid, "too much data for one profile; ask for a shorter range");
+}
+
+// For each series, an entry that lasts from its first window to its last.
+std::map<uint32_t, ProfileEntry> spans_of(Entries entries) {
+  std::map<uint32_t, ProfileEntry> spans;
+  for (const ProfileEntry& entry : entries) {
+    ProfileEntry& span = spans.try_emplace(entry.series, entry).first->second;
+    const WallTime end = std::max(span.start + span.duration, entry.start + entry.duration);
+    span.start = std::min(span.start, entry.start);
+    span.duration = end - span.start;
+  }
+  return spans;
+}
+
+// Adds up equal samples by their numbers, before any stack is spelled out.
+Result<StoredProfile> merge_series(const Part& part, Entries entries, uint32_t series,
+                                   const std::function<int64_t(const ProfileEntry&)>& weight) {
+  StoredProfile merged;
+  PositionIndex known;
+  Magnitude magnitude;
+  for (const ProfileEntry& entry : entries) {
+    if (entry.series != series) continue;
+    const int64_t factor = weight(entry);
+    for (const StoredSample& sample : part.profiles[entry.position].samples) {
+      int64_t value = 0;
+      if (__builtin_mul_overflow(sample.value, factor, &value) || !magnitude.add(value))
+        return overflow();
+      auto& samples = merged.samples;
+      const uint32_t at = known.find_or_add(
+          BytesHash()(std::array{sample.stack, sample.context.labels}), samples.size(),
+          [&](uint32_t other) {
+            return samples[other].stack == sample.stack && samples[other].context == sample.context;
+          });
+      if (at == samples.size())
+        samples.push_back({.stack = sample.stack, .context = sample.context});
+      samples[at].value += value;
+    }
+  }
+  return merged;
+}
+
 // Whether each of their series has all of its profiles in that part among them, and several.
 bool are_summarised(const Index& index, Entries entries) {
   std::map<uint32_t, size_t> selected;
@@ -169,33 +221,44 @@ Result<ReadReport> read_index(const Selection& selection,
 Result<ReadReport> read_profiles(const Selection& selection,
                                  const std::function<Result<>(Profile)>& visit) {
   Scan scan(selection, &ProfileEntry::part);
-  return scan.run([&](const HistoryFile& file, Entries entries) -> Result<> {
-    const Result<Part> part = file.part(entries.front().part, Samples::Read);
-    for (const ProfileEntry& entry : entries) {
-      auto profile = part.and_then([&](const Part& read) { return extract(file.index(), entry, read); });
-      if (profile) {
-        TRY(visit(std::move(*profile)));
-      } else {
-        scan.note_damage(profile.error());
+  return scan.run([&](const HistoryFile& file, Entries entries) {
+    const auto each_window = [&](const Part& part) -> Result<> {
+      for (const ProfileEntry& entry : entries) {
+        TRY(scan.unless_damaged(extract(file.index(), entry, part), visit));
       }
-    }
-    return {};
+      return {};
+    };
+    return scan.unless_damaged(file.part(entries.front().part, Samples::Read), each_window);
+  });
+}
+
+Result<ReadReport> read_merged(const Selection& selection,
+                               const std::function<int64_t(const ProfileEntry&)>& weight,
+                               const std::function<Result<>(Profile)>& visit) {
+  Scan scan(selection, &ProfileEntry::part);
+  return scan.run([&](const HistoryFile& file, Entries entries) {
+    const auto each_series = [&](const Part& part) -> Result<> {
+      for (const auto& [series, span] : spans_of(entries)) {
+        const StoredProfile merged = TRY(merge_series(part, entries, series, weight));
+        TRY(scan.unless_damaged(extract(file.index(), span, part, merged), visit));
+      }
+      return {};
+    };
+    return scan.unless_damaged(file.part(entries.front().part, Samples::Read), each_series);
   });
 }
 
 Result<ReadReport> read_sums(const Selection& selection,
                              const std::function<Result<>(const PartSum&)>& visit) {
   Scan scan(selection, &ProfileEntry::part);
-  return scan.run([&](const HistoryFile& file, Entries entries) -> Result<> {
-    const Result<SummedPart> sum = sum_part(file, entries);
-    if (!sum) {
-      scan.note_damage(sum.error());
-      return {};
-    }
-    if (!sum->magnitude.fits()) {
-      return fail(ErrorKind::Invalid, "too much data for one profile; ask for a shorter range");
-    }
-    return visit({file.index(), entries, sum->part.names, sum->part.stacks, sum->values});
+  return scan.run([&](const HistoryFile& file, Entries entries) {
+    return scan.unless_damaged(sum_part(file, entries), [&](const SummedPart& sum) -> Result<> {
+      if (!sum.magnitude.fits()) return overflow();
+      PartSum described{{}, sum.part.names, sum.part.stacks, sum.values};
+      for (const auto& [series, span] : spans_of(entries))
+        described.headings.push_back(file.index().heading(span));
+      return visit(described);
+    });
   });
 }
 

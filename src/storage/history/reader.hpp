@@ -42,8 +42,7 @@ struct ReadReport {
 
 // The selected profiles of one part, added up.
 struct PartSum {
-  const Index& index;
-  std::span<const ProfileEntry> profiles;
+  std::vector<Profile> headings;  // as read_merged gives them, without samples
   const Names& names;
   const StackTable& stacks;
   std::span<const int64_t> values;  // by stack
@@ -60,6 +59,12 @@ struct PartSum {
 // Each window's own profile, with its samples' labels and timings.
 [[nodiscard]] Result<ReadReport> read_profiles(const Selection& selection,
                                                const std::function<Result<>(Profile)>& visit);
+
+// One profile for each series of a part, which lasts from its first window to its last and has no
+// timings. Each window's values are multiplied by its `weight`.
+[[nodiscard]] Result<ReadReport> read_merged(
+    const Selection& selection, const std::function<int64_t(const ProfileEntry&)>& weight,
+    const std::function<Result<>(Profile)>& visit);
 
 // Where a part is selected whole, this reads its summary and none of its windows.
 [[nodiscard]] Result<ReadReport> read_sums(const Selection& selection,

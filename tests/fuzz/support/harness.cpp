@@ -31,12 +31,15 @@ void require_sound(const Profile& profile) {
     require_valid_text(value);
   }
   for (const Frame& frame : profile.frames) {
-    require(std::max(frame.name, frame.file) < profile.strings.size());
+    require(std::max({frame.name, frame.file, frame.binary, frame.build_id}) <
+            profile.strings.size());
   }
   for (const FrameId frame : profile.stack_frames) require(frame < profile.frames.size());
   int64_t total = 0;
   for (const Sample& sample : profile.samples) {
     require(size_t{sample.first} + sample.depth <= profile.stack_frames.size());
+    require(size_t{sample.first_timing} + sample.timings <= profile.sample_timings.size());
+    require(sample.context.labels < profile.label_sets.size());
     require(!__builtin_add_overflow(total, sample.value, &total));
   }
 }

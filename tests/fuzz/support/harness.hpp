@@ -32,7 +32,7 @@ T must(Result<T> result, std::source_location where = std::source_location::curr
 
 void require_valid_text(std::string_view text);
 
-// What wick/profile.hpp promises.
+// What profile/profile.hpp promises.
 void require_sound(const Profile& profile);
 
 void write_file(const std::string& path, std::string_view bytes);

@@ -108,6 +108,19 @@ TEST_CASE_METHOD(Blocks, "a sum is the same from a summary as from the windows")
   const auto expected = sums_of(selection, false);
   CHECK(expected.size() > 10);
   CHECK(sums_of(selection, true) == expected);
+
+  ProfileBuilder by_window;
+  for (const Profile& profile : contents_of(path(), selection).profiles) by_window.add(profile);
+  ProfileBuilder by_part;
+  must(history::read_merged(
+      selection, [](const history::ProfileEntry&) { return 2; },
+      [&](const Profile& profile) {
+        by_part.add(profile);
+        return Result<>();
+      }));
+  // Samples that differ only in their labels or status stay apart.
+  CHECK(by_part.profile().samples.size() == by_window.profile().samples.size());
+  CHECK(by_part.profile().total() == 2 * by_window.profile().total());
 }
 
 TEST_CASE_METHOD(Blocks, "a service with too many stacks for one part gets several") {
@@ -161,6 +174,16 @@ TEST_CASE_METHOD(Blocks, "a window that waits is sent from a block as from its o
       CHECK(spelled_out_in_full(must(window.profile(at))) == spelled_out_in_full(profiles[at]));
     }
   }
+}
+
+TEST_CASE_METHOD(Blocks, "a long backlog is merged before it fills history") {
+  restart({.max_bytes = 1 << 20});
+  for (int window = 0; window < 300; ++window) {
+    append(1, true, 5);
+    must(history::compact(*store));
+  }
+  CHECK(store->stats().pending_windows == 300);
+  CHECK(store->stats().dropped_windows == 0);
 }
 
 TEST_CASE_METHOD(Blocks, "a block is pruned whole, with what waited in it") {
