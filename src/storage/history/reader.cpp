@@ -1,6 +1,7 @@
 #include "history/reader.hpp"
 
 #include <algorithm>
+#include <future>
 #include <map>
 #include <set>
 
@@ -250,16 +251,25 @@ Result<ReadReport> read_merged(const Selection& selection,
 
 Result<ReadReport> read_sums(const Selection& selection,
                              const std::function<Result<>(const PartSum&)>& visit) {
+  std::future<Result<>> visited;
+  const auto wait = [&visited] { return visited.valid() ? visited.get() : Result<>(); };
   Scan scan(selection, &ProfileEntry::part);
-  return scan.run([&](const HistoryFile& file, Entries entries) {
-    return scan.unless_damaged(sum_part(file, entries), [&](const SummedPart& sum) -> Result<> {
+  auto report = scan.run([&](const HistoryFile& file, Entries entries) {
+    return scan.unless_damaged(sum_part(file, entries), [&](SummedPart sum) -> Result<> {
       if (!sum.magnitude.fits()) return overflow();
-      PartSum described{{}, sum.part.names, sum.part.stacks, sum.values};
+      PartSum next{
+          {}, std::move(sum.part.names), std::move(sum.part.stacks), std::move(sum.values)};
       for (const auto& [series, span] : spans_of(entries))
-        described.headings.push_back(file.index().heading(span));
-      return visit(described);
+        next.headings.push_back(file.index().heading(span));
+      TRY(wait());
+      visited = std::async([&visit, part = std::make_shared<const PartSum>(std::move(next))] {
+        return visit(*part);
+      });
+      return {};
     });
   });
+  TRY(wait());
+  return report;
 }
 
 }  // namespace wick::history

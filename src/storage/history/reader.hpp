@@ -1,5 +1,5 @@
 // Reads history for queries: no privileges, no locks and no writes, beside a running agent.
-// Any thread. One file's index and one part are in memory at a time.
+// Any thread. One file's index and at most two parts are in memory at a time.
 #pragma once
 
 #include <functional>
@@ -43,9 +43,9 @@ struct ReadReport {
 // The selected profiles of one part, added up.
 struct PartSum {
   std::vector<Profile> headings;  // as read_merged gives them, without samples
-  const Names& names;
-  const StackTable& stacks;
-  std::span<const int64_t> values;  // by stack
+  Names names;
+  StackTable stacks;
+  std::vector<int64_t> values;  // by stack
 };
 
 // Each of these goes through the files in the order of writing, and stops at a visitor's failure.
@@ -66,7 +66,8 @@ struct PartSum {
     const Selection& selection, const std::function<int64_t(const ProfileEntry&)>& weight,
     const std::function<Result<>(Profile)>& visit);
 
-// Where a part is selected whole, this reads its summary and none of its windows.
+// Where a part is selected whole, this reads its summary and none of its windows. Parts are
+// visited one at a time, but on another thread, while the next is read.
 [[nodiscard]] Result<ReadReport> read_sums(const Selection& selection,
                                            const std::function<Result<>(const PartSum&)>& visit);
 
