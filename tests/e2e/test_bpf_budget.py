@@ -78,7 +78,8 @@ def test_a_runtime_that_starts_after_the_agent_gets_its_walker(tmp_path, workloa
     with running("sh", "-c", 'read _; exec "$@"', "sh", *command, stdin=subprocess.PIPE) as shell:
         # At this rate the kernel has the budget to hand over every walk, however long it takes.
         agent = Agent(tmp_path, pid=shell.pid, rate=97, type=list(frames))
-        with agent.running():
+        # As on a host that has no interpreter installed.
+        with agent.running(env={"PATH": str(tmp_path)}):
             without = verified_instructions(agent)
             shell.stdin.close()
             agent.wait_for(lambda: (verified_instructions(agent) or 0) > without, "the walker")

@@ -63,8 +63,8 @@ uint64_t installed_interpreters() {
 }  // namespace
 
 uint64_t expected_runtimes(const Options& options) {
-  // A chain cannot be walked late, and a recording may be little more than a script's start.
-  const uint64_t may_start = options.is_recording ? installed_interpreters() : 0;
+  // A chain cannot be walked late, so a script that starts later would lose its first frames.
+  const uint64_t may_start = installed_interpreters();
   if (!options.command.empty()) return may_start | in_command(options.command);
   return may_start | (options.pids.empty() ? on_host() : in_family(options.pids));
 }
