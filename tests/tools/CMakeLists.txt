@@ -8,3 +8,4 @@ wick_test_tool(fill_day wick_formats wick_history wick_format1_proto)
 # It draws millions of samples.
 target_compile_options(fill_day PRIVATE -O2)
 wick_test_tool(list_windows wick_history)
+wick_test_tool(list_timings wick_history)

@@ -24,10 +24,6 @@ bool takes_no_writes(const Error& error) {
          code == EPERM;
 }
 
-Failure no_longer_pending() {
-  return fail(ErrorKind::Gone, "the window is no longer pending");
-}
-
 }  // namespace
 
 Store::Store(std::string state_dir, Limits limits)
@@ -61,7 +57,8 @@ Result<> Store::attach() {
       pending_[id] = {{id, window.start}, window, destination_named(recorded.of(window.sequence))};
     }
     // The clock may be wrong, so what is undelivered counts as new. So does what is in the future.
-    const Duration age = pending.empty() ? std::max(Duration(), wall_now() - name.end()) : Duration();
+    const Duration age =
+        pending.empty() ? std::max(Duration(), wall_now() - name.end()) : Duration();
     entries_[next_found_id_++] = {name, in_blocks(size), steady_now() - age};
     stats_.disk_bytes += in_blocks(size);
   }
@@ -85,60 +82,9 @@ void Store::set_limits(Limits limits) {
   limits_ = limits;
 }
 
-const std::string* Store::destination_named(const std::string& name) {
-  return &*names_.insert(name).first;
-}
-
-void Store::set_destination(const std::string& name,
-                            const std::function<bool(const std::string&)>& takes_over) {
-  const std::lock_guard lock(mutex_);
-  destination_ = destination_named(name);
-  takes_over_ = takes_over;
-  adopt_backlog();
-  if (disk_) std::ignore = write_destinations(destination_);  // each append tries again
-  publish_stats();
-}
-
-void Store::adopt_backlog() {
-  destinations_changed_ = true;
-  if (destination_->empty()) return;
-  for (auto& [id, pending] : pending_) {
-    const std::string& owner = *pending.destination;
-    if (!destinations_.has_accepted(owner) || (takes_over_ && takes_over_(owner))) {
-      pending.destination = destination_;
-    }
-    pending.window.parked = pending.destination == destination_ ? Parked::No : Parked::Elsewhere;
-  }
-}
-
-// Says where the windows on disk go, and that those from now on go to `next`.
-Result<> Store::write_destinations(const std::string* next) {
-  if (next->empty()) return {};
-  if (!destinations_changed_ && destinations_.of(disk_->next_sequence()) == *next) return {};
-  destinations_changed_ = true;
-  destinations_.runs.clear();
-  const auto extend = [this](uint64_t sequence, const std::string& name) {
-    if (destinations_.of(sequence) != name) destinations_.runs[sequence] = name;
-  };
-  for (const auto& [id, pending] : pending_) {
-    if (!in_memory_.contains(id)) extend(pending.name.sequence, *pending.destination);
-  }
-  extend(disk_->next_sequence(), *next);
-  TRY(disk_->write_destinations(destinations_));
-  destinations_changed_ = false;
-  return {};
-}
-
-void Store::note_accepted(const std::string& destination) {
-  const std::lock_guard lock(mutex_);
-  if (!destinations_.note_accepted(destination)) return;
-  destinations_changed_ = true;
-  if (disk_) std::ignore = write_destinations(destination_);
-}
-
 Result<WindowId> Store::append(const Window& window, bool for_delivery) {
-  Entry entry{.name = name_of(window), .ended = steady_now(),
-      .unwritten = TRY(encode_window(window))};
+  Entry entry{
+      .name = name_of(window), .ended = steady_now(), .unwritten = TRY(encode_window(window))};
   entry.size = in_blocks(entry.unwritten.size());
 
   const std::lock_guard lock(mutex_);
@@ -149,7 +95,7 @@ Result<WindowId> Store::append(const Window& window, bool for_delivery) {
   const Duration clock = abs(claimed - before) < abs(claimed - clock_) ? before : clock_;
   if (for_delivery && !window.profiles.empty()) {
     pending_[id] = {{id, entry.name.start, Parked::No, clock},
- entry.name,
+                    entry.name,
                     destination_,
                     std::vector<Progress>(window.profiles.size())};
   }
@@ -189,7 +135,8 @@ Result<> Store::write_out() {
     stats_.disk_bytes += entry.size;
     in_memory_.erase(in_memory_.begin());
   }
-  std::erase_if(unrecorded_, [this](const auto& each) { return disk_->remove_progress(each.second); });
+  std::erase_if(unrecorded_,
+                [this](const auto& each) { return disk_->remove_progress(each.second); });
   return {};
 }
 
@@ -227,7 +174,8 @@ void Store::prune() {
   const SteadyTime now = steady_now();
   for (auto next = entries_.begin(); next != entries_.end();) {
     const auto entry = next++;
-    const bool full = stats_.disk_bytes > limits_.max_bytes || std::max(entries_.size(), pending_.size()) > max_entries;
+    const bool full = stats_.disk_bytes > limits_.max_bytes ||
+                      std::max(entries_.size(), pending_.size()) > max_entries;
     const bool crowded = full && next != entries_.end() && !in_memory_.contains(entry->first);
     if (crowded || now - entry->second.ended > limits_.max_age) drop(entry);
   }
@@ -247,7 +195,8 @@ void Store::drop(Entries::iterator entry) {
   }
   stats_.dropped_windows += std::ranges::distance(pending);
   pending_.erase(pending.begin(), pending.end());
-  std::erase_if(unrecorded_, [&](const auto& each) { return entry->second.name.holds(each.second); });
+  std::erase_if(unrecorded_,
+                [&](const auto& each) { return entry->second.name.holds(each.second); });
   entries_.erase(entry);
 }
 
@@ -255,7 +204,9 @@ std::vector<FileName> Store::due_merge() const {
   const std::lock_guard lock(mutex_);
   // A merge needs room for its block before it frees any.
   if (!disk_ || !in_memory_.empty() || ceiling_) return {};
-  const auto is_due = [](const auto& pending) { return pending.second.window.parked == Parked::No; };
+  const auto is_due = [](const auto& pending) {
+    return pending.second.window.parked == Parked::No;
+  };
   std::vector<StoredFile> files;
   uint64_t bytes = 0;
   for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
@@ -299,85 +250,6 @@ void Store::leave_unmerged(const FileName& file) {
   if (const auto found = find_on_disk(file); found != entries_.end()) {
     found->second.is_unreadable = true;
   }
-}
-
-std::vector<Waiting> Store::waiting(const std::string& destination) const {
-  const std::lock_guard lock(mutex_);
-  std::vector<Waiting> windows;
-  for (const auto& [id, pending] : pending_) {
-    if (*pending.destination == destination) windows.push_back(pending.window);
-  }
-  return windows;
-}
-
-Result<StoredWindow> Store::read(WindowId id) {
-  const std::lock_guard lock(mutex_);
-  if (!pending_.contains(id)) return no_longer_pending();
-  if (!in_memory_.contains(id)) return disk_->read(pending_.at(id).name);
-  const Entry& entry = entries_.at(id);
-  return StoredWindow(
-      std::make_shared<const HistoryFile>(TRY(HistoryFile::parse(entry.name, entry.unwritten))),
-      entry.name.sequence);
-}
-
-Result<std::vector<Progress>> Store::claim(WindowId id, size_t profiles) {
-  const std::lock_guard lock(mutex_);
-  if (!pending_.contains(id)) return no_longer_pending();
-  std::vector<Progress>& progress = pending_.at(id).progress;
-  progress.resize(profiles);
-  if (in_memory_.contains(id)) return progress;
-  const FileName& name = pending_.at(id).name;
-  if (!disk_->claim(name)) return fail(ErrorKind::Unavailable, "`wick resend` has the window");
-  if (const auto recorded = disk_->read_progress(name, profiles)) {
-    std::ranges::transform(progress, *recorded, progress.begin(), furthest);
-  }
-  return progress;
-}
-
-void Store::record(WindowId id, std::span<const Progress> progress, bool durable) {
-  const std::lock_guard lock(mutex_);
-  if (!pending_.contains(id)) return;
-  Pending& pending = pending_.at(id);
-  pending.progress.assign(progress.begin(), progress.end());
-  if (in_memory_.contains(id)) return;
-  // This run then goes by the copy in memory, so a failure matters only to the next.
-  const Result<> written = disk_->write_progress(pending.name, progress, durable);
-  if (!written) log::debug("{}", written.error().message);
-  pending.is_unrecorded = !written;
-}
-
-void Store::release(WindowId id) {
-  const std::lock_guard lock(mutex_);
-  if (!pending_.contains(id)) return;
-  Pending& pending = pending_.at(id);
-  const bool done =
-      !pending.progress.empty() && std::ranges::all_of(pending.progress, &Progress::done);
-  if (!in_memory_.contains(id)) {
-    const FileName& name = pending.name;
-    if (done && !disk_->remove_progress(name)) unrecorded_[id] = name;
-    if (!pending.is_unrecorded) pending.progress = std::vector<Progress>();
-    disk_->release(name);
-  }
-  if (!done) return;
-  pending_.erase(id);
-  if (pending_.empty()) dropping_ = false;
-  publish_stats();
-}
-
-void Store::park(std::span<const WindowId> ids, Parked reason) {
-  const std::lock_guard lock(mutex_);
-  for (const WindowId id : ids) {
-    const auto found = pending_.find(id);
-    if (found == pending_.end() || found->second.window.parked == Parked::Elsewhere) continue;
-    found->second.window.parked = reason;
-  }
-  publish_stats();
-}
-
-void Store::set_aside(WindowId id) {
-  const std::lock_guard lock(mutex_);
-  pending_.erase(id);
-  publish_stats();
 }
 
 void Store::publish_stats() {
