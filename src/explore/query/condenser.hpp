@@ -64,7 +64,7 @@ class Condenser {
   TableSum lines_{numbers_};
   TableSum callers_{numbers_};
   GraphSum graph_;
-  GraphSketch sketch_{2 * kept_nodes()};
+  GraphSketch sketch_{kept_nodes() / 2};
   std::optional<GraphCounter> counter_;
   int64_t previewed_ = 0;
   int64_t total_ = 0;

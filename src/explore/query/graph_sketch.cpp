@@ -1,29 +1,58 @@
 #include "query/graph_sketch.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "query/graph_sum.hpp"
 
 namespace wick::query {
 
+namespace {
+
+// A call that is just wide enough to be shown is sampled about this often.
+constexpr double samples_of_narrowest = 6;
+
+}  // namespace
+
 // Systematic sampling: a stack is taken each time the running sum passes a stride. Neighbours in a
 // table share their callers, so a call's estimate is off by far less than with random draws.
 void GraphSketch::add(const SiteStacks& stacks) {
-  seen_ += std::reduce(stacks.values.begin(), stacks.values.end());
-  const int64_t stride = std::max<int64_t>(seen_ / static_cast<int64_t>(wanted_nodes_ / 2), 1);
+  const auto all =
+      static_cast<double>(std::reduce(stacks.values.begin(), stacks.values.end(), seen_));
+  const auto choose_stride = [&] {
+    return std::max<int64_t>(std::llround(all * stride_share_), 1);
+  };
+  int64_t stride = choose_stride();
   std::vector<FrameId> stack;
+  std::vector<StackTrie::NodeId> path = {StackTrie::root};  // as far as it is known for `stack`
   for (StackId id = 0; id < stacks.table.size(); ++id) {
+    path.resize(std::min<size_t>(path.size(), stacks.table.stacks()[id].shared + 1));
+    seen_ += stacks.values[id];
     unsampled_ += stacks.values[id];
     if (unsampled_ < stride) continue;
     stacks.table.expand(id, stack);
-    StackTrie::NodeId node = StackTrie::root;
-    for (const FrameId frame : stack) node = trie_.child(node, stacks.site(frame));
+    for (const FrameId frame : std::span(stack).subspan(path.size() - 1)) {
+      path.push_back(trie_.child(path.back(), stacks.site(frame)));
+    }
     ends_.resize(trie_.size());
-    ends_[node] += unsampled_ / stride * stride;
+    ends_[path.back()] += unsampled_ / stride * stride;
     unsampled_ %= stride;
-    if (trie_.size() > 8 * wanted_nodes_) keep_widest(3 * wanted_nodes_);
+    if (trie_.size() <= 24 * shown_nodes_) continue;
+    keep_widest(10 * shown_nodes_);
+    stride = choose_stride();
+    path.resize(1);
   }
+}
+
+void GraphSketch::fit_stride(std::vector<int64_t> totals) {
+  if (totals.size() <= shown_nodes_) return;
+  std::ranges::nth_element(totals, totals.begin() + static_cast<ptrdiff_t>(shown_nodes_),
+                           std::greater());
+  const double narrowest = static_cast<double>(totals[shown_nodes_]) / static_cast<double>(seen_);
+  // Deep stacks make many calls wide, and yet each stack must have its chance.
+  stride_share_ =
+      std::min(narrowest / samples_of_narrowest, 0.5 / static_cast<double>(shown_nodes_));
 }
 
 void GraphSketch::keep_widest(size_t count) {
@@ -31,6 +60,7 @@ void GraphSketch::keep_widest(size_t count) {
   std::vector<int64_t> totals = std::exchange(ends_, {});
   totals.resize(all.size());
   for (size_t id = all.size(); id-- > 1;) totals[all[id].parent] += totals[id];
+  fit_stride(totals);
   const std::vector<bool> is_kept = choose_widest(totals, count);
 
   std::vector<StackTrie::NodeId> kept;
@@ -58,7 +88,7 @@ void GraphSketch::keep_widest(size_t count) {
 }
 
 StackTrie GraphSketch::finish() && {
-  keep_widest(wanted_nodes_);
+  keep_widest(4 * shown_nodes_);
   return std::move(trie_);
 }
 

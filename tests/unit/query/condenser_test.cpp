@@ -98,6 +98,22 @@ TEST_CASE("condensed parts show what their whole sum would") {
   CHECK(query::flame_tree(condensed.profile, detail, SIZE_MAX).pruned);
 }
 
+TEST_CASE("one dominant stack hides no call that a graph has room for") {
+  // The first has few enough calls for all to be shown, and the second has too many to hold.
+  std::vector<Profile> parts = {random_part(1, GENERATE(1000, 250'000), "cpu")};
+  parts[0].samples[0].value = 1'000'000'000'000;
+  query::Condenser condenser({});
+  front_coded(parts,
+              [&](const query::WeightedStacks& stacks) { return condenser.preview(stacks); });
+  front_coded(parts, [&](const query::WeightedStacks& stacks) {
+    return condenser.add(stacks, ProfileType::Cpu);
+  });
+  const auto graph_of = [](const Profile& profile) {
+    return figures_of(query::flame_tree(profile, query::Detail::Functions, 8000), true);
+  };
+  CHECK(graph_of(std::move(condenser).finish().profile) == graph_of(parts[0]));
+}
+
 TEST_CASE("lines that come from some samples are scaled to their function") {
   query::Condenser condenser({{.locations = true}});
   REQUIRE(condenser.add(pyroscope::CallTree{{"", "main", "work"}, {{}, {1, 1, 100}, {2, 2, 900}}}));
