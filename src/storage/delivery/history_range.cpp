@@ -12,7 +12,8 @@ using history::WindowId;
 namespace {
 
 // A block that cannot be opened stands for itself, so that it is reported when its turn comes.
-std::vector<history::FileName> windows_of(const history::Disk& disk, const history::FileName& file) {
+std::vector<history::FileName> windows_of(const history::Disk& disk,
+                                          const history::FileName& file) {
   if (!file.is_block()) return {file};
   const auto block = disk.open_file(file);
   if (!block) return {file};

@@ -56,7 +56,8 @@ class Columns {
   bool ok_ = true;
 };
 
-// The sum of the magnitudes of some values, which must fit in an int64_t so that any sum of them does.
+// The sum of the magnitudes of some values, which must fit in an int64_t so that any sum of them
+// does.
 class Magnitude {
  public:
   // False once it does not fit.

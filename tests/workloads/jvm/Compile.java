@@ -16,10 +16,12 @@ public final class Compile {
       List<String> command = new ArrayList<>(List.of("-nowarn", "-d", module + "/../classes"));
       command.addAll(List.of("-implicit:none", "--patch-module", "java.base=" + module));
       for (File source : new File(module, packages.get(turn % packages.size())).listFiles()) {
-        if (source.isFile()) command.add(source.getPath());
+        if (source.isFile())
+          command.add(source.getPath());
       }
       String[] words = command.toArray(new String[0]);
-      if (ToolProvider.getSystemJavaCompiler().run(null, null, null, words) != 0) System.exit(1);
+      if (ToolProvider.getSystemJavaCompiler().run(null, null, null, words) != 0)
+        System.exit(1);
     }
   }
 }
