@@ -114,6 +114,7 @@ void read_and_merge(const history::Index& index, const history::Part& part,
     for (const history::StackValue& each : summary.values) require(each.stack < part.stacks.size());
   }
   std::vector<history::PartMerger::Member> members;
+  members.reserve(entries.size());
   for (history::ProfileEntry& entry : entries) members.push_back({entry.position, &entry});
   history::PartMerger merger;
   merger.add(part, members);

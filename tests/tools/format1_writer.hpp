@@ -14,6 +14,7 @@ namespace wick::test {
 inline Profile with_plain_frames(const Profile& profile) {
   ProfileBuilder builder;
   std::vector<FrameId> plain;
+  plain.reserve(profile.frames.size());
   for (FrameId frame = 0; frame < profile.frames.size(); ++frame) {
     plain.push_back(
         builder.frame(profile.name(frame), profile.file(frame), profile.frames[frame].line));

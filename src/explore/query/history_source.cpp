@@ -13,7 +13,6 @@ namespace wick::query {
 namespace {
 
 using history::ProfileEntry;
-using history::Series;
 using Entries = std::span<const ProfileEntry>;
 
 // A gap names no project, so a caller who is confined to one is not told.
@@ -59,7 +58,7 @@ history::Selection HistorySource::matching(const Selector& selector,
   selection.from = selector.range.from;
   selection.to = selector.range.to;
   selection.has_series = [labels = selector.all_labels(),
-                          type = std::move(type)](const Series& series) {
+                          type = std::move(type)](const history::Series& series) {
     return (!type || series.value_type.type == *type) && has_labels(series.labels, labels);
   };
   selection.has_profile = [&selector](const ProfileEntry& entry) {
@@ -91,15 +90,16 @@ Result<Sums> HistorySource::sums(const Selector& selector, Duration step,
   watch_gaps(selection, selector, gaps);
   Sums sums;
   std::vector<Sums::Point> points;
-  const auto report = history::read_index(selection, [&](const Series& series, Entries entries) {
-    sums.measured = series.value_type;
-    points.clear();
-    for (const ProfileEntry& entry : entries) {
-      points.emplace_back((entry.start - selector.range.from) / step,
-                          reading_of(entry, selector.reading));
-    }
-    return sums.add(only_labels(series.labels, group_by), points);
-  });
+  const auto report =
+      history::read_index(selection, [&](const history::Series& series, Entries entries) {
+        sums.measured = series.value_type;
+        points.clear();
+        for (const ProfileEntry& entry : entries) {
+          points.emplace_back((entry.start - selector.range.from) / step,
+                              reading_of(entry, selector.reading));
+        }
+        return sums.add(only_labels(series.labels, group_by), points);
+      });
   if (!report) return explain_failure(report.error());
   if (sums.groups().empty() && report->damaged > 0) return lost_to_damage(*report);
   sums.warnings = warnings_of(gaps, *report);
@@ -108,11 +108,11 @@ Result<Sums> HistorySource::sums(const Selector& selector, Duration step,
 
 Result<Catalog> HistorySource::catalog(const Selector& selector) const {
   Catalog catalog;
-  const auto report =
-      history::read_index(matching(selector, std::nullopt), [&](const Series& series, Entries) {
-        catalog.add(series.labels, series.value_type.type);
-        return Result<>();
-      });
+  const auto report = history::read_index(matching(selector, std::nullopt),
+                                          [&](const history::Series& series, Entries) {
+                                            catalog.add(series.labels, series.value_type.type);
+                                            return Result<>();
+                                          });
   if (!report) return explain_failure(report.error());
   if (catalog.types.empty()) return explain_absence(selector);
   return catalog;
@@ -123,14 +123,15 @@ Failure HistorySource::explain_absence(const Selector& selector) const {
   history::Selection selection = everything();
   Gaps gaps(selector.service, selector.type_or_cpu());
   watch_gaps(selection, selector, gaps);
-  const auto report = history::read_index(selection, [&](const Series& series, Entries entries) {
-    if (absence.note_kind(series.labels, series.value_type.type)) {
-      for (const ProfileEntry& entry : entries) {
-        absence.note_window({entry.start, entry.start + entry.duration});
-      }
-    }
-    return Result<>();
-  });
+  const auto report =
+      history::read_index(selection, [&](const history::Series& series, Entries entries) {
+        if (absence.note_kind(series.labels, series.value_type.type)) {
+          for (const ProfileEntry& entry : entries) {
+            absence.note_window({entry.start, entry.start + entry.duration});
+          }
+        }
+        return Result<>();
+      });
   if (!report) return explain_failure(report.error());
   if (!gaps.empty()) return no_data("type_unavailable", gaps.explanation());
   if (!report->coverage) return explain_failure({ErrorKind::Gone});

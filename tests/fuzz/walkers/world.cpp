@@ -87,7 +87,8 @@ std::vector<uint64_t> walk_and_name(wick_walk start, runtime::Instance* instance
                                     runtime::NamePool& names) {
   const wick_runtime none{WICK_RUNTIME_NONE};
   wick_env env{instance != nullptr ? &instance->layout() : &none};
-  auto status = run_steps(env, WICK_MAX_FRAMES, [&] { return wick_step(&env, &start); });
+  wick_code code{};
+  auto status = run_steps(env, WICK_MAX_FRAMES, [&] { return wick_step(&env, &start, &code); });
   if (instance == nullptr) return env.words;
 
   const std::vector<uint64_t> stack = std::exchange(env.words, {});

@@ -50,7 +50,7 @@ struct Blocks : Scratch {
 
 using Counts = std::vector<uint64_t>;
 
-std::map<std::string, int64_t> sums_of(history::Selection selection, bool from_summaries) {
+std::map<std::string, int64_t> sums_of(const history::Selection& selection, bool from_summaries) {
   std::map<std::string, int64_t> sums;
   const auto add = [&](const auto& names, std::span<const FrameId> stack, int64_t value) {
     std::string text;

@@ -111,7 +111,8 @@ TEST_CASE("one dominant stack hides no call that a graph has room for") {
   const auto graph_of = [](const Profile& profile) {
     return figures_of(query::flame_tree(profile, query::Detail::Functions, 8000), true);
   };
-  CHECK(graph_of(std::move(condenser).finish().profile) == graph_of(parts[0]));
+  const Profile condensed = std::move(condenser).finish().profile;
+  CHECK(graph_of(condensed) == graph_of(parts[0]));
 }
 
 TEST_CASE("lines that come from some samples are scaled to their function") {
