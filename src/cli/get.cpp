@@ -39,7 +39,7 @@ class Get : public QueryCommand {
     std::optional<OutputFile> file;
     if (output) file = TRY(OutputFile::prepare(*output));
     query::Request viewed = request;
-    viewed.view = view_for(output.value_or(""), flags.report_options());
+    viewed.view = view_for(output.value_or(""), file ? flags.report_options() : shown_options());
     const auto selected = TRY(query::fetch(gate.source(), TRY(gate.admit(request)), viewed));
     log_warnings(selected.metadata);
     if (file) {
@@ -51,9 +51,14 @@ class Get : public QueryCommand {
     return 0;
   }
 
-  std::string profile_text(const query::Selected& selected) const {
+  query::ReportOptions shown_options() const {
     query::ReportOptions options = flags.report_options();
     if (!json && !terminal().columns) options.max_nodes = 1;  // no graph is drawn
+    return options;
+  }
+
+  std::string profile_text(const query::Selected& selected) const {
+    const query::ReportOptions options = shown_options();
     const query::Report report =
         query::make_report(selected.profile, selected.metadata, options, selected.tables);
     if (json) return render::json_report(report);

@@ -58,7 +58,7 @@ def queries(service, end):
         "diff": (["diff"], "diff", {**of_service, "from": end - DAY // 2}),
         "services": (["services"], "services", day),
         "timeline": (["get", "--timeline"], "timeline", of_service),
-        "--last-deploy": (["diff"], "diff", {**of_service, "last_deploy": "true"}),
+        "diff --last-deploy": (["diff"], "diff", {**of_service, "last_deploy": "true"}),
     }
 
 

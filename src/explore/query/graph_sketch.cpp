@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 
 #include "query/graph_sum.hpp"
 
@@ -55,41 +56,53 @@ void GraphSketch::fit_stride(std::vector<int64_t> totals) {
       std::min(narrowest / samples_of_narrowest, 0.5 / static_cast<double>(shown_nodes_));
 }
 
+std::vector<int64_t> GraphSketch::totals() const {
+  std::vector<int64_t> totals = ends_;
+  totals.resize(trie_.size());
+  for (size_t id = trie_.size(); id-- > 1;) totals[trie_[id].parent] += totals[id];
+  return totals;
+}
+
 void GraphSketch::keep_widest(size_t count) {
+  const std::vector<int64_t> widths = totals();
+  fit_stride(widths);
+  const std::vector<bool> is_kept = choose_widest(widths, count);
   const StackTrie all = std::exchange(trie_, {});
-  std::vector<int64_t> totals = std::exchange(ends_, {});
-  totals.resize(all.size());
-  for (size_t id = all.size(); id-- > 1;) totals[all[id].parent] += totals[id];
-  fit_stride(totals);
-  const std::vector<bool> is_kept = choose_widest(totals, count);
-
-  std::vector<StackTrie::NodeId> kept;
+  ends_ = {widths[StackTrie::root]};
+  std::vector<StackTrie::NodeId> copies(all.size());
   for (StackTrie::NodeId id = 1; id < all.size(); ++id) {
-    if (is_kept[id]) kept.push_back(id);
-  }
-  const auto parent_of = [&](StackTrie::NodeId id) { return all[id].parent; };
-  std::ranges::sort(kept, {}, [&](auto id) { return std::pair(parent_of(id), totals[id]); });
-  std::vector<uint32_t> children_end(all.size());
-  for (uint32_t at = 0; at < kept.size(); ++at) children_end[parent_of(kept[at])] = at + 1;
-
-  // Each is a node of `all`, and its parent's copy.
-  std::vector<std::pair<StackTrie::NodeId, StackTrie::NodeId>> unvisited = {{}};
-  while (!unvisited.empty()) {
-    const auto [id, parent] = unvisited.back();
-    unvisited.pop_back();
-    const bool is_root = id == StackTrie::root;
-    const StackTrie::NodeId copy = is_root ? id : trie_.child(parent, all[id].frame);
-    ends_.push_back(totals[id]);
-    if (!is_root) ends_[parent] -= totals[id];
-    uint32_t at = children_end[id];
-    while (at > 0 && parent_of(kept[at - 1]) == id) --at;
-    for (; at < children_end[id]; ++at) unvisited.emplace_back(kept[at], copy);
+    if (!is_kept[id]) continue;
+    const StackTrie::NodeId parent = copies[all[id].parent];
+    copies[id] = trie_.child(parent, all[id].frame);
+    ends_.push_back(widths[id]);
+    ends_[parent] -= widths[id];
   }
 }
 
 StackTrie GraphSketch::finish() && {
   keep_widest(4 * shown_nodes_);
-  return std::move(trie_);
+  const std::vector<int64_t> widths = totals();
+  std::vector<std::tuple<StackTrie::NodeId, int64_t, StackTrie::NodeId>> by_parent;
+  by_parent.reserve(trie_.size());
+  for (StackTrie::NodeId id = 1; id < trie_.size(); ++id)
+    by_parent.emplace_back(trie_[id].parent, widths[id], id);
+  std::ranges::sort(by_parent);
+  std::vector<uint32_t> first_child(trie_.size(), by_parent.size());
+  for (uint32_t at = by_parent.size(); at-- > 0;) first_child[std::get<0>(by_parent[at])] = at;
+
+  StackTrie ordered;
+  // Each is a node, and its parent's copy.
+  std::vector<std::pair<StackTrie::NodeId, StackTrie::NodeId>> unvisited = {{}};
+  while (!unvisited.empty()) {
+    const auto [id, parent] = unvisited.back();
+    unvisited.pop_back();
+    const auto copy = id == StackTrie::root ? id : ordered.child(parent, trie_[id].frame);
+    for (size_t at = first_child[id]; at < by_parent.size() && std::get<0>(by_parent[at]) == id;
+         ++at) {
+      unvisited.emplace_back(std::get<2>(by_parent[at]), copy);
+    }
+  }
+  return ordered;
 }
 
 }  // namespace wick::query

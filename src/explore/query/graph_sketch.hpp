@@ -18,6 +18,7 @@ class GraphSketch {
   StackTrie finish() &&;
 
  private:
+  std::vector<int64_t> totals() const;
   void keep_widest(size_t count);
   void fit_stride(std::vector<int64_t> totals);
 

@@ -1,11 +1,11 @@
 #include "history/reader.hpp"
 
 #include <algorithm>
-#include <future>
 #include <map>
 #include <set>
 
 #include "base/hash.hpp"
+#include "base/read_ahead.hpp"
 #include "history/columns.hpp"
 #include "history/folder.hpp"
 #include "history/history_file.hpp"
@@ -251,24 +251,22 @@ Result<ReadReport> read_merged(const Selection& selection,
 
 Result<ReadReport> read_sums(const Selection& selection,
                              const std::function<Result<>(const PartSum&)>& visit) {
-  std::future<Result<>> visited;
-  const auto wait = [&visited] { return visited.valid() ? visited.get() : Result<>(); };
   Scan scan(selection, &ProfileEntry::part);
-  auto report = scan.run([&](const HistoryFile& file, Entries entries) {
-    return scan.unless_damaged(sum_part(file, entries), [&](SummedPart sum) -> Result<> {
-      if (!sum.magnitude.fits()) return overflow();
-      PartSum next{
-          {}, std::move(sum.part.names), std::move(sum.part.stacks), std::move(sum.values)};
-      for (const auto& [series, span] : spans_of(entries))
-        next.headings.push_back(file.index().heading(span));
-      TRY(wait());
-      visited = std::async([&visit, part = std::make_shared<const PartSum>(std::move(next))] {
-        return visit(*part);
+  ReadReport report;
+  const auto read_all = [&](const auto& pass_on) -> Result<> {
+    report = TRY(scan.run([&](const HistoryFile& file, Entries entries) {
+      return scan.unless_damaged(sum_part(file, entries), [&](SummedPart sum) -> Result<> {
+        if (!sum.magnitude.fits()) return overflow();
+        PartSum next{
+            {}, std::move(sum.part.names), std::move(sum.part.stacks), std::move(sum.values)};
+        for (const auto& [series, span] : spans_of(entries))
+          next.headings.push_back(file.index().heading(span));
+        return pass_on(std::move(next));
       });
-      return {};
-    });
-  });
-  TRY(wait());
+    }));
+    return {};
+  };
+  TRY(read_ahead<PartSum>(read_all, visit));
   return report;
 }
 

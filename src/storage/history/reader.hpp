@@ -1,5 +1,5 @@
 // Reads history for queries: no privileges, no locks and no writes, beside a running agent.
-// Any thread. One file's index and at most two parts are in memory at a time.
+// Any thread. One file's index and at most four parts are in memory at a time.
 #pragma once
 
 #include <functional>
@@ -66,8 +66,8 @@ struct PartSum {
     const Selection& selection, const std::function<int64_t(const ProfileEntry&)>& weight,
     const std::function<Result<>(Profile)>& visit);
 
-// Where a part is selected whole, this reads its summary and none of its windows. Parts are
-// visited one at a time, but on another thread, while the next is read.
+// Where a part is selected whole, this reads its summary and none of its windows. Another
+// thread reads ahead, and calls the selection's functions.
 [[nodiscard]] Result<ReadReport> read_sums(const Selection& selection,
                                            const std::function<Result<>(const PartSum&)>& visit);
 
