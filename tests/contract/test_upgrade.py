@@ -11,7 +11,6 @@ import json
 import os
 import pathlib
 import shutil
-import time
 
 import pytest
 
@@ -42,11 +41,10 @@ def merge(cli, start):
     """Windows merge once a later one ends their run, and a server has refused those that wait."""
     old = set(cli.state.glob("history/*.window"))
     with StandIn() as server:
-        server.limits.oldest_seconds = 5
         pusher = start(url=server.url, history_seconds=CENTURY, move_backlog=True)
         eventually(lambda: pusher.stats()["parked"] == 4)
-        # A later day, however new the fixture is.
-        pusher.submit(start=time.time() + 86400)
+        # It has no profiles, so nothing is pushed.
+        pusher.submit()
         eventually(lambda: not any(path.exists() for path in old))
         pusher.kill()
 
@@ -87,7 +85,8 @@ def test_resend_reads_blocks(cli, start, answers, own_server):
     # A push that was tried just now would first be given time to show on the server.
     for path in cli.state.glob("outbox/*.window"):
         os.utime(path, (0, 0))
-    command = ["shop", "--server", own_server.url, *answers["range"][:2]]
+    # The fixtures are older than the server can be asked about.
+    command = ["shop", "--force", "--server", own_server.url, *answers["range"][:2]]
     sent = cli.data(*command, command="resend")["sent"]
     assert len({each.time_ns for each in own_server.stored()}) == 8
     assert sent == len({key[1:] for key in pushed(own_server)}) > 8
