@@ -40,6 +40,18 @@ def test_only_what_the_server_lacks_is_sent(start, cli, resend, pyroscope, servi
     assert pyroscope.stacks(service) == each_once(range(5), series=2)
 
 
+def test_a_part_of_a_block_is_sent(start, cli, own_server, service):
+    first = int(time.time()) - 1800
+    pusher = start()
+    for number in range(61):
+        pusher.submit(numbered(service, number), start=first + 15 * number)
+    eventually(lambda: len(list(cli.state.glob("history/*.window"))) == 1)
+    pusher.kill()
+    chosen = ["--from", first + 15 * 57, "--to", first + 15 * 61]
+    assert cli.data("--server", own_server.url, *chosen, command="resend")["sent"] == 4
+    assert Pyroscope(own_server.url).stacks(service) == each_once(range(57, 61))
+
+
 def test_a_service_and_a_range_are_chosen(start, cli, pyroscope, service):
     first = int(time.time()) - 600
     pusher = start()

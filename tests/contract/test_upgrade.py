@@ -8,7 +8,6 @@ regenerate one: it stands for what is on users' disks.
 
 import collections
 import json
-import os
 import pathlib
 import shutil
 
@@ -77,16 +76,3 @@ def test_the_backlog_is_delivered_once(cli, start, answers, own_server, is_merge
     of_cpu = [each for each in uploads if each.labels["__name__"] == "process_cpu"]
     waiting = ask(cli, answers, "get", "shop", "--label=version=2")["metadata"]["total"]
     assert sum(value for each in of_cpu for _, value in each.samples) == waiting
-
-
-def test_resend_reads_blocks(cli, start, answers, own_server):
-    own_server.limits.oldest_seconds = CENTURY
-    merge(cli, start)
-    # A push that was tried just now would first be given time to show on the server.
-    for path in cli.state.glob("outbox/*.window"):
-        os.utime(path, (0, 0))
-    # The fixtures are older than the server can be asked about.
-    command = ["shop", "--force", "--server", own_server.url, *answers["range"][:2]]
-    sent = cli.data(*command, command="resend")["sent"]
-    assert len({each.time_ns for each in own_server.stored()}) == 8
-    assert sent == len({key[1:] for key in pushed(own_server)}) > 8
