@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "formats/spelling.hpp"
+#include "formats/too_much_data.hpp"
 #include "query/callers.hpp"
 
 namespace wick::query {
@@ -14,10 +15,6 @@ using pyroscope::CallTree;
 
 constexpr size_t max_sites = 2'000'000;
 constexpr size_t least_kept_nodes = 16'384;
-
-Failure too_much_data() {
-  return fail(ErrorKind::Invalid, "too much data for one profile; ask for a shorter range");
-}
 
 int64_t sum_of(std::span<const int64_t> values) {
   return std::reduce(values.begin(), values.end());
@@ -82,7 +79,7 @@ size_t Condenser::kept_nodes() const {
 
 Result<> Condenser::count(int64_t total, int64_t kept) {
   if (__builtin_add_overflow(total_, total, &total_) || numbers_.size() > max_sites) {
-    return too_much_data();
+    return formats::too_much_data();
   }
   kept_ += kept;
   return {};
@@ -145,7 +142,7 @@ Result<> Condenser::preview(const WeightedStacks& stacks) {
   Filtered kept = filter(stacks);
   if (__builtin_add_overflow(previewed_, sum_of(kept.values), &previewed_) ||
       numbers_.size() > max_sites) {
-    return too_much_data();
+    return formats::too_much_data();
   }
   sketch_.add({stacks.table, kept.sites, view_.options.detail, kept.values});
   return {};

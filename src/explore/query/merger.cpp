@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/common.hpp"
+#include "formats/too_much_data.hpp"
 
 namespace wick::query {
 
@@ -23,7 +24,7 @@ Result<> Merger::add(const Profile& profile) {
   if (std::ranges::any_of(profile.samples, overflows) ||
       merged.samples.size() > formats::max_table_entries ||
       merged.stack_frames.size() > formats::max_total_frames) {
-    return fail(ErrorKind::Invalid, "too much data for one profile; ask for a shorter range");
+    return formats::too_much_data();
   }
   sampled_ = {std::min(sampled_->from, window.from), std::max(sampled_->to, window.to)};
   measured_.period = std::min(measured_.period, profile.value_type.period);

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "base/hash.hpp"
 #include "base/read_ahead.hpp"
+#include "formats/too_much_data.hpp"
 #include "history/columns.hpp"
 #include "history/folder.hpp"
 #include "history/history_file.hpp"
@@ -124,10 +124,6 @@ class Scan {
   bool is_damaged_ = false;
 };
 
-Failure overflow() {
-  return fail(ErrorKind::Invalid, "too much data for one profile; ask for a shorter range");
-}
-
 // For each series, an entry that lasts from its first window to its last.
 std::map<uint32_t, ProfileEntry> spans_of(Entries entries) {
   std::map<uint32_t, ProfileEntry> spans;
@@ -152,7 +148,7 @@ Result<StoredProfile> merge_series(const Part& part, Entries entries, uint32_t s
     for (const StoredSample& sample : part.profiles[entry.position].samples) {
       int64_t value = 0;
       if (__builtin_mul_overflow(sample.value, factor, &value) || !magnitude.add(value))
-        return overflow();
+        return formats::too_much_data();
       auto& samples = merged.samples;
       const uint32_t at = known.find_or_add(
           BytesHash()(std::array{sample.stack, sample.context.labels}), samples.size(),
@@ -168,9 +164,8 @@ Result<StoredProfile> merge_series(const Part& part, Entries entries, uint32_t s
 }
 
 // Whether each of their series has all of its profiles in that part among them, and several.
-bool are_summarised(const Index& index, Entries entries) {
-  std::map<uint32_t, size_t> selected;
-  for (const ProfileEntry& entry : entries) ++selected[entry.series];
+bool are_summarised(const Index& index, Entries entries,
+                    const std::map<uint32_t, size_t>& selected) {
   size_t stored = 0;
   for (const WindowEntry& window : index.windows) {
     stored += std::ranges::count_if(window.profiles, [&](const ProfileEntry& entry) {
@@ -196,14 +191,14 @@ struct SummedPart {
 
 Result<SummedPart> sum_part(const HistoryFile& file, Entries entries) {
   const uint32_t number = entries.front().part;
-  if (are_summarised(file.index(), entries)) {
+  std::map<uint32_t, size_t> selected;  // how many profiles, by series
+  for (const ProfileEntry& entry : entries) ++selected[entry.series];
+  if (are_summarised(file.index(), entries, selected)) {
     SummedPart sum{TRY(file.part(number, Samples::Skip))};
-    std::set<uint32_t> missing;
-    for (const ProfileEntry& entry : entries) missing.insert(entry.series);
     for (const Summary& summary : sum.part.summaries) {
-      if (missing.erase(summary.series) > 0) sum.add(summary.values);
+      if (selected.erase(summary.series) > 0) sum.add(summary.values);
     }
-    if (missing.empty()) return sum;
+    if (selected.empty()) return sum;
   }
   SummedPart sum{TRY(file.part(number, Samples::Read))};
   for (const ProfileEntry& entry : entries) sum.add(sum.part.profiles[entry.position].samples);
@@ -256,7 +251,7 @@ Result<ReadReport> read_sums(const Selection& selection,
   const auto read_all = [&](const auto& pass_on) -> Result<> {
     report = TRY(scan.run([&](const HistoryFile& file, Entries entries) {
       return scan.unless_damaged(sum_part(file, entries), [&](SummedPart sum) -> Result<> {
-        if (!sum.magnitude.fits()) return overflow();
+        if (!sum.magnitude.fits()) return formats::too_much_data();
         PartSum next{
             {}, std::move(sum.part.names), std::move(sum.part.stacks), std::move(sum.values)};
         for (const auto& [series, span] : spans_of(entries))
