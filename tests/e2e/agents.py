@@ -16,6 +16,7 @@ from e2e.rig import BUILD, WICK, running, wait_for, wick
 class Agent:
     def __init__(self, folder, **settings):
         self.folder = folder
+        self.binary = WICK
         self.state = folder / "state"
         self.config = folder / "wick.toml"
         self.settings = {"state_dir": self.state, "interval": "200ms", "rate": 199}
@@ -37,7 +38,7 @@ class Agent:
         assert self.settings.get("pid") or self.settings.get("cgroup"), "give it a scope"
         with open(self.folder / "log", "a") as log:
             starts = self.log.count("sampling at")
-            command = [*prefix, WICK, "agent", "--config", self.config]
+            command = [*prefix, self.binary, "agent", "--config", self.config]
             with running(*command, stderr=log, **options) as self.process:
                 self.wait_for(lambda: self.log.count("sampling at") > starts, "the start")
                 yield self
