@@ -5,8 +5,9 @@ namespace wick::query {
 using namespace std::chrono_literals;
 
 bool Plan::allows(const TimeRange& range, WallTime now) const {
-  // A caller who works out the largest window from its own clock is a moment behind ours.
-  const Duration grace = range.length() <= retention ? 5s : 0s;
+  // The largest window ends with the newest stored one, up to a minute ago, and is older still by
+  // the time it is asked for again by its bounds.
+  const Duration grace = range.length() <= retention ? 2min : 0min;
   return range.from >= earliest(now) - grace;
 }
 

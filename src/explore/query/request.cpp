@@ -26,7 +26,14 @@ Result<Selector> Gate::selector(const Request& request) const {
     selector.service = named.mapped();
   }
   if (request.around.empty()) {
-    selector.range = TRY(resolve_range(request.range, now_));
+    RangeRequest range = request.range;
+    if (!request.range_given && range.length == default_range_length) {
+      const bool has_one_project = projects_ != nullptr && projects_->size() == 1;
+      const Plan& plan = plans_.of(has_one_project ? *projects_->begin()
+                                                   : label_value(selector.labels, project_label));
+      range.length = std::min(default_range_length, plan.retention);
+    }
+    selector.range = TRY(resolve_range(range, now_));
     return selector;
   }
   const auto moment = parse_time(request.around, now_);
@@ -51,6 +58,9 @@ Result<Selector> Gate::authorize(Selector selector) const {
     }
     selector.labels[std::string(project_label)] = project;
     selector.confined = true;
+  }
+  for (std::string& value : selector.labels | std::views::values) {
+    if (value == absent_value) value.clear();
   }
   if (!source_.is_file()) selector.plan = plans_.of(project);
   return selector;
@@ -94,10 +104,11 @@ Result<Duration> Gate::time_not_stored(const Request& request, const Selector& a
   if (!newest) return Duration();
   const Duration lag = now_ - *newest - 1s;
   const auto allows = [&](const Plan& plan) {
-    return admitted.range.from - lag >= plan.earliest(now_);
+    return plan.allows(admitted.range.earlier_by(lag), now_);
   };
   const bool is_allowed = allows(admitted.plan.value_or(Plan())) &&
-                          std::ranges::all_of(plans_.by_project | std::views::values, allows);
+                          (admitted.labels.contains(project_label) ||
+                           std::ranges::all_of(plans_.by_project | std::views::values, allows));
   return is_allowed ? lag : Duration();
 }
 

@@ -100,7 +100,8 @@ Failure no_data(std::string_view reason, std::string message, Details details) {
 std::string describe(const Labels& labels) {
   std::string text;
   for (const auto& [key, value] : labels) {
-    text += fmt::format("{}{}={}", text.empty() ? "" : ", ", key, value);
+    text +=
+        fmt::format("{}{}={}", text.empty() ? "" : ", ", key, value.empty() ? absent_value : value);
   }
   return text;
 }

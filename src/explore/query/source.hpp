@@ -23,6 +23,9 @@ inline constexpr std::string_view service_label = "service_name";
 inline constexpr std::string_view project_label = "project";
 inline constexpr std::string_view version_label = "version";
 
+// How a request names a label's absence. An empty value would more likely be an unset variable.
+inline constexpr std::string_view absent_value = R"("")";
+
 // What a source adds up. The last two are for levels, and are empty for another producer's.
 enum class Reading {
   Values,
