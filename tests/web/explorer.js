@@ -1,6 +1,8 @@
 // The page as a user handles it. Every test also fails on an exception, a breach of the
 // Content-Security-Policy or a request to anywhere but the server.
 
+import { readFileSync } from "node:fs";
+
 import { expect, test as base } from "@playwright/test";
 
 export { expect };
@@ -96,6 +98,14 @@ class Explorer {
     await this.click("Copy link");
     await expect(this.button("Copied")).toBeVisible();
     return this.page.evaluate(() => navigator.clipboard.readText());
+  }
+
+  /** The file's name and contents. */
+  async download(name) {
+    await this.settled();
+    await this.click("Download");
+    const [file] = await Promise.all([this.page.waitForEvent("download"), this.click(name)]);
+    return [file.suggestedFilename(), readFileSync(await file.path())];
   }
 
   async press(...keys) {

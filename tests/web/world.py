@@ -8,6 +8,8 @@ from contract.client import Answer, Pyroscope
 from contract.gateway import Gateway
 from contract.pusher import PERIOD, Pusher, profile, typed
 from contract.stand_in import StandIn
+from program import BUILD
+from web import oddities
 
 WINDOWS = 40
 TAG = '<img src=x onerror="window.broken=1"></script><!--'
@@ -19,7 +21,14 @@ retention = "1h"
 retention = "72h"
 projects = ["docs"]
 """
-TOKENS = "[client.a]\ntoken = 'sesame'\nprojects = ['shop', 'docs']\n"
+TOKENS = """
+[client.a]
+token = "sesame"
+projects = ["shop", "docs"]
+[client.b]
+token = "barley"
+projects = ["docs"]
+"""
 
 
 def checkout(version, pod):
@@ -84,6 +93,7 @@ def world(cli):
     with contextlib.ExitStack() as stack:
         stand_in = stack.enter_context(StandIn())
         fill(cli, stand_in.url, start)
+        oddities.fill(cli.directory / "oddities", start)
         gateway = stack.enter_context(Gateway(Pyroscope(stand_in.url)))
         down = cli.directory / "down"
         gateway.rule = lambda request: Answer(503) if down.exists() else gateway.forward(request)
@@ -97,10 +107,13 @@ def world(cli):
             "pyroscope": ["--server", gateway.url],
             "file": ["--file", "checkout.pb.gz"],
             "plans": ["--config", cli.file("plans.toml", CONFIG)],
+            "oddities": ["--state-dir", "oddities"],
+            "live": ["--state-dir", "live", "--retention", "10m"],
             "tokens": ["--config", cli.file("tokens.toml", TOKENS)],
         }
         urls = {
             name: f"http://127.0.0.1:{stack.enter_context(serving(cli, *flags)).port}/"
             for name, flags in servers.items()
         }
-        yield {"urls": urls, "start": start, "tag": TAG, "folder": str(cli.directory)}
+        paths = {"folder": str(cli.directory), "fillHistory": str(BUILD / "tests/bin/fill_history")}
+        yield {"urls": urls, "start": start, "tag": TAG, **paths}

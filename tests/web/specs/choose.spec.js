@@ -20,7 +20,7 @@ test("the sidebar has projects and services with their cores", async ({ ui, page
     /checkout.*0.70/,
     "docs 0.21",
     "search 0.21",
-    "mailer 0.00",
+    "mailer 0",
   ]);
   await ui.services.getByRole("link", { name: "search" }).click();
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("docs / search");
@@ -84,4 +84,43 @@ test("it follows the system's theme until one is chosen, and fits a laptop", asy
   await ui.click("Use the light theme");
   await page.reload();
   await expect(page.locator("body")).toHaveCSS("background-color", "rgb(244, 245, 247)");
+});
+
+test("a service of no project is apart from its namesake in one", async ({ ui, page }) => {
+  const twins = ui.services.getByRole("link", { name: /^api/ });
+  await ui.open("", "oddities");
+  await twins.last().click();
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("No project / api");
+  await expect(ui.summary).toContainText("40 samples");
+  await expect(ui.services.locator("[aria-current]")).toHaveCount(1);
+  expect(String(await ui.download(/^Folded/))).toBe("api.folded,api;homeless 40\n");
+  await twins.first().click();
+  await ui.click("Other");
+  await ui.click("Service");
+  await ui.click("api No project");
+  await expect(ui.summary).toHaveText(/Base.* 40 samples.*New.* 60 samples/);
+});
+
+test("a small load keeps its digits", async ({ ui }) => {
+  await ui.open(`service=chains&${WHOLE}`, "oddities");
+  await expect(ui.summary).toContainText(/ ?0\.0+[1-9]\d cores/);
+  await expect(ui.services.getByRole("link", { name: /chains/ })).toHaveText(/0\.0+[1-9]\d$/);
+});
+
+test("on a phone, names show and nothing is off the side", async ({ ui, page }) => {
+  const overflow = () => page.evaluate(() => document.documentElement.scrollWidth - 360);
+  await page.setViewportSize({ width: 360, height: 740 });
+  for (const query of [WHOLE, "compare=deploy"]) {
+    await ui.open(`service=checkout&${query}`);
+    await ui.settled();
+    const name = ui.rows.filter({ hasText: "Cart.price" }).locator(".name");
+    await name.click();
+    expect((await name.boundingBox()).width).toBeGreaterThan(120);
+    for (const menu of [/^Time range/, "Download", "Label", "Other"]) {
+      await ui.click(menu);
+      expect((await page.getByRole("dialog").boundingBox()).x).toBeGreaterThanOrEqual(0);
+      expect(await overflow()).toBe(0);
+      await ui.press("Escape");
+    }
+  }
 });

@@ -68,5 +68,7 @@ test("the base is the period before, a window, a version or a service", async ({
   await ui.click("search docs");
   await expect(ui.summary).toHaveText(/service_name=search.*2,400 samples.*pod=web-a.*4,000/);
   await ui.click("Off");
-  await expect(ui.summary).toContainText("Busiest function");
+  await expect(ui.summary).toHaveText(/Profile.*4,000 samples/);
+  await expect(ui.button("Remove pod web-a")).toBeVisible();
+  expect(ui.param("project")).toBe("shop");
 });

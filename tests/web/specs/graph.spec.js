@@ -138,3 +138,37 @@ test("the graph is usable by keyboard", async ({ ui }) => {
   await ui.press("ArrowDown", "ArrowDown", "f");
   await expect(ui.graph("Callees")).toBeFocused();
 });
+
+test("Escape goes further out after the breadcrumb, and never back in", async ({ ui }) => {
+  await ui.clickFrame(0.6, 5);
+  await ui.zoom.getByRole("button", { name: "Orders.handle" }).click();
+  await ui.press("Escape");
+  await expect(ui.zoom).toHaveCount(0);
+});
+
+test("a bar that is part of a name is looked for", async ({ ui }) => {
+  await ui.open("service=flags", "oddities");
+  for (const [search, found] of [
+    ["operator|", 2],
+    ["operator\\|", 2],
+    ["operator||", 1],
+    ["RegExp: a|e", 1],
+    ["parse|operator||", 2],
+  ]) {
+    await ui.search.fill(search);
+    await expect(ui.rows).toHaveCount(found);
+  }
+  await ui.click("Hide matches");
+  await expect(ui.summary).toContainText("66.7% of all");
+  await expect(ui.button("Remove hiding parse|operator||")).toBeVisible();
+});
+
+test("a click opens one folded row, and a link keeps it open", async ({ ui, page }) => {
+  await ui.open("service=chains", "oddities");
+  await ui.clickFrame(0.3, 3);
+  await page.goto(await ui.copyLink());
+  await ui.hover(0.3, 8);
+  await expect(ui.tooltip).toContainText("std::left6Total");
+  await ui.hover(0.8, 3);
+  await expect(ui.tooltip).toContainText("6 frames");
+});

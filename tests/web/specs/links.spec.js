@@ -44,6 +44,25 @@ test("Back and Forward retrace each step, and a search is one", async ({ ui, pag
   await expect(ui.search).toHaveValue("price");
 });
 
+test("a sort is a step, and so is a search after another step", async ({ ui, page }) => {
+  await ui.open(`service=checkout&${WHOLE}`);
+  await ui.click("Total");
+  await ui.search.pressSequentially("or");
+  await ui.clickFrame(0.3, 3);
+  await ui.search.fill("cart");
+  const steps = [];
+  for (let step = 0; step < 4; step++) {
+    await page.goBack();
+    steps.push([ui.param("sort"), ui.param("search"), ui.param("zoom") !== null]);
+  }
+  expect(steps).toEqual([
+    ["total", "or", true],
+    ["total", "or", false],
+    ["total", null, false],
+    [null, null, false],
+  ]);
+});
+
 test("the documented link for a span opens the time around it", async ({ ui, page }) => {
   const manual = readFileSync(new URL("../../../docs/guides/web.md", import.meta.url), "utf8");
   const [, template] = /\?(service=\$\{serviceName\}\S+)/.exec(manual);
@@ -54,22 +73,16 @@ test("the documented link for a span opens the time around it", async ({ ui, pag
   await expect(ui.button(/^Time range: Around/)).toBeVisible();
 });
 
-test("downloads hold what is on show", async ({ ui, page }) => {
-  const download = async (name) => {
-    await ui.settled();
-    await ui.click("Download");
-    const [file] = await Promise.all([page.waitForEvent("download"), ui.click(name)]);
-    return [file.suggestedFilename(), readFileSync(await file.path())];
-  };
+test("downloads hold what is on show", async ({ ui }) => {
   await ui.open(`service=checkout&from=${at(0)}&to=${at(1)}&hide=render|img`);
   const stack = "checkout;com.shop.Main.main;com.shop.Orders.handle;com.shop.Cart.price";
-  expect(String(await download(/^Folded/))).toBe(`checkout.folded,${stack} 80\n`);
-  const [name, pprof] = await download(/^pprof/);
+  expect(String(await ui.download(/^Folded/))).toBe(`checkout.folded,${stack} 80\n`);
+  const [name, pprof] = await ui.download(/^pprof/);
   expect(name).toBe("checkout.pb.gz");
   expect(gunzipSync(pprof).includes("Cart.java")).toBe(true);
   await ui.open("service=checkout&compare=deploy&hide=render|img");
-  expect(String(await download("Folded stacks base side"))).toContain(`${stack} 1600\n`);
-  expect(String(await download("Folded stacks new side"))).toContain(`${stack} 2400\n`);
+  expect(String(await ui.download("Folded stacks base side"))).toContain(`${stack} 1600\n`);
+  expect(String(await ui.download("Folded stacks new side"))).toContain(`${stack} 2400\n`);
 });
 
 test("saved pages and images work offline", async ({ ui, page, context }) => {

@@ -46,6 +46,7 @@ test("an unavailable Pyroscope, or Wick, can be retried", async ({ ui, page, con
   try {
     await ui.open("service=checkout", "pyroscope");
     await expect(ui.alert).toContainText("The profile server is unavailable");
+    await expect(ui.services).toHaveText("The services could not be loaded.");
   } finally {
     rmSync(`${world.folder}/down`);
   }
@@ -54,6 +55,7 @@ test("an unavailable Pyroscope, or Wick, can be retried", async ({ ui, page, con
   await context.setOffline(true);
   await ui.click("Refresh");
   await expect(page.getByText("Wick does not answer")).toBeVisible();
+  await expect(page.locator("body")).not.toContainText(/TypeError|fetch/);
   await context.setOffline(false);
   await ui.click("Retry");
   await ui.settled();
@@ -87,6 +89,25 @@ test("a token is asked for, kept for the tab and left out of links", async ({ ui
     /mailer/,
   ]);
   expect(await ui.copyLink()).not.toContain("sesame");
+  await ui.services.getByRole("link", { name: /checkout/ }).click();
   await ui.click("Forget the token");
   await expect(ui.alert).toContainText("This server needs a token");
+  await enter("barley");
+  await expect(ui.rows.first()).toContainText("scan");
+
+  await ui.open("project=shop&service=checkout", "tokens");
+  await expect(ui.alert).toContainText("This token is for other projects");
+  await ui.click("Open what it can read");
+  await expect(ui.rows.first()).toContainText("scan");
+});
+
+test("a message gives its times in the browser's zone", async ({ ui, page }) => {
+  for (const query of [
+    "service=search&compare=deploy",
+    `service=search&from=${at(2)}&to=${at(1)}`,
+  ]) {
+    await ui.open(query);
+    await expect(ui.alert).toContainText("GMT+5:30");
+    await expect(page.getByRole("main")).not.toContainText(/\dT\d/);
+  }
 });

@@ -56,4 +56,6 @@ test("a range can be selected by keyboard", async ({ ui }) => {
   await ui.press("Control+ArrowLeft", "Shift+ArrowLeft", "Tab", "Enter");
   await expect(ui.summary).toContainText("400 samples");
   expect([ui.param("from"), ui.param("to")]).toEqual([at(28), at(30)]);
+  await ui.settled();
+  await expect(ui.graph("Timeline")).toBeFocused();
 });

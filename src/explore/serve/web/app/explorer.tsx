@@ -9,20 +9,20 @@ import { answerParams, selection, timeParams } from "./api/requests";
 import { listServices } from "./api/services";
 import { type Answer, type Catalog, isDiff, type Plan, type Timeline } from "./api/types";
 import { useLoad, useQuery } from "./api/use_query";
-import { printable } from "./format";
+import { printable, projectName } from "./format";
 import { typeFor } from "./kinds";
 import { Compare } from "./shell/compare";
 import { Filters, labelKeys, labelValues } from "./shell/filters";
 import { Icon, Logo } from "./shell/icons";
 import { CopyLink, Download } from "./shell/share";
 import { Sidebar } from "./shell/sidebar";
-import { Failure, Loading } from "./shell/states";
+import { Failure, ForeignProject, Loading } from "./shell/states";
 import { ThemeButton } from "./shell/theme";
 import { TimePicker } from "./shell/time_picker";
 import { MeasurePicker, TypePicker } from "./shell/type_picker";
 import { type Interval, intervalOf } from "./time";
 import { TimelinePanel } from "./timeline/timeline_panel";
-import { isComparing, type Navigation, useView } from "./view";
+import { isComparing, type Navigation, NO_CHOICE, useView } from "./view";
 
 interface Props extends Navigation {
   plan: Plan;
@@ -40,7 +40,9 @@ function versionsInOrder(catalog?: Catalog, timeline?: Timeline): string[] {
 function Workspace({ view, go, plan, turn, refresh }: Props): JSX.Element {
   const navigation = { view, go };
   const isFile = plan.source === "file";
-  const projectPlan = plan.projects.find(({ project }) => project === view.project) ?? plan;
+  const named = plan.projects.find(({ project }) => project === view.project);
+  const projectPlan = named ?? plan;
+  const isForeign = !plan.all_projects && view.project !== "" && !named;
   // By the server's clock, which is the one that judges retention.
   const skew = useMemo(() => Date.parse(plan.now) - Date.now(), [plan]);
   const allowed = (): Interval => {
@@ -94,7 +96,8 @@ function Workspace({ view, go, plan, turn, refresh }: Props): JSX.Element {
   const charted = timeline.loading ? undefined : timeline.data?.metadata;
   const shown = intervalOf(charted ?? (answer && !isDiff(answer) ? answer.metadata : undefined));
 
-  const title = printable(view.service || view.project || (isFile ? "Profile" : "All services"));
+  const title =
+    printable(view.service) || projectName(view.project) || (isFile ? "Profile" : "All services");
   useEffect(() => {
     document.title = `${title} · Wick`;
   }, [title]);
@@ -102,6 +105,8 @@ function Workspace({ view, go, plan, turn, refresh }: Props): JSX.Element {
     go({ hide: [...new Set([...view.hide, pattern])], zoom: "", search: "" });
   const forgetToken = (): void => {
     setToken("");
+    // The next token may be for other projects.
+    go(NO_CHOICE);
     refresh();
   };
   return (
@@ -127,7 +132,7 @@ function Workspace({ view, go, plan, turn, refresh }: Props): JSX.Element {
         <header class="top">
           <h1 class="clip">
             {view.service && view.project && (
-              <span class="faint">{printable(view.project)} / </span>
+              <span class="faint">{projectName(view.project)} / </span>
             )}
             {!choosing && title}
           </h1>
@@ -171,9 +176,19 @@ function Workspace({ view, go, plan, turn, refresh }: Props): JSX.Element {
         )}
         <div class="result">
           {query.loading && <Loading />}
-          {query.problem && <Failure {...navigation} problem={query.problem} retry={refresh} />}
+          {query.problem &&
+            (isForeign ? (
+              <ForeignProject {...navigation} retry={refresh} />
+            ) : (
+              <Failure {...navigation} problem={query.problem} retry={refresh} />
+            ))}
           {query.data && (
             <div class="answer" aria-busy={query.loading}>
+              {query.data.cut && (
+                <p class="warning">
+                  The start of this range is left out, because the plan no longer keeps it.
+                </p>
+              )}
               <AnswerView {...navigation} answer={query.data} hide={hide} />
             </div>
           )}

@@ -1,6 +1,7 @@
 // Figures, times and other people's names, as the page writes them.
 
 import type { Comparison, Place } from "./api/types";
+import { ABSENT } from "./view";
 
 const significant = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
@@ -41,16 +42,19 @@ export const percent = (value: number): string =>
 export const points = (value: number): string =>
   Math.abs(value) < 0.05 ? "0.0" : `${value > 0 ? "+" : "−"}${Math.abs(value).toFixed(1)}`;
 
-export function cores(value: number, places = 2): string {
-  const least = 10 ** -places;
-  return value > 0 && value < least / 2
-    ? `<${least.toFixed(places)}`
-    : value.toFixed(value < 100 ? places : 0);
+const twoDigits = new Intl.NumberFormat("en", {
+  minimumSignificantDigits: 2,
+  maximumSignificantDigits: 2,
+});
+
+function cores(value: number): string {
+  if (value === 0) return "0";
+  return value < 0.1 ? twoDigits.format(value) : value.toFixed(value < 100 ? 2 : 0);
 }
 
 /** By the API's `load_unit`, which is left out where it is only a word. */
-export function bareLoad(value: number, unit: string, places = 2): string {
-  if (unit === "cores") return cores(value, places);
+export function bareLoad(value: number, unit: string): string {
+  if (unit === "cores") return cores(value);
   if (unit === "bytes/s") return value === 0 ? "0" : `${amount(value, "bytes")}/s`;
   return SCALES.has(unit) ? amount(value, unit) : figure(value);
 }
@@ -89,8 +93,8 @@ export const printable = (text: string): string =>
 export const placeText = ({ file = "", line }: Place): string =>
   printable(line ? `${file || "line "}${file && ":"}${line}` : file);
 
-export const sentence = (text: string): string =>
-  text && `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
+export const projectName = (project: string): string =>
+  project === ABSENT ? "No project" : printable(project);
 
 /** With only the last parts of a long path. */
 export function shortPlace(place: Place): string {

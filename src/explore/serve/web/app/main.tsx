@@ -2,6 +2,7 @@ import "./styles/base.css";
 import "./styles/controls.css";
 import "./styles/shell.css";
 import "./styles/views.css";
+import "./styles/narrow.css";
 
 import { render } from "preact";
 

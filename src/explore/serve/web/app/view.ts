@@ -28,7 +28,7 @@ const SINGLES = [
   "fold",
   "sort",
 ] as const;
-const LISTS = ["label", "base_label", "new_label", "hide"] as const;
+const LISTS = ["label", "base_label", "new_label", "hide", "unfold"] as const;
 
 /** An empty value is left out of the URL. */
 export type View = Record<(typeof SINGLES)[number], string> &
@@ -42,8 +42,25 @@ export interface Navigation {
   go: Go;
 }
 
+/** The API's value for a label that is absent. */
+export const ABSENT = '""';
+
 export const NO_TIME = { time_range: "", from: "", to: "", around: "", window: "" };
 export const NO_COMPARISON = { compare: "", base: "", new: "", base_label: [], new_label: [] };
+
+/** Without all that belongs to one service. */
+export const NO_CHOICE = {
+  ...NO_COMPARISON,
+  project: "",
+  service: "",
+  all: "",
+  label: [],
+  hide: [],
+  group_by: "",
+  function: "",
+  zoom: "",
+  unfold: [],
+};
 
 export const isComparing = (view: View): boolean =>
   Boolean(view.compare || view.base || view.new || view.base_label.length || view.new_label.length);

@@ -29,8 +29,11 @@ export class Problem extends Error {
   }
 }
 
+export const EXPIRED = "PROFILING_TIER_RETENTION_EXCEEDED";
+
+/** The browser's own errors say nothing of use: it keeps the cause of a failed request to itself. */
 export const asProblem = (error: unknown): Problem =>
-  error instanceof Problem ? error : new Problem(UNREACHABLE, String(error));
+  error instanceof Problem ? error : new Problem(UNREACHABLE, "no answer came from Wick");
 
 // For this tab alone, and in no URL that the page makes.
 let token = recall("sessionStorage", "token");
@@ -77,11 +80,7 @@ export async function request(
   });
   if (reply.ok) return reply;
   const body = (await reply.json().catch(() => null)) as { error?: Partial<Problem> } | null;
-  if (!body?.error?.code) throw new Problem(UNREACHABLE, `the answer was HTTP ${reply.status}`);
+  if (!body?.error?.code)
+    throw new Problem(UNREACHABLE, `HTTP ${reply.status} came in place of an answer from Wick`);
   throw new Problem(body.error.code, body.error.message ?? "", body.error.details);
-}
-
-export async function ask<T>(route: string, params: Params, signal: AbortSignal): Promise<T> {
-  const reply = await request(route, params, signal);
-  return ((await reply.json()) as { data: T }).data;
 }

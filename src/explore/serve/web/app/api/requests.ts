@@ -25,7 +25,14 @@ function stackParams(view: View): Params {
   };
 }
 
-export function answerParams(view: View): Params {
+/** A pod or version of this service is none of another's, so labels then narrow one side. */
+const withSideLabels = (view: View): View =>
+  view.compare === "service"
+    ? { ...view, label: [], new_label: mergeLabels([...view.label, ...view.new_label]) }
+    : view;
+
+export function answerParams(given: View): Params {
+  const view = withSideLabels(given);
   const params: Params = {
     ...selection(view),
     ...stackParams(view),
@@ -72,7 +79,7 @@ export function fixedView(view: View, answer: Answer, shown?: Metadata): View {
   return {
     ...fixed,
     ...(shown && bounds(shown)),
-    compare: "",
+    compare: view.compare === "service" ? view.compare : "",
     base: rangeText(base),
     new: rangeText(next),
     base_label: sideLabels(view, answer, "base"),
@@ -81,7 +88,8 @@ export function fixedView(view: View, answer: Answer, shown?: Metadata): View {
 }
 
 /** For the profile on show, or for one side of a comparison. */
-export function downloadParams(view: View, answer: Answer, side: "base" | "new"): Params {
+export function downloadParams(given: View, answer: Answer, side: "base" | "new"): Params {
+  const view = withSideLabels(given);
   const params = { ...selection(view), ...stackParams(view), ...NO_TIME };
   if (!isDiff(answer)) return { ...params, ...bounds(answer.metadata) };
   const label = mergeLabels([

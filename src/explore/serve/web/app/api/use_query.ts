@@ -1,6 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import { ask, asProblem, type Params, type Problem } from "./client";
+import { type Answered, ask } from "./ask";
+import { asProblem, type Params, type Problem } from "./client";
 
 export interface Query<T> {
   /** While `loading`, the answer to the question before. */
@@ -31,7 +32,11 @@ export function useLoad<T>(
 }
 
 /** A change of `turn` asks the same question again. */
-export function useQuery<T>(route: string, params: Params | null, turn: number): Query<T> {
+export function useQuery<T>(
+  route: string,
+  params: Params | null,
+  turn: number,
+): Query<Answered<T>> {
   const key = params && JSON.stringify([route, params, turn]);
   return useLoad(key, (signal) => ask<T>(route, params ?? {}, signal));
 }

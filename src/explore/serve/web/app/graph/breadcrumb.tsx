@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 
 import { printable } from "../format";
-import type { GraphActions } from "./flame_graph";
+import { focusGraph, type GraphActions } from "./flame_graph";
 import { shortName } from "./paint";
 import { type Call, pathTo } from "./tree";
 
@@ -12,6 +12,11 @@ export function Breadcrumb({ zoom, actions }: { zoom?: Call; actions: GraphActio
   const path = pathTo(zoom);
   const firstShown = path.length - 1 - NEAREST_CALLERS;
   const { name } = zoom.frame;
+  // The button may go, and the keys that follow are meant for the graph.
+  const zoomOut = (call: Call): void => {
+    actions.zoom(call);
+    focusGraph();
+  };
   return (
     <div class="breadcrumb">
       <nav aria-label="Zoom">
@@ -23,7 +28,7 @@ export function Breadcrumb({ zoom, actions }: { zoom?: Call; actions: GraphActio
               class="link clip"
               title={printable(call.frame.name)}
               aria-current={call === zoom}
-              onClick={() => actions.zoom(call)}
+              onClick={() => zoomOut(call)}
             >
               {printable(shortName(call.frame))}
             </button>

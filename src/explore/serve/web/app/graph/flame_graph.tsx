@@ -19,10 +19,14 @@ const ARROWS = new Map<string, [rows: number, across: number]>([
 export interface GraphActions {
   zoom(call: Call): void;
   back(): void;
-  unfold(): void;
+  unfold(call: Call): void;
   focus(name: string): void;
   hide?(name: string): void;
 }
+
+/** Gives the keyboard to the graph, or to the callees where there are two. */
+export const focusGraph = (): void =>
+  [...document.querySelectorAll<HTMLElement>(".flame")].at(-1)?.focus({ preventScroll: true });
 
 interface Props {
   label: string;
@@ -102,7 +106,7 @@ export function FlameGraph(props: Props): JSX.Element {
     return boxes.find((box) => offsetOf(box.row) === top && x >= box.x && x < box.x + box.width);
   };
   const choose = (box?: Box): void => {
-    if (box?.folded) actions.unfold();
+    if (box?.folded) actions.unfold(box.call);
     else if (box && box.call === scene.zoom) actions.back();
     else if (box) actions.zoom(box.call);
   };

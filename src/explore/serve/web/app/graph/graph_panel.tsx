@@ -8,7 +8,7 @@ import { Dark } from "../shell/theme";
 import type { Navigation } from "../view";
 import { Breadcrumb } from "./breadcrumb";
 import { paletteFor } from "./colours";
-import { FlameGraph, type GraphActions } from "./flame_graph";
+import { FlameGraph, focusGraph, type GraphActions } from "./flame_graph";
 import type { Measure, Scene } from "./layout";
 import { Legend } from "./legend";
 import { relativesOf } from "./relatives";
@@ -18,6 +18,8 @@ import { buildTree, findZoom, totalsOf, type Tree, zoomKey } from "./tree";
 
 const ONE_COLUMN: Measure[] = ["weight"];
 const TWO_COLUMNS: Measure[] = ["baseTotal", "total"];
+/** Each one lengthens the address. */
+const MAX_UNFOLDED = 100;
 
 export interface AnswerProps extends Navigation {
   answer: Answer;
@@ -28,10 +30,13 @@ export interface AnswerProps extends Navigation {
 /** The zoom, fold and search of one of the trees on show. */
 function useScene(tree: Tree | undefined, { answer, view }: AnswerProps, fold: boolean): Scene {
   const { frames } = answer.flamegraph;
-  const { search, zoom: key } = view;
+  const { search, zoom: key, unfold } = view;
   const matches = useMemo(() => tree && findMatches(tree, frames, search), [tree, frames, search]);
   const zoom = useMemo(() => tree && findZoom(tree, key), [tree, key]);
-  return useMemo(() => ({ zoom, matches, fold }), [zoom, matches, fold]);
+  return useMemo(
+    () => ({ zoom, matches, fold, unfolded: new Set(unfold) }),
+    [zoom, matches, fold, unfold],
+  );
 }
 
 export function GraphPanel(props: AnswerProps): JSX.Element {
@@ -54,25 +59,26 @@ export function GraphPanel(props: AnswerProps): JSX.Element {
   // The graph or button that had the keyboard's focus is gone once callers and callees are shown.
   const takesFocus = useRef(false);
   useLayoutEffect(() => {
-    const graph = document.querySelector<HTMLElement>(".relatives .flame:last-child");
-    if (takesFocus.current) graph?.focus({ preventScroll: true });
+    if (takesFocus.current) focusGraph();
     takesFocus.current = false;
   }, [relatives]);
 
-  // Where each zoom came from, for the click that undoes it.
-  const origins = useRef(new Map<string, string>()).current;
+  const zoomed = relatives ? (callers.zoom ?? callees.zoom) : whole.zoom;
+  // The frames that were zoomed into on the way here. Going back leads to the nearest above.
+  const visited = useRef(new Set<string>()).current;
   const actions: GraphActions = {
     zoom(call) {
-      if (!view.zoom) origins.clear();
-      const key = zoomKey(call);
-      if (!origins.has(key)) origins.set(key, view.zoom);
-      go({ zoom: key });
+      if (!view.zoom) visited.clear();
+      visited.add(view.zoom);
+      go({ zoom: zoomKey(call) });
     },
     back() {
-      go({ zoom: origins.get(view.zoom) ?? "" });
-      origins.delete(view.zoom);
+      let above = zoomed?.parent;
+      while (above && !visited.has(zoomKey(above))) above = above.parent;
+      visited.delete(view.zoom);
+      go({ zoom: zoomKey(above) });
     },
-    unfold: () => go({ fold: "false" }),
+    unfold: (call) => go({ unfold: [...view.unfold, zoomKey(call)].slice(-MAX_UNFOLDED) }),
     focus(name) {
       takesFocus.current = true;
       go({ function: name, zoom: "" });
@@ -80,7 +86,7 @@ export function GraphPanel(props: AnswerProps): JSX.Element {
     hide: hide && ((name) => hide(namePattern(name))),
   };
 
-  const { pruned, nodes } = answer.flamegraph;
+  const { frames, pruned, nodes } = answer.flamegraph;
   const comparing = Boolean(look.totals.base);
   const split = comparing && view.layout === "split";
   const shared = { look, actions, measures: split ? TWO_COLUMNS : ONE_COLUMN };
@@ -106,13 +112,13 @@ export function GraphPanel(props: AnswerProps): JSX.Element {
           <input
             type="checkbox"
             checked={fold}
-            onChange={() => go({ fold: fold ? "false" : "" })}
+            onChange={() => go({ fold: fold ? "false" : "", unfold: [] })}
           />
           Fold
         </label>
         <span class="spacer" />
         {hide && Boolean(whole.matches?.frames.size) && (
-          <button class="small" onClick={() => hide(searchPattern(view.search))}>
+          <button class="small" onClick={() => hide(searchPattern(view.search, frames))}>
             Hide matches
           </button>
         )}
@@ -134,10 +140,7 @@ export function GraphPanel(props: AnswerProps): JSX.Element {
           {!relatives && `${printable(view.function)} is not in this graph, so all of it is shown.`}
         </p>
       )}
-      <Breadcrumb
-        zoom={relatives ? (callers.zoom ?? callees.zoom) : whole.zoom}
-        actions={actions}
-      />
+      <Breadcrumb zoom={zoomed} actions={actions} />
       {split && (
         <div class="columns">
           <h3>Base</h3>

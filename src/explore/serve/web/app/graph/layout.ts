@@ -3,7 +3,7 @@
 import { hierarchy, type HierarchyRectangularNode, partition } from "d3-hierarchy";
 
 import type { Matches } from "./search";
-import { type Call, pathTo, type Tree } from "./tree";
+import { type Call, pathTo, type Tree, zoomKey } from "./tree";
 
 export const ROW_HEIGHT = 20;
 const LEAST_WIDTH = 0.5;
@@ -36,6 +36,8 @@ export interface Scene {
   zoom?: Call;
   matches?: Matches;
   fold: boolean;
+  /** The key of the first frame in each folded row that was opened. */
+  unfolded: Set<string>;
 }
 
 /** The frames from `first` that only pass their time on, and the one that they pass it to. */
@@ -71,12 +73,16 @@ export function place(root: Cell, left: number, width: number, scene: Scene): Bo
     if (cell.depth <= top.depth) return path.has(cell.data);
     return (cell.x1 - cell.x0) * scale >= LEAST_WIDTH;
   };
+  // No fold starts at these.
+  const plain = new Set([root]);
   const waiting: [Cell, number][] = [[root, 0]];
   for (let next; (next = waiting.pop());) {
     const [cell, row] = next;
     add(cell, row);
-    const run = scene.fold && cell !== root ? runFrom(cell, path, scene) : [];
-    if (run.length >= LEAST_FOLDED + 2) {
+    const run = scene.fold && !plain.has(cell) ? runFrom(cell, path, scene) : [];
+    if (run[1] && scene.unfolded.has(zoomKey(run[1].data))) {
+      for (const each of run.slice(0, -1)) plain.add(each);
+    } else if (run.length >= LEAST_FOLDED + 2) {
       add(run[1]!, row + 1, run.length - 2);
       waiting.push([run.at(-1)!, row + 2]);
       continue;

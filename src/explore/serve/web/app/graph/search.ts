@@ -3,16 +3,23 @@
 import type { Frame } from "../api/types";
 import { type Call, outermost, type Tree } from "./tree";
 
-const termsOf = (search: string): string[] =>
-  search
-    .toLowerCase()
-    .split("|")
-    .map((term) => term.trim())
-    .filter(Boolean);
+/** A bar at either end, after a backslash or in a C++ operator's name is itself looked for. */
+const SEPARATOR = /(?<=.)(?<!\\|\boperator\|?)\|(?=.)/;
 
-/** Ignores case; "|" separates alternatives. Absent if there is nothing to look for. */
-export function matcher(search: string): ((name: string) => boolean) | undefined {
-  const terms = termsOf(search);
+/** The alternatives, in lower case. Text that is found in a name as it stands is only one. */
+function termsOf(search: string, frames: Frame[]): string[] {
+  const text = search.trim().toLowerCase();
+  if (text.includes("|") && frames.some(({ name }) => name.toLowerCase().includes(text)))
+    return [text];
+  return text
+    .split(SEPARATOR)
+    .map((term) => term.trim().replaceAll("\\|", "|"))
+    .filter(Boolean);
+}
+
+/** Absent if there is nothing to look for. */
+export function matcher(search: string, frames: Frame[]): ((name: string) => boolean) | undefined {
+  const terms = termsOf(search, frames);
   if (terms.length === 0) return;
   return (name) => {
     const lower = name.toLowerCase();
@@ -29,7 +36,7 @@ export interface Matches {
 }
 
 export function findMatches(tree: Tree, all: Frame[], search: string): Matches | undefined {
-  const matches = matcher(search);
+  const matches = matcher(search, all);
   if (!matches) return;
   // The first frame is the root, which is no function.
   const frames = new Set(all.filter((frame, at) => at > 0 && matches(frame.name)));
@@ -52,11 +59,14 @@ const quote = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$
 
 export const namePattern = (name: string): string => `^${quote(name)}$`;
 
-export const searchPattern = (search: string): string =>
-  `(?i)${termsOf(search).map(quote).join("|")}`;
+export const searchPattern = (search: string, frames: Frame[]): string =>
+  `(?i)${termsOf(search, frames).map(quote).join("|")}`;
+
+const unquote = (text: string): string => text.replace(/\\(.)/g, "$1");
 
 /** What the user typed or chose, if the page made the pattern. */
 export function patternText(pattern: string): string {
-  const text = pattern.replace(/^\^(.*)\$$|^\(\?i\)(.*)$/s, "$1$2").replace(/\\(.)/g, "$1");
-  return pattern === namePattern(text) || pattern === searchPattern(text) ? text : pattern;
+  const body = pattern.replace(/^\^(.*)\$$|^\(\?i\)(.*)$/s, "$1$2");
+  const isPlain = body.split(/(?<!\\)\|/).every((part) => quote(unquote(part)) === part);
+  return isPlain ? unquote(body) : pattern;
 }

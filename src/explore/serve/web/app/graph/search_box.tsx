@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 
+import { queryString } from "../api/client";
 import { count, percent, share } from "../format";
 import type { Navigation } from "../view";
 import type { Matches } from "./search";
@@ -25,6 +26,13 @@ function summary(
 
 export function SearchBox({ view, go, matches, totals, pruned }: Props): JSX.Element {
   const field = useRef<HTMLInputElement>(null);
+  // One step of history for a search, and not one for each letter. Any other step ends it.
+  const typed = useRef<string>();
+  if (typed.current !== queryString(view)) typed.current = undefined;
+  const type = (search: string): void => {
+    go({ search }, search && typed.current ? "replace" : undefined);
+    typed.current = search && queryString({ ...view, search });
+  };
   useEffect(() => {
     const jump = (event: KeyboardEvent): void => {
       if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
@@ -49,10 +57,8 @@ export function SearchBox({ view, go, matches, totals, pruned }: Props): JSX.Ele
         spellcheck={false}
         maxLength={1000}
         value={view.search}
-        onInput={({ currentTarget: { value } }) =>
-          // One step of history for a search, and not one for each letter.
-          go({ search: value }, value && view.search ? "replace" : undefined)
-        }
+        onInput={(event) => type(event.currentTarget.value)}
+        onBlur={() => (typed.current = undefined)}
       />
     </>
   );

@@ -4,7 +4,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 
 import type { Service } from "../api/types";
-import { printable } from "../format";
+import { printable, projectName } from "../format";
 import { type Interval, isoBounds, isoRange } from "../time";
 import { isComparing, type Navigation, NO_COMPARISON, NO_TIME, type View } from "../view";
 import { Menu, Segments, Select } from "./controls";
@@ -44,7 +44,7 @@ function WindowPane({ shown, allowed, choose }: PaneProps): JSX.Element {
       </div>
       <RangeForm
         initial={earlier(to - from)}
-        earliest={earliest}
+        allowed={allowed}
         action="Compare"
         onSubmit={onSubmit}
       />
@@ -84,23 +84,18 @@ function ServicePane({ view, services, choose }: PaneProps): JSX.Element {
       name && (name !== view.service || (view.project && project !== view.project)),
   );
   if (others.length === 0) return <p class="note">This range has no other service.</p>;
-  // A pod of this service is none of the other's, so labels and the project go to one side.
-  const compareWith = ({ name, project }: Service): void => {
-    const own = view.project && !project ? [`project=${view.project}`] : [];
+  const compareWith = ({ name, project }: Service): void =>
     choose({
-      project: own.length ? "" : view.project,
-      label: [],
+      compare: "service",
       base: `service_name=${name}`,
       base_label: project && project !== view.project ? [`project=${project}`] : [],
-      new_label: [...own, ...view.label],
     });
-  };
   return (
     <div class="list">
       {others.map((service) => (
         <button key={`${service.project}/${service.name}`} onClick={() => compareWith(service)}>
           <span class="clip">{printable(service.name ?? "")}</span>{" "}
-          <span class="faint">{printable(service.project ?? "")}</span>
+          <span class="faint">{projectName(service.project ?? "")}</span>
         </button>
       ))}
     </div>

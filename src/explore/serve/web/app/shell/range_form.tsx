@@ -5,12 +5,23 @@ import { type Interval, localText, moment, zone } from "../time";
 
 interface Props {
   initial: Interval;
-  earliest: number;
+  allowed: () => Interval;
   action: string;
   onSubmit: (interval: Interval) => void;
 }
 
-export function RangeForm({ initial, earliest, action, onSubmit }: Props): JSX.Element {
+/** What the plan keeps of a range. If that is nothing, the oldest that it does keep. */
+function fitted({ from, to }: Interval, allowed: Interval): Interval {
+  if (to > allowed.from) return { from: Math.max(from, allowed.from), to };
+  const length = Math.min(to - from, (allowed.to - allowed.from) / 2);
+  return { from: allowed.from, to: allowed.from + length };
+}
+
+export function RangeForm({ action, onSubmit, ...props }: Props): JSX.Element {
+  // As when the form opened, so that a start does not become a fault while it is read.
+  const [allowed] = useState(props.allowed);
+  const earliest = allowed.from;
+  const initial = fitted(props.initial, allowed);
   const [texts, setTexts] = useState({ from: localText(initial.from), to: localText(initial.to) });
   const [from, to] = [Date.parse(texts.from), Date.parse(texts.to)];
   let fault = "";

@@ -3,11 +3,12 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 
-import { asProblem, queryString, request } from "../api/client";
+import { requestWithinPlan } from "../api/ask";
+import { asProblem, queryString } from "../api/client";
 import { downloadParams, fixedView } from "../api/requests";
 import { type Answer, isDiff, type Metadata } from "../api/types";
-import { sentence } from "../format";
 import type { View } from "../view";
+import { sentence } from "../wording";
 import { Menu } from "./controls";
 import { Icon } from "./icons";
 
@@ -91,11 +92,16 @@ function Formats({ view, answer, close }: Required<Props> & { close: () => void 
   const download = async (side: "base" | "new", format: string, ending: string): Promise<void> => {
     setState({ busy: true });
     try {
-      const reply = await request("profile", { ...downloadParams(view, answer, side), format });
+      const params = { ...downloadParams(view, answer, side), format };
+      const { reply, cut } = await requestWithinPlan("profile", params);
       const parts = [view.service || "profile", view.type].filter(Boolean);
       const stem = parts.join("-").replace(/[^\w.-]+/g, "_");
       save(await reply.blob(), `${stem}${comparing ? `-${side}` : ""}${ending}`);
-      close();
+      if (cut)
+        setState({
+          fault: "The file lacks the start of the range, which the plan no longer keeps.",
+        });
+      else close();
     } catch (error) {
       setState({ fault: sentence(asProblem(error).message) });
     }

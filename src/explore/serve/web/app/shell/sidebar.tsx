@@ -1,13 +1,13 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 
-import { hasToken, queryString } from "../api/client";
+import { EXPIRED, hasToken, queryString } from "../api/client";
 import type { Plan, ProjectPlan, Service, Services } from "../api/types";
 import type { Query } from "../api/use_query";
-import { amount, bareLoad, count, printable } from "../format";
+import { amount, bareLoad, count, printable, projectName } from "../format";
 import { typeFor, typeName } from "../kinds";
 import { lengthText } from "../time";
-import { type Navigation, NO_COMPARISON, type View } from "../view";
+import { type Navigation, NO_CHOICE, type View } from "../view";
 import { Logo } from "./icons";
 
 const MAX_LISTED = 300;
@@ -24,16 +24,19 @@ interface Props extends Navigation {
 export function choice(view: View, project: string | null, service: string | null): Partial<View> {
   const portable = view.compare === "previous" || (view.compare === "deploy" && service);
   return {
-    ...(portable ? {} : NO_COMPARISON),
+    ...NO_CHOICE,
+    compare: portable ? view.compare : "",
     project: project ?? "",
     service: service ?? "",
     all: service ? "" : "true",
-    label: [],
-    hide: [],
-    group_by: "",
-    function: "",
-    zoom: "",
   };
+}
+
+function absence({ data, problem }: Query<Services>): string {
+  if (data) return "No service matches.";
+  if (problem?.code === "PROFILING_NO_DATA") return "None has samples in this range.";
+  if (problem?.code === EXPIRED) return "This range is older than the plan keeps.";
+  return "The services could not be loaded.";
 }
 
 function byProject(services: Service[]): Map<string | null, Service[]> {
@@ -47,7 +50,7 @@ export function Sidebar({ view, go, query, plan, projectPlan, onForgetToken }: P
   const [text, setText] = useState("");
   const { services = [], metadata } = query.data ?? {};
   const found = services.filter(({ name, project }) =>
-    `${project ?? ""}/${name ?? ""}`.toLowerCase().includes(text.toLowerCase()),
+    `${projectName(project ?? "")}/${name ?? ""}`.toLowerCase().includes(text.toLowerCase()),
   );
   const projects = byProject(found.slice(0, MAX_LISTED));
   const load = (rows: Service[]): string =>
@@ -70,7 +73,7 @@ export function Sidebar({ view, go, query, plan, projectPlan, onForgetToken }: P
     const types = [...new Set(rows.flatMap((row) => row.types))];
     const change = { ...choice(view, project, service), ...typeFor(view, types) };
     const sameProject = view.project === (project ?? "") || (service !== null && !view.project);
-    const name = printable(service ?? project ?? "All services");
+    const name = service ? printable(service) : project ? projectName(project) : "All services";
     const versions = service ? (rows[0]?.versions.length ?? 0) : 0;
     return (
       <a
@@ -122,18 +125,11 @@ export function Sidebar({ view, go, query, plan, projectPlan, onForgetToken }: P
                 null,
                 found.filter((row) => row.project === project),
               )}
-            {project === null && projects.size > 1 && <p class="heading">No project</p>}
-            {rows.map(
-              (row) =>
-                row.name &&
-                link(project || projects.size > 1 ? "nested" : "", project, row.name, [row]),
-            )}
+            {rows.map((row) => row.name && link(project ? "nested" : "", project, row.name, [row]))}
           </div>
         ))}
         {found.length > MAX_LISTED && <p class="note">Type to see the others.</p>}
-        {!query.loading && found.length === 0 && (
-          <p class="note">{query.data ? "No service matches." : "None to show for this range."}</p>
-        )}
+        {!query.loading && found.length === 0 && <p class="note">{absence(query)}</p>}
       </nav>
       <footer>
         <span>{SOURCES[plan.source]}</span>

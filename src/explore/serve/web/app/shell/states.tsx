@@ -3,8 +3,8 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 
-import { hasToken, type Problem, setToken, UNREACHABLE } from "../api/client";
-import { printable, sentence } from "../format";
+import { EXPIRED, hasToken, type Problem, setToken, UNREACHABLE } from "../api/client";
+import { printable, projectName } from "../format";
 import { knownTypes, toType, typeName } from "../kinds";
 import {
   iso,
@@ -13,10 +13,18 @@ import {
   lastText,
   lengthParam,
   lengthText,
-  moment,
   parseTime,
 } from "../time";
-import { atTime, isComparing, type Navigation, NO_COMPARISON, NO_TIME, type View } from "../view";
+import {
+  atTime,
+  isComparing,
+  type Navigation,
+  NO_CHOICE,
+  NO_COMPARISON,
+  NO_TIME,
+  type View,
+} from "../view";
+import { sentence } from "../wording";
 
 const LAST_SAMPLES = 15 * 60_000;
 
@@ -37,7 +45,7 @@ export function Loading(): JSX.Element {
   );
 }
 
-function TokenForm({ problem, retry }: { problem: Problem; retry: () => void }): JSX.Element {
+function TokenForm({ retry }: { retry: () => void }): JSX.Element {
   const [text, setText] = useState("");
   const onSubmit = (event: Event): void => {
     event.preventDefault();
@@ -45,26 +53,47 @@ function TokenForm({ problem, retry }: { problem: Problem; retry: () => void }):
     retry();
   };
   return (
+    <form class="row" onSubmit={onSubmit}>
+      <input
+        type="password"
+        aria-label="API token"
+        placeholder="API token"
+        autocomplete="off"
+        required
+        pattern="[ -~]+"
+        title="Letters, digits and punctuation of ASCII"
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+      />
+      <button class="primary">Continue</button>
+    </form>
+  );
+}
+
+function Unauthorized({ problem, retry }: { problem: Problem; retry: () => void }): JSX.Element {
+  return (
     <State title={hasToken() ? "The token was refused" : "This server needs a token"}>
       <p>
         {hasToken() ? sentence(problem.message) : "Enter an API token."} Unless one was configured,
         wick serve printed it when it started. It is kept until you close this tab, and is left out
         of the links that you copy.
       </p>
-      <form class="row" onSubmit={onSubmit}>
-        <input
-          type="password"
-          aria-label="API token"
-          placeholder="API token"
-          autocomplete="off"
-          required
-          pattern="[ -~]+"
-          title="Letters, digits and punctuation of ASCII"
-          value={text}
-          onInput={(event) => setText(event.currentTarget.value)}
-        />
-        <button class="primary">Continue</button>
-      </form>
+      <TokenForm retry={retry} />
+    </State>
+  );
+}
+
+/** The token is good, but the address names a project that it may not read. */
+export function ForeignProject({
+  view,
+  go,
+  retry,
+}: Navigation & { retry: () => void }): JSX.Element {
+  return (
+    <State title="This token is for other projects">
+      <p>Enter a token for {projectName(view.project)}, or open what this one can read.</p>
+      <TokenForm retry={retry} />
+      <button onClick={() => go(NO_CHOICE)}>Open what it can read</button>
     </State>
   );
 }
@@ -111,7 +140,7 @@ interface Explanation {
 
 function explain(problem: Problem, view: View): Explanation {
   const { code, details } = problem;
-  const text = printable(sentence(problem.message));
+  const text = sentence(problem.message);
   if (code === "PROFILING_NO_DATA") {
     const offers = offersForNoData(problem, view);
     if (details.reason === "no_deploy") return { title: "No deploy found", text };
@@ -126,12 +155,9 @@ function explain(problem: Problem, view: View): Explanation {
       return { title: "This type cannot be collected here", text, offers };
     }
     const title = details.side === "base" ? "Nothing to compare with" : "No samples";
-    const local = text.replace(/\d{4}-\d\d-\d\dT[\d:]{8}Z/g, (time) => {
-      return isNaN(Date.parse(time)) ? time : moment(Date.parse(time));
-    });
-    return { title, text: local, offers, retry: true };
+    return { title, text, offers, retry: true };
   }
-  if (code === "PROFILING_TIER_RETENTION_EXCEEDED") {
+  if (code === EXPIRED) {
     const largest = details.max_window_seconds ?? 0;
     const comparison = view.compare === "previous" ? {} : NO_COMPARISON;
     const change = { ...NO_TIME, ...comparison, time_range: lengthParam(largest) };
@@ -149,7 +175,7 @@ function explain(problem: Problem, view: View): Explanation {
     return { title: "Pyroscope refused the query", text, retry: true };
   }
   if (code === UNREACHABLE) {
-    const advice = `Check that wick serve is running and that you can reach it (${problem.message}).`;
+    const advice = `${text} Check that wick serve is running and that you can reach it.`;
     return { title: "Wick does not answer", text: advice, retry: true };
   }
   if (code === "PROFILING_INVALID_REQUEST") {
@@ -166,7 +192,7 @@ export function Failure({
   retry,
 }: Navigation & { problem: Problem; retry: () => void }): JSX.Element {
   if (problem.code === "PROFILING_UNAUTHORIZED")
-    return <TokenForm problem={problem} retry={retry} />;
+    return <Unauthorized problem={problem} retry={retry} />;
   const { title, text, offers = [], retry: mayRetry } = explain(problem, view);
   const buttons = offers.map(([label, change]): [string, () => void] => [label, () => go(change)]);
   if (isComparing(view) && (problem.details.side || problem.details.reason)) {

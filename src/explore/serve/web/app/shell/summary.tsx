@@ -10,32 +10,23 @@ import {
   type Profile,
   type Side,
 } from "../api/types";
-import { amount, count, load, percent, placeText, printable, sentence, share } from "../format";
+import { amount, count, load, percent, placeText, printable, share } from "../format";
 import { LEAST_CHANGE } from "../graph/colours";
 import type { AnswerProps } from "../graph/graph_panel";
 import { Shift, totalsText } from "../table/columns";
 import { intervalOf, intervalText } from "../time";
+import { sentence } from "../wording";
 
 /** With fewer, a share is off by ten points or more. */
 const FEW_SAMPLES = 100;
 
 type Focus = (name: string) => void;
 
-/** Averaged over a range that is mostly before the first sample, a busy service would look idle. */
-function overallLoad(metadata: Metadata): string {
-  const { load: mean, load_unit: unit, level } = metadata;
+function overallLoad({ load: mean, load_unit: unit, level, sampled_from }: Metadata): string {
   if (mean === null) return "";
-  const sampled = intervalOf({ from: metadata.sampled_from, to: metadata.sampled_to });
   // A file is one snapshot.
-  const averaged = level ? metadata.sampled_from !== null : unit === "threads";
-  const text = (value: number): string => `${load(value, unit)}${averaged ? " on average" : ""}`;
-  const range = intervalOf(metadata);
-  if (level || !sampled || !range || metadata.peak) return text(mean);
-  const length = sampled.to - sampled.from;
-  const ratio = (range.to - range.from) / length;
-  if (!length || Math.abs(ratio - 1) < 0.1) return text(mean);
-  const meanwhile = metadata.total / length / (metadata.unit === "nanoseconds" ? 1e6 : 1e-3);
-  return `${text(meanwhile)} over the ${amount(length * 1e6, "nanoseconds")} sampled`;
+  const averaged = level ? sampled_from !== null : unit === "threads";
+  return `${load(mean, unit)}${averaged ? " on average" : ""}`;
 }
 
 function facts(metadata: Metadata, rate: string): string {
@@ -189,7 +180,7 @@ export function Summary({ answer, go }: AnswerProps): JSX.Element {
       )}
       {[...warnings].map((warning) => (
         <p key={warning} class="warning">
-          {printable(warning)}
+          {warning}
         </p>
       ))}
     </section>

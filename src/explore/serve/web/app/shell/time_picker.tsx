@@ -17,17 +17,19 @@ import { Menu } from "./controls";
 import { RangeForm } from "./range_form";
 
 const PRESETS = ["5m", "15m", "1h", "3h", "6h", "24h", "3d", "7d", "30d"].map(parseLength);
-const DEFAULT_RANGE = "15m";
+const DEFAULT_SECONDS = 900;
 
 const presetText = (seconds: number): string => `Last ${lastText(seconds)}`;
 
-function caption(view: View, shown?: Interval): string {
+function caption(view: View, retention: number, shown?: Interval): string {
   if (view.around) {
     const time = parseTime(view.around);
     return `Around ${isNaN(time) ? view.around : moment(time)}`;
   }
   if (!view.from && !view.to) {
-    const seconds = parseLength(view.time_range || DEFAULT_RANGE);
+    const seconds = view.time_range
+      ? parseLength(view.time_range)
+      : Math.min(DEFAULT_SECONDS, retention);
     return isNaN(seconds) ? `Last ${view.time_range}` : presetText(seconds);
   }
   const given = { from: parseTime(view.from), to: parseTime(view.to) };
@@ -44,11 +46,11 @@ interface Props extends Navigation {
 export function TimePicker({ view, go, plan, shown, allowed }: Props): JSX.Element {
   const retention = plan.retention_seconds ?? 0;
   const presets = [...PRESETS.filter((seconds) => seconds < retention), retention];
-  const text = caption(view, shown);
+  const text = caption(view, retention, shown);
   return (
     <Menu label="Time range" text={text} icon="clock" class="end">
       {(close) => {
-        const { from: earliest, to: now } = allowed();
+        const now = allowed().to;
         const choose = (time: Partial<View>): void => {
           go(atTime(view, time));
           close();
@@ -68,8 +70,8 @@ export function TimePicker({ view, go, plan, shown, allowed }: Props): JSX.Eleme
             </div>
             <div>
               <RangeForm
-                initial={shown ?? { from: Math.max(now - 900_000, earliest), to: now }}
-                earliest={earliest}
+                initial={shown ?? { from: now - DEFAULT_SECONDS * 1000, to: now }}
+                allowed={allowed}
                 action="Apply"
                 onSubmit={(interval) => choose(isoBounds(interval))}
               />

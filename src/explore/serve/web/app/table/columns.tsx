@@ -112,8 +112,7 @@ export function diffColumns(comparison: Comparison): Column<Change>[] {
     title: `Self, in ${loadName(unit)}`,
     hint: "For each instance. Unlike a share, it does not move when other functions do.",
     value: (row) => row.new_load ?? 0,
-    cell: (row) =>
-      pair(bareLoad(row.base_load ?? 0, unit, 3), bareLoad(row.new_load ?? 0, unit, 3)),
+    cell: (row) => pair(bareLoad(row.base_load ?? 0, unit), bareLoad(row.new_load ?? 0, unit)),
   };
   return [
     {

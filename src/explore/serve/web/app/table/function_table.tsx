@@ -36,15 +36,16 @@ function sorted<Row extends { name: string }>(
 
 function Table<Row extends { name: string }>(props: Props<Row>): JSX.Element {
   const { title, rows, columns, view, go, hide } = props;
+  const { frames } = props.answer.flamegraph;
   const [limit, setLimit] = useState(FIRST_ROWS);
   const [opened, setOpened] = useState<string>();
   const keys = [...columns.map(({ key }) => key), "name"];
   const sort = keys.includes(view.sort.replace(/^-/, "")) ? view.sort : props.usualSort;
   const ordered = useMemo(() => sorted(rows, columns, sort), [rows, columns, sort]);
   const found = useMemo(() => {
-    const matches = matcher(view.search);
+    const matches = matcher(view.search, frames);
     return matches ? ordered.filter((row) => matches(row.name)) : ordered;
-  }, [ordered, view.search]);
+  }, [ordered, view.search, frames]);
 
   const heading = (key: string, text: string, hint?: string): JSX.Element => {
     const [usual, reversed] =
@@ -56,7 +57,7 @@ function Table<Row extends { name: string }>(props: Props<Row>): JSX.Element {
         <button
           class="plain"
           title={hint}
-          onClick={() => go({ sort: sort === key ? `-${key}` : key }, "replace")}
+          onClick={() => go({ sort: sort === key ? `-${key}` : key })}
         >
           {text}
         </button>
@@ -77,7 +78,9 @@ function Table<Row extends { name: string }>(props: Props<Row>): JSX.Element {
           {count(rows.length, "function")}
         </span>
       </header>
-      <table class={`functions ${columns.length > 3 ? "many" : columns.length > 2 ? "three" : ""}`}>
+      <table
+        class={`functions stacked ${columns.length > 3 ? "many" : columns.length > 2 ? "three" : ""}`}
+      >
         <thead>
           <tr>
             {heading("name", "Function")}

@@ -13,7 +13,7 @@ interface Props {
 export function HotLines({ title, lines, of }: Props): JSX.Element {
   if (lines.length === 0) return <p class="faint">{title}: none are known for this function.</p>;
   return (
-    <table class="lines" aria-label={title}>
+    <table class="lines stacked" aria-label={title}>
       <thead>
         <tr>
           <th>{title}</th>

@@ -1,7 +1,7 @@
 // The chart with what lies over it: deploys, the compared or busiest times, and the selection.
 
 import type { ComponentChildren, JSX } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import type { Deploy } from "../api/types";
 import { printable } from "../format";
@@ -67,6 +67,15 @@ export function Plot({ stack, bands, deploys, onDeploy, choices }: Props): JSX.E
   const [selection, setSelection] = useState<Selection>();
   const root = useRef<HTMLDivElement>(null);
   useDismissal(root, selection !== undefined, () => setSelection(undefined));
+  useLayoutEffect(() => {
+    setCursor(undefined);
+    setSelection(undefined);
+  }, [range.from, range.to, step]);
+  // The focus may be on one of the selection's buttons, which go with it.
+  const dropSelection = (): void => {
+    setSelection(undefined);
+    area.current?.focus({ preventScroll: true });
+  };
 
   const offset = (time: number): number =>
     Math.min(Math.max((100 * (time - range.from)) / (range.to - range.from), 0), 100);
@@ -112,7 +121,7 @@ export function Plot({ stack, bands, deploys, onDeploy, choices }: Props): JSX.E
     <div
       class="plot"
       ref={root}
-      onKeyDown={({ key }) => key === "Escape" && setSelection(undefined)}
+      onKeyDown={({ key }) => key === "Escape" && selection && dropSelection()}
     >
       <Chart stack={stack} />
       <div class="overlay" style={MARGINS}>
@@ -157,7 +166,7 @@ export function Plot({ stack, bands, deploys, onDeploy, choices }: Props): JSX.E
             }}
           >
             <span class="faint">{intervalText(selected)}</span>
-            <div class="row" onClick={() => setSelection(undefined)}>
+            <div class="row" onClick={dropSelection}>
               {choices(selected)}
             </div>
           </div>

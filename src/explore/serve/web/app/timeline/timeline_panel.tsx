@@ -3,11 +3,12 @@ import { useMemo } from "preact/hooks";
 
 import { type Answer, type Deploy, isDiff, type Timeline } from "../api/types";
 import type { Query } from "../api/use_query";
-import { loadName, sentence } from "../format";
+import { loadName } from "../format";
 import { typeName } from "../kinds";
 import { Segments, Select } from "../shell/controls";
 import { type Interval, intervalOf, isoBounds, isoRange, lastingStart, parseTime } from "../time";
 import { atTime, mergeLabels, type Navigation, NO_COMPARISON, NO_TIME, type View } from "../view";
+import { sentence } from "../wording";
 import { type Band, Plot } from "./plot";
 import { stackOf } from "./stack";
 
@@ -131,7 +132,6 @@ export function TimelinePanel(props: Props): JSX.Element {
       </header>
       {timeline && stack ? (
         <Plot
-          key={`${stack.range.from} ${stack.range.to} ${stack.step}`}
           stack={stack}
           bands={bandsOf(view, answer)}
           deploys={timeline.deploys}
