@@ -51,12 +51,12 @@ struct {
   __type(value, struct wick_block);
 } blocks SEC(".maps");
 
-// By stack: the bytes allocated so far.
+// By stack.
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
   __uint(max_entries, WICK_MAX_HEAP_STACKS);
   __type(key, __u64);
-  __type(value, __u64);
+  __type(value, struct wick_allocated);
 } allocated SEC(".maps");
 
 struct {
@@ -131,17 +131,18 @@ __noinline int record_sample(__u64 address, __u64 weight) {
   struct wick_env* env = get_env();
   if (!env) return 0;
   const struct wick_block block = {env->sample.tag, weight};
-  __u64* bytes = bpf_map_lookup_elem(&allocated, &block.stack);
-  if (!bytes) {
-    const __u64 none = 0;
+  struct wick_allocated* sum = bpf_map_lookup_elem(&allocated, &block.stack);
+  if (!sum) {
+    const struct wick_allocated none = {};
     if (bpf_map_update_elem(&allocated, &block.stack, &none, BPF_NOEXIST) == 0 &&
         !send_sample(env)) {
       bpf_map_delete_elem(&allocated, &block.stack);
     }
-    bytes = bpf_map_lookup_elem(&allocated, &block.stack);
-    if (!bytes) return 0;
+    sum = bpf_map_lookup_elem(&allocated, &block.stack);
+    if (!sum) return 0;
   }
-  __sync_fetch_and_add(bytes, weight);
+  __sync_fetch_and_add(&sum->squares, (weight >> 10) * (weight >> 10));
+  __sync_fetch_and_add(&sum->bytes, weight);
   const struct wick_block_key key = {env->sample.process, address};
   return !follows_blocks || bpf_map_update_elem(&blocks, &key, &block, BPF_ANY) == 0;
 }

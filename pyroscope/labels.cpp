@@ -46,9 +46,7 @@ Labels series_labels(const Labels& labels) {
     if (value.empty() || series.size() + protocol_labels >= limits::labels) return;
     series.emplace(label_name(name), cut_utf8(repair_utf8(value), limits::label_value_bytes));
   };
-  // These keep hosts and services apart, so they are never the ones left out.
-  for (const char* name : {"service_name", "instance", "namespace", "pod", "container", "unit",
-                           "project", "version", "runtime"}) {
+  for (const std::string_view name : standard_labels) {
     if (const auto found = labels.find(name); found != labels.end()) add(name, found->second);
   }
   add("service_name", "unknown_service");

@@ -27,6 +27,12 @@ struct wick_block {
   __u64 weight;
 };
 
+// What one stack has allocated so far.
+struct wick_allocated {
+  __u64 bytes;
+  __u64 squares;  // of its samples' weights in KiB
+};
+
 struct wick_heap {
   __u64 samples;
   __u64 missed;  // were never seen to return, or found no room
@@ -36,4 +42,5 @@ struct wick_heap {
 static_assert(sizeof(struct wick_heap_record) == 12, "both compilers agree");
 static_assert(sizeof(struct wick_block_key) == 24, "a key has no padding");
 static_assert(sizeof(struct wick_block) == 16, "both compilers agree");
+static_assert(sizeof(struct wick_allocated) == 16, "both compilers agree");
 static_assert(sizeof(struct wick_heap) == 24, "both compilers agree");

@@ -5,6 +5,7 @@
 #include "formats/folded.hpp"
 #include "formats/gzip.hpp"
 #include "formats/pprof.hpp"
+#include "query/file_source.hpp"
 #include "render/csv.hpp"
 #include "render/json.hpp"
 #include "render/svg.hpp"
@@ -14,7 +15,12 @@ namespace wick::cli {
 namespace {
 
 std::string encode_pprof(const Export& content) {
-  if (content.metadata.scale == 1) return formats::gzip(formats::write_pprof(content.profile));
+  Labels more;
+  if (const Duration ran = content.metadata.ran;
+      ran > Duration() && ran != content.profile.duration)
+    more.emplace(query::load_time_label, std::to_string(ran.count()));
+  if (content.metadata.scale == 1)
+    return formats::gzip(formats::write_pprof(content.profile, more));
   return formats::gzip(
       formats::write_pprof(query::in_whole_units(content.profile, content.metadata.scale)));
 }

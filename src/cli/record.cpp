@@ -9,6 +9,7 @@
 #include "cli/output.hpp"
 #include "cli/output_file.hpp"
 #include "cli/recording.hpp"
+#include "cli/request_flags.hpp"
 #include "cli/sampling_flags.hpp"
 #include "cli/type_flag.hpp"
 #include "render/amounts.hpp"
@@ -41,6 +42,7 @@ class Record : public Command {
         .shown_as("FILE")
         .own_table_only();
     declare_hide_idle(settings, filter_.hide_idle);
+    table_.declare_table(settings);
   }
 
   Result<int> run(const Settings& settings) override {
@@ -92,12 +94,15 @@ class Record : public Command {
       return fail(ErrorKind::NoData, "every thread was idle, so --hide-idle leaves nothing");
     }
     if (!file) {
-      return print(render::text_report(query::make_report(profile, metadata, {}),
-                                       Terminal::of(STDOUT_FILENO), "recording"));
+      return print(
+          render::text_report(query::make_report(profile, metadata, table_.report_options()),
+                              Terminal::of(STDOUT_FILENO), "recording"));
     }
-    TRY(file->write(Export{profile, metadata, {.max_nodes = page_nodes}}));
+    query::ReportOptions options = table_.report_options();
+    options.max_nodes = page_nodes;
+    TRY(file->write(Export{profile, metadata, options}));
     const TypeName& type = profile.value_type.type;
-    const int64_t period = profile.value_type.period;
+    const int64_t period = type == ProfileType::Cpu ? profile.value_type.period : 0;
     log::info("wrote {} to {}",
               period != 0 ? fmt::format("{} samples", metadata.total / period)
                           : fmt::format("the {} profile, {} in all,", type.text(),
@@ -108,6 +113,7 @@ class Record : public Command {
 
   SamplingFlags sampling_{99, false};
   query::FilterPatterns filter_;
+  RequestFlags table_;
   Duration duration_{};
   std::string output_;
 };

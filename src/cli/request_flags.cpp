@@ -86,6 +86,10 @@ void RequestFlags::declare_stacks(Settings& settings) {
   declare_percent(settings, "peak", request_.peak_percent, 0.01, 100,
                   "Only the intervals with the highest load");
   declare_step(settings);
+  declare_table(settings);
+}
+
+void RequestFlags::declare_table(Settings& settings) {
   settings.integer("top", options_.top, 1, 1'000'000, "Rows in the table");
   settings.boolean("lines", lines_, "Count by source line, not by function");
 }

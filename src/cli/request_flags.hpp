@@ -14,6 +14,7 @@ class RequestFlags {
   void declare_service_and_time(Settings& settings);
   void declare_selection(Settings& settings);  // those, the labels and the type
   void declare_stacks(Settings& settings);     // filters, --peak, --step and the table
+  void declare_table(Settings& settings);
   void declare_graph(Settings& settings);
   void declare_step(Settings& settings);
   void declare_grouping(Settings& settings);

@@ -63,7 +63,8 @@ def test_json_from_history_has_the_documented_shape(cli, stacks):
     length = datetime.fromisoformat(metadata["to"]) - datetime.fromisoformat(metadata["from"])
     assert length.total_seconds() == 100
     expected = {"service": "api", "type": "cpu", "unit": "nanoseconds", "total": 10**9}
-    expected.update(cores=0.01, tier="default", retention_seconds=604800, samples=100)
+    expected.update(cores=0.0667, tier="default", retention_seconds=604800, samples=100)
+    expected.update(load_seconds=15)
     assert {key: metadata[key] for key in expected} == expected
     share = {"self_percent": 60, "total_percent": 60}
     assert data["top"] == [{"name": "parse", "self": 6 * 10**8, "total": 6 * 10**8, **share}]

@@ -148,7 +148,8 @@ def _merge(request: Any, chosen: Chosen) -> Any:
     merged: Any = collections.Counter()
     for upload, _ in chosen:
         for frames, value in upload.samples:
-            merged[tuple(frames)] += value
+            mappings = [upload.process_id, *[""] * len(frames)]
+            merged[tuple(zip(frames, mappings))] += value
     if not merged:
         return wire.Profile()
     strings = ["", *request.profileTypeID.split(":")[1:]]
@@ -156,14 +157,18 @@ def _merge(request: Any, chosen: Chosen) -> Any:
     profile = wire.Profile(period=10**9, time_nanos=request.end * 10**6)
     profile.sample_type.add(type=1, unit=2)
     profile.period_type.type, profile.period_type.unit = 3, 4
-    ids: dict[Frame, int] = {}
+    ids: dict[tuple[Frame, str], int] = {}
     for stack, value in merged.items():
         leaf_first = [ids.setdefault(frame, len(ids) + 1) for frame in stack[::-1]]
         profile.sample.add(location_id=leaf_first, value=[value])
-    for (name, file, line), at in ids.items():
+    for ((name, file, line), build_id), at in ids.items():
         profile.function.add(id=at, name=len(strings), filename=len(strings) + 1)
         profile.location.add(id=at).line.add(function_id=at, line=line)
         strings += [name, file]
+        if build_id:
+            profile.mapping.add(id=at, filename=len(strings), build_id=len(strings) + 1)
+            profile.location[-1].mapping_id = at
+            strings += ["[process]", build_id]
     profile.string_table.extend(text.encode() for text in strings)
     return profile
 

@@ -15,9 +15,9 @@ pytestmark = pytest.mark.each_storage
 MIB = 1 << 20
 # By Wick's name: the server's id, the unit, and the load of 600 in each window of 15 s.
 TYPES = {
-    "offcpu": ("offcpu:offcpu:nanoseconds::", "nanoseconds", 0),
-    "wall": ("wall:wall:nanoseconds:cpu:nanoseconds", "nanoseconds", 0),
-    "contention": ("mutex:delay:nanoseconds:contentions:count", "nanoseconds", 0),
+    "offcpu": ("offcpu:offcpu:nanoseconds::", "nanoseconds", 4e-8),
+    "wall": ("wall:wall:nanoseconds:cpu:nanoseconds", "nanoseconds", 4e-8),
+    "contention": ("mutex:delay:nanoseconds:contentions:count", "nanoseconds", 4e-8),
     "contention-count": ("mutex:contentions:count:contentions:count", "count", 40),
     "threads": ("threads:threads:count:threads:count", "count", 600),
     "memory-growth": ("memory:memory_growth:bytes:space:bytes", "bytes", 40),
@@ -50,7 +50,7 @@ def test_each_type_arrives_under_grafanas_name_and_reads_back(
         for data in local, remote, saved:
             facts = [data["metadata"][key] for key in ("type", "unit", "total", "load")]
             assert facts == [kind, unit, total, load]
-            assert data["metadata"]["cores"] is data["metadata"]["samples"] is None
+            assert data["metadata"]["cores"] is None
             assert data["flamegraph"] == local["flamegraph"]
     for source in [], ["--server", pyroscope.url]:
         (row,) = cli.data(service, *window, *source, command="services")["services"]
@@ -149,7 +149,7 @@ def test_a_leak_is_growth_though_shares_stay_and_more_replicas_are_not(both):
     diff = both.ask(kind="inuse", span=(30, 45), command="diff")
     assert (diff["metadata"]["by"], diff["metadata"]["load_unit"]) == ("amount", "bytes")
     change = diff["changes"][0]
-    assert (change["name"], change["change"], change["noise"]) == ("cache", 75, None)
+    assert (change["name"], change["change"], change["within_noise"]) == ("cache", 75, False)
     assert (change["base_load"], change["new_load"]) == (30 * MIB, 60 * MIB)
     assert change["base_percent"] == change["new_percent"]
     flags = [both.service, "--type=inuse", "--from", both.first + 30, "--to", both.first + 45]

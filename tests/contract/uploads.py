@@ -29,6 +29,7 @@ class Upload:
     size: int  # as uncompressed pprof, with the labels
     samples: list[tuple[list[Frame], int]]
     duration_ns: int = 0
+    process_id: str = ""  # the build id of the mapping "[process]", which its roots are then in
     arrived: float = dataclasses.field(default_factory=time.monotonic)
 
 
@@ -70,6 +71,7 @@ def decode_pprof(labels: dict[str, str], raw: bytes) -> list[Upload]:
         return f"{strings[kind.type]}:{strings[kind.unit]}"
 
     mappings = {0} | {mapping.id for mapping in profile.mapping}
+    build_ids = {strings[each.filename]: strings[each.build_id] for each in profile.mapping}
     functions = {f.id: (strings[f.name], strings[f.filename]) for f in profile.function if f.id}
     try:
         locations = {
@@ -91,6 +93,7 @@ def decode_pprof(labels: dict[str, str], raw: bytes) -> list[Upload]:
             0 if at else len(raw) + len("".join([*labels, *labels.values()]).encode()),
             [(frames, values[at]) for frames, values in samples],
             profile.duration_nanos,
+            build_ids.get("[process]", ""),
         )
         for at, kind in enumerate(profile.sample_type)
     ]

@@ -92,7 +92,8 @@ Result<wick_settings> settings_for(const Options& options) {
       .pid_namespace = static_cast<uint32_t>(pid_namespace.st_ino),
       .ring_bytes = ring_bytes(options),
       .page_bytes = static_cast<uint32_t>(sysconf(_SC_PAGESIZE)),
-      .wants_tid = options.types.has(ProfileType::Threads) ? 1U : 0U,
+      .wants_tid =
+          options.types.has(ProfileType::Threads) || options.types.has_any(waiting_types) ? 1U : 0U,
   };
   if (options.cgroup) {
     settings.scope_kind = WICK_SCOPE_CGROUP;

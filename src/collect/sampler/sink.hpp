@@ -35,6 +35,8 @@ struct RawSample {
   bool is_queued = false;          // the wait was for a CPU
   std::optional<SampleTime> time;  // decides its window; none for what was read just now
   Duration waited{};               // the length of the wait that ended then
+  // Of each of the samples that make up the value. 0 for CPU, and for what no chance decided.
+  int64_t weight = 0;
 };
 
 class Sink {

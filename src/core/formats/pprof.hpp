@@ -14,7 +14,7 @@ namespace wick::formats {
 // Starts each comment that holds one of the profile's labels as KEY=VALUE.
 inline constexpr std::string_view pprof_label_comment = "label: ";
 
-std::string write_pprof(const Profile& profile);
+std::string write_pprof(const Profile& profile, Labels more_labels = {});
 
 [[nodiscard]] Result<Profile> read_pprof(std::string_view bytes, const Selection& selection = {});
 

@@ -8,6 +8,10 @@
 
 namespace wick::formats {
 
+// With a number, the build id of the mapping that processes' names go under: what one sample
+// weighs. Pyroscope keeps no period, but it keeps mappings, and they make no series.
+inline constexpr std::string_view weight_prefix = "wick-sample-weight-";
+
 // Empty for the kinds that are told by their file or their spelling.
 constexpr std::string_view mapping_for(FrameKind kind) {
   switch (kind) {

@@ -15,6 +15,7 @@
 #include "formats/pprof_mappings.hpp"
 #include "formats/pprof_types.hpp"
 #include "pprof.pb.h"
+#include "profile/sample_weight.hpp"
 
 namespace wick::formats {
 namespace {
@@ -113,6 +114,8 @@ class PprofParser {
 
     Profile profile = std::move(builder_).finish();
     profile.value_type = chosen.measured;
+    if (const int64_t weight = weights_.of_sum(chosen.measured.type, profile.total()); weight > 0)
+      profile.value_type.period = weight;
     // Only Wick's own files have labels. Another tool's type takes Wick's name when it is read.
     profile.value_type.counts_goroutines &= !labels_.empty();
     profile.labels = std::move(labels_);
@@ -133,10 +136,12 @@ class PprofParser {
     StringId path = 0;
     StringId build_id = 0;
     FrameKind kind = FrameKind::Native;
+    int64_t weight = 0;
   };
   struct FrameRun {
     uint32_t first = 0;  // into location_frames_, outermost first
     uint32_t count = 0;
+    int64_t weight = 0;  // of the samples that have it as their root
   };
   // Ids are the producer's choice, and may be addresses that differ only in their high bits.
   template <typename T>
@@ -184,10 +189,16 @@ class PprofParser {
       TRY(parse_record(record, mapping));
       const std::string_view name = base_name(cut_utf8(text(mapping.filename()), PATH_MAX));
       const FrameKind kind = kind_of_mapping(text(mapping.filename()));
+      const std::string_view id = text(mapping.build_id());
+      const auto weight = id.starts_with(weight_prefix)
+                              ? parse_integer<int64_t>(id.substr(weight_prefix.size()))
+                              : std::nullopt;
       mappings_[mapping.id()] = {cut_utf8(name, NAME_MAX),
                                  mapping.file_offset() - mapping.memory_start(),
                                  kind == FrameKind::Native ? intern(mapping.filename()) : 0,
-                                 intern(mapping.build_id()), kind};
+                                 weight ? 0 : intern(mapping.build_id()),
+                                 kind,
+                                 weight.value_or(0)};
     }
     return {};
   }
@@ -219,13 +230,14 @@ class PprofParser {
     for (const std::string_view record : records_.locations) {
       TRY(parse_record(record, location));
       if (location.line().empty()) location.add_line();
-      const FrameRun run{static_cast<uint32_t>(location_frames_.size()),
-                         static_cast<uint32_t>(location.line_size())};
+      FrameRun run{static_cast<uint32_t>(location_frames_.size()),
+                   static_cast<uint32_t>(location.line_size())};
       if (run.first + run.count > max_table_entries) {
         return fail(ErrorKind::Invalid, "more than the limit of {} lines", max_table_entries);
       }
       const auto mapped = mappings_.find(location.mapping_id());
       const MappedFile file = mapped != mappings_.end() ? mapped->second : MappedFile();
+      run.weight = file.weight;
       for (const pprof::Line& line : std::views::reverse(location.line())) {
         const auto function = functions_.find(line.function_id());
         if (function == functions_.end() && line.function_id() != 0) {
@@ -308,16 +320,21 @@ class PprofParser {
       }
       if (!is_selected(sample)) continue;
       stack.clear();
+      int64_t weight = 0;
       for (const uint64_t id : std::views::reverse(sample.location_id())) {
         const auto location = locations_.find(id);
         if (location == locations_.end()) {
           return damaged_pprof("a sample refers to a location that is missing");
         }
+        if (stack.empty()) weight = location->second.weight;
         const auto frames = location_frames_.begin() + location->second.first;
         stack.insert(stack.end(), frames, frames + location->second.count);
         if (stack.size() > max_stack_depth) break;  // add() reports it
       }
       TRY(builder_.add(stack, value, label_set_of(sample)));
+      if (chosen.events)
+        weight = chosen.weight(value, sample.value(static_cast<int>(*chosen.events)));
+      weights_.add(value, weight);
     }
     return {};
   }
@@ -326,6 +343,7 @@ class PprofParser {
   const Selection& selection_;
   BoundedBuilder builder_;
   Labels labels_;
+  SampleWeights weights_;
   std::vector<StringId> interned_;  // by index in the file's table; 0 until first used
   ById<MappedFile> mappings_;
   ById<Frame> functions_;

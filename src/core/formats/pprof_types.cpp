@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "formats/common.hpp"
+#include "profile/sample_weight.hpp"
 
 namespace wick::formats {
 namespace {
@@ -59,20 +60,41 @@ std::optional<size_t> find_type(const PprofTypes& file, std::string_view type) {
   return found - file.sample_types.begin();
 }
 
+std::optional<size_t> find_events(const PprofTypes& file, std::string_view type) {
+  if (type == "alloc_space") return find_type(file, "alloc_objects");
+  if (type == "inuse_space") return find_type(file, "inuse_objects");
+  const bool is_of_locks = type_named(type) == ProfileType::Contention || type == "contentions";
+  return is_of_locks && find_type(file, "delay") ? find_type(file, "contentions") : std::nullopt;
+}
+
 ChosenType describe_type(const PprofTypes& file, size_t index) {
   const auto [type, unit] = file.sample_types[index];
+  const std::optional<size_t> events = find_events(file, type);
   if (const int64_t scale = nanoseconds_in(unit); scale != 0) {
     const int64_t period = type == file.period_type.type ? period_nanoseconds(file) : 0;
-    return {index, scale, {type_named(type), "nanoseconds", period}};
+    return {index, scale, {type_named(type), "nanoseconds", period}, events, file.period};
   }
   if (type == "samples" || type == "sample") {
     const std::string_view clock = period_nanoseconds(file) > 0 ? file.period_type.type : "cpu";
     return {index, 1, {TypeName(type_text(clock)), std::string(samples_unit), 1}};
   }
-  return {index, 1, {type_named(type), type_text(unit), 0, type == goroutine_type}};
+  return {index,
+          1,
+          {type_named(type), type_text(unit), 0, type == goroutine_type},
+          events,
+          file.period};
 }
 
 }  // namespace
+
+int64_t ChosenType::weight(int64_t value, int64_t count) const {
+  const int64_t each = value / std::max<int64_t>(count, 1);
+  if (measured.unit == "bytes") return allocation_weight(each, sampling);
+  // One wait in `sampling` is taken. Their lengths vary, which about doubles the variance.
+  const int64_t repeats = std::clamp<int64_t>(sampling, 1, INT32_MAX);
+  return measured.unit == "nanoseconds" ? std::min(each, heaviest_wait_ns / 2) * 2 * repeats
+                                        : repeats;
+}
 
 PprofNames pprof_names(const Profile& profile) {
   const ValueType& measured = profile.value_type;

@@ -38,6 +38,12 @@ struct ChosenType {
   size_t index = 0;   // into each sample's values
   int64_t scale = 1;  // turns a stored value into one of `measured`
   ValueType measured;
+  // Go's heap and lock profiles have a second value that counts the events.
+  std::optional<size_t> events;
+  int64_t sampling = 0;  // the file's own period
+
+  // Of each of the samples behind a value, given that count.
+  int64_t weight(int64_t value, int64_t count) const;
 };
 
 // With nothing `wanted`, the choice is pprof's: the file's default, else its last type.

@@ -43,7 +43,8 @@ void PprofWriter::write_header(const PprofHeader& header) {
   for (const PprofType& type : header.sample_types) describe(type, *out.add_sample_type());
   if (header.sample_types.size() > 1) out.set_default_sample_type(out.sample_type(0).type());
   describe(header.period_type, *out.mutable_period_type());
-  out.set_period(profile_.value_type.period);
+  if (header.period_type.type == header.sample_types.front().type)
+    out.set_period(profile_.value_type.period);
   out.set_time_nanos(header.start.time_since_epoch().count());
   out.set_duration_nanos(profile_.duration.count());
   for (const auto& [key, value] : header.labels) {
@@ -70,12 +71,15 @@ uint32_t PprofWriter::mapping(const Frame& frame) {
   const auto [known, is_new] = mappings_.try_emplace(
       {frame.binary, frame.build_id, static_cast<uint32_t>(kind)}, mappings_.size() + 1);
   if (!is_new) return known->second;
+  const int64_t weight = kind == FrameKind::Process ? profile_.value_type.period : 0;
   // The flags tell readers that there is nothing left to symbolize.
   record_.clear()
       .number(Mapping::kIdFieldNumber, known->second)
       .number(Mapping::kFilenameFieldNumber,
               frame.binary != 0 ? string(frame.binary) : new_string(mapping_for(kind)))
-      .number(Mapping::kBuildIdFieldNumber, string(frame.build_id))
+      .number(Mapping::kBuildIdFieldNumber,
+              weight > 0 ? new_string(fmt::format("{}{}", weight_prefix, weight))
+                         : string(frame.build_id))
       .number(Mapping::kHasFunctionsFieldNumber, 1)
       .number(Mapping::kHasFilenamesFieldNumber, 1)
       .number(Mapping::kHasLineNumbersFieldNumber, 1)
@@ -209,9 +213,10 @@ std::string PprofWriter::finish() && {
   return whole;
 }
 
-std::string write_pprof(const Profile& profile) {
+std::string write_pprof(const Profile& profile, Labels more_labels) {
+  more_labels.insert(profile.labels.begin(), profile.labels.end());
   const PprofNames names = pprof_names(profile);
-  PprofWriter writer(profile, {{names.sample}, names.period, profile.start, profile.labels});
+  PprofWriter writer(profile, {{names.sample}, names.period, profile.start, more_labels});
   for (const Sample& sample : profile.samples) {
     writer.add_callers(profile.stack(sample));
     writer.end_sample({&sample.value, 1}, sample.context.labels);

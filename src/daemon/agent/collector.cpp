@@ -126,6 +126,7 @@ void Collector::count(HeldWindow& window, StackCounts& counts, const sampler::Ra
   }
   const auto [counted, is_new] = counts.try_emplace(stack_);
   Tally added{value};
+  added.weights.add(value, sample.type == ProfileType::Cpu ? value : sample.weight);
   if (sample.time && !is_crowded && !facts_of(type).is_level) {
     const Duration offset = std::clamp<Duration>(*sample.time - window.start, {}, latest_timing);
     added.first_timing = added.last_timing = static_cast<uint32_t>(window.raw.timings.size());

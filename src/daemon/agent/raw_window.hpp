@@ -15,6 +15,7 @@
 #include "base/hash.hpp"
 #include "base/time.hpp"
 #include "profile/builder.hpp"
+#include "profile/sample_weight.hpp"
 #include "profile/types.hpp"
 #include "profile/window.hpp"
 #include "sampler/mapped_file.hpp"
@@ -60,6 +61,7 @@ struct Tally {
   int64_t value = 0;
   uint32_t first_timing = RawTiming::none;
   uint32_t last_timing = RawTiming::none;
+  SampleWeights weights;
 };
 
 using StackCounts = std::unordered_map<RawStack, Tally, RawStackHash>;
@@ -92,6 +94,7 @@ struct RawWindow {
   // Both are of this window. `more` gives up its timings.
   void add(Tally& tally, const Tally& more) {
     tally.value += more.value;
+    tally.weights.add(more.weights);
     if (more.first_timing == RawTiming::none) return;
     const bool is_first = tally.first_timing == RawTiming::none;
     (is_first ? tally.first_timing : timings[tally.last_timing].next) = more.first_timing;

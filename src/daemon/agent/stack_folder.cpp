@@ -35,18 +35,24 @@ WalkStatus status_of(wick_walk_status status) {
 }  // namespace
 
 Profile StackFolder::fold(const StackCounts& counts, ProfileType type) {
-  const int64_t period = type == ProfileType::Cpu ? period_ns_ : 0;
-  const int64_t scale = std::max<int64_t>(period, 1);
+  const int64_t scale = type == ProfileType::Cpu ? period_ns_ : 1;
+  const FrameId idle = raw_.frames.frame(idle_marker);
+  SampleWeights weights;
   bool are_goroutines = type == ProfileType::Threads;
   for (const auto& [stack, tally] : counts) {
     if (stack.type != type) continue;
     const auto status = assemble(stack);
     if (!status) continue;
     raw_.frames.add(frames_, tally.value * scale, {*status}, timings_of(tally, scale));
+    // Idle time is what the work leaves over, so it adds no noise of its own.
+    if (frames_.back() != idle) weights.add(tally.weights);
     are_goroutines &= stack.runtime == FrameKind::Go;
   }
   Profile profile = raw_.frames.take_samples();
-  profile.value_type = {type, std::string(facts_of(type).unit), period, are_goroutines};
+  const std::string unit(facts_of(type).unit);
+  int64_t period = type == ProfileType::Cpu ? 0 : weights.rounded();
+  if (period == 0) period = unit == "nanoseconds" ? period_ns_ : 1;
+  profile.value_type = {type, unit, period, are_goroutines};
   profile.start = raw_.start;
   profile.duration = raw_.duration;
   return profile;

@@ -230,6 +230,8 @@ Result<Check> check(const Diff& diff, const CheckLimits& limits) {
                   "made them",
                   side->metadata.measured.type.text());
     }
+    // A snapshot of ten threads is all that there is to know of them.
+    if (side->metadata.measured.type != ProfileType::Cpu && !limits.needs_counts) continue;
     if (!samples || *samples >= limits.min_samples) continue;
     return no_data("too_few_samples",
                    fmt::format("{}: {} samples are too few to judge, and --min-samples is {}; "

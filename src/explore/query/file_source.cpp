@@ -1,5 +1,6 @@
 #include "query/file_source.hpp"
 
+#include "base/text.hpp"
 #include "formats/profile_file.hpp"
 
 namespace wick::query {
@@ -10,7 +11,9 @@ Result<Selected> FileSource::select(const Selector& selector) const {
   const auto named = profile.labels.find(service_label);
   const bool has_name = named != profile.labels.end();
   if (!profile.samples.empty()) {
+    const auto ran = profile.labels.extract(std::string(load_time_label));
     Selected selected{std::move(profile)};
+    if (ran) selected.metadata.ran = Duration(parse_integer<int64_t>(ran.mapped()).value_or(0));
     if (!selector.service.empty() && !has_name) {
       selected.metadata.warnings.push_back(
           fmt::format("{} names no service, so all of it is shown", path_));

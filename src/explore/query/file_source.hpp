@@ -8,6 +8,9 @@
 namespace wick::query {
 
 // A file is one window, and is read whole whatever the selector's range.
+// In a pprof file whose load is of less time than its duration: that time, in nanoseconds.
+inline constexpr std::string_view load_time_label = "__load_time__";
+
 class FileSource : public ProfileSource {
  public:
   explicit FileSource(std::string path) : path_(std::move(path)) {}

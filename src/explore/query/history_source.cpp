@@ -95,6 +95,7 @@ Result<Sums> HistorySource::sums(const Selector& selector, Duration step,
         sums.measured = series.value_type;
         points.clear();
         for (const ProfileEntry& entry : entries) {
+          sums.window = std::max(sums.window, entry.duration);
           points.emplace_back((entry.start - selector.range.from) / step,
                               reading_of(entry, selector.reading));
         }

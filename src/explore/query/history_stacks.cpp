@@ -11,12 +11,13 @@ namespace {
 constexpr int64_t max_merged_samples = 30'000;
 constexpr size_t max_merged_frames = 3'000'000;
 
-// Whether the index alone shows it. Only CPU profiles tell how many samples they have.
+// Whether the index alone shows it. Only for CPU time is a total a guide to the stacks.
 bool has_many_samples(const history::Selection& selection) {
   int64_t samples = 0;
   std::ignore =
       history::read_index(selection, [&](const history::Series& series, auto entries) -> Result<> {
-        const int64_t period = series.value_type.period;
+        const int64_t period =
+            series.value_type.type == ProfileType::Cpu ? series.value_type.period : 0;
         for (const history::ProfileEntry& entry : entries) {
           samples += period > 0 ? std::min(entry.total / period, max_merged_samples) : 1;
         }

@@ -29,7 +29,7 @@ Result<> Merger::add(const Profile& profile) {
   sampled_ = {std::min(sampled_->from, window.from), std::max(sampled_->to, window.to)};
   measured_.period = std::min(measured_.period, profile.value_type.period);
   measured_.counts_goroutines &= profile.value_type.counts_goroutines;
-  longest_period_ = std::max(longest_period_, profile.value_type.period);
+  weights_.add(profile.total(), profile.value_type.period);
   std::erase_if(shared_labels_, [&](const auto& label) {
     const auto theirs = profile.labels.find(label.first);
     return theirs == profile.labels.end() || theirs->second != label.second;
@@ -42,9 +42,11 @@ Selected Merger::finish(const TimeRange& range) && {
   Profile profile = std::move(builder_).finish();
   profile.labels = std::move(shared_labels_);
   profile.value_type = measured_;
+  const int64_t weight = weights_.of_sum(measured_.type, total_);
+  if (measured_.type != ProfileType::Cpu) profile.value_type.period = weight;
   profile.start = range.from;
   profile.duration = range.length();
-  return {std::move(profile), {.sampled = sampled_, .sample_weight = longest_period_}};
+  return {std::move(profile), {.sampled = sampled_, .sample_weight = weight}};
 }
 
 }  // namespace wick::query

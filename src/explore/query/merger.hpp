@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "profile/builder.hpp"
+#include "profile/sample_weight.hpp"
 #include "query/source.hpp"
 
 namespace wick::query {
@@ -15,7 +16,8 @@ class Merger {
   size_t stacks() const { return builder_.profile().samples.size(); }
   size_t frames() const { return builder_.profile().stack_frames.size(); }
 
-  // Where sampling rates differ the period is the shortest, so that no stack counts as nothing.
+  // Where rates of CPU samples differ the period is the shortest, so that no stack counts as
+  // nothing.
   Selected finish(const TimeRange& range) &&;
 
  private:
@@ -23,7 +25,7 @@ class Merger {
   Labels shared_labels_;
   ValueType measured_;
   std::optional<TimeRange> sampled_;
-  int64_t longest_period_ = 0;
+  SampleWeights weights_;
   int64_t total_ = 0;
 };
 

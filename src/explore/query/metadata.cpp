@@ -1,12 +1,14 @@
 #include "query/metadata.hpp"
 
+#include <algorithm>
+
 #include "formats/common.hpp"
 
 namespace wick::query {
 
 std::optional<int64_t> Metadata::samples() const {
   if (sample_weight == 0) return std::nullopt;
-  return total / sample_weight;
+  return std::max<int64_t>(total / sample_weight, 1);
 }
 
 Duration Metadata::length() const {

@@ -27,18 +27,22 @@ struct Metadata {
   std::optional<TimeRange> sampled;  // from the first window to the last, where that is known
   int64_t total = 0;
   int64_t unfiltered_total = 0;  // before stacks were focused on or hidden
-  int64_t sample_weight = 0;     // the most that one sample adds; 0 where that is not known
+  int64_t sample_weight = 0;     // what one independent sample adds; 0 where that is not known
   std::optional<Plan> plan;
   std::optional<Peak> peak;
   std::vector<std::string> warnings;
   std::optional<TimeRange> left_out;  // a part of the range
   int64_t scale = 1;                  // values are in this many parts of the unit
   double instances = 1;               // of a level: how many it is the sum of, on average
+  Duration ran{};                     // the time that load_time.hpp gives, if it applies
 
+  // How many equal and independent samples would be as noisy as the total.
   std::optional<int64_t> samples() const;
 
-  // What the values were collected over: the range, or its peak. 0 where it is not known.
+  // Of the range, or its peak. 0 where it is not known.
   Duration length() const;
+  // What the total is divided by for its load.
+  Duration load_time() const { return ran > Duration::zero() ? ran : length(); }
 
   double in_units(int64_t value) const {
     return static_cast<double>(value) / static_cast<double>(scale);

@@ -1,7 +1,7 @@
-// Recovers the sampling period of a profile that has lost it, as Pyroscope's have. Any thread.
+// What one sample of a profile weighs, also where the profile does not say. Any thread.
 #pragma once
 
-#include "profile/profile.hpp"
+#include "query/source.hpp"
 
 namespace wick::query {
 
@@ -12,5 +12,12 @@ struct Periods {
 
 // For a profile in nanoseconds, with at least one sample.
 Periods infer_periods(const Profile& profile);
+
+// 0 for a period that no sampler can have had: Pyroscope claims a second.
+int64_t stated_period(const ValueType& measured);
+
+// For Metadata::sample_weight, of a profile with at least one sample. It also gives a CPU profile a
+// period in which no stack counts as nothing.
+int64_t settle_weight(Selected& selected);
 
 }  // namespace wick::query

@@ -13,9 +13,12 @@ bool Plan::allows(const TimeRange& range, WallTime now) const {
 
 Failure Plan::refuse(const TimeRange& range, WallTime now, std::string_view project) const {
   const std::string whose = project.empty() ? "" : fmt::format(" of project \"{}\"", project);
+  const bool is_named = tier != Plan().tier;
   const std::string message = fmt::format(
-      "the window starts at {}, but the {} plan{} reaches back to {}; the largest window is {}",
-      format_utc(range.from), tier, whose, format_utc(earliest(now)), format_duration(retention));
+      "the window starts at {}, but {} reaches back to {}; {}the largest window is {}",
+      format_utc(range.from), is_named ? fmt::format("the {} plan{}", tier, whose) : "--retention",
+      format_utc(earliest(now)), is_named ? "" : "unless it is raised, ",
+      format_duration(retention));
   return Failure(Error{ErrorKind::OutOfRetention,
                        message,
                        0,

@@ -266,19 +266,25 @@ Result<std::set<std::string>> PyroscopeSource::label_keys(const Selector& select
   return keys;
 }
 
-// Where sums would take a request for each service, a few listings find the newest of any.
-Result<std::optional<WallTime>> PyroscopeSource::newest_window(const Selector& selector) const {
+// Where sums would take a request for each of many services, this asks a few by name, and the
+// server's index for the rest.
+Result<Sums> PyroscopeSource::activity(const Selector& selector, Duration step) const {
   Querier& querier = *TRY(connect());
-  const auto scopes = TRY(querier.scopes({}, selector.all_labels(), span_of(selector.range)));
-  if (scopes.size() <= pyroscope::Method::most_parallel)
-    return ProfileSource::newest_window(selector);
-  TimeRange newest = selector.range;
-  while (newest.length() > 1s) {
-    const WallTime middle = newest.from + newest.length() / 2s * 1s;
-    const bool has_later = !TRY(querier.services(span_of({middle, selector.range.to})))->empty();
-    (has_later ? newest.from : newest.to) = middle;
+  const Span span = span_of(selector.range);
+  pyroscope::PointsQuery query{{}, {std::string(host_label)}, span.from, step / 1ms};
+  Sums sums;
+  for (const std::string& id : TRY(type_ids(querier, selector))) {
+    query.type_id = id;
+    auto scopes = TRY(querier.scopes(id, selector.all_labels(), span));
+    if (scopes.size() > pyroscope::Method::most_parallel) {
+      scopes.resize(pyroscope::Method::most_parallel);
+      scopes.front().span = span;
+    }
+    TRY(querier.points(query, std::move(scopes), [&](const Labels& host, Span at, int64_t) {
+      return sums.add(host, (at.from - span.from) / query.step, 1);
+    }));
   }
-  return newest.from;
+  return sums;
 }
 
 // The server answers alike for a wrong name, an idle service and a range it does not keep.

@@ -19,7 +19,7 @@ class PyroscopeSource : public ProfileSource {
   Result<Catalog> catalog(const Selector& selector) const override;
   Result<std::set<TypeName>> types(const Selector& selector) const override;
   Result<std::set<std::string>> label_keys(const Selector& selector) const override;
-  Result<std::optional<WallTime>> newest_window(const Selector& selector) const override;
+  Result<Sums> activity(const Selector& selector, Duration step) const override;
   Failure explain_absence(const Selector& selector) const override;
   std::unique_ptr<ProfileSource> for_query(Abandoned is_abandoned) const override;
 

@@ -6,6 +6,7 @@
 #include "formats/spelling/origin.hpp"
 #include "query/condenser.hpp"
 #include "query/merger.hpp"
+#include "query/period.hpp"
 
 namespace wick::query {
 namespace {
@@ -106,6 +107,7 @@ class StackReader {
 
   Stacks from_profiles(int64_t max_nodes) {
     is_pruned_ = false;
+    weights_ = {};
     Merger merger;
     std::optional<Condenser> condenser;
     const bool are_goroutines = std::ranges::all_of(queries_, [](const StackQuery& query) {
@@ -119,6 +121,7 @@ class StackReader {
           return fail(ErrorKind::Invalid, "cannot add {} to {}", part.value_type.unit,
                       measured_.unit);
         }
+        weights_.add(part.total(), stated_period(part.value_type));
         part.value_type =
             measured_ = {selector_.type_or_cpu(), part.value_type.unit, 0, are_goroutines};
         if (!condenser && selector_.view &&
@@ -139,6 +142,9 @@ class StackReader {
     Profile& profile = selected.profile;
     profile.labels = selector_.all_labels();
     profile.value_type = measured_;
+    profile.value_type.period = weights_.of_sum(
+        measured_.type, std::max(profile.total(), selected.metadata.unfiltered_total));
+    selected.metadata.sample_weight = profile.value_type.period;
     profile.start = selector_.range.from;
     profile.duration = selector_.range.length();
     selected.metadata.sampled.reset();
@@ -150,6 +156,7 @@ class StackReader {
   std::span<const StackQuery> queries_;
   const pyroscope::Volume& volume_;
   ValueType measured_;
+  SampleWeights weights_;
   bool is_pruned_ = false;
 };
 

@@ -2,37 +2,27 @@
 
 #include <algorithm>
 
-#include "formats/common.hpp"
 #include "profile/levels.hpp"
 #include "query/levels.hpp"
+#include "query/load_time.hpp"
 #include "query/period.hpp"
 #include "query/timeline.hpp"
 
 namespace wick::query {
 namespace {
 
-// Returns the weight of one sample, or 0. A period that is missing or that no sampler can have had
-// is replaced: a file saved from Pyroscope claims a second.
-int64_t settle_period(Selected& selected) {
-  constexpr int64_t shortest_real_period = 1000;
-  constexpr int64_t pyroscope_period = 1'000'000'000;
-  ValueType& measured = selected.profile.value_type;
-  if (measured.unit == formats::samples_unit) return 1;
-  // Other types record events of any size, so their values do not tell how many there were.
-  if ((measured.type != ProfileType::Cpu && measured.type != ProfileType::Wall) ||
-      measured.unit != "nanoseconds")
-    return 0;
-  const int64_t least = std::ranges::min(selected.profile.samples, {}, &Sample::value).value;
-  const bool plausible = measured.period >= shortest_real_period && measured.period / 2 <= least &&
-                         measured.period != pyroscope_period;
-  if (selected.metadata.sample_weight > 0 || plausible) {
-    return std::max(selected.metadata.sample_weight, measured.period);
+Result<> settle_time(const ProfileSource& source, const Selector& selector, Selected& selected) {
+  Metadata& metadata = selected.metadata;
+  std::vector<Stretch> ran;
+  if (!source.is_file() && !reads_levels(source, selector)) ran = TRY(load_time(source, selector));
+  if (metadata.peak) {
+    // For a file that is exported.
+    selected.profile.start = ran.empty() ? metadata.peak->intervals.front().from : ran.front().from;
+    selected.profile.duration = metadata.peak->length;
+  } else if (!ran.empty()) {
+    metadata.ran = duration_of(ran);
   }
-  // A wait counts at its own length, so only a profiler that states a period has counts.
-  if (measured.type == ProfileType::Wall) return 0;
-  const Periods periods = infer_periods(selected.profile);
-  measured.period = periods.shortest;
-  return periods.longest;
+  return {};
 }
 
 }  // namespace
@@ -102,11 +92,10 @@ Result<Selected> fetch(const ProfileSource& source, const Selector& selector,
   metadata = describe_profile(selected.profile, std::move(metadata));
   if (!selector.service.empty()) metadata.service = selector.service;
   metadata.source = source.kind();
-  if (!selected.profile.samples.empty()) metadata.sample_weight = settle_period(selected);
+  if (!selected.profile.samples.empty()) metadata.sample_weight = settle_weight(selected);
   if (!source.is_file()) metadata.plan = selector.plan;
-  // An exported file then gives the same cores.
-  if (peak) selected.profile.duration = peak->length;
   metadata.peak = std::move(peak);
+  TRY(settle_time(source, narrowed, selected));
   if (!selected.tables) filter.apply(selected.profile);
   metadata.total = selected.profile.total();
   if (metadata.total == 0 && request.filter == FilterPatterns{.hide_idle = true}) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "query/timeline.hpp"
+#include "query/window_bounds.hpp"
 
 namespace wick::query {
 
@@ -39,8 +39,8 @@ Result<Selector> Gate::selector(const Request& request) const {
   const auto moment = parse_time(request.around, now_);
   if (!moment) return with_context(moment.error(), "--around");
   const Duration half = request.window.value_or(default_range_length) / 2;
-  selector.range = {*moment - half, *moment + half};
-  // Time that has yet to pass would thin out the cores.
+  selector.range = {std::chrono::floor<std::chrono::seconds>(*moment - half),
+                    std::chrono::ceil<std::chrono::seconds>(*moment + half)};
   if (selector.range.from < now_) selector.range.to = std::min(selector.range.to, now_);
   return selector;
 }
@@ -83,14 +83,23 @@ Result<Selector> Gate::admit(Selector selector) const {
 
 Result<Selector> Gate::admit(const Request& request) const {
   Selector admitted = TRY(admit(TRY(selector(request))));
-  if (request.around.empty()) {
+  if (source_.is_file()) return admitted;
+  if (request.around.empty() && request.range.from.empty() && request.range.to.empty()) {
     admitted.range = admitted.range.earlier_by(TRY(time_not_stored(request, admitted)));
     return admitted;
   }
+  if (request.around.empty()) return without_open_window(request, std::move(admitted));
   // A trace span is far shorter than the window that holds its samples.
-  admitted.range.from =
-      TRY(start_covering(source_, admitted, TRY(parse_time(request.around, now_))));
-  return admit(std::move(admitted));
+  admitted.range = TRY(range_covering(source_, admitted, TRY(parse_time(request.around, now_))));
+  if (admitted.range.from < now_) admitted.range.to = std::min(admitted.range.to, now_);
+  return without_open_window(request, TRY(admit(std::move(admitted))));
+}
+
+Result<Selector> Gate::without_open_window(const Request& request, Selector admitted) const {
+  if (admitted.range.to != now_ || !request.range.to.empty() || source_.is_file()) return admitted;
+  const WallTime end = TRY(stored_until(source_, admitted, now_));
+  if (end > admitted.range.from) admitted.range.to = end;
+  return admitted;
 }
 
 Result<Duration> Gate::time_not_stored(const Request& request, const Selector& admitted) const {
@@ -98,11 +107,7 @@ Result<Duration> Gate::time_not_stored(const Request& request, const Selector& a
       source_.is_file()) {
     return Duration();
   }
-  Selector recent = admitted;
-  recent.range.from = now_ - 1min;
-  const auto newest = TRY(source_.newest_window(recent));
-  if (!newest) return Duration();
-  const Duration lag = now_ - *newest - 1s;
+  const Duration lag = now_ - TRY(stored_until(source_, admitted, now_));
   const auto allows = [&](const Plan& plan) {
     return plan.allows(admitted.range.earlier_by(lag), now_);
   };

@@ -48,10 +48,13 @@ class Gate {
   [[nodiscard]] Result<Selector> admit(Selector selector) const;
   [[nodiscard]] Result<Selector> admit(const Request& request) const;
 
-  // A range that ends now lacks the window that is still open, so its load would read low. This is
-  // how far to move it back, so that it ends with the newest stored window.
+  // A range that ends now would gain the window that is still open. This is how far to move it
+  // back, so that it ends where that window starts. It is 0 for a range with a fixed start.
   [[nodiscard]] Result<Duration> time_not_stored(const Request& request,
                                                  const Selector& admitted) const;
+  // Cuts a range that still ends now there instead.
+  [[nodiscard]] Result<Selector> without_open_window(const Request& request,
+                                                     Selector admitted) const;
 
  private:
   Result<void> check_other_plans(const Selector& selector) const;

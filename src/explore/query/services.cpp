@@ -4,6 +4,7 @@
 
 #include "profile/types.hpp"
 #include "query/levels.hpp"
+#include "query/load_time.hpp"
 
 namespace wick::query {
 namespace {
@@ -39,12 +40,16 @@ Result<Services> list_services(const ProfileSource& source, const Selector& sele
     group_by.emplace_back(label);
 
   Services services;
+  std::optional<LoadTimes> times;
   std::map<Labels, ServiceTally> tallies;
   for (const auto& type : TRY(types_to_list(source, selector))) {
     Selector typed = selector;
     typed.type = type;
-    const Sums sums = TRY(source.sums(typed, std::chrono::days(1), group_by));
     const bool shown = source.is_file() || type == selector.type_or_cpu();
+    const bool is_timed = shown && !source.is_file() && !reads_levels(source, selector);
+    if (is_timed) times.emplace(TRY(LoadTimes::read(source, typed, service_keys(), group_by)));
+    const Sums& sums =
+        is_timed ? times->sums() : TRY(source.sums(typed, std::chrono::days(1), group_by));
     if (shown) services.metadata = describe_sums(source, selector, sums);
     for (const auto& [group, total] : sums.totals()) {
       ServiceTally& tally = tallies[only_labels(group, service_keys())];
@@ -68,10 +73,14 @@ Result<Services> list_services(const ProfileSource& source, const Selector& sele
     }
   }
   if (source.is_file()) {
-    services.metadata.range = describe_profile(TRY(source.select(selector)).profile).range;
+    const Selected whole = TRY(source.select(selector));
+    services.metadata.range = describe_profile(whole.profile).range;
+    services.metadata.ran = whole.metadata.ran;
   }
+  if (times) services.metadata.ran = duration_of(TRY(times->of()));
   for (auto& [key, tally] : tallies) {
     if (!tally.listed) continue;
+    tally.row.load_time = times ? duration_of(TRY(times->of(key))) : services.metadata.load_time();
     tally.row.name = label_value(key, service_label);
     tally.row.project = label_value(key, project_label);
     tally.row.instances = tally.instances.size();

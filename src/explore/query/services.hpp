@@ -13,6 +13,7 @@ struct ServiceRow {
   std::string name;
   std::string project;
   int64_t total = 0;
+  Duration load_time{};
   size_t instances = 0;
   std::set<std::string> versions;
   std::vector<TypeName> types;  // in the order of --type's help

@@ -164,7 +164,7 @@ Result<Side> fetch_side(const Gate& gate, const Request& request, const Choice& 
   Metadata& metadata = side.selected.metadata;
   metadata.left_out = choice.left_out;
   if (source.is_file()) {
-    side.presence = {1, side.selected.profile.duration};
+    side.presence = {1, metadata.load_time()};
     return side;
   }
   side.presence = TRY(find_presence(source, choice.selector));
@@ -205,6 +205,10 @@ Result<Sides> fetch_sides(const Gate& gate, const Request& request, const SidesR
     for (Choice* choice : {&choices.base, &choices.next}) {
       choice->selector.range = choice->selector.range.earlier_by(lag);
     }
+  }
+  for (Choice* choice : {&choices.base, &choices.next}) {
+    if (choice->file.empty())
+      choice->selector = TRY(gate.without_open_window(request, choice->selector));
   }
   const auto launch = gate.source().is_concurrent() ? std::launch::async | std::launch::deferred
                                                     : std::launch::deferred;

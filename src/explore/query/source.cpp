@@ -86,10 +86,8 @@ Result<std::set<std::string>> ProfileSource::label_keys(const Selector& selector
   return keys;
 }
 
-Result<std::optional<WallTime>> ProfileSource::newest_window(const Selector& selector) const {
-  const Sums found = TRY(sums(selector, std::chrono::seconds(1), {}));
-  if (found.groups().empty() || found.groups().begin()->second.size() < 2) return std::nullopt;
-  return selector.range.from + std::chrono::seconds(found.groups().begin()->second.rbegin()->first);
+Result<Sums> ProfileSource::activity(const Selector& selector, Duration step) const {
+  return sums(selector, step, {std::string(host_label)});
 }
 
 Failure no_data(std::string_view reason, std::string message, Details details) {
@@ -125,8 +123,14 @@ Labels only_labels(const Labels& labels, const std::vector<std::string>& keys) {
   return kept;
 }
 
+Selector every_service(const Selector& selector) {
+  Selector all{.range = selector.range, .plan = selector.plan, .confined = selector.confined};
+  if (all.confined) all.labels = only_labels(selector.labels, {std::string(project_label)});
+  return all;
+}
+
 std::vector<std::string> instance_labels() {
-  return {"instance", "pod"};
+  return {std::string(host_label), "pod"};
 }
 
 int64_t usual_gap(const Sums::Points& points) {
@@ -135,9 +139,9 @@ int64_t usual_gap(const Sums::Points& points) {
   return median_gap(std::move(gaps));
 }
 
-int64_t usual_gap(const Sums& sums) {
+int64_t usual_gap(const std::map<Labels, Sums::Points>& groups) {
   std::vector<int64_t> gaps;
-  for (const auto& [group, points] : sums.groups()) add_gaps(points, gaps);
+  for (const auto& [group, points] : groups) add_gaps(points, gaps);
   return median_gap(std::move(gaps));
 }
 

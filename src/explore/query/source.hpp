@@ -22,6 +22,7 @@ namespace wick::query {
 inline constexpr std::string_view service_label = "service_name";
 inline constexpr std::string_view project_label = "project";
 inline constexpr std::string_view version_label = "version";
+inline constexpr std::string_view host_label = "instance";
 
 // How a request names a label's absence. An empty value would more likely be an unset variable.
 inline constexpr std::string_view absent_value = R"("")";
@@ -85,6 +86,7 @@ class Sums {
   int64_t total() const { return total_; }
 
   ValueType measured;
+  Duration window{};  // the longest of them, if the source keeps that
   std::vector<std::string> warnings;
 
  private:
@@ -130,10 +132,9 @@ class ProfileSource {
   [[nodiscard]] virtual Result<std::set<TypeName>> types(const Selector& selector) const;
   [[nodiscard]] virtual Result<std::set<std::string>> label_keys(const Selector& selector) const;
 
-  // The second in which the selector's newest window began. Nothing if its range has no run of
-  // them.
-  [[nodiscard]] virtual Result<std::optional<WallTime>> newest_window(
-      const Selector& selector) const;
+  // As sums by host, but good only for which steps have samples. Among very many services it may
+  // miss the newest.
+  [[nodiscard]] virtual Result<Sums> activity(const Selector& selector, Duration step) const;
 
   // Why the selector matches nothing.
   virtual Failure explain_absence(const Selector& selector) const = 0;
@@ -156,11 +157,17 @@ std::string label_value(const Labels& labels, std::string_view key);
 
 Labels only_labels(const Labels& labels, const std::vector<std::string>& keys);
 
+// The CPU time of all that its caller may read, in the same range.
+Selector every_service(const Selector& selector);
+
 // The labels that tell one instance from another.
 std::vector<std::string> instance_labels();
 
 // The median number of steps between neighbouring points, or 0 if there is none.
 int64_t usual_gap(const Sums::Points& points);
-int64_t usual_gap(const Sums& sums);
+int64_t usual_gap(const std::map<Labels, Sums::Points>& groups);
+inline int64_t usual_gap(const Sums& sums) {
+  return usual_gap(sums.groups());
+}
 
 }  // namespace wick::query

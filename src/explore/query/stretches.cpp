@@ -14,6 +14,23 @@ std::vector<Stretch> union_of(std::vector<Stretch> stretches) {
   return joined;
 }
 
+std::vector<Stretch> intersection(std::span<const Stretch> a, std::span<const Stretch> b) {
+  std::vector<Stretch> both;
+  while (!a.empty() && !b.empty()) {
+    const Stretch shared{std::max(a[0].from, b[0].from), std::min(a[0].to, b[0].to)};
+    if (shared.from < shared.to) both.push_back(shared);
+    auto& ended = a[0].to < b[0].to ? a : b;
+    ended = ended.subspan(1);
+  }
+  return both;
+}
+
+Duration duration_of(std::span<const Stretch> stretches) {
+  Duration sum{};
+  for (const Stretch& each : stretches) sum += each.to - each.from;
+  return sum;
+}
+
 double length_of(std::span<const Stretch> stretches) {
   double length = 0;
   for (const Stretch& each : stretches)

@@ -17,8 +17,13 @@ struct Stretch {
 // The time that any of them covers, in order, at level 1.
 std::vector<Stretch> union_of(std::vector<Stretch> stretches);
 
+// The time that both cover, where each is in order and does not overlap itself.
+std::vector<Stretch> intersection(std::span<const Stretch> a, std::span<const Stretch> b);
+
 // In nanoseconds.
 double length_of(std::span<const Stretch> stretches);
+// Of stretches that do not overlap.
+Duration duration_of(std::span<const Stretch> stretches);
 
 // Adds level times nanoseconds to each step of the range that a stretch overlaps.
 void spread(std::span<const Stretch> stretches, const TimeRange& range, Duration step,

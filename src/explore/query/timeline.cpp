@@ -1,9 +1,13 @@
 #include "query/timeline.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
+#include "base/nearest.hpp"
+#include "pyroscope/labels.hpp"
 #include "query/levels.hpp"
+#include "query/load_time.hpp"
 
 namespace wick::query {
 namespace {
@@ -11,8 +15,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int64_t usual_timeline_steps = 240;
-constexpr Duration default_window = 15s;
-constexpr Duration longest_window = 1min;
 
 Duration whole_multiple(Duration least, Duration unit) {
   return (least + unit - 1ns) / unit * unit;
@@ -35,6 +37,7 @@ struct Stepped {
   Sums sums;
   Duration step{};
   Duration window = 1s;
+  std::vector<Stretch> ran;  // the time that the load is of; none for a level
 };
 
 // A window counts whole in the step where it starts. Steps that held one window and then two would
@@ -53,8 +56,7 @@ Result<Stepped> sum_by_step(const ProfileSource& source, const Selector& selecto
   recent.range.to = std::min(selector.range.to, selector.range.from + (last + 1) * result.step);
   recent.range.from = std::max(selector.range.from, recent.range.to - 10min);
   const Duration gap = usual_gap(TRY(source.sums(recent, 1s, instance_labels()))) * 1s;
-  // A longer gap is more likely idleness than a window.
-  if (gap > 0s && gap <= longest_window) result.window = gap;
+  if (gap > 0s && gap <= longest_measured_window) result.window = gap;
   // Windows shorter than the default allow a short range finer steps.
   const bool refine = !asked && gap > 0s && gap < default_window && result.step == default_window;
   const Duration least =
@@ -63,6 +65,7 @@ Result<Stepped> sum_by_step(const ProfileSource& source, const Selector& selecto
   if (std::exchange(result.step, fitted) != fitted) {
     result.sums = TRY(source.sums(selector, fitted, group_by));
   }
+  if (!reads_levels(source, selector)) result.ran = TRY(load_time(source, selector));
   return result;
 }
 
@@ -73,20 +76,36 @@ std::vector<TimelinePoint> points_of(const Sums::Points& points, const Stepped& 
     const WallTime start = range.from + step * stepped.step;
     const Duration length =
         std::min(stepped.step, whole_multiple(range.to - start, stepped.window));
-    series.push_back({start, value, length});
+    const Duration ran =
+        duration_of(intersection(stepped.ran, std::array{Stretch{start, start + length}}));
+    series.push_back({start, value, ran >= stepped.window ? ran : length});
   }
   return series;
+}
+
+// For a key that no sample has. One of Wick's own may well be absent, but another is a mistake.
+Result<> check_grouping(const ProfileSource& source, const Selector& selector,
+                        const std::string& key) {
+  if (std::ranges::count(pyroscope::standard_labels, key) > 0) return {};
+  const std::set<std::string> keys = TRY(source.label_keys(selector));
+  if (keys.contains(key)) return {};
+  if (keys.empty()) return fail(ErrorKind::Invalid, "--group-by: these samples have no labels");
+  return fail(ErrorKind::Invalid,
+              "--group-by: no sample has the label \"{}\"; the nearest is \"{}\", of: {}", key,
+              nearest(key, std::vector(keys.begin(), keys.end())), fmt::join(keys, ", "));
 }
 
 Result<Timeline> file_timeline(const ProfileSource& source, const Selector& selector,
                                const std::string& group_by) {
   const Selected selected = TRY(source.select(selector));
-  Timeline timeline{describe_profile(selected.profile), group_by, selected.profile.duration};
+  TRY(check_grouping(source, selector, group_by));
+  Timeline timeline{describe_profile(selected.profile, {.ran = selected.metadata.ran}), group_by,
+                    selected.profile.duration};
   timeline.metadata.source = source.kind();
   const int64_t total = timeline.metadata.total;
   timeline.series = {{label_value(selected.profile.labels, group_by), false, total}};
   if (selected.profile.start != WallTime() && timeline.step > 0s) {
-    timeline.series[0].points = {{selected.profile.start, total, timeline.step}};
+    timeline.series[0].points = {{selected.profile.start, total, timeline.metadata.load_time()}};
   }
   return timeline;
 }
@@ -147,7 +166,9 @@ Result<Timeline> make_timeline(const ProfileSource& source, const Selector& sele
   if (source.is_file()) return file_timeline(source, selector, group_by);
   Stepped stepped = TRY(sum_by_step(source, selector, step, {group_by}));
   Timeline timeline{describe_sums(source, selector, stepped.sums), group_by, stepped.step};
+  timeline.metadata.ran = duration_of(stepped.ran);
   std::map<Labels, int64_t> totals = stepped.sums.totals();
+  if (totals.size() == 1 && totals.contains({})) TRY(check_grouping(source, selector, group_by));
   if (reads_levels(source, selector)) {
     const Tracks tracks = TRY(read_tracks(source, selector, stepped.step));
     stepped.sums = TRY(levels_by_step(tracks, selector.range, stepped.step, {group_by}));
@@ -241,24 +262,6 @@ Result<Peak> find_peak(const ProfileSource& source, const Selector& selector,
     peak.length += point.length;
   }
   return peak;
-}
-
-Result<WallTime> start_covering(const ProfileSource& source, const Selector& selector,
-                                WallTime moment) {
-  WallTime start = selector.range.from;
-  if (source.is_file() || start <= moment - longest_window) return start;
-  const WallTime second = std::chrono::floor<std::chrono::seconds>(moment);
-  Selector near = selector;
-  near.range = {second - longest_window, second + longest_window};
-  const Sums sums = TRY(source.sums(near, 1s, instance_labels()));
-  const Duration gap = usual_gap(sums) * 1s;
-  for (const auto& [group, points] : sums.groups()) {
-    const auto later = points.upper_bound(longest_window / 1s);
-    if (later == points.begin()) continue;
-    const WallTime opened = near.range.from + std::prev(later)->first * 1s;
-    if (second - opened <= (gap > 0s ? gap : default_window)) start = std::min(start, opened);
-  }
-  return start;
 }
 
 Result<Presence> find_presence(const ProfileSource& source, const Selector& selector) {

@@ -53,10 +53,6 @@ struct Timeline {
 [[nodiscard]] Result<Peak> find_peak(const ProfileSource& source, const Selector& selector,
                                      std::optional<Duration> step, double percent);
 
-// The start of the range, moved back to that of any window which was open at `moment`.
-[[nodiscard]] Result<WallTime> start_covering(const ProfileSource& source, const Selector& selector,
-                                              WallTime moment);
-
 struct Presence {
   size_t instances = 0;
   Duration time{};  // summed over them, each without the long gaps between its windows

@@ -13,21 +13,14 @@ namespace {
 using namespace std::chrono_literals;
 using query::Metadata;
 
-// Averaged over a window that is mostly before the first sample, a busy service would look idle.
 std::optional<std::string> load(const Metadata& metadata) {
-  const auto overall = metadata.load(metadata.total, metadata.length());
-  if (!overall || metadata.measured.type.is_level()) return std::nullopt;
-  const double sampled =
-      metadata.sampled && !metadata.peak
-          ? metadata.load(metadata.total, metadata.sampled->length()).value_or(*overall)
-          : *overall;
+  const auto figure = metadata.load(metadata.total, metadata.load_time());
+  if (!figure || metadata.measured.type.is_level()) return std::nullopt;
   const std::string unit = metadata.load_unit();
-  const std::string_view mean = unit == "threads" ? " on average" : "";
-  if (std::abs(sampled - *overall) <= std::abs(*overall) * 0.1) {
-    return fmt::format("{}{}", quantity(*overall, unit), mean);
-  }
-  return fmt::format("{}{} over the {} sampled", quantity(sampled, unit), mean,
-                     rounded_duration(metadata.sampled->length()));
+  const std::string text = quantity(*figure, unit) + (unit == "threads" ? " on average" : "");
+  if (std::chrono::abs(metadata.load_time() - metadata.length()) <= metadata.length() / 50)
+    return text;
+  return fmt::format("{} over the {} sampled", text, rounded_duration(metadata.load_time()));
 }
 
 std::string_view total_word(const Metadata& metadata) {
@@ -50,7 +43,10 @@ bool names_itself(std::string_view unit) {
 }  // namespace
 
 std::string rounded_duration(Duration duration) {
-  if (duration < 1ms) return fmt::format("{}ns", duration.count());
+  const auto nanoseconds = static_cast<double>(duration.count());
+  if (duration < 1us) return fmt::format("{}ns", duration.count());
+  if (duration < 999'500ns) return fmt::format("{:.3g}us", nanoseconds / 1e3);
+  if (duration < 10ms) return fmt::format("{:.2g}ms", nanoseconds / 1e6);
   if (duration < 1s) return format_duration(duration);
   if (duration >= 1min) return format_duration(duration - duration % 1s);
   return fmt::format("{:.3g}s", std::chrono::duration<double>(duration).count());
@@ -62,6 +58,11 @@ std::string bare_quantity(double value, std::string_view unit) {
   if (unit == "nanoseconds") {
     const auto size = static_cast<int64_t>(std::min(std::abs(value), 0x1p62));
     return (value < 0 ? "-" : "") + rounded_duration(Duration(size));
+  }
+  if (const double size = std::abs(value); size > 1e-12 && size < 0.1) {
+    // Two significant digits, or a week's load of a quiet service would be 0.00.
+    return fmt::format("{:.{}f}", value,
+                       1 - static_cast<int>(std::floor(std::log10(size * 1.005))));
   }
   const bool is_whole = unit != "cores" && std::abs(value - std::round(value)) < 5e-4;
   return fmt::format("{:.{}f}", value, is_whole ? 0 : 2);

@@ -69,8 +69,17 @@ void add_locations(Json& graph, const std::vector<query::Site>& sites,
   graph["node_locations"] = places;
 }
 
+// A small one keeps three significant digits.
 Json rounded_or_null(std::optional<double> value) {
-  return value ? Json(to_four_places(*value)) : Json();
+  if (!value) return {};
+  if (std::abs(*value) >= 0.01 || std::abs(*value) < 1e-12) return to_four_places(*value);
+  const double scale = std::pow(10, 2 - std::floor(std::log10(std::abs(*value))));
+  return std::round(*value * scale) / scale;
+}
+
+Json load_seconds_json(const query::Metadata& metadata, Duration time) {
+  if (metadata.measured.type.is_level() || !metadata.load(0, time)) return {};
+  return to_four_places(std::chrono::duration<double>(time).count());
 }
 
 // Adds "cores" and "load" for a value that was collected over `length`.
@@ -115,8 +124,9 @@ Json metadata_json(const query::Metadata& metadata) {
           {"from", bound(metadata.range, &query::TimeRange::from)},
           {"to", bound(metadata.range, &query::TimeRange::to)},
           {"total", value_json(metadata.total, metadata)},
-          {"cores", rounded_or_null(metadata.cores(metadata.total, metadata.length()))},
-          {"load", rounded_or_null(metadata.load(metadata.total, metadata.length()))},
+          {"cores", rounded_or_null(metadata.cores(metadata.total, metadata.load_time()))},
+          {"load", rounded_or_null(metadata.load(metadata.total, metadata.load_time()))},
+          {"load_seconds", load_seconds_json(metadata, metadata.load_time())},
           {"load_unit", metadata.load_unit()},
           {"level", metadata.measured.type.is_level()},
           {"tier", plan ? Json(plan->tier) : Json()},
@@ -239,7 +249,7 @@ Json series_json(const query::TimelineSeries& series, const query::Metadata& met
   Json json = with_load({{"name", text_or_null(series.name)},
                          {"rest", series.is_rest},
                          {"total", value_json(series.total, metadata)}},
-                        metadata, series.total, metadata.length());
+                        metadata, series.total, metadata.load_time());
   Json& points = json["points"] = Json::array();
   for (const query::TimelinePoint& point : series.points) {
     points.push_back(
@@ -330,7 +340,8 @@ std::string json_services(const query::Services& services) {
         data["services"].emplace_back(with_load({{"name", text_or_null(row.name)},
                                                  {"project", text_or_null(row.project)},
                                                  {"total", value_json(row.total, metadata)}},
-                                                metadata, row.total, metadata.length()));
+                                                metadata, row.total, row.load_time));
+    json["load_seconds"] = load_seconds_json(metadata, row.load_time);
     json["instances"] = row.instances;
     json["versions"] = row.versions;
     Json& types = json["types"] = Json::array();

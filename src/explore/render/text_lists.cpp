@@ -57,7 +57,9 @@ std::string sparkline(const query::TimelineSeries& series, const query::Timeline
 
 std::string text_services(const query::Services& services, const Terminal& terminal) {
   const query::Metadata& metadata = services.metadata;
-  const size_t load_columns = metadata.cores(0, metadata.length()) ? 7 : 16;
+  size_t load_columns = metadata.cores(0, metadata.length()) ? 7 : 16;
+  for (const query::ServiceRow& row : services.rows)
+    load_columns = std::max(load_columns, load_cell(row.total, row.load_time, metadata).size());
   std::string title = load_title(metadata);
   std::ranges::transform(title, title.begin(), [](uint8_t c) { return std::toupper(c); });
   std::string text = heading(metadata, terminal, "all services", "services") + "\n";
@@ -65,9 +67,11 @@ std::string text_services(const query::Services& services, const Terminal& termi
                       {fmt::format("{:>{}}  INSTANCES  SERVICE", title, load_columns)});
   for (const query::ServiceRow& row : services.rows) {
     const std::string figures =
-        fmt::format("{:>{}}  {:9}  ", load_cell(row.total, metadata.length(), metadata),
-                    load_columns, row.instances);
+        fmt::format("{:>{}}  {:9}  ", load_cell(row.total, row.load_time, metadata), load_columns,
+                    row.instances);
     std::string label = row.name.empty() ? "(no name)" : row.name;
+    if (row.load_time < metadata.load_time() * 9 / 10)
+      label += " · for " + rounded_duration(row.load_time);
     if (!row.project.empty()) label += " · project " + row.project;
     if (!row.versions.empty()) label += fmt::format(" · version {}", fmt::join(row.versions, ", "));
     if (row.types != std::vector<TypeName>{ProfileType::Cpu}) {
@@ -98,7 +102,7 @@ std::string text_timeline(const query::Timeline& timeline, size_t top, const Ter
     std::vector<std::string> parts = {series.name.empty() ? "(none)" : series.name};
     if (series.is_rest) parts[0] = "(all others)";
     parts.push_back((timed ? "mean " : "total ") +
-                    load_cell(series.total, metadata.length(), metadata));
+                    load_cell(series.total, metadata.load_time(), metadata));
     if (series.points.empty()) {
       text += dotted_line(terminal, "", parts);
       continue;

@@ -128,7 +128,10 @@ class Scan {
 std::map<uint32_t, ProfileEntry> spans_of(Entries entries) {
   std::map<uint32_t, ProfileEntry> spans;
   for (const ProfileEntry& entry : entries) {
-    ProfileEntry& span = spans.try_emplace(entry.series, entry).first->second;
+    const auto [known, is_new] = spans.try_emplace(entry.series, entry);
+    ProfileEntry& span = known->second;
+    if (!is_new && __builtin_add_overflow(span.total, entry.total, &span.total))
+      span.total = INT64_MAX;
     const WallTime end = std::max(span.start + span.duration, entry.start + entry.duration);
     span.start = std::min(span.start, entry.start);
     span.duration = end - span.start;
@@ -255,7 +258,7 @@ Result<ReadReport> read_sums(const Selection& selection,
         PartSum next{
             {}, std::move(sum.part.names), std::move(sum.part.stacks), std::move(sum.values)};
         for (const auto& [series, span] : spans_of(entries))
-          next.headings.push_back(file.index().heading(span));
+          next.headings.emplace_back(file.index().heading(span)).samples = {{.value = span.total}};
         return pass_on(std::move(next));
       });
     }));

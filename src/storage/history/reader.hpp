@@ -42,7 +42,7 @@ struct ReadReport {
 
 // The selected profiles of one part, added up.
 struct PartSum {
-  std::vector<Profile> headings;  // as read_merged gives them, without samples
+  std::vector<Profile> headings;  // as read_merged gives them, with each total as one sample
   Names names;
   StackTable stacks;
   std::vector<int64_t> values;  // by stack

@@ -89,7 +89,7 @@ struct FakeGoroutines {
   // By the outermost function but runtime.goexit, and the mark.
   std::map<std::string, int64_t> counts(golang::GoroutineLimits limits = {}) {
     std::map<std::string, int64_t> found;
-    for (const auto& [stack, value] : must(read(limits))) {
+    for (const auto& [stack, value, weight] : must(read(limits))) {
       auto names = subject.names(stack);
       std::erase(names, "runtime.goexit");
       found[names.back() + std::string(stack.mark)] += value;

@@ -178,8 +178,9 @@ class Counter {
     Samples samples;
     while (!counts_.empty()) {
       auto entry = counts_.extract(counts_.begin());
-      samples.push_back(
-          {std::move(entry.key()), std::llround(static_cast<double>(entry.mapped()) * scale)});
+      samples.push_back({std::move(entry.key()),
+                         std::llround(static_cast<double>(entry.mapped()) * scale),
+                         std::llround(std::ceil(scale))});
     }
     return samples;
   }

@@ -7,6 +7,7 @@
 
 #include "base/lru.hpp"
 #include "golang/batches.hpp"
+#include "profile/sample_weight.hpp"
 
 namespace wick::golang {
 namespace {
@@ -232,7 +233,8 @@ std::optional<HeapProfile::Weights> HeapProfile::weigh(const ProcessView& target
     if (!record.adds_up) ++doubtful;
     const auto add = [&](std::vector<Weighed>& to, uint64_t count) {
       if (count == 0) return;
-      to.push_back({index, count, estimate_bytes(count, record.size, rate)});
+      to.push_back({index, count, estimate_bytes(count, record.size, rate),
+                    allocation_weight(estimate_bytes(1, record.size, rate), rate)});
       bytes_in_all += static_cast<double>(to.back().bytes);
     };
     // Allocations are counted at once in a future cycle, so they need no garbage collection.
@@ -259,12 +261,12 @@ Samples HeapProfile::with_stacks(const ProcessView& target, std::vector<Weighed>
   std::ranges::sort(weighed.begin(), rest, std::greater(), &Weighed::bytes);
   Samples samples;
   std::vector<uint64_t> addresses;
-  for (const auto [index, count, bytes] : std::span(weighed).first(kept)) {
+  for (const auto [index, count, bytes, weight] : std::span(weighed).first(kept)) {
     addresses.resize(buckets_[index].depth);
     const bool is_read =
         read_words(target.memory, buckets_[index].address + sizeof(BucketHeader), addresses);
     samples.push_back(
-        {is_read ? bucket_stack(target, addresses) : GoStack{.mark = unread_mark}, bytes});
+        {is_read ? bucket_stack(target, addresses) : GoStack{.mark = unread_mark}, bytes, weight});
   }
   if (rest == weighed.end()) return samples;
   const auto add = [](int64_t sum, const Weighed& one) { return sum + one.bytes; };

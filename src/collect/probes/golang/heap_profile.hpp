@@ -35,6 +35,7 @@ class HeapProfile {
     size_t bucket;
     uint64_t count;
     int64_t bytes;
+    int64_t weight;  // of one of them
   };
   struct Weights {
     std::vector<Weighed> allocated, in_use;

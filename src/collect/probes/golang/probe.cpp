@@ -252,14 +252,15 @@ class GoProbe : public sampler::Probe {
   void give(const Followed& each, ProfileType type, Samples& samples, Sink& sink) {
     Binary& binary = each.process.binary();
     binary.set_user(each.key.pid);
-    for (const auto& [stack, value] : std::exchange(samples, {})) {
+    for (const auto& [stack, value, weight] : std::exchange(samples, {})) {
       binary.to_words(stack, host_.stores().namer.names(), words_);
       sink.on_sample({.process = each.key,
                       .process_name = each.name,
                       .status = stack.status,
                       .user = words_,
                       .type = type,
-                      .value = value});
+                      .value = value,
+                      .weight = weight});
     }
   }
 

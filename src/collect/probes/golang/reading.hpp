@@ -39,6 +39,7 @@ struct GoStack {
 struct Sample {
   GoStack stack;
   int64_t value = 0;
+  int64_t weight = 0;  // of each of the samples that make it up
 };
 
 using Samples = std::vector<Sample>;

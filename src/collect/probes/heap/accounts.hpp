@@ -20,11 +20,13 @@ class Accounts {
     std::shared_ptr<sampler::HeldStack> stack;
     uint64_t allocated = 0;  // bytes that settle() has reported
     uint64_t live = 0;
+    int64_t weight = 0;  // of one of its samples
   };
 
   struct Settlement {
     std::shared_ptr<sampler::HeldStack> stack;
     uint64_t new_bytes = 0;
+    int64_t weight = 0;
     bool is_closed = false;  // it was idle, and the kernel's count must go too
   };
 
@@ -34,7 +36,7 @@ class Accounts {
   void begin_round();
   void count(const wick_block& block);
   // Nothing while the stack's sample is still in the ring buffer.
-  std::optional<Settlement> settle(uint64_t tag, uint64_t total);
+  std::optional<Settlement> settle(uint64_t tag, uint64_t total, uint64_t squares = 0);
 
   const std::unordered_map<uint64_t, Account>& by_tag() const { return accounts_; }
 

@@ -26,7 +26,7 @@ class GrowthProbe : public sampler::Probe {
                 sampler::Sink& sink) override {
     sampler::RawSample sample = stack;
     sample.type = ProfileType::MemoryGrowth;
-    sample.value = static_cast<int64_t>(record.value);
+    sample.value = sample.weight = static_cast<int64_t>(record.value);
     sink.on_sample(sample);
   }
 

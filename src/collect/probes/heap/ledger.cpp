@@ -22,11 +22,13 @@ void for_each_entry(int map, Visit visit) {
   }
 }
 
-void give(sampler::Sink& sink, sampler::HeldStack& stack, ProfileType type, uint64_t bytes) {
+void give(sampler::Sink& sink, sampler::HeldStack& stack, ProfileType type, uint64_t bytes,
+          int64_t weight) {
   if (bytes == 0) return;
   sampler::RawSample sample = stack.sample();
   sample.type = type;
   sample.value = static_cast<int64_t>(bytes);
+  sample.weight = weight;
   sink.on_sample(sample);
 }
 
@@ -46,11 +48,11 @@ void Ledger::settle(sampler::Sink& sink, const Filter& is_kept, const Filter& is
     }
   });
 
-  for_each_entry<uint64_t, uint64_t>(maps_.allocated, [&](uint64_t tag, uint64_t total) {
-    const auto settled = accounts_.settle(tag, total);
+  for_each_entry<uint64_t, wick_allocated>(maps_.allocated, [&](uint64_t tag, const auto& sum) {
+    const auto settled = accounts_.settle(tag, sum.bytes, sum.squares);
     if (!settled) return;
     if (is_shown(settled->stack->process()))
-      give(sink, *settled->stack, ProfileType::Alloc, settled->new_bytes);
+      give(sink, *settled->stack, ProfileType::Alloc, settled->new_bytes, settled->weight);
     if (settled->is_closed) bpf_map_delete_elem(maps_.allocated, &tag);
   });
 }
@@ -58,7 +60,7 @@ void Ledger::settle(sampler::Sink& sink, const Filter& is_kept, const Filter& is
 void Ledger::give_live(sampler::Sink& sink, const Filter& is_shown) {
   for (const auto& [tag, account] : accounts_.by_tag()) {
     if (is_shown(account.stack->process()))
-      give(sink, *account.stack, ProfileType::InUse, account.live);
+      give(sink, *account.stack, ProfileType::InUse, account.live, account.weight);
   }
 }
 

@@ -5,6 +5,7 @@
 #include "base/budget.hpp"
 #include "base/log.hpp"
 #include "base/lru.hpp"
+#include "profile/sample_weight.hpp"
 #include "waits/hooks.hpp"
 #include "waits/sleepers.hpp"
 #include "waits/thread_count.hpp"
@@ -98,17 +99,33 @@ class WaitProbe : public sampler::Probe {
     }
     const double weight = static_cast<double>(wait.weight) / WICK_WAIT_WEIGHT_ONE;
     const bool is_in_futex = (wait.flags & WICK_WAIT_IN_FUTEX) != 0;
+    whole.weight = weight_of(record.tid, wait.time, weight);
     report(whole, wait.time, weight, is_in_futex, sink);
     if (!is_in_futex || wait.time.blocked_ns == 0 || is_go(sample.process)) return;
     // The fraction goes to the next sample, so that the total stays right.
     count_ = std::fmod(count_, 1.0) + weight;
     whole.type = ProfileType::ContentionCount;
-    whole.value = static_cast<int64_t>(count_);
+    whole.value = whole.weight = static_cast<int64_t>(count_);
     sink.on_sample(whole);
   }
 
  private:
   bool is_go(const wick_process_key& process) { return go_.find(process) != nullptr; }
+
+  // A wait is one sample, in however many parts it was counted.
+  int64_t weight_of(uint32_t tid, const wick_wait_time& last_part, double repeats) {
+    uint64_t* claimed = claimed_ns_.find(tid);
+    const uint64_t before = claimed != nullptr ? std::exchange(*claimed, 0) : 0;
+    const uint64_t length = last_part.blocked_ns + last_part.queued_ns;
+    if (repeats > 1) return std::llround(repeats * static_cast<double>(length));
+    return static_cast<int64_t>(std::min<uint64_t>(before + length, heaviest_wait_ns));
+  }
+
+  void note_claim(const wick_thread_record& thread) {
+    const uint64_t* before = claimed_ns_.find(thread.ids.tid);
+    const uint64_t length = thread.waited.blocked_ns + thread.waited.queued_ns;
+    claimed_ns_.insert(thread.ids.tid, (before != nullptr ? *before : 0) + length);
+  }
 
   void look_until_sure(Turn& turn, bool counts_threads, int looks = 1) {
     const bool wants_all = host_.options().types.has_any({ProfileType::OffCpu, ProfileType::Wall});
@@ -121,6 +138,7 @@ class WaitProbe : public sampler::Probe {
       const wick_thread_record& thread = seen.thread;
       if (seen.stack && thread.is_walked != 0) {
         report(seen.stack->sample(), thread.waited, 1, thread.is_in_futex != 0, sink);
+        note_claim(thread);
       }
       if (!is_go(thread.process)) {
         if (counts_threads) threads_.add(thread, seen.stack);
@@ -165,6 +183,7 @@ class WaitProbe : public sampler::Probe {
   ThreadCount threads_;
   Lru<wick_process_key, bool, BytesHash> go_{16384};
   Lru<uint64_t, std::shared_ptr<sampler::HeldStack>> begun_{1024};  // by the kernel's thread id
+  Lru<uint32_t, uint64_t> claimed_ns_{WICK_MAX_THREADS};            // of each thread's present wait
   double count_ = 0;
   SteadyTime looked_at_;
   Budget look_budget_{20};

@@ -47,6 +47,7 @@ void ThreadCount::report(sampler::Sink& sink) {
     sampler::RawSample sample = stack->sample();
     sample.type = ProfileType::Threads;
     sample.value = count;
+    sample.weight = 1;
     sink.on_sample(sample);
   }
   threads_.clear();
