@@ -30,10 +30,11 @@ def chains():
 
 
 def fill(state, start):
+    drip = counted("drip", {("drip", "tick"): 1}, project="shop")
     pusher = Pusher({"state_dir": str(state)})
     try:
         for at in range(2):
-            pusher.submit(*twins(), flags(), chains(), start=start + 15 * at)
+            pusher.submit(*twins(), flags(), chains(), drip, start=start + 15 * at)
         pusher.drain()
     finally:
         pusher.kill()

@@ -16,7 +16,11 @@ function store(service, end, version = 1) {
   execFileSync(world.fillHistory, [`${world.folder}/live`, file, String(end), ...labels]);
 }
 
-for (const [service, versions, query, shown] of [["steady", [1, 1], "time_range=10m", 200]]) {
+for (const [service, versions, query, shown] of [
+  ["steady", [1, 1], "time_range=10m", 200],
+  ["started", [1], "time_range=5m", 100],
+  ["deployed", [1, 2], "compare=deploy", 100],
+]) {
   test(`a window that was open joins no download or link: ${service}`, async ({ ui, page }) => {
     const end = now() - 3;
     versions.forEach((each, index) =>

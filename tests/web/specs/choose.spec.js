@@ -16,9 +16,9 @@ test("the sidebar has projects and services with their cores", async ({ ui, page
   await ui.open(WHOLE);
   await expect(ui.services.getByRole("link")).toHaveText([
     "All services 0.91",
-    "shop 0.70",
+    "shop",
     /checkout.*0.70/,
-    "docs 0.21",
+    "docs",
     "search 0.21",
     "mailer 0",
   ]);
@@ -28,7 +28,7 @@ test("the sidebar has projects and services with their cores", async ({ ui, page
   await ui.services.getByRole("link", { name: "All services" }).click();
   await expect(ui.series).toHaveText(["checkout 0.70", "search 0.21"]);
   await page.getByRole("searchbox", { name: "Find a service" }).fill("sea");
-  await expect(ui.services.getByRole("link")).toHaveText(["docs 0.21", "search 0.21"]);
+  await expect(ui.services.getByRole("link")).toHaveText(["docs", "search 0.21"]);
 });
 
 test("a label narrows it, and a type is written in its own unit", async ({ ui, page }) => {
@@ -42,7 +42,7 @@ test("a label narrows it, and a type is written in its own unit", async ({ ui, p
   await ui.click("Remove pod web-b");
   await page.getByRole("combobox", { name: "Profile type" }).selectOption("Allocations");
   await expect(ui.rows.first()).toHaveText(/grow.*3 MiB 75.0%/);
-  await expect(ui.series).toHaveText(["no instance 6.83 KiB/s"]);
+  await expect(ui.series).toHaveText(["no instance 273 KiB/s"]);
 });
 
 test("the time picker offers only what the project's plan keeps", async ({ ui, page }) => {
@@ -101,10 +101,20 @@ test("a service of no project is apart from its namesake in one", async ({ ui, p
   await expect(ui.summary).toHaveText(/Base.* 40 samples.*New.* 60 samples/);
 });
 
-test("a small load keeps its digits", async ({ ui }) => {
-  await ui.open(`service=chains&${WHOLE}`, "oddities");
-  await expect(ui.summary).toContainText(/ ?0\.0+[1-9]\d cores/);
-  await expect(ui.services.getByRole("link", { name: /chains/ })).toHaveText(/0\.0+[1-9]\d$/);
+test("a load is the API's, with its digits and the time that it is of", async ({ ui, page }) => {
+  await ui.open("service=checkout");
+  await expect(ui.summary).toContainText("0.70 cores for the 10 min it ran");
+  await expect(ui.services.getByRole("link", { name: /checkout/ })).toContainText(
+    "0.70 for 10 min",
+  );
+  await expect(ui.series).toHaveText(["web-a 0.35", "web-b 0.35"]);
+
+  const answered = page.waitForResponse(/\/profile\?/);
+  await ui.open(`service=drip&${WHOLE}`, "oddities");
+  const { load } = (await (await answered).json()).data.metadata;
+  expect(load).toBeLessThan(0.005);
+  await expect(ui.summary).toContainText(`${load.toPrecision(2)} cores`);
+  await expect(ui.services).toContainText(`drip ${load.toPrecision(2)}`);
 });
 
 test("on a phone, names show and nothing is off the side", async ({ ui, page }) => {

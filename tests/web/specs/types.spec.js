@@ -25,7 +25,7 @@ test("a leak shows as bytes, though no share moves", async ({ ui, page }) => {
   const { red, blue } = await ui.colour(0.5, 0);
   expect(red).toBeGreaterThan(blue + 50);
   await ui.click("Share");
-  await expect(ui.finding("Grew most")).toHaveText(/Nothing$/);
+  await expect(ui.finding("Grew most")).toContainText("Nothing beyond sampling noise");
   await page.goto(`file://${world.folder}/leak.html`);
   await expect(ui.rows.first()).toContainText("+48 MiB");
 });

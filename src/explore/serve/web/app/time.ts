@@ -1,6 +1,7 @@
 // Times are milliseconds since 1970 here, and are shown in the browser's zone.
 
-import { count } from "./format";
+import type { Metadata } from "./api/types";
+import { amount, count } from "./format";
 
 export interface Interval {
   from: number;
@@ -12,6 +13,14 @@ export function intervalOf(span?: {
   to: string | null;
 }): Interval | undefined {
   if (span?.from && span.to) return { from: Date.parse(span.from), to: Date.parse(span.to) };
+}
+
+/** The time that a load is averaged over, if that is clearly less than its range. */
+export function partOfRange(seconds: number | null, metadata: Metadata): string {
+  const range = intervalOf(metadata);
+  const isPart =
+    range && seconds && !metadata.peak && seconds * 1000 < 0.9 * (range.to - range.from);
+  return isPart ? amount(seconds * 1e9, "nanoseconds") : "";
 }
 
 export const iso = (time: number): string => new Date(time).toISOString().replace(".000Z", "Z");

@@ -27,7 +27,7 @@ async function askAll(view: View, plan: Plan, signal: AbortSignal): Promise<Serv
   for (const project of [...projects].filter(Boolean).slice(0, MAX_PROJECTS)) {
     try {
       const found = await list(project);
-      all = { ...found, services: [...(all?.services ?? []), ...found.services] };
+      all = { ...found, merged: true, services: [...(all?.services ?? []), ...found.services] };
     } catch (error) {
       failure = error;
     }

@@ -15,6 +15,7 @@ export interface Metadata {
   unfiltered_total: number;
   load: number | null;
   load_unit: string;
+  load_seconds: number | null;
   level: boolean;
   samples: number | null;
   sampled_from: string | null;
@@ -139,6 +140,7 @@ export interface Service {
   project: string | null;
   total: number;
   load: number | null;
+  load_seconds: number | null;
   instances: number;
   versions: string[];
   types: string[];
@@ -147,6 +149,8 @@ export interface Service {
 export interface Services {
   metadata: Metadata;
   services: Service[];
+  /** The list is of several answers, so the metadata's figures are only of one project. */
+  merged?: boolean;
 }
 
 export interface Catalog {

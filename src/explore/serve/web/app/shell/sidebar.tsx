@@ -2,11 +2,11 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 
 import { EXPIRED, hasToken, queryString } from "../api/client";
-import type { Plan, ProjectPlan, Service, Services } from "../api/types";
+import type { Metadata, Plan, ProjectPlan, Service, Services } from "../api/types";
 import type { Query } from "../api/use_query";
 import { amount, bareLoad, count, printable, projectName } from "../format";
 import { typeFor, typeName } from "../kinds";
-import { lengthText } from "../time";
+import { lengthText, partOfRange } from "../time";
 import { type Navigation, NO_CHOICE, type View } from "../view";
 import { Logo } from "./icons";
 
@@ -48,21 +48,22 @@ function byProject(services: Service[]): Map<string | null, Service[]> {
 
 export function Sidebar({ view, go, query, plan, projectPlan, onForgetToken }: Props): JSX.Element {
   const [text, setText] = useState("");
-  const { services = [], metadata } = query.data ?? {};
+  const { services = [], metadata, merged } = query.data ?? {};
   const found = services.filter(({ name, project }) =>
     `${projectName(project ?? "")}/${name ?? ""}`.toLowerCase().includes(text.toLowerCase()),
   );
   const projects = byProject(found.slice(0, MAX_LISTED));
-  const load = (rows: Service[]): string =>
-    metadata?.load === null
-      ? amount(
-          rows.reduce((sum, row) => sum + row.total, 0),
-          metadata.unit,
-        )
-      : bareLoad(
-          rows.reduce((sum, row) => sum + (row.load ?? 0), 0),
-          metadata?.load_unit ?? "",
-        );
+  // Services that ran at different times do not add up, so a project has no figure.
+  const load = ({ total, load: mean, load_seconds: seconds }: Service | Metadata): JSX.Element => {
+    if (!metadata) return <></>;
+    const part = metadata.load !== null && partOfRange(seconds, metadata);
+    return (
+      <span class="load">
+        {mean === null ? amount(total, metadata.unit) : bareLoad(mean, metadata.load_unit)}
+        {total > 0 && part && <small> for {part}</small>}
+      </span>
+    );
+  };
 
   const link = (
     kind: string,
@@ -74,6 +75,7 @@ export function Sidebar({ view, go, query, plan, projectPlan, onForgetToken }: P
     const change = { ...choice(view, project, service), ...typeFor(view, types) };
     const sameProject = view.project === (project ?? "") || (service !== null && !view.project);
     const name = service ? printable(service) : project ? projectName(project) : "All services";
+    const measured = service ? rows[0] : !project && !merged && metadata;
     const versions = service ? (rows[0]?.versions.length ?? 0) : 0;
     return (
       <a
@@ -97,7 +99,7 @@ export function Sidebar({ view, go, query, plan, projectPlan, onForgetToken }: P
             ▲ {versions}
           </span>
         )}{" "}
-        <span class="load">{load(rows)}</span>
+        {measured && load(measured)}
       </a>
     );
   };

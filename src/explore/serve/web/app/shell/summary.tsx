@@ -14,7 +14,7 @@ import { amount, count, load, percent, placeText, printable, share } from "../fo
 import { LEAST_CHANGE } from "../graph/colours";
 import type { AnswerProps } from "../graph/graph_panel";
 import { Shift, totalsText } from "../table/columns";
-import { intervalOf, intervalText } from "../time";
+import { intervalOf, intervalText, partOfRange } from "../time";
 import { sentence } from "../wording";
 
 /** With fewer, a share is off by ten points or more. */
@@ -22,11 +22,13 @@ const FEW_SAMPLES = 100;
 
 type Focus = (name: string) => void;
 
-function overallLoad({ load: mean, load_unit: unit, level, sampled_from }: Metadata): string {
+function overallLoad(metadata: Metadata): string {
+  const { load: mean, load_unit: unit, level } = metadata;
   if (mean === null) return "";
   // A file is one snapshot.
-  const averaged = level ? sampled_from !== null : unit === "threads";
-  return `${load(mean, unit)}${averaged ? " on average" : ""}`;
+  const averaged = level ? metadata.sampled_from !== null : unit === "threads";
+  const part = partOfRange(metadata.load_seconds, metadata);
+  return `${load(mean, unit)}${averaged ? " on average" : ""}${part && ` for the ${part} it ran`}`;
 }
 
 function facts(metadata: Metadata, rate: string): string {
