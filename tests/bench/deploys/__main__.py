@@ -16,7 +16,7 @@ from bench.deploys.record import record
 from program import BUILD
 
 SETS = {"first": first.CASES}
-LEAST_SLOWDOWN = 1.1
+LEAST_SLOWDOWN = 0.1
 
 
 def line(name, judged):
@@ -29,9 +29,10 @@ def line(name, judged):
         f"check {'fails' if judged.check_failed else 'passes'}",
     ]
     if judged.is_regression:
-        slowdown = judged.recorded["slowdown"]
-        mark = ", a BAD CASE" if slowdown < LEAST_SLOWDOWN else ""
-        cells.insert(2, f"{slowdown - 1:+.0%} by its timers{mark}")
+        mark = ", a BAD CASE" if judged.slowdown < LEAST_SLOWDOWN else ""
+        cells.insert(2, f"{judged.slowdown:+.0%} by its timers{mark}")
+    if any(side["rate"] < 0.9 * (side["asked_rate"] or 0) for side in (base, new)):
+        cells.append("FELL BEHIND its rate: record it again")
     if not judged.deploy_is_right:
         cells.append(f"deploy {'INVENTED' if judged.deploy_found else 'MISSED'}")
     for timed, terminal, in_json in judged.busiest:

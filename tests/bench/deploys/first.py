@@ -178,7 +178,13 @@ JAVA = [
                     "com/shop/Orders.java",
                     "net.multiply(TAX).setScale(2, RoundingMode.HALF_EVEN)",
                     'new BigDecimal(new java.text.DecimalFormat("0.00").format(net.multiply(TAX)))',
-                )
+                ),
+                Edit(
+                    "com/shop/Orders.java",
+                    "      long percent",
+                    '      if (line.product.name().matches("(?i).*(card|voucher)")) continue;\n'
+                    "      long percent",
+                ),
             ],
             traffic=SATURATING,
         ),

@@ -33,6 +33,19 @@ class Judgement(NamedTuple):
         return grades.get(self.outcome, "MISS")
 
     @property
+    def slowdown(self):
+        """What a regression adds to a request's CPU time, as a fraction, by the service's timers.
+
+        A shared machine's speed can change by more than that between two runs, so the functions
+        that did not change set the scale.
+        """
+        base, new = (self.recorded[side]["timed"] for side in ("base", "new"))
+        before, after = base["ms_per_request"], new["ms_per_request"]
+        same = (before.keys() & after.keys()) - set(self.recorded["culprits"])
+        scale = sum(before[name] for name in same) / sum(after[name] for name in same)
+        return (scale * sum(after.values()) - sum(before.values())) / base["cpu_ms_per_request"]
+
+    @property
     def deploy_is_right(self):
         return self.deploy_found == self.recorded["code_changed"]
 

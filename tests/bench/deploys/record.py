@@ -115,19 +115,6 @@ def time_side(folder, case, side):
     return json.loads(kept.read_text())
 
 
-def slowdown(base, new, culprits):
-    """The ratio of CPU per request, in units of the time in functions that did not change.
-
-    A shared machine's speed can change by more than a modest regression between two runs.
-    """
-    same = set(base["ms_per_request"]) & set(new["ms_per_request"]) - set(culprits)
-    before, after = (
-        run["cpu_ms_per_request"] / sum(run["ms_per_request"][name] for name in same)
-        for run in (base, new)
-    )
-    return after / before
-
-
 def record(folder, case, wick):
     home = folder / case.name
     shutil.rmtree(home, ignore_errors=True)
@@ -148,5 +135,4 @@ def record(folder, case, wick):
     results["base"]["timed"] = time_side(folder, case, case.base)
     if case.culprits:
         results["new"]["timed"] = time_side(folder, case, case.new)
-        results["slowdown"] = slowdown(*(results[name]["timed"] for name in sides), case.culprits)
     (home / "case.json").write_text(json.dumps(results, indent=1))
