@@ -73,15 +73,7 @@ Result<Choices> choose_last_deploy(const Gate& gate, const Request& request, Sel
   const Selector searched =
       TRY(request.range_given ? gate.admit(selector) : gate.authorize(selector));
   const auto deploys = TRY(find_deploys(gate.source(), searched));
-  if (deploys.empty()) {
-    if (TRY(gate.source().sums(searched, 24h, {})).groups().empty()) {
-      return gate.source().explain_absence(searched);
-    }
-    return no_data("no_deploy",
-                   fmt::format("the version label of \"{}\" did not change between {} and {}",
-                               selector.service, format_utc(selector.range.from),
-                               format_utc(selector.range.to)));
-  }
+  if (deploys.empty()) return explain_no_deploy(gate.source(), searched);
   const Deploy& last = deploys.back();
   Choices choices =
       split_at(selector, last.time, request.window.value_or(default_deploy_window), gate.now());

@@ -110,17 +110,6 @@ Result<Timeline> file_timeline(const ProfileSource& source, const Selector& sele
   return timeline;
 }
 
-// A version that returns after a gap was rolled back to if the one that replaced it then stops.
-// Otherwise the two run side by side, and one is often idle.
-bool is_rollback(const Sums::Points& returned, const Sums::Points& current, int64_t left,
-                 int64_t back, int64_t usual) {
-  const auto meanwhile = current.upper_bound(left);
-  return back - left > 2 * usual && meanwhile != current.end() && meanwhile->first < back &&
-         current.rbegin()->first < returned.rbegin()->first &&
-         current.rbegin()->first - back <
-             std::max<int64_t>(returned.rbegin()->first - back, 1) / 2 + 1;
-}
-
 // A few windows without samples are a lull. Far more lie between two runs of a job, or were not
 // collected, and say nothing of the load.
 int64_t steps_running(const Sums::Points& points, int64_t window, Duration step) {
@@ -196,37 +185,6 @@ Result<Timeline> make_timeline(const ProfileSource& source, const Selector& sele
   }
   if (!selector.service.empty()) timeline.deploys = TRY(find_deploys(source, selector));
   return timeline;
-}
-
-Result<std::vector<Deploy>> find_deploys(const ProfileSource& source, const Selector& selector) {
-  using Version = std::pair<const Labels, Sums::Points>;
-  const Sums sums = TRY(source.sums(selector, 1s, {std::string(version_label)}));
-  const int64_t usual = std::max<int64_t>(usual_gap(sums), 1);
-  std::vector<std::pair<int64_t, const Version*>> sightings;
-  for (const Version& version : sums.groups()) {
-    if (version.first.empty()) continue;
-    for (const auto& [second, value] : version.second) sightings.emplace_back(second, &version);
-  }
-  std::ranges::sort(sightings, [](const auto& a, const auto& b) {
-    return std::tie(a.first, a.second->first) < std::tie(b.first, b.second->first);
-  });
-
-  std::vector<Deploy> deploys;
-  const Version* current = nullptr;
-  for (const auto& [second, version] : sightings) {
-    if (current == nullptr) current = version;
-    if (version == current || second == sightings.front().first) continue;
-    const auto here = version->second.find(second);
-    if (here != version->second.begin() &&
-        !is_rollback(version->second, current->second, std::prev(here)->first, second, usual)) {
-      continue;
-    }
-    deploys.push_back({selector.range.from + second * 1s,
-                       label_value(version->first, version_label),
-                       label_value(current->first, version_label)});
-    current = version;
-  }
-  return deploys;
 }
 
 Result<Peak> find_peak(const ProfileSource& source, const Selector& selector,

@@ -6,18 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "query/deploys.hpp"
 #include "query/report.hpp"
 
 namespace wick::query {
 
 inline constexpr int64_t max_timeline_steps = 2000;
 inline constexpr size_t max_timeline_series = 100;
-
-struct Deploy {
-  WallTime time;  // of the version's first window
-  std::string version;
-  std::string previous_version;
-};
 
 struct TimelinePoint {
   WallTime start;
@@ -44,10 +39,6 @@ struct Timeline {
 [[nodiscard]] Result<Timeline> make_timeline(const ProfileSource& source, const Selector& selector,
                                              std::optional<Duration> step,
                                              const std::string& group_by);
-
-// The oldest first.
-[[nodiscard]] Result<std::vector<Deploy>> find_deploys(const ProfileSource& source,
-                                                       const Selector& selector);
 
 // Of the intervals that have samples, and at least one.
 [[nodiscard]] Result<Peak> find_peak(const ProfileSource& source, const Selector& selector,
