@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "http/url.hpp"
+#include "profile/own_code.hpp"
 #include "pyroscope/limits.hpp"
 #include "pyroscope/selector.hpp"
 
@@ -50,7 +51,12 @@ Labels series_labels(const Labels& labels) {
     if (const auto found = labels.find(name); found != labels.end()) add(name, found->second);
   }
   add("service_name", "unknown_service");
-  for (const auto& [name, value] : labels) add(name, value);
+  // The user's own come before the two that can be done without.
+  for (const bool is_spare : {false, true}) {
+    for (const auto& [name, value] : labels) {
+      if (is_spare == (name == own_code_label || name == "workload")) add(name, value);
+    }
+  }
   return series;
 }
 

@@ -27,6 +27,7 @@ Result<agent::DaemonOptions> AgentFlags::options(const Settings& settings) const
   options.session.interval = interval_;
   options.session.discovery.max_series = max_series_;
   options.session.debuginfod.cache_dir = options.delivery.state_dir + "/debuginfo";
+  options.session.sampler.state_dir = options.delivery.state_dir;
   options.session.reloads = true;
   if (options.delivery.server) TRY(pyroscope::validate(*options.delivery.server));
   return options;

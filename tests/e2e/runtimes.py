@@ -37,6 +37,12 @@ ENVIRONMENTS = {
     "unreadable-openjdk": Environment(("openjdk 8.*",)),
     **series("nodejs", "20", "22", "24"),
     "apps-node": Environment(("nodejs 24.*",), npm=("express@5.1.0", "typescript@5.9.3")),
+    "servers": Environment(
+        ("python 3.12.*", "pip", "nodejs 24.*"),
+        ("celery==5.5.3", "gunicorn==23.0.0", "setproctitle==1.3.7", "uvicorn==0.38.0"),
+        in_ci=True,
+        npm=("pm2@6.0.13",),
+    ),
     "eslint": Environment(("nodejs 24.*",), npm=("eslint@9.38.0", "@eslint/js@9.38.0")),
 }
 

@@ -1,6 +1,7 @@
 #include "discovery/cgroup_path.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/text.hpp"
 #include "process/cgroups.hpp"
@@ -67,6 +68,21 @@ std::string without_connection(std::string unit) {
   return is_counted && has_peer ? unit.substr(0, at + 1).append(service_suffix) : unit;
 }
 
+// "lxc.payload.NAME", "lxc/NAME", "machine-NAME.scope/payload" or
+// "systemd-nspawn@NAME.service/payload".
+std::string guest_in(std::string_view name, std::string_view parent) {
+  if (name.starts_with("lxc.payload."))
+    return std::string(name.substr(std::strlen("lxc.payload.")));
+  if (parent == "lxc" || parent == "lxc.payload") return std::string(name);
+  if (name != "payload" ||
+      (!parent.starts_with("machine-") && !parent.starts_with("systemd-nspawn@")))
+    return {};
+  parent = parent.substr(0, parent.rfind('.'));
+  std::string guest(parent.substr(parent.find(parent.starts_with("machine-") ? '-' : '@') + 1));
+  for (size_t at = 0; (at = guest.find("\\x2d")) != std::string::npos;) guest.replace(at, 4, "-");
+  return guest;
+}
+
 }  // namespace
 
 bool is_container_id(std::string_view text) {
@@ -84,6 +100,10 @@ CgroupPath parse_cgroup_path(std::string_view path) {
       parsed.container_ids.emplace(parsed.container_ids.begin(), id);
       // A service above a container is its runtime's, except that Podman splits a service's own.
       if (!name.starts_with("libpod-payload-")) units = {name.end(), path.end()};
+    }
+    if (std::string guest = guest_in(name, parent); !guest.empty() && parsed.guest.empty()) {
+      parsed.guest = std::move(guest);
+      units = {name.end(), path.end()};
     }
     parent = name;
   }

@@ -13,6 +13,7 @@ struct CgroupPath {
   std::vector<std::string> container_ids;  // from the innermost; at most 3, and each a file name
   std::string pod_uid;
   std::string unit;              // "nginx.service"
+  std::string guest;             // of LXC, Incus, Proxmox or systemd-nspawn
   std::optional<uint32_t> user;  // whose systemd manages it, and so whose runtime
 };
 

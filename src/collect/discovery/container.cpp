@@ -3,17 +3,25 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "discovery/cgroup_path.hpp"
 #include "discovery/json_fields.hpp"
 
 namespace wick::discovery {
 namespace {
 
 constexpr size_t max_value_bytes = 255;
+constexpr size_t digest_digits = 12;
 
 // For each of a container's fields, the paths that may hold it, best first.
 struct ContainerPaths {
-  std::initializer_list<std::string_view> name, image, pod, pod_namespace;
+  std::initializer_list<std::string_view> name, image, pod, pod_namespace, digest;
 };
+
+// From an image's id, with or without "sha256:", or from "NAME@sha256:DIGEST".
+std::string digest_in(std::string_view text) {
+  text = text.substr(text.rfind(':') + 1);
+  return is_container_id(text) ? std::string(text.substr(0, digest_digits)) : "";
+}
 
 std::optional<Container> container_in(const JsonFields& fields, const ContainerPaths& paths) {
   const auto first = [&](std::initializer_list<std::string_view> choices) {
@@ -25,10 +33,48 @@ std::optional<Container> container_in(const JsonFields& fields, const ContainerP
   };
   Container container{first(paths.name), first(paths.image), first(paths.pod),
                       first(paths.pod_namespace)};
+  container.digest = digest_in(first(paths.digest));
+  if (container.digest.empty()) container.digest = digest_in(container.image);
   if (container.name.starts_with('/')) container.name.erase(0, 1);
   if (!container.pod.empty() && container.name == "POD") container.name.clear();
   if (container.name.empty() && container.pod.empty()) return std::nullopt;
   return container;
+}
+
+constexpr std::string_view compose_project = "Config|Labels|com.docker.compose.project";
+constexpr std::string_view compose_service = "Config|Labels|com.docker.compose.service";
+constexpr std::string_view ecs_family = "Config|Labels|com.amazonaws.ecs.task-definition-family";
+constexpr std::string_view kamal_service = "Config|Labels|service";
+constexpr std::string_view kamal_role = "Config|Labels|role";
+constexpr std::string_view kamal_destination = "Config|Labels|destination";
+constexpr std::string_view nomad_allocation = "Config|Labels|com.hashicorp.nomad.alloc_id";
+constexpr std::string_view nomad_job = "Config|Env|NOMAD_JOB_NAME=";
+
+std::string within(std::string_view group, std::string_view name) {
+  return group.empty() || group == name ? std::string(name) : fmt::format("{}/{}", group, name);
+}
+
+// Empty if its own name serves, as one does that the user chose.
+std::string orchestrated_service(JsonFields& fields, std::string_view name) {
+  if (!fields[ecs_family].empty()) return within(fields[ecs_family], name);
+  // "TASK-ALLOCATION". A periodic job's runs are called "JOB/periodic-TIME".
+  if (const std::string& id = fields[nomad_allocation]; !id.empty() && name.ends_with("-" + id)) {
+    const std::string_view job = fields[nomad_job];
+    return within(job.substr(0, job.find('/')), name.substr(0, name.size() - id.size() - 1));
+  }
+  // "PROJECT-SERVICE-NUMBER", or with underscores. An id precedes that while it is replaced.
+  for (const char joint : {'-', '_'}) {
+    const std::string service = fields[compose_project] + joint + fields[compose_service];
+    const size_t at = service.size() > 1 ? name.find(service + joint) : name.npos;
+    if (at == name.npos) continue;
+    const std::string_view rest = name.substr(at + service.size() + 1);
+    if (parse_integer<uint32_t>(rest)) return service;
+    if (rest.starts_with(std::string("run") + joint)) return service + joint + "run";
+  }
+  // "SERVICE-ROLE-DESTINATION-VERSION".
+  std::string service = fields[kamal_service] + '-' + fields[kamal_role];
+  if (!fields[kamal_destination].empty()) service += '-' + fields[kamal_destination];
+  return !fields[kamal_role].empty() && name.starts_with(service + '-') ? service : "";
 }
 
 }  // namespace
@@ -45,9 +91,15 @@ std::optional<Container> from_docker_config(std::string_view json) {
   constexpr std::string_view in_ecs = "Config|Labels|com.amazonaws.ecs.container-name";
   constexpr std::string_view pod = "Config|Labels|io.kubernetes.pod.name";
   constexpr std::string_view space = "Config|Labels|io.kubernetes.pod.namespace";
-  return container_in(
-      pick_json(json, {in_pod, in_swarm, in_ecs, "Name", "Config|Image", pod, space}),
-      {{in_pod, in_swarm, in_ecs, "Name"}, {"Config|Image"}, {pod}, {space}});
+  JsonFields fields =
+      pick_json(json, {in_pod, in_swarm, in_ecs, "Name", "Config|Image", "Image", pod, space,
+                       compose_project, compose_service, ecs_family, kamal_service, kamal_role,
+                       kamal_destination, nomad_allocation, nomad_job});
+  auto container = container_in(
+      fields, {{in_pod, in_swarm, in_ecs, "Name"}, {"Config|Image"}, {pod}, {space}, {"Image"}});
+  if (container && container->pod.empty())
+    container->service = label_value(orchestrated_service(fields, container->name));
+  return container;
 }
 
 std::optional<Container> from_oci_config(std::string_view json) {
@@ -60,21 +112,26 @@ std::optional<Container> from_oci_config(std::string_view json) {
   constexpr std::string_view crio_pod = "annotations|io.kubernetes.pod.name";
   constexpr std::string_view crio_space = "annotations|io.kubernetes.pod.namespace";
   constexpr std::string_view nerdctl_name = "annotations|nerdctl/name";
-  return container_in(pick_json(json, {cri_name, cri_image, cri_pod, cri_space, crio_name,
-                                       crio_image, crio_pod, crio_space, nerdctl_name}),
-                      {{cri_name, crio_name, nerdctl_name},
-                       {cri_image, crio_image},
-                       {cri_pod, crio_pod},
-                       {cri_space, crio_space}});
+  constexpr std::string_view crio_asked = "annotations|io.kubernetes.cri-o.Image";
+  constexpr std::string_view crio_id = "annotations|io.kubernetes.cri-o.ImageRef";
+  // CRI-O's ImageName is any one of the names that the image has on this node.
+  return container_in(
+      pick_json(json, {cri_name, cri_image, cri_pod, cri_space, crio_name, crio_asked, crio_image,
+                       crio_id, crio_pod, crio_space, nerdctl_name}),
+      {{cri_name, crio_name, nerdctl_name},
+       {cri_image, crio_asked, crio_image},
+       {cri_pod, crio_pod},
+       {cri_space, crio_space},
+       {crio_id}});
 }
 
 std::optional<Container> from_storage_list(std::string_view json, std::string_view id) {
   // Only this entry is parsed, since a host can list thousands.
   const size_t entry = json.find(fmt::format(R"({{"id":"{}")", id));
   if (entry == std::string_view::npos) return std::nullopt;
-  JsonFields fields = pick_json(json.substr(entry), {"names", "metadata"});
+  JsonFields fields = pick_json(json.substr(entry), {"names", "metadata", "image"});
   fields.merge(pick_json(fields["metadata"], {"image-name"}));
-  return container_in(fields, {{"names"}, {"image-name"}, {}, {}});
+  return container_in(fields, {{"names"}, {"image-name"}, {}, {}, {"image"}});
 }
 
 // "POD_NAMESPACE_CONTAINER-ID.log"; none of the three names can hold an underscore.
@@ -110,7 +167,13 @@ std::string_view image_tag(std::string_view image) {
   const size_t colon = name.find(':');
   if (colon == std::string_view::npos || image.starts_with("sha256:")) return {};
   const std::string_view tag = name.substr(colon + 1);
-  return tag == "latest" ? std::string_view() : tag;
+  const bool moves = tag.find_first_of("0123456789") == tag.npos || tag.find("latest") != tag.npos;
+  return moves ? std::string_view() : tag;
+}
+
+std::string_view image_version(const Container& container) {
+  const std::string_view tag = image_tag(container.image);
+  return tag.empty() ? container.digest : tag;
 }
 
 }  // namespace wick::discovery

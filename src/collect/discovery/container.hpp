@@ -14,6 +14,8 @@ struct Container {
   std::string pod;
   std::string pod_namespace;
   std::string pod_uid;
+  std::string service;  // where the name is that of one replica or release, or says too little
+  std::string digest;   // 12 hex digits of the image's id
 
   bool operator==(const Container&) const = default;
 };
@@ -33,8 +35,12 @@ std::optional<Container> from_log_link(std::string_view name, std::string_view i
 // The /proc/PID/mountinfo of a process in a pod. Gives only `name` and `pod_uid`.
 std::optional<Container> from_mounts(std::string_view mountinfo);
 
-// Empty if there is none, and for "latest", which stays the same across deploys.
+// Empty if there is none, and for one without a digit. Such a tag, as "latest" and "main" are,
+// moves from one image to the next.
 std::string_view image_tag(std::string_view image);
+
+// Its image's tag, else the digest. Empty if neither is known.
+std::string_view image_version(const Container& container);
 
 std::string label_value(std::string_view text);
 

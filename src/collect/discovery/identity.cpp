@@ -1,31 +1,48 @@
 #include "discovery/identity.hpp"
 
 #include "base/text.hpp"
+#include "discovery/workload.hpp"
+#include "profile/own_code.hpp"
 
 namespace wick::discovery {
 namespace {
 
-std::string service_name(const Place& place, const Program& program) {
+// Each program that these start is an application of its own.
+bool is_process_manager(std::string_view unit) {
+  return unit.starts_with("pm2-") || unit == "pm2" || unit == "supervisor" || unit == "supervisord";
+}
+
+// Empty if the program names it.
+std::string service_of_place(const Place& place) {
   const Container& container = place.container;
   if (container.name.empty()) {
-    return place.unit.empty() ? label_value(program.name)
-                              : std::string(service_of_unit(place.unit));
+    const std::string_view unit = service_of_unit(place.unit);
+    return is_process_manager(unit) ? "" : std::string(unit);
   }
+  if (!container.service.empty()) return container.service;
   if (container.pod_namespace.empty()) return container.name;
-  return container.pod_namespace + "/" + container.name;
+  return container.pod_namespace + "/" + service_in_pod(container.pod, container.name);
+}
+
+std::string service_name(const Place& place, const Program& program) {
+  std::string name = service_of_place(place);
+  if (name.empty()) name = label_value(program.name);
+  return place.guest.empty() ? name : place.guest + "/" + name;
 }
 
 Labels discovered_labels(const Place& place, const Program& program) {
   const Container& container = place.container;
-  const std::string_view tag = image_tag(container.image);
+  const std::string_view tag = image_version(container);
   const std::string service = service_name(place, program);
   Labels labels = {
       {"service_name", service.empty() ? "unnamed" : service},
       {"namespace", container.pod_namespace},
       {"pod", container.pod},
-      {"container", container.name},
+      {"workload", std::string(workload_of(container.pod))},
+      {"container", container.name.empty() ? place.guest : container.name},
       {"unit", place.unit},
       {"runtime", program.runtime},
+      {std::string(own_code_label), program.own_code},
       {"version", tag.empty() ? program.version : std::string(tag)},
   };
   std::erase_if(labels, [](const auto& label) { return label.second.empty(); });
@@ -36,14 +53,14 @@ Keys unsure_facts(const Place& place, Knowledge known) {
   Keys keys;
   if (known == Knowledge::Nothing) keys.insert({"unit", "cgroup"});
   if (known == Knowledge::Nothing || !place.is_settled) {
-    keys.insert({"service_name", "namespace", "pod", "container", "image", "version"});
+    keys.insert({"service_name", "namespace", "pod", "workload", "container", "image", "version"});
   }
   if (known == Knowledge::All) return keys;
-  if (image_tag(place.container.image).empty()) keys.insert("version");
+  if (image_version(place.container).empty()) keys.insert("version");
   if (known < Knowledge::Executable) keys.insert("executable");
   if (known == Knowledge::Name) return keys;
   if (known < Knowledge::Runtime) keys.insert("runtime");
-  if (place.container.name.empty() && place.unit.empty()) keys.insert("service_name");
+  if (service_of_place(place).empty()) keys.insert("service_name");
   return keys;
 }
 
@@ -63,7 +80,12 @@ Identity identify(std::shared_ptr<const Place> place, Program program, const Opt
   if (const auto fixed = options.labels.find("service_name"); fixed != options.labels.end()) {
     labels["service_name"] = fixed->second;
   }
-  return {std::move(place), std::move(program), std::move(labels), decision};
+  const bool is_named_by_place =
+      !service_of_place(*place).empty() && !options.labels.contains("service_name");
+  const auto version = labels.find("version");
+  const bool is_its_own = version == labels.end() || version->second == program.version;
+  return {std::move(place), std::move(program), std::move(labels),
+          decision,         is_named_by_place,  is_its_own};
 }
 
 }  // namespace wick::discovery

@@ -25,6 +25,7 @@ struct Program {
   std::string version;
   std::string runtime;
   Knowledge known = Knowledge::All;
+  std::string own_code;
 };
 
 // Shared by all processes that are alike.
@@ -33,6 +34,8 @@ struct Identity {
   Program program;
   Labels labels;
   Decision decision = Decision::Kept;
+  bool is_named_by_place = false;       // by its unit or container
+  bool has_version_of_program = false;  // and not that of an image or a setting
 };
 
 Identity identify(std::shared_ptr<const Place> place, Program program, const Options& options);

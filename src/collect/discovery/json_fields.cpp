@@ -17,6 +17,11 @@ class JsonPicker final : public nlohmann::json_sax<nlohmann::json> {
   bool string(string_t& value) override {
     const auto wanted = std::ranges::find(wanted_, path_);
     if (wanted != wanted_.end()) found_.try_emplace(*wanted, value);
+    for (const std::string_view path : wanted_) {
+      if (!path.ends_with('=') || path.substr(0, path.rfind('|')) != path_) continue;
+      const std::string_view start = path.substr(path_.size() + 1);
+      if (value.starts_with(start)) found_.try_emplace(path, value.substr(start.size()));
+    }
     return true;
   }
   bool key(string_t& name) override {

@@ -15,7 +15,8 @@ template <>
 inline constexpr auto wick::sandbox::fields<wick::discovery::Container> =
     std::tuple(&wick::discovery::Container::name, &wick::discovery::Container::image,
                &wick::discovery::Container::pod, &wick::discovery::Container::pod_namespace,
-               &wick::discovery::Container::pod_uid);
+               &wick::discovery::Container::pod_uid, &wick::discovery::Container::service,
+               &wick::discovery::Container::digest);
 
 namespace wick::discovery {
 namespace {
@@ -122,8 +123,8 @@ std::optional<Container> in_state_dir(const Tree& state, const std::string& id) 
       container = in_storage(state.below(name), id);
     }
     if (!container) continue;
-    auto& [own_name, image, pod, pod_namespace, pod_uid] = *container;
-    for (auto* text : {&own_name, &image, &pod, &pod_namespace, &pod_uid})
+    auto& [own_name, image, pod, pod_namespace, pod_uid, service, digest] = *container;
+    for (auto* text : {&own_name, &image, &pod, &pod_namespace, &pod_uid, &service, &digest})
       *text = label_value(*text);
     return container;
   }

@@ -95,6 +95,7 @@ std::shared_ptr<const Place> Places::find(const std::string& unified, const std:
     if (is_legacy) path = std::move(older);
     auto place =
         std::make_shared<Place>(Place{is_legacy ? legacy : unified, label_value(path.unit)});
+    place->guest = label_value(path.guest);
     place->is_settled = path.container_ids.empty() && !is_sidecar_;
     known = &known_.insert(key, {std::move(place), std::move(path), now});
   }
@@ -115,8 +116,8 @@ void Places::look_up(Known& known, uint32_t pid, SteadyTime now) {
                        (found.pod.empty() && !before.pod.empty()) ||
                        (found.image.empty() && !before.image.empty());
   if (!is_less && found != before) {
-    known.place = std::make_shared<Place>(
-        Place{known.place->cgroup, known.place->unit, found, known.place->is_settled});
+    known.place = std::make_shared<Place>(Place{known.place->cgroup, known.place->unit, found,
+                                                known.place->is_settled, known.place->guest});
   }
   const Container& best = known.place->container;
   const bool is_whole = !best.name.empty() && (known.path.pod_uid.empty() || !best.pod.empty());
@@ -131,7 +132,8 @@ void Places::look_up(Known& known, uint32_t pid, SteadyTime now) {
   }
   if (known.place->is_settled) return;
   if (is_whole || (has_read_all && is_nameless(known, pid, now))) {
-    known.place = std::make_shared<Place>(Place{known.place->cgroup, known.place->unit, best});
+    known.place = std::make_shared<Place>(
+        Place{known.place->cgroup, known.place->unit, best, true, known.place->guest});
   } else if (known.path.container_ids.empty()) {
     known.look_again = now;
   }

@@ -20,6 +20,7 @@ struct Place {
   std::string unit;
   Container container;
   bool is_settled = true;  // false while the container may have names that have not been read
+  std::string guest;
 
   bool operator==(const Place&) const = default;
 };

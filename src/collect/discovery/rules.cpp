@@ -12,9 +12,9 @@
 namespace wick::discovery {
 namespace {
 
-constexpr std::array<std::string_view, 11> fact_keys = {
-    "service_name", "namespace", "pod",     "container",  "image", "unit",
-    "runtime",      "version",   "process", "executable", "cgroup"};
+constexpr std::array<std::string_view, 12> fact_keys = {
+    "service_name", "namespace", "pod",     "workload", "container",  "image",
+    "unit",         "runtime",   "version", "process",  "executable", "cgroup"};
 
 std::string_view value_in(const Labels& values, std::string_view key) {
   const auto found = values.find(key);

@@ -51,12 +51,6 @@ class Instance {
   virtual void forget_names() = 0;
 };
 
-// What an interpreter was asked to run.
-struct EntryPoint {
-  std::string name;  // for the service
-  std::string path;  // of its script or jar, as given; may be empty
-};
-
 struct FileRange {
   uint64_t start = 0;
   uint64_t end = 0;
@@ -82,9 +76,6 @@ class Image {
   // Unavailable: the runtime is still starting, and this is asked again soon. Any other error, such
   // as a version that cannot be read, is logged once per file, so it says why and what to do.
   [[nodiscard]] virtual Result<std::unique_ptr<Instance>> attach(const Process& process) = 0;
-
-  // From a command line. Nothing for code given inline, or for a program that embeds the runtime.
-  virtual std::optional<EntryPoint> program(std::span<const std::string> arguments) const = 0;
 };
 
 // What a parser has found in a file that holds a runtime.

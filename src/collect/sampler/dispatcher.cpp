@@ -165,7 +165,12 @@ bool Dispatcher::deliver_process(const wick_process_record& record, bool may_wai
     auto [executable, readiness] = stores_.files.executable(record.executable, record.ids);
     if (may_wait && readiness == Readiness::Waiting) return false;
     process.executable = std::move(executable);
-    process.hosted = stores_.runtimes.program_of(record.process, record.ids, record.executable);
+    const auto image = stores_.runtimes.image_of(record.process, record.ids, record.executable);
+    if (image || (process.executable && application::is_loader(process.executable->path))) {
+      (image ? process.hosted : process.loaded) =
+          stores_.applications.find({image ? image->label() : "", record.ids.pid, record.ids.tid,
+                                     record.executable.size, record.executable.modified_ns});
+    }
   }
   sink.on_process(process);
   for (Probe* probe : probes_.listeners()) probe->on_process(process);

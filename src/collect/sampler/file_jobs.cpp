@@ -4,6 +4,7 @@
 
 #include "base/lru.hpp"
 #include "elf/contents_id.hpp"
+#include "elf/go_build.hpp"
 #include "unwind/table_builder.hpp"
 
 namespace wick::sampler {
@@ -32,8 +33,10 @@ ParsedFile* parsed(int fd, uint32_t file_id) {
 Inspection inspect_file(sandbox::Files files, uint32_t file_id, bool as_program) {
   ParsedFile* elf = parsed(files[0], file_id);
   if (elf == nullptr) return {};
-  return {true, runtime::describe(elf->file), contents_id(elf->file),
-          as_program && elf->builder.is_go()};
+  const bool is_go = as_program && elf->builder.is_go();
+  const auto build = is_go ? elf::find_go_build(elf->file) : std::nullopt;
+  return {true, runtime::describe(elf->file), contents_id(elf->file), is_go,
+          build ? build->main_module : ""};
 }
 
 std::optional<unwind::Chunk> build_chunk(sandbox::Files files, uint32_t file_id, uint32_t index,

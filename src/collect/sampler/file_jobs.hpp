@@ -12,8 +12,9 @@ namespace wick::sampler {
 struct Inspection {
   bool is_elf = false;
   std::optional<runtime::Description> runtime;
-  std::string version;  // its elf::contents_id
-  bool is_go = false;   // only if it was asked about as a program
+  std::string version;    // its elf::contents_id
+  bool is_go = false;     // only if it was asked about as a program
+  std::string go_module;  // likewise
 };
 
 sandbox::Job<Inspection> inspection_job(int handle, uint32_t file_id, bool as_program);
@@ -34,9 +35,9 @@ template <>
 inline constexpr auto sandbox::fields<runtime::Description> =
     std::tuple(&runtime::Description::kind, &runtime::Description::facts);
 template <>
-inline constexpr auto sandbox::fields<sampler::Inspection> =
-    std::tuple(&sampler::Inspection::is_elf, &sampler::Inspection::runtime,
-               &sampler::Inspection::version, &sampler::Inspection::is_go);
+inline constexpr auto sandbox::fields<sampler::Inspection> = std::tuple(
+    &sampler::Inspection::is_elf, &sampler::Inspection::runtime, &sampler::Inspection::version,
+    &sampler::Inspection::is_go, &sampler::Inspection::go_module);
 template <>
 inline constexpr auto sandbox::fields<unwind::Chunk> =
     std::tuple(&unwind::Chunk::rules, &unwind::Chunk::rows);

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "application/names.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "process/family.hpp"
@@ -335,7 +336,8 @@ Result<> FileStore::accept(Entry& entry, const Inspection& found, bool as_progra
     known.provisional_for.clear();
   }
   if (as_program && found.is_elf)
-    known.executable = {entry.file->path, found.version, found.is_go, entry.id};
+    known.executable = {entry.file->path, found.version, found.is_go, entry.id,
+                        application::own_code_value({found.go_module})};
   entry.failed_opens = 0;
   return {};
 }

@@ -25,6 +25,7 @@ struct Executable {
   std::string version;  // a short id of its contents; empty if it could not be read
   bool is_go = false;
   uint32_t file_id = 0;  // if it could be read
+  std::string go_module;
 };
 
 enum class Readiness : uint8_t {

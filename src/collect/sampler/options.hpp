@@ -24,6 +24,7 @@ struct Options {
   uint64_t memory_limit = 256 << 20;  // all of Wick's; the ring and the tables get an eighth each
   std::string btf_path;               // empty: the kernel's own
   bool allow_unsafe_kernel = false;
+  std::string state_dir;  // for what the next agent should know; may be empty
 
   bool has_scope() const { return !pids.empty() || cgroup; }
 

@@ -33,7 +33,8 @@ Eventual<std::optional<RuntimeFinder::Found>> RuntimeFinder::resume(Search& sear
     auto memory = runtime::Memory::open(task, &reader_);
     if (!memory) memory = runtime::Memory::open(task = ids.pid, &reader_);
     if (memory) found.process.memory = std::move(*memory);
-    found.program = find_hosted_program(*image, task, executable, reader_);
+    found.program = applications_.find(
+        {image->label(), ids.pid, task, executable.size, executable.modified_ns});
     if (executable.size != 0 && !found.program.name.empty()) {
       launchers_.insert({executable.size, executable.modified_ns}, image);
     }
@@ -42,15 +43,11 @@ Eventual<std::optional<RuntimeFinder::Found>> RuntimeFinder::resume(Search& sear
   return {std::nullopt, has_skipped ? Readiness::Missing : Readiness::Ready};
 }
 
-std::optional<HostedProgram> RuntimeFinder::program_of(const wick_task_ids& ids,
-                                                       const wick_file_key& executable) {
-  auto image = files_.image(executable, {ids, "exe"}).value;
-  if (!image) {
-    const auto* launched = launchers_.find({executable.size, executable.modified_ns});
-    if (launched != nullptr) image = launched->lock();
-  }
-  if (!image) return std::nullopt;
-  return find_hosted_program(*image, ids.pid, executable, reader_);
+std::shared_ptr<runtime::Image> RuntimeFinder::image_of(const wick_task_ids& ids,
+                                                        const wick_file_key& executable) {
+  if (auto image = files_.image(executable, {ids, "exe"}).value) return image;
+  const auto* launched = launchers_.find({executable.size, executable.modified_ns});
+  return launched != nullptr ? launched->lock() : nullptr;
 }
 
 }  // namespace wick::sampler

@@ -4,10 +4,10 @@
 
 #include <deque>
 
+#include "application/applications.hpp"
 #include "base/lru.hpp"
 #include "process/mappings.hpp"
 #include "sampler/file_store.hpp"
-#include "sampler/hosted_program.hpp"
 
 namespace wick::sampler {
 
@@ -23,10 +23,11 @@ class RuntimeFinder {
   struct Found {
     std::shared_ptr<runtime::Image> image;
     runtime::Process process;
-    HostedProgram program;
+    application::Program program;
   };
 
-  RuntimeFinder(FileStore& files, sandbox::Reader& reader) : files_(files), reader_(reader) {}
+  RuntimeFinder(FileStore& files, sandbox::Reader& reader, application::Applications& applications)
+      : files_(files), reader_(reader), applications_(applications) {}
 
   // Nothing if the process could not be asked.
   static std::optional<Search> begin(const wick_task_ids& ids);
@@ -35,8 +36,8 @@ class RuntimeFinder {
   Eventual<std::optional<Found>> resume(Search& search, const wick_task_ids& ids);
 
   // From the executable alone, for a process that has not been searched.
-  std::optional<HostedProgram> program_of(const wick_task_ids& ids,
-                                          const wick_file_key& executable);
+  std::shared_ptr<runtime::Image> image_of(const wick_task_ids& ids,
+                                           const wick_file_key& executable);
 
  private:
   // Size and time, which are the same to the kernel and to stat.
@@ -44,6 +45,7 @@ class RuntimeFinder {
 
   FileStore& files_;
   sandbox::Reader& reader_;
+  application::Applications& applications_;
   // Executables such as `java`, which load their runtime only after they start.
   Lru<Launcher, std::weak_ptr<runtime::Image>, BytesHash> launchers_{64};
 };

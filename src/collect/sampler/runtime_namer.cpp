@@ -31,7 +31,7 @@ void name_blindly(std::span<const uint64_t> words, uint64_t placeholder,
 
 void RuntimeNamer::name(RuntimeStore::Entry& entry, const runtime::Stack& stack, RawSample& sample,
                         std::vector<uint64_t>& named, Sink& sink) {
-  if (std::exchange(entry.program_is_news, false)) sink.on_runtime(sample.process, *entry.program);
+  if (const auto news = std::exchange(entry.news, {})) sink.on_runtime(sample.process, *news);
   if (names_.is_full()) forget_names();
   // The stack may lie in `named`.
   std::vector<uint64_t> frames;

@@ -70,8 +70,7 @@ Readiness RuntimeStore::find_image(Entry& entry, const wick_task_ids& ids) {
   if (!found) return readiness;
   entry.image = std::move(found->image);
   entry.process = std::move(found->process);
-  entry.program = std::move(found->program);
-  entry.program_is_news = true;
+  entry.news = std::move(found->program);
   entry.first_seen = steady_now();
   return readiness;
 }
@@ -98,11 +97,11 @@ void RuntimeStore::publish(const wick_process_key& key, Entry& entry,
   bpf_map_update_elem(layouts_map_, &key, &entry.layout, BPF_ANY);
 }
 
-std::optional<HostedProgram> RuntimeStore::program_of(const wick_process_key& key,
-                                                      const wick_task_ids& ids,
-                                                      const wick_file_key& executable) {
-  if (const Entry* known = find(key); known != nullptr && known->program) return known->program;
-  return finder_.program_of(ids, executable);
+std::shared_ptr<runtime::Image> RuntimeStore::image_of(const wick_process_key& key,
+                                                       const wick_task_ids& ids,
+                                                       const wick_file_key& executable) {
+  if (const Entry* known = find(key); known != nullptr && known->image) return known->image;
+  return finder_.image_of(ids, executable);
 }
 
 void RuntimeStore::note_named(const wick_process_key& key, Entry& entry, bool lost_a_name) const {

@@ -18,15 +18,15 @@ class RuntimeStore {
     std::shared_ptr<runtime::Image> image;
     runtime::Process process;
     std::unique_ptr<runtime::Instance> instance;
-    std::optional<HostedProgram> program;
-    bool program_is_news = false;
+    std::optional<application::Program> news;  // of its program, until the sink has heard it
     Settling settling;
     // While it waits for one of the process's files to be read.
     std::optional<RuntimeFinder::Search> search;
   };
 
-  RuntimeStore(int layouts_map, FileStore& files, sandbox::Reader& reader)
-      : layouts_map_(layouts_map), finder_(files, reader) {}
+  RuntimeStore(int layouts_map, FileStore& files, sandbox::Reader& reader,
+               application::Applications& applications)
+      : layouts_map_(layouts_map), finder_(files, reader, applications) {}
 
   // Null for a process that has not been looked at. Good until the next call on the store.
   Entry* find(const wick_process_key& key);
@@ -38,8 +38,8 @@ class RuntimeStore {
   Entry& inspect(const wick_process_key& key, const wick_task_ids& ids, bool met_its_file);
 
   // For a process being announced: known from its runtime, or else from its executable.
-  std::optional<HostedProgram> program_of(const wick_process_key& key, const wick_task_ids& ids,
-                                          const wick_file_key& executable);
+  std::shared_ptr<runtime::Image> image_of(const wick_process_key& key, const wick_task_ids& ids,
+                                           const wick_file_key& executable);
 
   // After the entry's instance has named a stack, from which it may have learnt more of its layout.
   void note_named(const wick_process_key& key, Entry& entry, bool lost_a_name) const;

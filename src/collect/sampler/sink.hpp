@@ -4,12 +4,14 @@
 #include <span>
 #include <string>
 
+#include "application/program.hpp"
 #include "profile/types.hpp"
 #include "sampler/file_store.hpp"
-#include "sampler/hosted_program.hpp"
 #include "sampler/sample_clock.hpp"
 
 namespace wick::sampler {
+
+using HostedProgram = application::Program;
 
 struct ProcessInfo {
   wick_process_key key{};
@@ -20,7 +22,8 @@ struct ProcessInfo {
   std::optional<Executable> executable;  // none while the process is being loaded or torn down
   wick_file_key executable_key{};
   std::optional<HostedProgram> hosted;
-  std::string unified_cgroup;  // paths from the host's root cgroup
+  std::optional<HostedProgram> loaded;  // what ld.so runs, if that is the executable
+  std::string unified_cgroup;           // paths from the host's root cgroup
   std::string systemd_cgroup;
 };
 

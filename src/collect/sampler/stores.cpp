@@ -25,7 +25,8 @@ Stores::Stores(const Maps& maps, const Options& options,
       jobs(sandbox, parser_options(options), events),
       tables(maps, options.memory_limit / 8),
       files(maps, tables, jobs),
-      runtimes(maps.process_runtimes, files, reader),
+      applications(reader, options.state_dir),
+      runtimes(maps.process_runtimes, files, reader, applications),
       namer(runtimes, reader),
       held(files, namer.names()) {}
 
@@ -41,6 +42,7 @@ void Stores::forget_idle(Duration lifetime) {
   runtimes.forget_idle(now - lifetime);
   namer.forget_idle(now - lifetime);
   files.forget_idle(now - std::max(lifetime, least_file_lifetime));
+  applications.forget_ended();
   jobs.trim();
 }
 

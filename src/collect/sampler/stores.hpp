@@ -22,6 +22,7 @@ struct Stores {
   sandbox::Queue jobs;
   TableStore tables;
   FileStore files;
+  application::Applications applications;
   RuntimeStore runtimes;
   RuntimeNamer namer;
   HeldStacks held;

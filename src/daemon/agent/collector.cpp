@@ -91,7 +91,7 @@ void Collector::count_all(HeldWindow& window, const std::shared_ptr<Process>& pr
                           const sampler::RawSample& sample, int64_t value) {
   const bool is_kept = process->is(Decision::Kept);
   if (!is_kept && sample.time) ++process->undecided_samples;
-  StackCounts& counts = is_kept ? series_of(window, *process) : window.withheld[process].counts;
+  StackCounts& counts = is_kept ? series_of(window, process) : window.withheld[process].counts;
   stack_.runtime = runtime_labelled(process->identity->program.runtime);
   if (options_.types.has(sample.type)) count(window, counts, sample, sample.type, value);
   if (!options_.types.has(ProfileType::Wall)) return;
@@ -141,16 +141,17 @@ void Collector::count(HeldWindow& window, StackCounts& counts, const sampler::Ra
   hold_sources(window, sample.process.pid);
 }
 
-StackCounts& Collector::series_of(HeldWindow& window, Process& process) {
-  if (process.window != window.number) {
-    const auto [series, added] = window.raw.series.try_emplace(process.identity->labels);
+StackCounts& Collector::series_of(HeldWindow& window, const std::shared_ptr<Process>& process) {
+  if (process->window != window.number) {
+    const auto [series, added] = window.raw.series.try_emplace(process->identity->labels);
     grow(window, added ? series_bytes : 0);
-    process.counts = &series->second;
-    process.window = window.number;
-    window.raw.pids.emplace_back(process.counts, process.pid);
-    grow(window, sizeof window.raw.pids.back());
+    process->counts = &series->second;
+    process->window = window.number;
+    window.raw.pids.emplace_back(process->counts, process->pid);
+    window.members.push_back({process->identity, process, process->counts});
+    grow(window, sizeof window.raw.pids.back() + sizeof(Member));
   }
-  return *process.counts;
+  return *process->counts;
 }
 
 void Collector::hold_sources(HeldWindow& window, uint32_t pid) {
@@ -199,7 +200,7 @@ bool Collector::settle(HeldWindow& window) {
     Process& process = *entry.first;
     if (process.is(Decision::Undecided)) waits |= processes_.settle(process);
     if (process.is(Decision::Kept)) {
-      StackCounts& counts = series_of(window, process);
+      StackCounts& counts = series_of(window, entry.first);
       for (const auto& [stack, tally] : entry.second.counts) window.raw.add(counts[stack], tally);
       for (const auto& [type, reason] : entry.second.gaps)
         add_gap(window.raw, process, type, reason);
@@ -226,6 +227,7 @@ std::optional<RawWindow> Collector::take_window(bool may_wait) {
   raw.duration = window->end - window->start;
   raw.detail = detail_;
   for (auto& [id, file] : raw.files) file.holds_runtime = files_.holds_runtime(id);
+  versions_.unify(raw, window->members, SampleClock::now());
   erase(*window);
   std::erase_if(raw.series, [](const auto& series) { return series.second.empty(); });
   processes_.labeller().limit_series(raw);

@@ -43,7 +43,7 @@ class Collector : public sampler::Sink {
                  const sampler::RawSample& sample, int64_t value);
   void count(HeldWindow& window, StackCounts& counts, const sampler::RawSample& sample,
              ProfileType type, int64_t value);
-  StackCounts& series_of(HeldWindow& window, Process& process);
+  StackCounts& series_of(HeldWindow& window, const std::shared_ptr<Process>& process);
   void hold_sources(HeldWindow& window, uint32_t pid);
   bool settle(HeldWindow& window);
   void grow(HeldWindow& window, size_t bytes);
@@ -53,6 +53,7 @@ class Collector : public sampler::Sink {
   sampler::FileStore& files_;
   const runtime::NamePool& names_;
   Processes processes_;
+  ServiceVersions versions_;
   WindowQueue windows_;
   Detail detail_;
   size_t bytes_ = 0;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "application/names.hpp"
 #include "base/text.hpp"
 
 namespace wick::agent {
@@ -15,7 +16,7 @@ using discovery::Knowledge;
 
 // The name it was started by, as its users know it: Debian's redis-server is a link to
 // redis-check-rdb.
-std::string_view program_name(const sampler::ProcessInfo& process) {
+std::string_view name_as_started(const sampler::ProcessInfo& process) {
   const std::string_view started_as = process.started_as;
   const bool says_nothing = started_as.starts_with("/proc/") || started_as.starts_with("/dev/fd/");
   if (!says_nothing && !base_name(started_as).empty()) return base_name(started_as);
@@ -27,29 +28,38 @@ std::string_view program_name(const sampler::ProcessInfo& process) {
 
 void add_hosted(discovery::Program& program, const sampler::HostedProgram& hosted) {
   if (!hosted.runtime.empty()) program.runtime = hosted.runtime;
-  if (!hosted.version.empty()) program.version = hosted.version;
+  if (hosted.version) program.version = *hosted.version;
   if (!hosted.name.empty()) program.name = hosted.name;
-  if (program.known < Knowledge::Executable) return;
+  program.own_code = hosted.own_code;
+  if (program.known < Knowledge::Executable || hosted.runtime.empty()) return;
   program.known = hosted.name.empty() ? Knowledge::Runtime : Knowledge::All;
 }
 
 discovery::Program program_of(const sampler::ProcessInfo& process) {
-  discovery::Program program{std::string(program_name(process)), process.name};
+  discovery::Program program{std::string(application::without_release(name_as_started(process))),
+                             process.name};
   program.known = Knowledge::Cgroup;
   if (process.executable) {
     program.known = process.executable->is_go ? Knowledge::All : Knowledge::Executable;
     program.executable = process.executable->path;
     program.version = process.executable->version;
     if (process.executable->is_go) program.runtime = "go";
+    program.own_code = process.executable->go_module;
   }
+  if (process.loaded) add_hosted(program, *process.loaded);
   if (process.hosted) add_hosted(program, *process.hosted);
   return program;
 }
 
 // A later description can say less: the command line goes first when a process ends.
 void keep_learnt(discovery::Program& program, const discovery::Program& before) {
+  if (application::is_loader(program.executable) && application::is_loader(program.name) &&
+      before.executable == program.executable) {
+    add_hosted(program, {{}, before.name, before.version});
+  }
   if (before.known <= program.known || before.known < Knowledge::Executable) return;
-  if (!before.runtime.empty()) add_hosted(program, {before.runtime, before.name, before.version});
+  if (!before.runtime.empty())
+    add_hosted(program, {before.runtime, before.name, before.version, before.own_code});
   if (program.runtime == before.runtime) program.known = before.known;
 }
 
@@ -150,9 +160,9 @@ Identity Labeller::with_runtime(const Identity& before, const sampler::HostedPro
 Identity Labeller::identify(std::shared_ptr<const discovery::Place> place,
                             discovery::Program program) {
   const std::string key =
-      fmt::format("{1}{0}{2}{0}{3}{0}{4}{0}{5}{0}{6}{0}{7}", '\0', fmt::ptr(place.get()),
+      fmt::format("{1}{0}{2}{0}{3}{0}{4}{0}{5}{0}{6}{0}{7}{0}{8}", '\0', fmt::ptr(place.get()),
                   program.name, program.process, program.executable, program.version,
-                  program.runtime, fmt::underlying(program.known));
+                  program.runtime, fmt::underlying(program.known), program.own_code);
   if (const Identity* known = identities_.find(key)) return *known;
   return identities_.insert(key, std::make_shared<const discovery::Identity>(discovery::identify(
                                      std::move(place), std::move(program), options_)));

@@ -45,6 +45,10 @@ void Processes::describe(const sampler::ProcessInfo& info) {
   Process& process =
       found != nullptr ? **found : *known_.insert(info.key, std::make_shared<Process>());
   process.pid = info.key.pid;
+  process.parent = info.ids.parent_pid;
+  // The kernel gives it by the clock that stands still during a suspend.
+  process.started =
+      sampler::SampleClock::now() - (steady_now() - SteadyTime(Duration(info.key.start_ns)));
   set_identity(process, labeller_.label(info, process.identity));
   const bool is_whole =
       process.identity->place->is_settled && (info.executable || info.is_kernel_thread);

@@ -12,6 +12,8 @@ struct Process {
   uint64_t window = 0;
   bool was_sampled = true;  // since the last sweep
   bool has_ended = false;
+  sampler::SampleTime started;
+  uint32_t parent = 0;
 
   // For settling an identity that the rules cannot decide on.
   std::unique_ptr<sampler::ProcessInfo> description;

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <map>
 
-#include "agent/processes.hpp"
+#include "agent/service_versions.hpp"
 
 namespace wick::agent {
 
@@ -25,6 +25,7 @@ struct HeldWindow {
   uint64_t number = 0;
   size_t bytes = 0;
   RawWindow raw;
+  std::vector<Member> members;
   std::unordered_map<std::shared_ptr<Process>, Withheld> withheld;
 };
 

@@ -8,9 +8,10 @@
 
 namespace wick::sandbox {
 
-Result<CachedStatus> cached_status(int handle) {
+Result<CachedStatus> cached_status(int handle, const char* name) {
   struct statx status{};
-  if (statx(handle, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
+  if (statx(handle, name,
+            AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC,
             STATX_BASIC_STATS | STATX_BTIME | STATX_MNT_ID, &status) != 0) {
     return fail_errno("cannot examine a file");
   }

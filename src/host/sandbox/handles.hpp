@@ -20,7 +20,8 @@ struct CachedStatus {
   uint32_t links = 0;
 };
 
-[[nodiscard]] Result<CachedStatus> cached_status(int handle);
+// With a `name`, of that entry in the folder, whether or not it is a link.
+[[nodiscard]] Result<CachedStatus> cached_status(int handle, const char* name = "");
 
 // Of what a link below /proc/TID leads to: "exe", "root", "cwd" or "map_files/...".
 [[nodiscard]] Result<Fd> handle_through_proc(uint32_t tid, std::string_view link);

@@ -61,6 +61,14 @@ struct Signature<Returned (*)(Context, Arguments...)> {
   }
 };
 
+template <auto function, typename... Arguments>
+std::string parser_call(const Arguments&... arguments) {
+  const ParserEntry entry = [](Files files, ByteReader& reader) {
+    return encode(Signature<decltype(function)>::template call<function>(files, reader));
+  };
+  return Signature<decltype(function)>::call_of(entry, arguments...);
+}
+
 }  // namespace detail
 
 // `Result<Value> function(Opener&, ...)` keeps the right to read any file, so it parses none.
@@ -79,14 +87,17 @@ auto in_opener(std::vector<int> handles, const Arguments&... arguments) {
 // `Value function(Files, ...)` has no privileges. Its value is untrusted: check it before use.
 template <auto function, typename... Arguments>
 auto in_parser(std::vector<int> handles, const Arguments&... arguments) {
-  using Signature = detail::Signature<decltype(function)>;
-  const ParserEntry entry = [](Files files, ByteReader& reader) {
-    return encode(Signature::template call<function>(files, reader));
-  };
   const OpenerEntry relay = relay_to_parser;
-  return Job<typename Signature::Value>{
-      {encode(detail::place_of(relay)) + Signature::call_of(entry, arguments...),
+  return Job<typename detail::Signature<decltype(function)>::Value>{
+      {encode(detail::place_of(relay)) + detail::parser_call<function>(arguments...),
        std::move(handles), true}};
+}
+
+// The same from within an opener's job, which must have been given `needs_parser`.
+template <auto function, typename... Arguments>
+auto parse_from(Opener& opener, int handle, const Arguments&... arguments) {
+  return opener.ask_parser(detail::parser_call<function>(arguments...), {&handle, 1})
+      .and_then(decode<typename detail::Signature<decltype(function)>::Value>);
 }
 
 }  // namespace wick::sandbox

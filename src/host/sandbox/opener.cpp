@@ -77,6 +77,8 @@ Result<Fd> Opener::locate(int root, int cwd, std::string_view path, const Permis
       trail.push_back(std::move(next));
     } else {
       if (++links > max_links) return system_failure(ELOOP, path);
+      const int64_t changed_ns = TRY(cached_status(next.get())).identity.changed_ns;
+      newest_link_ns_ = std::max(newest_link_ns_, changed_ns);
       rest = fmt::format("{}/{}", TRY(target_of(next.get())), rest);
       if (!rest.starts_with('/')) continue;
       trail.clear();
@@ -86,18 +88,16 @@ Result<Fd> Opener::locate(int root, int cwd, std::string_view path, const Permis
   return Fd(fcntl(here(), F_DUPFD_CLOEXEC, 0));
 }
 
-Result<std::string> relay_to_parser(Opener& opener, ByteReader& request) {
-  const auto rest = request.bytes(request.remaining());
-  const std::string call(rest.begin(), rest.end());
-  const int parser = opener.handle(opener.handle_count() - 1);
+Result<std::string> Opener::ask_parser(std::string_view call, std::span<const int> handles) {
+  const int parser = handles_.back().get();
   std::vector<Fd> files;
   const auto ask = [&]() -> Result<std::string> {
     std::vector<int> numbers;
-    while (files.size() + 1 < opener.handle_count()) {
-      Fd file = TRY(opener.open(opener.handle(files.size())));
+    for (const int each : handles) {
+      Fd file = TRY(open(each));
       numbers.push_back(files.emplace_back(std::move(file)).get());
     }
-    opener.leave();
+    leave();
     auto reply = send_message(parser, call, numbers, no_deadline).and_then([parser] {
       return receive_message(parser, no_deadline);
     });
@@ -107,10 +107,18 @@ Result<std::string> relay_to_parser(Opener& opener, ByteReader& request) {
   auto reply = ask();
   // Closing waits for a FUSE server too.
   for (Fd& file : files) {
-    std::ignore = opener.enter(file.get());
+    std::ignore = enter(file.get());
     file.reset();
   }
   return reply;
+}
+
+Result<std::string> relay_to_parser(Opener& opener, ByteReader& request) {
+  const auto rest = request.bytes(request.remaining());
+  std::vector<int> handles;
+  while (handles.size() + 1 < opener.handle_count())
+    handles.push_back(opener.handle(handles.size()));
+  return opener.ask_parser(std::string(rest.begin(), rest.end()), handles);
 }
 
 }  // namespace wick::sandbox

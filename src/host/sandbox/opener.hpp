@@ -38,6 +38,12 @@ class Opener {
   [[nodiscard]] Result<Fd> locate(int root, int cwd, std::string_view path,
                                   const Permission& may_search = {});
 
+  // The latest ctime of a symbolic link that locate() has followed.
+  int64_t newest_link_ns() const { return newest_link_ns_; }
+
+  // Opens the files and has the parser work on them. Its socket is the job's last handle.
+  [[nodiscard]] Result<std::string> ask_parser(std::string_view call, std::span<const int> handles);
+
   // A handle to go back with the reply.
   void give(Fd handle) { given_.push_back(std::move(handle)); }
   std::span<const Fd> given() const { return given_; }
@@ -46,6 +52,7 @@ class Opener {
   std::vector<Fd> handles_;
   std::vector<uint64_t> refused_;
   int note_;
+  int64_t newest_link_ns_ = 0;
   std::vector<Fd> given_;
 };
 

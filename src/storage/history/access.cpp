@@ -17,8 +17,8 @@ namespace {
 
 constexpr const char* readers_group = "wick";
 constexpr const char* closed_mark = ".closed";
-constexpr std::array<std::string_view, 5> own_entries = {"history", "outbox", "debuginfo",
-                                                         "status.sock", "lost+found"};
+constexpr std::array<std::string_view, 6> own_entries = {
+    "history", "outbox", "debuginfo", "status.sock", ".wick-versions", "lost+found"};
 
 bool holds_only_own_entries(const std::string& state_dir) {
   std::error_code error;

@@ -1,5 +1,6 @@
 // Each runtime's cgroups and files, laid out as on a node.
 #include "discovery/identity.hpp"
+#include "discovery/workload.hpp"
 #include "support/catch.hpp"
 #include "support/scratch.hpp"
 
@@ -16,11 +17,9 @@ const std::string pod_cgroup = "/kubepods/burstable/pod" + uid + "/";
 
 const Labels plain_program = {{"service_name", "program"}, {"version", "0123"}};
 const Labels web_container = {{"service_name", "web"}, {"container", "web"}, {"version", "1.2"}};
-const Labels api_in_pod = {{"service_name", "shop/api"},
-                           {"namespace", "shop"},
-                           {"pod", "api-7d-x2"},
-                           {"container", "api"},
-                           {"version", "1.2"}};
+const Labels api_in_pod = {{"service_name", "shop/api"}, {"namespace", "shop"},
+                           {"pod", "api-7d-x2"},         {"workload", "api-7d-x2"},
+                           {"container", "api"},         {"version", "1.2"}};
 
 const std::string docker_config =
     R"({"State":{"Pid":7},"Config":{"Env":["Name=x"],"Image":"r:5000/web:1.2","Labels":{}},)"
@@ -114,6 +113,76 @@ TEST_CASE("an orchestrator's lasting name wins over Docker's") {
                     R"("io.kubernetes.pod.namespace":"shop")") == api_in_pod);
 }
 
+TEST_CASE("a service keeps its name across the replicas and releases of an orchestrator") {
+  const auto service = [](const std::string& name, const std::string& labels) {
+    Node node;
+    node.write("/var/lib/docker/containers/" + id + "/config.v2.json",
+               R"({"Config":{"Env":["A=b","NOMAD_JOB_NAME=shop/periodic-17"],"Labels":{)" + labels +
+                   R"(}},"Name":"/)" + name + "\"}");
+    return node.labels("/docker/" + id)["service_name"];
+  };
+  const std::string compose =
+      R"("com.docker.compose.project":"shop","com.docker.compose.service":"web")";
+  CHECK(service("shop-web-1", compose) == "shop-web");
+  CHECK(service("0f3a9c1d22be_shop-web-12", compose) == "shop-web");
+  CHECK(service("shop_web_2", compose) == "shop_web");
+  CHECK(service("shop-web-run-4be1", compose) == "shop-web-run");
+  CHECK(service("storefront", compose) == "storefront");
+  CHECK(service("web-" + uid, R"("com.hashicorp.nomad.alloc_id":")" + uid + '"') == "shop/web");
+  CHECK(service("shop-web-eu-9f3c2ab", R"("service":"shop","role":"web","destination":"eu")") ==
+        "shop-web-eu");
+  const std::string ecs = R"("com.amazonaws.ecs.container-name":"web",)"
+                          R"("com.amazonaws.ecs.task-definition-family":)";
+  CHECK(service("ecs-shop-7-web-c2a1", ecs + R"("shop")") == "shop/web");
+  CHECK(service("ecs-web-7-web-c2a1", ecs + R"("web")") == "web");
+}
+
+TEST_CASE("a pod's workload names its service where the container's name says too little") {
+  using discovery::service_in_pod;
+  for (const char* pod : {"cart-7d9f8b6c5-x2k4p", "cart-x2k4p", "cart-0", "cart-29012345-x2k4p"}) {
+    CHECK(discovery::workload_of(pod) == "cart");
+    CHECK(service_in_pod(pod, "app") == "cart");
+    CHECK(service_in_pod(pod, "worker") == "cart/worker");
+    CHECK(service_in_pod(pod, "istio-proxy") == "istio-proxy");
+  }
+  CHECK(service_in_pod("cart-canary-7d9f8b6c5-x2k4p", "server") == "cart");
+  CHECK(service_in_pod("api-v2-7d9f8b6c5-x2k4p", "api") == "api");
+  CHECK(service_in_pod("debug-shell", "app") == "app");
+}
+
+TEST_CASE("the guests of LXC and systemd-nspawn keep their services apart") {
+  Node node;
+  for (const char* guest :
+       {"/lxc.payload.web-1", "/lxc/web-1/ns", "/machine.slice/machine-web\\x2d1.scope/payload",
+        "/machine.slice/systemd-nspawn@web-1.service/payload"}) {
+    Labels labels = node.labels(std::string(guest) + "/system.slice/nginx.service");
+    CHECK(labels["service_name"] + " " + labels["container"] == "web-1/nginx web-1");
+    CHECK(node.labels(guest)["service_name"] == "web-1/program");
+  }
+  CHECK(node.labels("/lxc.monitor.web-1") == plain_program);
+  CHECK(node.labels("/system.slice/pm2-root.service")["service_name"] == "program");
+}
+
+TEST_CASE("the version of a moving tag is the image's digest") {
+  const auto on_docker = [](const std::string& image) {
+    const auto config = fmt::format(
+        R"({{"Config":{{"Image":"{}"}},"Image":"sha256:{}","Name":"/web"}})", image, id);
+    return std::string(discovery::image_version(discovery::from_docker_config(config).value()));
+  };
+  for (const char* image : {"web", "web:latest", "web:main"})
+    CHECK(on_docker(image) == id.substr(52));
+  CHECK(on_docker("web:1.2") == "1.2");
+  const auto on_crio = [](const std::string& asked) {
+    const auto config = R"({"annotations":{"io.kubernetes.container.name":"api",)"
+                        R"("io.kubernetes.cri-o.ImageName":"quay.io/api:1.1",)"
+                        R"("io.kubernetes.cri-o.ImageRef":")" +
+                        id + R"(","io.kubernetes.cri-o.Image":")" + asked + "\"}}";
+    return std::string(discovery::image_version(discovery::from_oci_config(config).value()));
+  };
+  CHECK(on_crio("quay.io/api:1.2") == "1.2");
+  CHECK(on_crio(id) == id.substr(52));
+}
+
 TEST_CASE("Podman's containers are found, and its monitor is none of them") {
   const std::string list =
       GENERATE("/var/lib/containers/storage/overlay-containers/containers.json",
@@ -149,7 +218,8 @@ TEST_CASE("containerd's pods and containers are found") {
   CHECK(node.labels(pod_cgroup + other_id) == Labels{{"service_name", "program"},
                                                      {"version", "0123"},
                                                      {"namespace", "shop"},
-                                                     {"pod", "api-7d-x2"}});
+                                                     {"pod", "api-7d-x2"},
+                                                     {"workload", "api-7d-x2"}});
 
   const std::string third_id(64, 'c');
   node.write(tasks + "default/web/config.json", "{}");

@@ -6,53 +6,18 @@
 #include <charconv>
 #include <map>
 
+#include "elf/go_build.hpp"
 #include "golang/loads.hpp"
 
 namespace wick::golang {
 namespace {
 
 constexpr uint64_t layout_read_budget = 64 << 20;
-constexpr uint64_t build_info_search_bytes = 64 << 10;
 constexpr uint64_t runtime_search_bytes = 4 << 20;
 constexpr size_t max_runtime_functions = 8192;
 constexpr size_t max_anchor_name = 32;
 constexpr uint64_t max_anchor_bytes = 4096;
 constexpr uint64_t max_goroutine_bytes = 1024;
-
-struct BuildInfo {
-  elf::Address address = 0;
-  std::string version;  // empty before Go 1.18, which kept it elsewhere
-};
-
-std::optional<BuildInfo> build_info_in(const elf::ElfFile& file, const elf::Segment& place) {
-  constexpr size_t flags_at = 15;
-  constexpr size_t version_at = 32;
-  constexpr uint8_t has_inline_version = 2;
-  const uint64_t size = std::min(place.file_size, build_info_search_bytes);
-  const auto bytes = file.read(place.offset, size, size);
-  if (!bytes) return std::nullopt;
-  const std::string_view text(reinterpret_cast<const char*>(bytes->data()), bytes->size());
-  const size_t at = text.find(build_mark);
-  if (at == std::string_view::npos || text.size() - at <= version_at) return std::nullopt;
-  BuildInfo info{place.address + at};
-  if (((*bytes)[at + flags_at] & has_inline_version) == 0) return info;
-  ByteReader reader(text.substr(at + version_at));
-  const auto version = reader.bytes(reader.uleb128());
-  info.version.assign(version.begin(), version.end());
-  return info;
-}
-
-std::optional<BuildInfo> find_build_info(const elf::ElfFile& file) {
-  if (const elf::Section* own = file.section(".go.buildinfo")) {
-    return build_info_in(file,
-                         {.offset = own->offset, .address = own->address, .file_size = own->size});
-  }
-  for (const elf::Segment& segment : file.segments()) {
-    if (segment.type != PT_LOAD || (segment.flags & PF_W) == 0) continue;
-    if (auto info = build_info_in(file, segment)) return info;
-  }
-  return std::nullopt;
-}
 
 // Short functions of the runtime, each of which touches little but what Wick wants.
 class Anchors {
@@ -172,7 +137,7 @@ std::optional<int> parse_release(std::string_view version) {
 }
 
 Result<Layout> find_layout(const elf::ElfFile& file, const elf::GoTable& table) {
-  const auto info = find_build_info(file);
+  const auto info = elf::find_go_build(file);
   const auto release = info ? parse_release(info->version) : std::nullopt;
   if (table.format() == elf::GoFormat::Go116 || (release && *release < oldest_release)) {
     return fail(ErrorKind::Invalid, "it was built with a Go older than 1.{}; use a newer one",

@@ -13,9 +13,6 @@ namespace wick::golang {
 inline constexpr int oldest_release = 18;
 inline constexpr int newest_known_release = 27;
 
-// The start of the linker's build information.
-inline constexpr std::string_view build_mark = "\xff Go buildinf:";
-
 struct GoroutineLayout {
   elf::Address count = 0;  // runtime.allglen
   elf::Address array = 0;  // runtime.allgptr

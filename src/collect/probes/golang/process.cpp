@@ -2,6 +2,8 @@
 
 #include <elf.h>
 
+#include "elf/go_build.hpp"
+
 namespace wick::golang {
 namespace {
 
@@ -15,8 +17,8 @@ Result<uint64_t> entry_point_of(uint32_t tid) {
 }
 
 bool runs(const runtime::Memory& memory, uint64_t bias, const Layout& layout) {
-  return memory.read_bytes(bias + layout.build_info, build_mark.size(), build_mark.size()) ==
-         build_mark;
+  return memory.read_bytes(bias + layout.build_info, elf::go_build_mark.size(),
+                           elf::go_build_mark.size()) == elf::go_build_mark;
 }
 
 }  // namespace

@@ -4,7 +4,6 @@
 
 #include "elf/exports.hpp"
 #include "runtime/hotspot/jvm.hpp"
-#include "runtime/hotspot/launcher.hpp"
 #include "sandbox/wire.hpp"
 
 namespace wick::runtime::hotspot {
@@ -34,10 +33,6 @@ class Libjvm final : public Image {
     Vm vm = TRY(read_vm(process.memory, facts_.symbols, bias));
     vm.layout.libjvm = {bias + facts_.code.begin, bias + facts_.code.end};
     return std::make_unique<Jvm>(process, std::move(vm));
-  }
-
-  std::optional<EntryPoint> program(std::span<const std::string> arguments) const override {
-    return find_program(arguments);
   }
 
  private:

@@ -1,6 +1,5 @@
 #include "runtime/python/python.hpp"
 
-#include "base/text.hpp"
 #include "runtime/interleave.hpp"
 #include "runtime/python/code_names.hpp"
 #include "sandbox/wire.hpp"
@@ -45,40 +44,6 @@ class Interpreter : public Instance {
   uint64_t unnamed_ = 0;
 };
 
-EntryPoint from_script(std::string_view path) {
-  std::string_view name = path;
-  if (name.ends_with("/__main__.py")) name.remove_suffix(std::strlen("__main__.py"));
-  while (name.ends_with('/')) name.remove_suffix(1);
-  name = base_name(name);
-  for (const std::string_view ending : {".py", ".pyc", ".pyz"}) {
-    if (name.ends_with(ending)) name.remove_suffix(ending.size());
-  }
-  return {std::string(name), std::string(path)};
-}
-
-// What follows the interpreter's own options.
-std::optional<EntryPoint> find_program(std::span<const std::string> words) {
-  for (size_t i = 0; i < words.size(); ++i) {
-    const std::string& word = words[i];
-    const std::string next = i + 1 < words.size() ? words[i + 1] : "";
-    if (word == "-") return std::nullopt;
-    if (word == "--") return from_script(next);
-    if (!word.starts_with('-')) return from_script(word);
-    if (word.starts_with("--")) {
-      if (word == "--check-hash-based-pycs") ++i;
-      continue;
-    }
-    // Letters may be joined, and one that takes a value takes the rest or else the next word.
-    const size_t letter = word.find_first_of("cmWX");
-    if (letter == std::string::npos) continue;
-    const bool is_last = letter + 1 == word.size();
-    if (word[letter] == 'c') return std::nullopt;
-    if (word[letter] == 'm') return EntryPoint{is_last ? next : word.substr(letter + 1)};
-    if (is_last) ++i;
-  }
-  return std::nullopt;
-}
-
 class PythonImage : public Image {
  public:
   explicit PythonImage(Result<Build> build) : build_(std::move(build)) {}
@@ -94,16 +59,6 @@ class PythonImage : public Image {
   Result<std::unique_ptr<Instance>> attach(const Process& process) override {
     if (!build_) return Failure(build_.error());
     return std::make_unique<Interpreter>(*build_, process, code_names_);
-  }
-
-  std::optional<EntryPoint> program(std::span<const std::string> arguments) const override {
-    // The arguments of a program that embeds Python are its own, and may be secret.
-    if (arguments.empty() || base_name(arguments[0]).find("python") == std::string_view::npos) {
-      return std::nullopt;
-    }
-    auto found = find_program(arguments.subspan(1));
-    if (!found || found->name.empty() || found->name == ".") return std::nullopt;
-    return found;
   }
 
  private:

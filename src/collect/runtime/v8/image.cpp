@@ -1,6 +1,5 @@
 #include "runtime/v8/image.hpp"
 
-#include "runtime/v8/command_line.hpp"
 #include "runtime/v8/instance.hpp"
 #include "sandbox/wire.hpp"
 
@@ -30,10 +29,6 @@ class NodeImage : public Image {
                   metadata_.error().message);
     }
     return std::make_unique<NodeInstance>(process, *metadata_, cache_);
-  }
-
-  std::optional<EntryPoint> program(std::span<const std::string> arguments) const override {
-    return find_program(arguments);
   }
 
  private:

@@ -6,7 +6,7 @@
 
 #include "sandbox/wire.hpp"
 
-namespace wick::sampler {
+namespace wick::application {
 
 struct IdRange {
   uint32_t first = 0;
@@ -26,10 +26,13 @@ struct Credentials {
 
 // To search a folder, or to read anything else. It asks the file system, so only an opener may.
 bool may_read(const Credentials& credentials, int handle);
+// To read the names in a folder.
+bool may_list(const Credentials& credentials, int handle);
 
-}  // namespace wick::sampler
+}  // namespace wick::application
 
 template <>
-inline constexpr auto wick::sandbox::fields<wick::sampler::Credentials> = std::tuple(
-    &wick::sampler::Credentials::user, &wick::sampler::Credentials::groups,
-    &wick::sampler::Credentials::overridden_users, &wick::sampler::Credentials::overridden_groups);
+inline constexpr auto wick::sandbox::fields<wick::application::Credentials> =
+    std::tuple(&wick::application::Credentials::user, &wick::application::Credentials::groups,
+               &wick::application::Credentials::overridden_users,
+               &wick::application::Credentials::overridden_groups);

@@ -1,4 +1,4 @@
-#include "sampler/credentials.hpp"
+#include "application/credentials.hpp"
 
 #include <linux/capability.h>
 #include <linux/posix_acl.h>
@@ -7,13 +7,14 @@
 #include <sys/xattr.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <sstream>
 
 #include "base/files.hpp"
 #include "process/family.hpp"
 
-namespace wick::sampler {
+namespace wick::application {
 namespace {
 
 constexpr size_t max_id_map_bytes = 16 << 10;
@@ -39,13 +40,14 @@ std::vector<IdRange> mapped_ids(const std::string& task, const char* map) {
   return ranges;
 }
 
-bool is_among(uint32_t id, const std::vector<IdRange>& ranges) {
+bool is_in_ranges(uint32_t id, const std::vector<IdRange>& ranges) {
   return std::ranges::any_of(ranges, [id](IdRange each) { return id - each.first < each.count; });
 }
 
 // The entries for other users and groups. Nothing if there may be some that cannot be read.
 std::optional<std::vector<posix_acl_xattr_entry>> access_list(int handle, const struct stat& file) {
-  std::vector<uint8_t> bytes(max_access_list_bytes);
+  // Not cleared, since that would cost more than the call.
+  std::array<uint8_t, max_access_list_bytes> bytes;
   const ssize_t size = getxattr(fmt::format("/proc/self/fd/{}", handle).c_str(),
                                 "system.posix_acl_access", bytes.data(), bytes.size());
   if (size < 0 && errno != ENODATA && errno != EOPNOTSUPP) return std::nullopt;
@@ -53,12 +55,36 @@ std::optional<std::vector<posix_acl_xattr_entry>> access_list(int handle, const 
   if (size < 0 || (file.st_mode & S_IRWXG) == 0) {
     return std::vector<posix_acl_xattr_entry>{{ACL_GROUP_OBJ, ACL_READ | ACL_EXECUTE}};
   }
-  bytes.resize(static_cast<size_t>(size));
-  ByteReader reader(bytes);
+  ByteReader reader({bytes.data(), static_cast<size_t>(size)});
   reader.skip(sizeof(posix_acl_xattr_header));
   std::vector<posix_acl_xattr_entry> entries;
   while (!reader.at_end()) entries.push_back(reader.read<posix_acl_xattr_entry>());
   return entries;
+}
+
+bool may_access(const Credentials& credentials, int handle, unsigned in_folder) {
+  struct stat file{};
+  if (fstat(handle, &file) != 0) return false;
+  if (is_in_ranges(file.st_uid, credentials.overridden_users) &&
+      is_in_ranges(file.st_gid, credentials.overridden_groups)) {
+    return true;
+  }
+  const unsigned wanted = S_ISDIR(file.st_mode) ? in_folder : ACL_READ;
+  if (file.st_uid == credentials.user) return (file.st_mode >> 6 & wanted) != 0;
+  const auto entries = access_list(handle, file);
+  if (!entries) return false;
+  // With a list, the mode's bits for the group are the mask of its entries.
+  const unsigned masked = file.st_mode >> 3 & wanted;
+  std::optional<bool> by_group;
+  for (const auto [tag, rights, id] : *entries) {
+    const bool grants = (rights & masked) != 0;
+    if (tag == ACL_USER && id == credentials.user) return grants;
+    if ((tag == ACL_GROUP || tag == ACL_GROUP_OBJ) &&
+        std::ranges::count(credentials.groups, tag == ACL_GROUP ? id : file.st_gid) != 0) {
+      by_group = by_group.value_or(false) || grants;
+    }
+  }
+  return by_group.value_or((file.st_mode & wanted) != 0);
 }
 
 }  // namespace
@@ -84,28 +110,11 @@ Result<Credentials> credentials_of(uint32_t tid) {
 }
 
 bool may_read(const Credentials& credentials, int handle) {
-  struct stat file{};
-  if (fstat(handle, &file) != 0) return false;
-  if (is_among(file.st_uid, credentials.overridden_users) &&
-      is_among(file.st_gid, credentials.overridden_groups)) {
-    return true;
-  }
-  const unsigned wanted = S_ISDIR(file.st_mode) ? ACL_EXECUTE : ACL_READ;
-  if (file.st_uid == credentials.user) return (file.st_mode >> 6 & wanted) != 0;
-  const auto entries = access_list(handle, file);
-  if (!entries) return false;
-  // With a list, the mode's bits for the group are the mask of its entries.
-  const unsigned masked = file.st_mode >> 3 & wanted;
-  std::optional<bool> by_group;
-  for (const auto [tag, rights, id] : *entries) {
-    const bool grants = (rights & masked) != 0;
-    if (tag == ACL_USER && id == credentials.user) return grants;
-    if ((tag == ACL_GROUP || tag == ACL_GROUP_OBJ) &&
-        std::ranges::count(credentials.groups, tag == ACL_GROUP ? id : file.st_gid) != 0) {
-      by_group = by_group.value_or(false) || grants;
-    }
-  }
-  return by_group.value_or((file.st_mode & wanted) != 0);
+  return may_access(credentials, handle, ACL_EXECUTE);
 }
 
-}  // namespace wick::sampler
+bool may_list(const Credentials& credentials, int handle) {
+  return may_access(credentials, handle, ACL_READ);
+}
+
+}  // namespace wick::application

@@ -1,0 +1,55 @@
+#include "application/reading.hpp"
+
+#include "application/java.hpp"
+#include "application/node.hpp"
+#include "application/python.hpp"
+#include "elf/contents_id.hpp"
+
+namespace wick::application {
+namespace {
+
+std::string executable_id(sandbox::Files files) {
+  const auto file = elf::ElfFile::open(files[0]);
+  return file ? elf::contents_id(*file) : "";
+}
+
+Reading read_target(CodeFiles& files, const Launch& launch) {
+  switch (launch.kind) {
+    case Target::PythonScript:
+    case Target::PythonModule:
+      return read_python(files, launch);
+    case Target::NodeScript:
+    case Target::NodeProject:
+      return read_node(files, launch);
+    case Target::Jar:
+    case Target::JavaClass:
+    case Target::JavaSource:
+    case Target::JavaArguments:
+      return read_java(files, launch);
+    case Target::Executable:
+      return {.version = files.parse<executable_id>(files.use(files.find(launch.target)))};
+    case Target::None:
+      break;
+  }
+  return {};
+}
+
+Result<Reading> read_application(sandbox::Opener& opener, const Credentials& credentials,
+                                 const Launch& launch) {
+  CodeFiles files(opener, credentials, launch.first_folder);
+  Reading reading = read_target(files, launch);
+  TRY(files.outcome());
+  reading.changed_ns = files.changed_ns();
+  return reading;
+}
+
+}  // namespace
+
+sandbox::Job<Reading> reading_job(int root, int cwd, const Credentials& credentials,
+                                  const Launch& launch) {
+  auto job = sandbox::in_opener<read_application>({root, cwd}, credentials, launch);
+  job.needs_parser = true;
+  return job;
+}
+
+}  // namespace wick::application

@@ -1,0 +1,1 @@
+wick_unit_test(application wick_application)
