@@ -83,7 +83,7 @@ PYTHON = [
                 Edit(
                     "shop/orders.py",
                     "        net = decimal",
-                    '        if [other["id"] for other in cart].count(line["id"]) > 9:\n'
+                    '        if [other["name"].lower() for other in cart].count(line["name"]) > 9:\n'
                     '            raise ValueError(line["name"])\n'
                     "        net = decimal",
                 ),
@@ -120,7 +120,7 @@ GO = [
         culprits=("BuildCart",),
         new=Side(
             [
-                Edit("orders/orders.go", "len(items))", "5*len(store.Products))"),
+                Edit("orders/orders.go", "len(items))", "9*len(store.Products))"),
             ]
         ),
     ),
@@ -192,6 +192,7 @@ JAVA = [
     Case("java-unchanged"),
     Case(
         "java-optimised-receipt",
+        base=Side(traffic=1.3),
         new=Side(
             [
                 Edit(
@@ -199,7 +200,8 @@ JAVA = [
                     "GSON.toJson(cart)",
                     "GSON.toJson(List.of(cart.size(), cart.hashCode()))",
                 )
-            ]
+            ],
+            traffic=1.3,
         ),
     ),
     Case(

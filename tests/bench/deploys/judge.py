@@ -10,6 +10,9 @@ from program import Wick
 
 REGRESSED = 6  # the exit status of `wick check`
 LONGEST_RETENTION = "--retention=87600h"
+TABLE_ROW = re.compile(
+    r"^ *\d+( +[\d.]+%)+ +(?P<name>.*?)( +(?P<file>\S+):(?P<line>\d+))?(  .*)?$", re.MULTILINE
+)
 
 
 class Judgement(NamedTuple):
@@ -51,7 +54,7 @@ class Judgement(NamedTuple):
 
 
 def function_of(row, functions):
-    """The own function that a row names. One with no name goes by the function that it is in."""
+    """The own function that a row names. A handler with no name is told by its line."""
     bare, _, place = row["name"].partition(" (")
     file = row.get("file") or ""
     for name, (path, first, last) in functions.items():
@@ -60,14 +63,14 @@ def function_of(row, functions):
             if shown.endswith(path) or path.endswith(shown):
                 return name
         elif name.startswith("/") and bare == "(anonymous)" and file.endswith(path):
-            if first <= (row.get("line") or 0) <= last:
+            if first <= int(row.get("line") or 0) <= last:
                 return name
     return None
 
 
 def first_on_terminal(text, functions):
-    rows = re.findall(r"^ *\d+(?: +[\d.]+%)+ +(.*)", re.sub(r"\x1b\[[\d;]*m", "", text), re.M)
-    named = (function_of({"name": row.split("  ")[0]}, functions) for row in rows)
+    rows = TABLE_ROW.finditer(re.sub(r"\x1b\[[\d;]*m", "", text))
+    named = (function_of(row.groupdict(), functions) for row in rows)
     return next(filter(None, named), None)
 
 
