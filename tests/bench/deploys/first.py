@@ -83,7 +83,8 @@ PYTHON = [
                 Edit(
                     "shop/orders.py",
                     "        net = decimal",
-                    '        if [other["name"].lower() for other in cart].count(line["name"]) > 9:\n'
+                    '        if [other["name"].lower() for other in cart]'
+                    '.count(line["name"]) > 9:\n'
                     '            raise ValueError(line["name"])\n'
                     "        net = decimal",
                 ),
