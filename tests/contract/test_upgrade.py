@@ -10,6 +10,7 @@ import collections
 import json
 import pathlib
 import shutil
+from datetime import datetime
 
 import pytest
 
@@ -19,6 +20,19 @@ from releases import differences
 
 FIXTURES = pathlib.Path(__file__).parents[1] / "fixtures/history"
 CENTURY = 100 * 365 * 86400
+# The release divided by the whole range, though the agent ran for only a part of it.
+LOADS = {
+    f"{place}.{key}"
+    for place in (
+        ".metadata",
+        ".metadata.base",
+        ".metadata.new",
+        ".series[]",
+        ".series[].points[]",
+        ".services[]",
+    )
+    for key in ("cores", "load")
+}
 
 
 @pytest.fixture(params=["v1-agent", "v2"])
@@ -33,7 +47,14 @@ def ask(cli, answers, command, *arguments):
 
 def assert_same_answers(cli, answers):
     for query, expected in answers["queries"].items():
-        assert not differences(ask(cli, answers, *query.split()), expected), query
+        ours = ask(cli, answers, *query.split())
+        if expected.get("metadata", {}).get("samples", 0) is None:
+            del expected["metadata"]["samples"]  # Only CPU time had a count.
+        assert differences(ours, expected) <= LOADS, query
+        if "top" in ours and (seconds := ours["metadata"]["load_seconds"]):
+            first, last = (expected["metadata"][key] for key in ("sampled_from", "sampled_to"))
+            sampled = datetime.fromisoformat(last) - datetime.fromisoformat(first)
+            assert seconds == pytest.approx(sampled.total_seconds(), abs=1), query
 
 
 def merge(cli, start):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 
 import pytest
@@ -9,7 +10,8 @@ import pytest
 from contract.client import Answer
 from contract.gateway import Gateway, Identity
 from e2e.agents import findings
-from e2e.rig import running, wait_for, wait_for_cpu, wick
+from e2e.builds import toolchains
+from e2e.rig import profile_of, running, wait_for, wait_for_cpu, wick
 from e2e.services import free_port
 
 CAPABILITIES = ["bpf", "perfmon", "sys_ptrace", "dac_read_search", "checkpoint_restore", "syslog"]
@@ -155,3 +157,21 @@ def test_an_idle_process_and_one_that_has_ended(doctor):
     with subprocess.Popen("true") as ended:
         pass
     assert wick("doctor", "--pid", ended.pid).returncode == 2
+
+
+def test_a_process_that_exits_while_it_is_watched(doctor):
+    with running("sleep", 3) as brief:
+        found = doctor("--pid", brief.pid, "--duration", "60s", "--rate", 1)
+    assert "exited" in found["sampling"]["message"]
+
+
+def test_a_program_without_debug_information_is_told_how_to_get_inlined_frames(doctor, build):
+    rustc = toolchains("rustc")[0]
+    inlining = examine_busy(doctor, build.rust(rustc))["inlining"]
+    assert inlining["severity"] == "warning" and "inlined frames" in inlining["message"]
+    closure = "orders::orders::Book::fill::{{closure}}"
+    assert profile_of(build.rust(rustc), seconds=0.3).share(closure) == 0
+
+    mended = build.rust(rustc, *re.search(r"rustc (-C \S+)\.", inlining["fix"])[1].split())
+    assert "inlining" not in examine_busy(doctor, mended)
+    assert profile_of(mended, seconds=0.3).share(closure) > 0.1

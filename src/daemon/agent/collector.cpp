@@ -11,12 +11,38 @@ using discovery::Decision;
 constexpr size_t series_bytes = 512;
 constexpr size_t named_frame_bytes = 128;
 constexpr size_t max_gaps = 256;
+constexpr int64_t start_up_bytes = 4 << 20;
 constexpr Duration latest_timing = std::chrono::milliseconds(UINT32_MAX);
 constexpr Duration between_sweeps = std::chrono::minutes(1);
 
 void add_gap(RawWindow& window, const Process& process, ProfileType type, std::string_view reason) {
   if (window.gaps.size() >= max_gaps) return;
   window.gaps.insert({process.identity->labels.at("service_name"), type, std::string(reason)});
+}
+
+// Every program touches some memory as it starts. One that took no more than that and has ended,
+// as a script's helpers do, has given it back.
+void drop_start_ups(RawWindow& window) {
+  const auto is_growth = [](const auto& each) {
+    return each.first.type == ProfileType::MemoryGrowth;
+  };
+  std::map<const StackCounts*, int64_t> small;  // with the bytes that its processes may yet take
+  for (const auto& [labels, counts] : window.series) {
+    for (const auto& each : counts) {
+      if (is_growth(each)) small[&counts] -= each.second.value;
+    }
+  }
+  std::map<uint32_t, const StackCounts*> latest;  // a process may have gone on as another program
+  for (const auto& [counts, pid] : window.pids) {
+    latest[pid] = counts;
+    if (small.contains(counts)) small[counts] += start_up_bytes;
+  }
+  for (const auto& [pid, counts] : latest) {
+    if (small.contains(counts) && !is_gone(pid)) small.erase(counts);
+  }
+  for (auto& [labels, counts] : window.series) {
+    if (small.contains(&counts) && small[&counts] >= 0) std::erase_if(counts, is_growth);
+  }
 }
 
 }  // namespace
@@ -106,7 +132,8 @@ void Collector::count(HeldWindow& window, StackCounts& counts, const sampler::Ra
   stack_.process_name = sample.process_name;
   stack_.status = sample.status;
   stack_.type = type;
-  stack_.is_wait = waiting_types.has(sample.type);
+  stack_.is_wait = waiting_types.has(sample.type) ||
+                   (type == ProfileType::Threads && stack_.runtime != FrameKind::Go);
   stack_.is_queued = sample.is_queued;
   stack_.kernel_frames = sample.kernel.size();
   stack_.words.assign(sample.kernel.begin(), sample.kernel.end());
@@ -229,6 +256,7 @@ std::optional<RawWindow> Collector::take_window(bool may_wait) {
   for (auto& [id, file] : raw.files) file.holds_runtime = files_.holds_runtime(id);
   versions_.unify(raw, window->members, SampleClock::now());
   erase(*window);
+  if (!options_.is_recording && options_.types.has(ProfileType::MemoryGrowth)) drop_start_ups(raw);
   std::erase_if(raw.series, [](const auto& series) { return series.second.empty(); });
   processes_.labeller().limit_series(raw);
   return raw;

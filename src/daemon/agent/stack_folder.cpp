@@ -73,6 +73,7 @@ std::optional<WalkStatus> StackFolder::assemble(const RawStack& stack) {
                                                   : raw_.frames.frame(anonymous_code));
     }
   }
+  marks_.fold_probe(frames_);
   if (stack.is_wait && !marks_.add(frames_, stack.type, stack.is_queued, stack.runtime)) {
     return std::nullopt;
   }

@@ -1,1 +1,1 @@
-wick_module(doctor PUBLIC wick_agent wick_status)
+wick_module(doctor PUBLIC wick_agent wick_formats wick_status)

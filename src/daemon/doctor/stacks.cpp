@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "profile/markers.hpp"
+#include "profile/runtimes.hpp"
 #include "status/quality.hpp"
 
 namespace wick::doctor {
@@ -62,6 +63,7 @@ void StackReview::add(const Profile& profile) {
     const auto count =
         static_cast<uint64_t>(sample.value / std::max<int64_t>(profile.value_type.period, 1));
     if (sample.context.status != WalkStatus::Whole) marks_[sample.context.status] += count;
+    note_lines(profile, sample, count);
     for (const FrameId id : profile.stack(sample)) {
       if (!profile.frames[id].is_unnamed) continue;
       const FrameText frame = profile.text(id);
@@ -71,6 +73,53 @@ void StackReview::add(const Profile& profile) {
       unnamed.frames += count;
     }
   }
+}
+
+// By the innermost frame outside the system's libraries, since even a build with debug information
+// has none for the code that starts it.
+void StackReview::note_lines(const Profile& profile, const Sample& sample, uint64_t count) {
+  std::optional<FrameText> innermost;
+  auto language = formats::spelling::Compiled::Unknown;
+  for (const FrameId id : profile.stack(sample)) {
+    const FrameText frame = profile.text(id);
+    if (frame.kind == FrameKind::Interpreter || runtime_of(frame.kind).is_hosted) return;
+    if (frame.kind != FrameKind::Native || !frame.binary.starts_with('/') ||
+        frame.binary.starts_with("/usr/lib") || frame.binary.starts_with("/lib")) {
+      continue;
+    }
+    innermost = frame;
+    language = std::max(language, formats::spelling::language_of(frame.name));
+  }
+  if (!innermost || innermost->is_unnamed || !innermost->file.empty()) return;
+  Lineless& lineless = lineless_[std::string(base_name(innermost->binary))];
+  lineless.samples += count;
+  lineless.language = std::max(lineless.language, language);
+}
+
+std::vector<Finding> StackReview::about_inlining() const {
+  using formats::spelling::Compiled;
+  std::vector<Finding> findings;
+  for (const auto& [file, lineless] : lineless_) {
+    if (percent_of(lineless.samples, quality_.samples) < notable_percent) continue;
+    const std::string lack = fmt::format(
+        "{} has no debug information, so inlined frames and source lines are missing", file);
+    const std::string_view fix =
+        lineless.language == Compiled::Rust
+            ? "Set debug = \"line-tables-only\" under [profile.release] in Cargo.toml, or give "
+              "rustc -C debuginfo=1."
+            : "Build it with -g, or install its debug symbols under /usr/lib/debug.";
+    // C inlines too little for its profile to mislead.
+    if (lineless.language == Compiled::Unknown) {
+      findings.push_back({Severity::Ok, "inlining", lack + "; -g adds them"});
+    } else {
+      findings.push_back(
+          {Severity::Warning, "inlining", lack,
+           fmt::format(
+               "An inlined function's time counts as its caller's. {} That does not slow it down.",
+               fix)});
+    }
+  }
+  return findings;
 }
 
 std::vector<Finding> StackReview::findings() const {
@@ -99,6 +148,7 @@ std::vector<Finding> StackReview::findings() const {
     findings.push_back({Severity::Ok, "names",
                         fmt::format("{:.0f}% of its frames are named", quality_.named_percent())});
   }
+  std::ranges::move(about_inlining(), std::back_inserter(findings));
   return findings;
 }
 

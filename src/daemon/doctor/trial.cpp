@@ -8,6 +8,7 @@
 #include <set>
 
 #include "doctor/stacks.hpp"
+#include "process/family.hpp"
 
 namespace wick::doctor {
 namespace {
@@ -33,6 +34,15 @@ Duration cpu_used_by_all(const std::vector<uint32_t>& pids) {
   Duration sum{};
   for (const uint32_t pid : pids) sum += cpu_used_by(pid);
   return sum;
+}
+
+// Its parent may have yet to wait for it. A first thread that has left others running looks the
+// same, but for their number.
+bool has_exited(uint32_t pid) {
+  const auto field = [pid](const char* name) {
+    return process::status_field(std::to_string(pid), name);
+  };
+  return field("State").value_or("Z").starts_with('Z') && field("Threads").value_or("1") == "1";
 }
 
 Result<Outcome> sample_after(const agent::SessionOptions& options,
@@ -63,6 +73,10 @@ Finding cannot_sample(const Error& error) {
 }
 
 Finding no_samples(const agent::SessionOptions& options, Duration used) {
+  if (std::ranges::all_of(options.sampler.pids, has_exited)) {
+    return {Severity::Warning, "sampling", "it exited before it gave a sample",
+            "Pick a process that keeps running, or start this one with `wick record -- COMMAND`."};
+  }
   if (used < 20 * Duration(options.sampler.period_ns())) {
     return {Severity::Warning, "sampling",
             fmt::format("it used too little CPU in {} to be sampled",

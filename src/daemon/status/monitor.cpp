@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/log.hpp"
+#include "profile/gap_summary.hpp"
 
 namespace wick::status {
 namespace {
@@ -37,7 +38,8 @@ void Monitor::add(const Window& window) {
   window_at_ = now;
   dropped_windows_.set(undelivered_windows(stats), now);
   samples_ += services_.add(window, now);
-  for (const Gap& gap : services_.add_gaps(window, now)) log::warning("{}", describe(gap));
+  for (const std::string& news : summarise_gaps(services_.add_gaps(window, now)))
+    log::warning("{}", news);
   // Waits and memory count too: an agent that has only those still has something to deliver.
   if (std::ranges::all_of(window.profiles,
                           [](const Profile& each) { return each.samples.empty(); }))

@@ -42,9 +42,11 @@ uint64_t ServiceTable::add(const Window& window, SteadyTime now) {
 }
 
 std::vector<Gap> ServiceTable::add_gaps(const Window& window, SteadyTime now) {
+  std::set<std::string> known_reasons;
   for (auto& [name, entry] : entries_) {
     std::erase_if(entry.gaps,
                   [now](const auto& gap) { return now - gap.second.at > ledger_memory; });
+    for (const auto& [gap, seen] : entry.gaps) known_reasons.insert(gap.reason);
   }
   std::vector<Gap> news;
   for (const Gap& gap : window.gaps) {
@@ -56,7 +58,8 @@ std::vector<Gap> ServiceTable::add_gaps(const Window& window, SteadyTime now) {
     if (entry == nullptr) continue;
     entry->sampled_at = now;
     if (entry->gaps.size() >= max_gaps_of_service && !entry->gaps.contains(gap)) continue;
-    if (entry->gaps.insert_or_assign(gap, Sighting{now}).second) news.push_back(gap);
+    entry->gaps.insert_or_assign(gap, Sighting{now});
+    if (!known_reasons.contains(gap.reason)) news.push_back(gap);
   }
   return news;
 }

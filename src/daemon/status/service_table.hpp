@@ -16,8 +16,8 @@ class ServiceTable {
   // Returns the window's CPU samples.
   uint64_t add(const Window& window, SteadyTime now);
 
-  // Call after add. Returns the window's gaps that are news. One is listed until a window has the
-  // service's data of that type without it, and is news again only after an hour without it.
+  // Call after add. Returns the window's gaps whose reason is news, as it is again after an hour
+  // without it. A gap is listed until a window has the service's data of that type without it.
   std::vector<Gap> add_gaps(const Window& window, SteadyTime now);
 
   // The busiest first.

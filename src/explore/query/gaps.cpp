@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "profile/gap_summary.hpp"
+
 namespace wick::query {
 namespace {
 
@@ -32,20 +34,28 @@ void Gaps::note(const Gap& gap, const Labels& labels) {
     found_.insert({gap.service, collected_as(gap.type), gap.reason});
 }
 
-std::vector<std::string> Gaps::warnings() const {
-  std::vector<std::string> sentences;
-  sentences.reserve(found_.size());
+std::vector<std::string> Gaps::sentences(std::string_view of_types,
+                                         std::string_view of_labels) const {
+  std::vector<Gap> missing;
+  std::vector<std::string> all;
   for (const Gap& gap : found_) {
-    sentences.push_back((gap.is_of_labels() ? "this may read low: " : "a process is left out: ") +
-                        describe(gap));
+    if (gap.is_of_labels()) {
+      all.push_back(fmt::format("{}{}", of_labels, describe(gap)));
+    } else {
+      missing.push_back(gap);
+    }
   }
-  return sentences;
+  for (const std::string& each : summarise_gaps(missing))
+    all.push_back(fmt::format("{}{}", of_types, each));
+  return all;
+}
+
+std::vector<std::string> Gaps::warnings() const {
+  return sentences("a process is left out: ", "this may read low: ");
 }
 
 std::string Gaps::explanation() const {
-  std::string text;
-  for (const Gap& gap : found_) text += (text.empty() ? "" : "; ") + describe(gap);
-  return text;
+  return fmt::format("{}", fmt::join(sentences("", ""), "; "));
 }
 
 }  // namespace wick::query

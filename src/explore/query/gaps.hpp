@@ -23,6 +23,9 @@ class Gaps {
   std::string explanation() const;
 
  private:
+  // Each after the prefix for its kind.
+  std::vector<std::string> sentences(std::string_view of_types, std::string_view of_labels) const;
+
   std::string service_;
   std::optional<ProfileType> type_;
   std::set<Gap> found_;

@@ -42,6 +42,41 @@ TEST_CASE("a runtime's own threads are idle, but not those that wait to run its 
   CHECK_FALSE(idles("clone3;[python];pthread_cond_timedwait", "python"));
 }
 
+TEST_CASE("Rust's executors and channels are idle, but not a handler that waits") {
+  const std::string start =
+      "clone3;start_thread;std::sys::backtrace::__rust_begin_short_backtrace;";
+  const std::string worker = start +
+                             "tokio::runtime::task::core::Core<T,S>::poll;"
+                             "tokio::runtime::scheduler::multi_thread::worker::run;"
+                             "tokio::runtime::scheduler::multi_thread::worker::Context::run;";
+  const std::string wait = "std::sys::sync::condvar::futex::Condvar::wait;syscall";
+  const std::string block_on =
+      "tokio::runtime::runtime::Runtime::block_on;tokio::runtime::context::runtime::enter_runtime;"
+      "tokio::runtime::park::CachedParkThread::block_on;" +
+      wait;
+  CHECK(
+      idles(worker + "tokio::runtime::scheduler::multi_thread::park::Inner::park_condvar;" + wait));
+  CHECK(idles("_start;main;std::rt::lang_start_internal;shop::main;" + block_on));
+  CHECK(idles(start + "crossbeam_channel::flavors::list::Channel<T>::recv;syscall"));
+  CHECK_FALSE(idles(start + "crossbeam_channel::flavors::array::Channel<T>::send;syscall"));
+  CHECK_FALSE(idles(worker + wait));
+  CHECK_FALSE(idles(worker + "shop::pay;" + block_on));
+}
+
+TEST_CASE("Python's servers are idle in their own waits, but not in a request's") {
+  const std::string arbiter = "<module> (gunicorn);run (wsgiapp.py);Arbiter.run (arbiter.py);";
+  const std::string loop = arbiter + "Runner.run (runners.py);uv_run;uv__io_poll;";
+  const std::string threaded = arbiter + "ThreadWorker.wait_for_and_dispatch_events (gthread.py);";
+  const std::string select = "EpollSelector.select (selectors.py);epoll_wait";
+  CHECK(idles(arbiter + "Arbiter.wait_for_signals (arbiter.py);sem_wait", "python"));
+  CHECK(idles(loop + "epoll_pwait", "python"));
+  CHECK(idles(threaded + select, "python"));
+  CHECK_FALSE(idles(loop + "quote (app.py);clock_nanosleep", "python"));
+  CHECK_FALSE(idles(loop + "quote (app.py);_blocking (_channel.py);epoll_wait", "python"));
+  CHECK_FALSE(
+      idles(arbiter + "view (app.py);Popen._communicate (subprocess.py);" + select, "python"));
+}
+
 TEST_CASE("a loop that also runs the work is idle only in its own wait") {
   const std::string worker = "Thread.run (threading.py);_worker (thread.py);";
   CHECK(idles(worker + "_queue_SimpleQueue_get;sem_wait", "python"));

@@ -29,12 +29,15 @@ bool lies_in_pool(Calls calls, Calls::iterator wait) {
 
 bool script_is_idle(Calls calls) {
   const auto wait = first_that_waits(calls, Waiting::ForEvent);
-  if (wait != calls.begin() && (wait - 1)->waiting == Waiting::RunsLoop) return true;
+  auto caller = wait;
+  while (caller != calls.begin() && (--caller)->is_plumbing && caller->waiting == Waiting::No)
+    continue;
+  if (caller != wait && caller->waiting == Waiting::RunsLoop) return true;
   return wait != calls.end() && lies_in_pool(calls, wait);
 }
 
 bool native_is_idle(Calls calls, bool is_runtimes_own) {
-  if (has_wait(calls, Waiting::InItsLoop)) return true;
+  if (has_wait(calls, Waiting::InItsLoop) || has_wait(calls, Waiting::InLibuv)) return true;
   const auto wait = first_that_waits(calls, Waiting::ForEvent);
   return wait != calls.end() && (is_runtimes_own || lies_in_pool(calls, wait));
 }
@@ -56,16 +59,24 @@ bool IdleCheck::is_idle(std::span<const FrameId> stack, FrameKind runtime) {
   const bool is_hosted = runtime_of(runtime).is_hosted;
   // Without its root nothing tells how deep a wait lies, and a runtime's unnamed code may be any.
   bool is_obscure = false;
+  size_t called_by_script = 0;  // the first of the native frames that no script frame follows
   native_.clear();
   script_.clear();
   for (const FrameId id : stack) {
     const Frame& frame = profile_.frames[id];
     if (frame.kind == FrameKind::Kernel) continue;
     is_obscure |= hides_calls(frame) && (is_hosted || id == stack.front());
-    (runtime_of(frame.kind).is_hosted ? script_ : native_).push_back(traits_of(id));
+    const bool is_script = runtime_of(frame.kind).is_hosted;
+    (is_script ? script_ : native_).push_back(traits_of(id));
+    if (is_script) called_by_script = native_.size();
   }
   if (has_wait(native_, Waiting::ForItsTurn)) return false;
   if (has_wait(native_, Waiting::ForWork) || has_wait(script_, Waiting::ForWork)) return true;
+  // An extension's event loop needs no more of the stack than its end.
+  const Calls end = Calls(native_).subspan(called_by_script);
+  const bool runs_loop = !script_.empty() && script_.back().waiting == Waiting::RunsLoop;
+  if (runtime == FrameKind::Python && has_wait(end, Waiting::InLibuv)) return true;
+  if (runs_loop && has_wait(end, Waiting::InItsLoop)) return true;
   if (is_obscure || runtime == FrameKind::Go) return false;
   return script_.empty() ? native_is_idle(native_, is_hosted) : script_is_idle(script_);
 }

@@ -16,4 +16,15 @@ bool Marks::add(std::vector<FrameId>& stack, ProfileType type, bool is_queued, F
   return true;
 }
 
+void Marks::fold_probe(std::vector<FrameId>& stack) {
+  const Profile& profile = builder_.profile();
+  size_t kept = stack.size();
+  for (size_t at = kept; at > 0 && profile.frames[stack[at - 1]].kind == FrameKind::Kernel; --at) {
+    if (formats::spelling::is_wicks_probe(profile.text(stack[at - 1]))) kept = at - 1;
+  }
+  if (kept == stack.size()) return;
+  stack.resize(kept);
+  stack.push_back(builder_.frame(marker("[profiler]")));
+}
+
 }  // namespace wick::waits

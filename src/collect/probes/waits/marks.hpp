@@ -1,4 +1,4 @@
-// Finishes the named stacks of waits. One thread.
+// Finishes the named stacks of waits, and of the probes that time them. One thread.
 #pragma once
 
 #include <vector>
@@ -15,6 +15,9 @@ class Marks {
 
   // Adds the leaf that says what kind of wait it was, if any. False if the type leaves it out.
   bool add(std::vector<FrameId>& stack, ProfileType type, bool is_queued, FrameKind runtime);
+
+  // For a CPU sample that fell inside a probe. That time is Wick's cost, and no code of the host's.
+  void fold_probe(std::vector<FrameId>& stack);
 
  private:
   ProfileBuilder& builder_;

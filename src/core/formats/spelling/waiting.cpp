@@ -19,6 +19,8 @@ const KnownWaits python_waits = {
             "_shutdown (threading.py)",
             "SyncWorker.wait (sync.py)",
             "Arbiter.sleep (arbiter.py)",
+            ".receive (pool.py)",
+            "_poll_result (pool.py)",
         },
     .for_event =
         {
@@ -26,13 +28,35 @@ const KnownWaits python_waits = {
             "join (threading.py)",
             "get (queue.py)",
             "select (selectors.py)",
+            "poll (eventio.py)",
         },
     .loops =
         {
             "_worker (thread.py)",
             "_run_once (base_events.py)",
             "serve_forever (socketserver.py)",
-            "ThreadWorker.run (gthread.py)",
+            "run (runners.py)",
+            // multiprocessing's pools
+            "worker (pool.py)",
+            "_handle_tasks (pool.py)",
+            "_handle_results (pool.py)",
+            "_handle_workers (pool.py)",
+            "_wait_for_updates (pool.py)",
+            "_process_worker (process.py)",
+            "wait_result_broken_or_wakeup (process.py)",
+            "_feed (queues.py)",
+            "main (resource_tracker.py)",
+            "main (forkserver.py)",
+            // gunicorn, uvicorn, gevent, eventlet and Celery
+            "(arbiter.py)",
+            "(gthread.py)",
+            "(multiprocess.py)",
+            "(basereload.py)",
+            "run (hub.py)",
+            "create_loop (hub.py)",
+            "body (pool.py)",
+            "run (timer2.py)",
+            "drain_events (base.py)",
         },
 };
 
@@ -85,18 +109,19 @@ const KnownWaits go_waits = {
         },
 };
 
-const KnownWaits rust_waits = {
-    .for_work =
-        {
-            "multi_thread::worker::Context::park_timeout",
-            "rayon_core::sleep::Sleep::sleep",
-        },
+// Each by a part of a name, since what the compiler inlines changes from one build to the next.
+const Texts rust_waits_for_work = {
+    "::multi_thread::park::",
+    "::multi_thread::worker::Context::park",
+    "::current_thread::Context::park",
+    "rayon_core::sleep::Sleep::sleep",
 };
+const Texts rust_channels = {"std::sync::mpsc::", "std::sync::mpmc::", "crossbeam_channel::"};
 
 // These three leave out the C library's prefixes. A star stands for any rest.
 const Texts native_loop_waits = {
-    "epoll_wait", "epoll_pwait*", "uv__io_poll",  "accept",     "accept4",
-    "sigwait",    "sigwaitinfo",  "sigtimedwait", "sigsuspend", "pause",
+    "epoll_wait",  "epoll_pwait*", "accept",     "accept4", "sigwait",
+    "sigwaitinfo", "sigtimedwait", "sigsuspend", "pause",
 };
 const Texts native_event_waits = {
     "pthread_cond_*",
@@ -118,20 +143,35 @@ const Texts native_event_waits = {
     "std::sync::Condvar::*",
     "std::sync::condvar::*",
     "std::sync::poison::condvar::*",
-    "std::sync::mpsc::Receiver*",
-    "std::sync::mpmc::Receiver*",
+    "std::sys::sync::condvar::*",
+    "std::sys::unix::locks::futex_condvar::*",
+    "parking_lot::condvar::*",
+    "tokio::runtime::park::*",
     "std::thread::JoinHandle*",
 };
 const Texts native_plumbing = {
-    "start",        "start_thread",
-    "start_main*",  "start_call_main",
-    "clone",        "clone3",
-    "thread_start", "libc.so*",
-    "libstdc++*",   "libpthread*",
-    "ld-musl*",     "std::*",
-    "gthread_*",    "core::*",
-    "alloc::*",     "<*",
-    "rust_*",       "execute_native_thread_routine",
+    "start",
+    "start_thread",
+    "start_main*",
+    "start_call_main",
+    "clone",
+    "clone3",
+    "thread_start",
+    "libc.so*",
+    "libstdc++*",
+    "libpthread*",
+    "ld-musl*",
+    "std::*",
+    "gthread_*",
+    "core::*",
+    "alloc::*",
+    "<*",
+    "rust_*",
+    "execute_native_thread_routine",
+    "tokio::loom::*",
+    "tokio::runtime::blocking::pool::*",
+    "tokio::runtime::context::*",
+    "tokio::runtime::runtime::Runtime::block_on*",
 };
 
 bool is_any_native(std::string_view name, Texts patterns) {
@@ -153,7 +193,17 @@ Waiting waiting_of(std::string_view name, const KnownWaits& known) {
 Waiting native_waiting(std::string_view name) {
   if (name == "take_gil") return Waiting::ForItsTurn;
   if (is_any_native(name, native_loop_waits)) return Waiting::InItsLoop;
-  return is_any_native(name, native_event_waits) ? Waiting::ForEvent : waiting_of(name, rust_waits);
+  if (name == "uv__io_poll") return Waiting::InLibuv;
+  const bool receives = starts_with_any(name, rust_channels) && contains(name, "::recv");
+  if (receives || is_any_native(name, native_event_waits)) return Waiting::ForEvent;
+  const auto is_part = [name](std::string_view part) { return contains(name, part); };
+  return std::ranges::any_of(rust_waits_for_work, is_part) ? Waiting::ForWork : Waiting::No;
+}
+
+bool is_python_plumbing(const FrameText& frame) {
+  return frame.name.ends_with("(threading.py)") ||
+         ends_with_any(frame.file, {"/multiprocessing/connection.py", "/multiprocessing/queues.py",
+                                    "/multiprocessing/synchronize.py"});
 }
 
 }  // namespace
@@ -162,7 +212,7 @@ WaitTraits wait_traits(const FrameText& frame) {
   const std::string_view name = frame.name;
   switch (frame.kind) {
     case FrameKind::Python:
-      return {waiting_of(name, python_waits), name.ends_with("(threading.py)")};
+      return {waiting_of(name, python_waits), is_python_plumbing(frame)};
     case FrameKind::Java:
       return {waiting_of(name, java_waits),
               starts_with_any(name, {"java.", "jdk."}) || contains(name, "$$Lambda")};
@@ -174,6 +224,10 @@ WaitTraits wait_traits(const FrameText& frame) {
     default:
       return {};
   }
+}
+
+bool is_wicks_probe(const FrameText& frame) {
+  return frame.kind == FrameKind::Kernel && frame.name.starts_with("bpf_prog_wick_");
 }
 
 }  // namespace wick::formats::spelling

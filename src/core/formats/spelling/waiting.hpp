@@ -10,6 +10,7 @@ enum class Waiting : uint8_t {
   ForItsTurn,  // to run, as for Python's global lock
   ForWork,     // whatever waits below it
   InItsLoop,   // native code: the call in which an event loop waits
+  InLibuv,     // the same, which in Python is always the loop of uvloop or gevent
   ForEvent,    // and not for a lock; who called it tells whether that is idle
   RunsLoop,    // it waits for work, but also runs the work
 };
@@ -20,5 +21,8 @@ struct WaitTraits {
 };
 
 WaitTraits wait_traits(const FrameText& frame);
+
+// One of the programs that Wick has the kernel run.
+bool is_wicks_probe(const FrameText& frame);
 
 }  // namespace wick::formats::spelling
