@@ -45,9 +45,14 @@ def ask(cli, answers, command, *arguments):
     return cli.data(*arguments, *answers["range"], command=command)
 
 
+def in_four_places(answer):
+    """As the release rounded even small figures."""
+    return json.loads(json.dumps(answer), parse_float=lambda text: round(float(text), 4))
+
+
 def assert_same_answers(cli, answers):
     for query, expected in answers["queries"].items():
-        ours = ask(cli, answers, *query.split())
+        ours = in_four_places(ask(cli, answers, *query.split()))
         if expected.get("metadata", {}).get("samples", 0) is None:
             del expected["metadata"]["samples"]  # Only CPU time had a count.
         assert differences(ours, expected) <= LOADS, query
