@@ -3,6 +3,7 @@ wick_test_tool(fill_history wick_formats wick_history)
 find_package(nlohmann_json REQUIRED)
 wick_test_tool(sample_addresses wick_agent nlohmann_json::nlohmann_json)
 wick_test_tool(label_cost wick_agent)
+wick_test_tool(application_cost wick_application)
 wick_test_tool(resample_profile wick_formats wick_profile)
 wick_test_tool(fill_day wick_formats wick_history wick_format1_proto)
 # It draws millions of samples.

@@ -139,7 +139,8 @@ Applications::Known Applications::examine(const Host& host, const ProcessStart& 
 }
 
 Applications::Known Applications::load(const Host& host, const ProcessStart& start,
-                                       std::shared_ptr<const Launch> launch, bool has_called_exec) {
+                                       const std::shared_ptr<const Launch>& launch,
+                                       bool has_called_exec) {
   const int64_t now_ns = wall_now().time_since_epoch().count();
   const int64_t forked_ns = start.wall_ns();
   const bool may_be_late = has_called_exec || (start.has_reaped && !start.is_fork &&
@@ -186,15 +187,15 @@ Result<Reading> Applications::reading_at(const Host& host, const Launch& launch,
     const sandbox::CachedStatus status = TRY(sandbox::cached_status(folder));
     key += sandbox::encode(status.mount_id, status.identity.device, status.identity.inode);
   }
-  std::vector<Period>* periods = periods_.find(hash_text(key));
-  if (periods == nullptr) periods = &periods_.insert(hash_text(key), {});
+  Readings* readings = readings_.find(hash_text(key));
+  auto& [periods, budget] = readings != nullptr ? *readings : readings_.insert(hash_text(key), {});
   const auto later = std::ranges::find_if(
-      *periods, [time_ns](const Period& each) { return each.until_ns >= time_ns; });
-  if (later != periods->end()) return later->reading;
+      periods, [time_ns](const Period& each) { return each.until_ns >= time_ns; });
+  if (later != periods.end()) return later->reading;
 
   const SteadyTime began = steady_now();
-  if (began < budget_.ready_at() && !periods->empty()) {
-    const Reading& last = periods->back().reading;
+  if (began < std::max(budget.ready_at(), budget_.ready_at()) && !periods.empty()) {
+    const Reading& last = periods.back().reading;
     return Reading{last.name, "", last.own_code, 0, last.preloads, true};
   }
   // A first reading may run into debt, since rules need the name.
@@ -202,16 +203,16 @@ Result<Reading> Applications::reading_at(const Host& host, const Launch& launch,
     return fail(ErrorKind::Unavailable, "too many are starting");
   const int64_t until_ns = wall_now().time_since_epoch().count();
   auto reading = reader_.run(job, began + longest_reading);
-  budget_.charge(began, steady_now() - began);
+  for (Budget* each : {&budget, &budget_}) each->charge(began, steady_now() - began);
   if (!reading) return reading;
   if (!is_version(reading->version)) reading->version.clear();
   // Files that were only touched, or checked out again, are still what they were.
-  if (!periods->empty() && periods->back().reading.version == reading->version) {
-    reading->changed_ns = std::min(reading->changed_ns, periods->back().reading.changed_ns);
-    periods->pop_back();
+  if (!periods.empty() && periods.back().reading.version == reading->version) {
+    reading->changed_ns = std::min(reading->changed_ns, periods.back().reading.changed_ns);
+    periods.pop_back();
   }
-  if (periods->size() == max_periods) periods->erase(periods->begin());
-  periods->push_back({*reading, until_ns});
+  if (periods.size() == max_periods) periods.erase(periods.begin());
+  periods.push_back({*reading, until_ns});
   return reading;
 }
 

@@ -1,7 +1,7 @@
 // The application that each process of an interpreter, a JVM or the dynamic loader runs. That is
 // settled when the process is first seen, since files that change later are not what it has loaded.
 // The collector's thread. Remembers 4,096 processes and the last readings of 256 launches. After
-// the first 3 s, reading files takes at most 2% of the time.
+// the first 3 s, reading files takes at most 2% of the time, and 0.5% for one launch.
 #pragma once
 
 #include "application/invocation.hpp"
@@ -48,18 +48,23 @@ class Applications {
     int64_t until_ns = 0;
   };
 
+  struct Readings {
+    std::vector<Period> periods;  // the newest last
+    Budget budget{200, std::chrono::seconds(2)};
+  };
+
   Known* known(const ProcessStart& start, std::string_view runtime);
   Known examine(const Host& host, const ProcessStart& start);
   std::shared_ptr<const Launch> find_launch(const Host& host, std::vector<ProcessStart>& family);
-  Known load(const Host& host, const ProcessStart& start, std::shared_ptr<const Launch> launch,
-             bool has_called_exec);
+  Known load(const Host& host, const ProcessStart& start,
+             const std::shared_ptr<const Launch>& launch, bool has_called_exec);
   Result<Reading> reading_at(const Host& host, const Launch& launch, int64_t time_ns);
   void pass_up(const Known& worker, uint32_t parent);
 
   sandbox::Reader& reader_;
   SavedVersions saved_;
   Lru<uint32_t, Known> processes_{4096};
-  Lru<size_t, std::vector<Period>> periods_{256};  // by a hash of the launch; the newest last
+  Lru<size_t, Readings> readings_{256};  // by a hash of the launch
   Budget budget_{50, std::chrono::seconds(3)};
   int64_t began_ns_ = wall_now().time_since_epoch().count();
 };

@@ -9,7 +9,6 @@
 
 #include "application/names.hpp"
 #include "base/hash.hpp"
-#include "base/lru.hpp"
 
 namespace wick::application {
 namespace {
@@ -55,20 +54,24 @@ void CodeFiles::note(const Error& error) {
 }
 
 Fd CodeFiles::locate(int from, std::string_view path) {
-  if (!outcome_ || path.empty()) return {};
+  if (!outcome_ || from < 0 || path.empty()) return {};
   const auto is_theirs = [this](int handle) { return may_read(credentials_, handle); };
   Fd handle = noted(opener_.locate(opener_.handle(0), from, path, is_theirs)).value_or(Fd());
   return handle && noted(opener_.enter(handle.get())) && is_theirs(handle.get()) ? std::move(handle)
                                                                                  : Fd();
 }
 
-// Files come folder by folder, so the way to that is walked once.
+// Neighbours come together, so the way to them is walked once. Good until the next call.
+int CodeFiles::folder_handle(std::string_view path) {
+  if (!path.starts_with('/') || path.size() > PATH_MAX) return -1;
+  if (path == "/") return opener_.handle(0);
+  if (const Fd* known = folders_.find(std::string(path))) return known->get();
+  Fd handle = locate(folder_handle(folder_of(path)), base_name(path));
+  return folders_.insert(std::string(path), std::move(handle)).get();
+}
+
 Fd CodeFiles::open_handle(const CodeFile& file) {
-  if (!file) return {};
-  if (const std::string_view folder = folder_of(file.path); folder != last_folder_.first)
-    last_folder_ = {std::string(folder), locate(opener_.handle(0), folder)};
-  if (!last_folder_.second) return {};
-  return locate(last_folder_.second.get(), file.path == "/" ? "." : file.name());
+  return locate(folder_handle(folder_of(file.path)), file.name());
 }
 
 CodeFile CodeFiles::describe(const Fd& handle) {
@@ -80,13 +83,17 @@ CodeFile CodeFiles::describe(const Fd& handle) {
 }
 
 CodeFile CodeFiles::find(std::string_view path) {
+  opener_.take_newest_link_ns();
   CodeFile file = describe(locate(opener_.handle(1), path));
-  if (file || path.empty() || path.starts_with('/') || !first_folder_.starts_with('/')) return file;
-  return describe(locate(opener_.handle(0), fmt::format("{}/{}", first_folder_, path)));
+  if (!file && !path.empty() && !path.starts_with('/') && first_folder_.starts_with('/'))
+    file = describe(locate(opener_.handle(0), fmt::format("{}/{}", first_folder_, path)));
+  // A link such as "current" may have led to other files when the process started.
+  if (file) changed_ns_ = std::max(changed_ns_, opener_.take_newest_link_ns());
+  return file;
 }
 
 CodeFile CodeFiles::find(const CodeFile& folder, std::string_view path) {
-  return folder ? find(fmt::format("{}/{}", folder.path, path)) : CodeFile();
+  return describe(locate(folder_handle(folder.path), path));
 }
 
 void CodeFiles::add_entry(int folder, std::string path, std::vector<CodeFile>& entries) {
@@ -98,9 +105,12 @@ void CodeFiles::add_entry(int folder, std::string path, std::vector<CodeFile>& e
 }
 
 std::vector<CodeFile> CodeFiles::list(const CodeFile& folder, std::string_view endings) {
-  const Fd handle = folder.is_folder() ? open_handle(folder) : Fd();
-  if (!handle || !may_list(credentials_, handle.get())) return {};
-  const std::string own_path = fmt::format("/proc/self/fd/{}", handle.get());
+  const int handle = folder.is_folder() ? folder_handle(folder.path) : -1;
+  if (handle < 0 || !noted(opener_.enter(handle)) || !may_read(credentials_, handle) ||
+      !may_list(credentials_, handle)) {
+    return {};
+  }
+  const std::string own_path = fmt::format("/proc/self/fd/{}", handle);
   const std::unique_ptr<DIR, int (*)(DIR*)> directory(opendir(own_path.c_str()), closedir);
   if (!directory) note(fail_errno("cannot list {}", folder.path).value());
   std::vector<std::string> names;
@@ -114,7 +124,7 @@ std::vector<CodeFile> CodeFiles::list(const CodeFile& folder, std::string_view e
   std::vector<CodeFile> entries;
   const std::string_view prefix = folder.path == "/" ? "" : std::string_view(folder.path);
   for (const std::string& name : names)
-    add_entry(handle.get(), fmt::format("{}/{}", prefix, name), entries);
+    add_entry(handle, fmt::format("{}/{}", prefix, name), entries);
   std::erase_if(entries, [endings](const CodeFile& each) {
     return !each.is_folder() && !has_ending(each.name(), endings);
   });
@@ -126,9 +136,8 @@ bool CodeFiles::is_first_visit(const CodeFile& folder) {
          visited_.emplace(folder.status.identity.device, folder.status.identity.inode).second;
 }
 
-const CodeFile& CodeFiles::use(const CodeFile& file) {
+void CodeFiles::use(const CodeFile& file) {
   changed_ns_ = std::max(changed_ns_, file.status.identity.changed_ns);
-  return file;
 }
 
 const Digest* CodeFiles::digest(const CodeFile& file, Language language) {

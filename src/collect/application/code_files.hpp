@@ -10,6 +10,7 @@
 
 #include "application/credentials.hpp"
 #include "application/digest.hpp"
+#include "base/lru.hpp"
 
 namespace wick::application {
 
@@ -39,7 +40,7 @@ class CodeFiles {
   bool is_first_visit(const CodeFile& folder);
 
   // Notes that the version depends on the file.
-  const CodeFile& use(const CodeFile& file);
+  void use(const CodeFile& file);
   // Uses it too. Null if it cannot be read. Good until the next call.
   const Digest* digest(const CodeFile& file, Language language);
 
@@ -50,7 +51,7 @@ class CodeFiles {
         .value_or(typename sandbox::detail::Signature<decltype(function)>::Value());
   }
 
-  int64_t changed_ns() const { return std::max(changed_ns_, opener_.newest_link_ns()); }
+  int64_t changed_ns() const { return changed_ns_; }
 
   // Fails if a file could not be read for a passing reason, which makes the whole job void.
   const Result<>& outcome() const { return outcome_; }
@@ -73,6 +74,7 @@ class CodeFiles {
 
   void note(const Error& error);
   Fd locate(int from, std::string_view path);
+  int folder_handle(std::string_view path);
   Fd open_handle(const CodeFile& file);
   CodeFile describe(const Fd& handle);
   void add_entry(int folder, std::string path, std::vector<CodeFile>& entries);
@@ -82,7 +84,7 @@ class CodeFiles {
   std::string first_folder_;
   std::string root_;  // as the opener sees it
   size_t rights_;     // a hash of the credentials
-  std::pair<std::string, Fd> last_folder_;
+  Lru<std::string, Fd> folders_{64};
   std::set<std::pair<uint64_t, uint64_t>> visited_;
   size_t digests_ = 0;
   uint64_t digested_bytes_ = 0;

@@ -53,7 +53,7 @@ class ClassPath {
     if (file.is_folder()) return add_folder(file, file.path.size() + 1, 0);
     if (!add_file(file, "")) return;
     ++jars_;
-    if (main_jar_) return;
+    if (main_jar_ || has_main_in_folder_) return;
     JarFacts facts = files_.parse<read_jar>(file, main_class_);
     if (!main_class_.empty() && !facts.has_class) return;
     if (main_class_.empty() || facts.is_boot) main_class_ = facts.main_class;
@@ -115,6 +115,7 @@ class ClassPath {
         boot_prefixes_.insert(package_prefix(name.substr(boot.size())));
       } else if (name.ends_with(".class")) {
         folder_prefixes_.insert(package_prefix(name));
+        has_main_in_folder_ |= name == class_file_of(main_class_);
       }
     }
   }
@@ -122,6 +123,7 @@ class ClassPath {
   CodeFiles& files_;
   std::string main_class_;
   std::optional<JarFacts> main_jar_;
+  bool has_main_in_folder_ = false;
   size_t jars_ = 0;
   std::set<std::string> folder_prefixes_;
   std::set<std::string> boot_prefixes_;

@@ -16,7 +16,13 @@ Launch from_java_file(Target kind, std::string_view path) {
   std::string_view name = base_name(path);
   if (name.ends_with(".jar") || name.ends_with(".war") || name.ends_with(".java"))
     name = name.substr(0, name.rfind('.'));
-  return {kind, std::string(path), std::string(without_release(name))};
+  name = without_release(name);
+  // On a jar, even a lone number is that of a build.
+  if (const size_t dash = name.rfind('-');
+      dash != name.npos && dash > 0 && parse_integer<uint32_t>(name.substr(dash + 1))) {
+    name = name.substr(0, dash);
+  }
+  return {kind, std::string(path), std::string(name)};
 }
 
 void add_class_path(std::vector<std::string>& paths, std::string_view text, bool of_modules) {

@@ -80,6 +80,7 @@ CodeFile find_root(CodeFiles& files, const Launch& launch, const std::string& mo
     return root == roots.end() ? CodeFile() : *root;
   };
   std::vector<CodeFile> near;
+  near.reserve(launch.paths.size() + 1);
   for (const std::string& path : launch.paths) near.push_back(files.find(path));
   if (searches_working_folder) near.push_back(files.find("."));
   if (CodeFile root = first_of(near)) return root;

@@ -26,8 +26,11 @@ Reading read_target(CodeFiles& files, const Launch& launch) {
     case Target::JavaSource:
     case Target::JavaArguments:
       return read_java(files, launch);
-    case Target::Executable:
-      return {.version = files.parse<executable_id>(files.use(files.find(launch.target)))};
+    case Target::Executable: {
+      const CodeFile file = files.find(launch.target);
+      files.use(file);
+      return {.version = files.parse<executable_id>(file)};
+    }
     case Target::None:
       break;
   }

@@ -11,8 +11,8 @@ namespace {
 constexpr std::string_view never_own = "__pycache__ dist-packages node_modules site-packages venv";
 // Code has such names too, but then it is imported.
 constexpr std::string_view seldom_code =
-    "__tests__ assets cache coverage data docs files log logs media public static staticfiles "
-    "storage temp test tests tmp upload uploads";
+    "__tests__ assets cache coverage data docs files locale locales log logs media public static "
+    "staticfiles storage temp test tests tmp upload uploads";
 constexpr std::string_view python_locks = "Pipfile.lock poetry.lock requirements.txt uv.lock";
 constexpr std::string_view node_locks = "package-lock.json pnpm-lock.yaml yarn.lock";
 
@@ -85,7 +85,8 @@ void SourceTree::read_folder(const Entry& entry) {
   std::vector<CodeFile> inside = files_.list(entry.file, endings());
   const int barren = std::ranges::all_of(inside, &CodeFile::is_folder) ? entry.barren + 1 : 0;
   if (barren > most_barren_levels || (barren > 0 && inside.size() > most_barren_folders)) return;
-  if (barren > 0 && files_.find(entry.file, "pyvenv.cfg")) return;
+  const bool has_bin = std::ranges::count(inside, "bin", &CodeFile::name) != 0;
+  if (has_bin && files_.find(entry.file, "pyvenv.cfg")) return;
   for (CodeFile& file : inside) {
     std::string name = fmt::format("{}/{}", entry.name, file.name());
     offer({std::move(file), std::move(name), barren}, false);
@@ -104,7 +105,8 @@ std::string SourceTree::version() {
 }
 
 std::string version_of_file(CodeFiles& files, const CodeFile& file) {
-  if (file.status.identity.size <= small_file_bytes) return files.parse<ends_id>(files.use(file));
+  files.use(file);
+  if (file.status.identity.size <= small_file_bytes) return files.parse<ends_id>(file);
   VersionSum sum;
   if (const Digest* digest = files.digest(file, Language::None)) sum.add("", digest->hash);
   return sum.text();

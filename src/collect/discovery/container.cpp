@@ -64,7 +64,7 @@ std::string orchestrated_service(JsonFields& fields, std::string_view name) {
   }
   // "PROJECT-SERVICE-NUMBER", or with underscores. An id precedes that while it is replaced.
   for (const char joint : {'-', '_'}) {
-    const std::string service = fields[compose_project] + joint + fields[compose_service];
+    std::string service = fields[compose_project] + joint + fields[compose_service];
     const size_t at = service.size() > 1 ? name.find(service + joint) : name.npos;
     if (at == name.npos) continue;
     const std::string_view rest = name.substr(at + service.size() + 1);

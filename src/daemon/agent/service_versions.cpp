@@ -80,15 +80,21 @@ bool ServiceVersions::may_succeed(const Main& main, const Process& process,
                        is_among(application::folder_of(program.executable), folders_of_tools);
   if (process.pid == main.pid) return !is_tool;
   if (main.last_alive == now || is_gone(process.pid)) return false;
-  const bool is_helper = is_tool || process.started < main.last_alive;
+  // One that was never seen running has no claim to be waited for.
+  const bool is_helper =
+      main.last_alive != sampler::SampleTime() && (is_tool || process.started < main.last_alive);
   return now - std::max(process.started, main.last_alive) >=
          (is_helper ? helper_wait : successor_wait);
 }
 
 void ServiceVersions::follow(Main& main, std::vector<const Process*> processes,
                              sampler::SampleTime now) {
-  std::erase_if(processes,
-                [](const Process* each) { return !may_be_main(each->identity->program); });
+  std::erase_if(processes, [](const Process* each) {
+    const discovery::Program& program = each->identity->program;
+    // An interpreter that ended before it could be asked for its script.
+    const bool is_nameless = is_launcher(program) && program.known != discovery::Knowledge::All;
+    return !may_be_main(program) || (is_nameless && is_gone(each->pid));
+  });
   // Those that still run come first, and then the oldest.
   std::ranges::stable_sort(processes, {}, &Process::started);
   std::ranges::stable_partition(processes, [](const Process* each) { return !is_gone(each->pid); });
@@ -109,7 +115,7 @@ void ServiceVersions::follow(Main& main, std::vector<const Process*> processes,
     if (is_main(each) || !may_succeed(main, *each, now)) continue;
     adopt(*each);
     main.version.clear();
-    main.last_alive = now;
+    main.last_alive = is_gone(each->pid) ? sampler::SampleTime() : now;
     break;
   }
   const Process* newest = nullptr;

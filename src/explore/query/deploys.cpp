@@ -160,7 +160,8 @@ class DeployFinder {
   // Otherwise the two run side by side, and one is often idle.
   Result<bool> has_moved(const std::string& version, int64_t last_seen, const Run& left,
                          int64_t moment) {
-    if ((inquiries_ += 3) > most_inquiries) return last_seen < left.first;
+    inquiries_ += 3;
+    if (inquiries_ > most_inquiries) return last_seen < left.first;
     const int64_t reach = std::max(edge_margin / 1s, left.lull);
     const auto now = TRY(instances_of(version, moment, moment + reach));
     const auto before = TRY(instances_of(version, last_seen - reach, last_seen));

@@ -38,8 +38,8 @@ class Opener {
   [[nodiscard]] Result<Fd> locate(int root, int cwd, std::string_view path,
                                   const Permission& may_search = {});
 
-  // The latest ctime of a symbolic link that locate() has followed.
-  int64_t newest_link_ns() const { return newest_link_ns_; }
+  // The latest ctime of a symbolic link that locate() has followed since the last call.
+  int64_t take_newest_link_ns() { return std::exchange(newest_link_ns_, 0); }
 
   // Opens the files and has the parser work on them. Its socket is the job's last handle.
   [[nodiscard]] Result<std::string> ask_parser(std::string_view call, std::span<const int> handles);

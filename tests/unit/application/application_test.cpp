@@ -179,7 +179,8 @@ TEST_CASE("only an application that is installed among libraries has own code") 
   for (const char* command :
        {"/v/bin/gunicorn blog:app", "/v/bin/mine", "blog.py", "-m http.server"})
     CHECK(machine.read(std::string("/v/bin/python ") + command, "/a").own_code.empty());
-  CHECK(machine.changes("echo x >> lib/python3.12/site-packages/shop/cli.py", "python /v/bin/shopd", "/v"));
+  CHECK(machine.changes("echo x >> lib/python3.12/site-packages/shop/cli.py", "python /v/bin/shopd",
+                        "/v"));
 
   for (const std::string name : {"@acme/pay", "pm2"}) {
     machine.files.write("node_modules/" + name + "/package.json", R"({"name":")" + name + "\"}");
@@ -217,8 +218,8 @@ TEST_CASE("a jar's own code leaves out what was packed into it") {
   Machine machine;
   const auto own_code = [&](const std::string& manifest, const std::string& classes) {
     machine.jar("cart-1.2.jar", fmt::format("'META-INF/MANIFEST.MF={}' {}", manifest, classes));
-    machine.files.run("(echo '#!/bin/sh'; cat cart-1.2.jar) > cart-1.3.jar");
-    const Reading reading = machine.read("java -jar cart-1.3.jar");
+    machine.files.run("(echo '#!/bin/sh'; cat cart-1.2.jar) > cart-42.jar");
+    const Reading reading = machine.read("java -jar cart-42.jar");
     CHECK(reading.name == "cart");
     return reading.own_code;
   };
@@ -231,6 +232,19 @@ TEST_CASE("a jar's own code leaves out what was packed into it") {
   CHECK(
       own_code("Main-Class: org.eclipse.jetty.start.Main", "org/eclipse/jetty/A.class=1").empty());
   CHECK(own_code("Main-Class: Main", "Main.class=1 io/netty/A.class=1").empty());
+}
+
+TEST_CASE("only a change to the code, or to the link that leads to it, dates a reading") {
+  Machine machine;
+  machine.files.write("r1/job.py", "");
+  machine.files.run("ln -s r1 current");
+  const auto changed = [&](const std::string& edit) {
+    machine.files.run("sleep 0.02; " + edit);
+    return machine.read("python /current/job.py").changed_ns;
+  };
+  const int64_t first = changed("true");
+  CHECK(changed("echo > r1/7.log; ln -s 7.log r1/latest.log") == first);
+  CHECK(changed("ln -sfn r1 current") > first);
 }
 
 TEST_CASE("a version tells nothing of a module or a folder that is closed to its process") {
