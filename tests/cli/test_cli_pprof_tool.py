@@ -58,6 +58,7 @@ def test_gos_types_have_wicks_names_here_and_gos_in_files(
     path = go_profiles / f"{name}.pprof"
     metadata = cli.data("--file", path, "--type", kind, "-o", "a.pprof")["metadata"]
     assert (metadata["type"], metadata["cores"]) == (kind, None)
+    assert metadata["samples"] >= 1
     table = pprof_top(cli.directory / "a.pprof", f"-sample_index={index}", f"-unit={unit}")
     assert table == (wick_top(cli, "--file", "a.pprof"), "")
     cli.run("check", "--base", path, "--new", "a.pprof", "--type", kind, "--by=amount")

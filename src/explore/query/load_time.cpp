@@ -74,6 +74,9 @@ Selector LoadTimes::of_hosts() const {
 }
 
 Result<RunFinder*> LoadTimes::hosts() {
+  const bool has_all = selector_.type_or_cpu() == ProfileType::Cpu &&
+                       selector_.all_labels() == every_service(selector_).labels;
+  if (!hosts_ && has_all) hosts_ = own_.regrouped({std::string(host_label)});
   if (!hosts_) {
     hosts_ = TRY(RunFinder::start(of_hosts(), {std::string(host_label)},
                                   std::bind_front(&ProfileSource::activity, &source_)));
@@ -142,7 +145,7 @@ Result<std::vector<Stretch>> LoadTimes::of(const std::optional<Labels>& group) {
   // So few windows do not show that it had not been there before, and idle.
   is_occasional |= !own.is_coarse && duration_of(own.stretches) < least_steady_windows * own.window;
   if (!is_occasional && own.stretches.size() == 1) return own.stretches;
-  const std::vector<Stretch> all = TRY(collected(own, groups));
+  std::vector<Stretch> all = TRY(collected(own, groups));
   if (is_occasional) return all;
   const TimeRange life = reaching(own.span(), range, 4 * pauses_of(own.stretches).back());
   const std::vector<Stretch> both = intersection(all, std::vector<Stretch>{{life.from, life.to}});

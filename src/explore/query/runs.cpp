@@ -49,6 +49,16 @@ Result<RunFinder> RunFinder::start(Selector selector, std::vector<std::string> k
   return finder;
 }
 
+RunFinder RunFinder::regrouped(std::vector<std::string> keys) const {
+  RunFinder finder;
+  finder.selector_ = selector_;
+  finder.keys_ = std::move(keys);
+  finder.read_ = read_;
+  finder.step_ = step_;
+  finder.points_ = finder.arrange(sums_, 0);
+  return finder;
+}
+
 RunFinder::ByGroup RunFinder::arrange(const Sums& sums, int64_t first_step) const {
   ByGroup arranged;
   for (const auto& [labels, points] : sums.groups()) {
@@ -97,7 +107,7 @@ Result<RunFinder::ByGroup> RunFinder::read_step(int64_t step, const Labels& only
 }
 
 Result<Runs> RunFinder::exact_runs(const std::set<Labels>& groups) {
-  const Runs coarse = runs(groups);
+  Runs coarse = runs(groups);
   if (!coarse.is_coarse) return coarse;
   const TimeRange& range = selector_.range;
   std::set<int64_t> edges;

@@ -35,6 +35,9 @@ class RunFinder {
   [[nodiscard]] static Result<RunFinder> start(Selector selector, std::vector<std::string> keys,
                                                Read read);
 
+  // Of the same sums, for other keys that they are grouped by. It keeps no copy of them.
+  RunFinder regrouped(std::vector<std::string> keys) const;
+
   const Sums& sums() const { return sums_; }
 
   // Of the samples in any of the groups, each of which has the finder's keys or fewer.

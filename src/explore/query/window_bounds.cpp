@@ -40,9 +40,11 @@ Result<WallTime> stored_until(const ProfileSource& source, const Selector& selec
   recent.parts.clear();
   if (const auto pending = first_pending(TRY(source.activity(recent, 1s)), recent.range))
     return *pending;
-  // An idle service may have samples in the window that is open.
+  // An idle service may have samples in the window that is open on any host.
   if (recent.service.empty()) return now;
-  return first_pending(TRY(source.activity(every_service(recent), 1s)), recent.range).value_or(now);
+  const Sums hosts = TRY(source.activity(every_service(recent), 1s));
+  if (!first_pending(hosts, recent.range)) return now;
+  return now - measure_window(hosts.groups()) - time_to_store;
 }
 
 Result<TimeRange> range_covering(const ProfileSource& source, const Selector& selector,

@@ -29,10 +29,10 @@ bool lies_in_pool(Calls calls, Calls::iterator wait) {
 
 bool script_is_idle(Calls calls) {
   const auto wait = first_that_waits(calls, Waiting::ForEvent);
-  auto caller = wait;
-  while (caller != calls.begin() && (--caller)->is_plumbing && caller->waiting == Waiting::No)
-    continue;
-  if (caller != wait && caller->waiting == Waiting::RunsLoop) return true;
+  const auto caller = std::find_if(std::reverse_iterator(wait), calls.rend(), [](WaitTraits call) {
+    return !call.is_plumbing || call.waiting != Waiting::No;
+  });
+  if (caller != calls.rend() && caller->waiting == Waiting::RunsLoop) return true;
   return wait != calls.end() && lies_in_pool(calls, wait);
 }
 
