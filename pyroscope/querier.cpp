@@ -20,6 +20,7 @@ constexpr size_t profile_reply_bytes = 8 << 20;
 constexpr double samples_in_a_tree = 4'000'000;
 constexpr size_t tree_reply_bytes = 32 << 20;
 constexpr int tree_format = 2;
+constexpr size_t max_services_apart = 64;
 
 // A tenant may have a longer limit than the server shows. This is most of Wick's default backlog,
 // and still one request for points.
@@ -69,18 +70,22 @@ int64_t Querier::indexed_until(Span span) {
 }
 
 Result<std::vector<Scope>> Querier::scopes(std::string_view type_id, const Labels& labels,
-                                           Span span) {
+                                           Span span, bool apart) {
   if (const auto named = labels.find("service_name"); named != labels.end()) {
     return std::vector<Scope>{{selector_text(labels), span, named->second}};
   }
-  const Span recent{indexed_until(span), span.to};
-  std::vector<Scope> found = {{selector_text(labels), {span.from, recent.from}}};
-  std::set<std::string> names;
-  for (Labels pair : *TRY(services(recent))) {
-    if (type_id.empty() || pair[std::string(type_id_label)] == type_id) {
-      names.insert(pair["service_name"]);
+  const auto names_in = [&](Span part) -> Result<std::set<std::string>> {
+    std::set<std::string> names;
+    for (Labels pair : *TRY(services(part))) {
+      if (type_id.empty() || pair[std::string(type_id_label)] == type_id)
+        names.insert(pair["service_name"]);
     }
-  }
+    return names;
+  };
+  apart = apart && TRY(names_in(span)).size() <= max_services_apart;
+  const Span recent{apart ? span.from : indexed_until(span), span.to};
+  std::vector<Scope> found = {{selector_text(labels), {span.from, recent.from}}};
+  const std::set<std::string> names = TRY(names_in(recent));
   Labels narrowed = labels;
   for (const std::string& name : names) {
     narrowed["service_name"] = name;
@@ -91,7 +96,7 @@ Result<std::vector<Scope>> Querier::scopes(std::string_view type_id, const Label
 
 Result<> Querier::profiles(std::string_view type_id, std::vector<Scope> scopes,
                            const Volume& volume, int64_t max_nodes,
-                           const std::function<Result<>(Profile)>& visit) {
+                           const std::function<Result<>(const Scope&, Profile)>& visit) {
   querier::MergeRequest request;
   request.set_type(std::string(type_id));
   request.set_max_nodes(max_nodes);
@@ -101,7 +106,7 @@ Result<> Querier::profiles(std::string_view type_id, std::vector<Scope> scopes,
     if (body.empty()) return Method::Read::Whole;
     auto profile = formats::read_pprof(std::exchange(body, {}));
     if (!profile) return client_.unreadable();
-    if (!profile->samples.empty()) TRY(visit(std::move(*profile)));
+    if (!profile->samples.empty()) TRY(visit(scope, std::move(*profile)));
     return Method::Read::Whole;
   };
   return ask_in_slices(client_, {"SelectMergeProfile", encoder_of(request), read}, slicer,
@@ -109,7 +114,8 @@ Result<> Querier::profiles(std::string_view type_id, std::vector<Scope> scopes,
 }
 
 Result<> Querier::call_trees(std::string_view type_id, std::vector<Scope> scopes,
-                             const Volume& volume, const std::function<Result<>(CallTree)>& visit) {
+                             const Volume& volume,
+                             const std::function<Result<>(const Scope&, CallTree)>& visit) {
   querier::TreeRequest request;
   request.set_type(std::string(type_id));
   request.set_max_nodes(limits::graph_nodes);
@@ -129,7 +135,7 @@ Result<> Querier::call_trees(std::string_view type_id, std::vector<Scope> scopes
     // In a smaller tree, "other" is a function. The server may count a function's lines apart.
     if (tree->has_other && tree->nodes.size() > limits::graph_nodes / 16)
       return Method::Read::Partial;
-    TRY(visit(std::move(*tree)));
+    TRY(visit(scope, std::move(*tree)));
     return Method::Read::Whole;
   };
   return ask_in_slices(client_, {"SelectMergeStacktraces", encoder_of(request), read}, slicer,

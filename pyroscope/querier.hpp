@@ -21,20 +21,21 @@ class Querier {
   const Configuration& configuration();
 
   // Scopes that together hold each profile with those labels once, the newest pushes too. Given a
-  // `type_id`, they may pass over the services that lack it.
+  // `type_id`, they may pass over the services that lack it. With `apart`, each is of one
+  // service unless those are many.
   [[nodiscard]] Result<std::vector<Scope>> scopes(std::string_view type_id, const Labels& labels,
-                                                  Span span);
+                                                  Span span, bool apart = false);
 
   // Visits parts that add up to the whole. With `max_nodes` 0 the server prunes only if its
   // operator has told it to.
   [[nodiscard]] Result<> profiles(std::string_view type_id, std::vector<Scope> scopes,
                                   const Volume& volume, int64_t max_nodes,
-                                  const std::function<Result<>(Profile)>& visit);
+                                  const std::function<Result<>(const Scope&, Profile)>& visit);
 
   // The same by function, for far less. No part is pruned. Rejected: the server cannot do that.
   [[nodiscard]] Result<> call_trees(std::string_view type_id, std::vector<Scope> scopes,
                                     const Volume& volume,
-                                    const std::function<Result<>(CallTree)>& visit);
+                                    const std::function<Result<>(const Scope&, CallTree)>& visit);
 
   [[nodiscard]] Result<> points(const PointsQuery& query, std::vector<Scope> scopes,
                                 const VisitPoint& visit) {

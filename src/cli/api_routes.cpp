@@ -81,19 +81,18 @@ Result<http::ServerResponse> profile_route(ApiCall& call) {
   const auto fetched =
       TRY(query::fetch(call.gate.source(), TRY(call.gate.admit(request)), request));
   if (format != "json")
-    return download(format, {fetched.profile, fetched.metadata, options, fetched.tables});
+    return download(format, {fetched.profile, fetched.metadata, options, fetched.digest});
   return json_response(render::json_report(
-      query::make_report(fetched.profile, fetched.metadata, options, fetched.tables)));
+      query::make_report(fetched.profile, fetched.metadata, options, fetched.digest)));
 }
 
 Result<http::ServerResponse> diff_route(ApiCall& call) {
   call.flags.declare_sides(call.settings);
   call.flags.declare_stacks(call.settings);
   call.flags.declare_graph(call.settings);
-  query::Request request = TRY(call.request());
+  const query::Request request = TRY(call.request());
   const query::ReportOptions options = call.flags.report_options();
-  request.view = options;
-  const query::Sides sides = TRY(query::fetch_sides(call.gate, request, call.flags.sides));
+  const query::Sides sides = TRY(query::fetch_sides(call.gate, request, call.flags.sides, options));
   return json_response(
       render::json_diff(TRY(query::compare(sides, call.flags.by, options)), options.top));
 }

@@ -26,7 +26,7 @@ class CheckCommand : public QueryCommand {
         "Exit 6 if a function grows by more than this, beyond noise: in points of share, or "
         "by amount in percent of the whole base");
     settings.integer("min-samples", limits_.min_samples, 0, INT64_MAX,
-                     "Exit 3 if a side has fewer samples; only cpu has a count of them");
+                     "Exit 3 if a side has fewer samples");
     flags.declare_stacks(settings);
   }
 
@@ -37,9 +37,11 @@ class CheckCommand : public QueryCommand {
   }
 
   Result<int> answer(const query::Gate& gate, const query::Request& request) override {
-    query::ReportOptions options = flags.report_options();
+    query::ReportOptions options = flags.report_options(shown_frames());
     options.max_nodes = 0;
-    const query::Diff diff = TRY(compare(gate, request, options));
+    const query::Diff diff =
+        TRY(compare(TRY(query::fetch_sides(gate, request, flags.sides, options)), options,
+                    limits_.max_increase));
     const query::Check verdict = TRY(query::check(diff, limits_));
     const size_t top = options.top;
     TRY(print(json ? render::json_check(diff, verdict, top)

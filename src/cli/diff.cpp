@@ -10,12 +10,6 @@
 namespace wick::cli {
 namespace {
 
-Failure refuse_for_page() {
-  return fail(ErrorKind::Invalid,
-              "a page compares functions, for CPU by share, and shows their lines and cores too; "
-              "leave out --lines and --by");
-}
-
 class DiffCommand : public QueryCommand {
  public:
   std::string_view examples() const override {
@@ -36,20 +30,28 @@ class DiffCommand : public QueryCommand {
   }
 
   Result<int> answer(const query::Gate& gate, const query::Request& request) override {
-    query::ReportOptions options = flags.report_options();
+    query::ReportOptions options = flags.report_options(shown_frames());
     std::optional<OutputFile> file;
     if (output) file = TRY(OutputFile::prepare_for_diff(*output));
     if (!json && !file) options.max_nodes = 0;
-    const bool is_page = output && output->ends_with(".html");
-    if (is_page) {
-      if (options.detail == query::Detail::Lines) return refuse_for_page();
+    if (output && is_page(*output)) {
+      if (options.detail == query::Detail::Lines) {
+        return fail(ErrorKind::Invalid,
+                    "a page compares functions, and shows their lines too; leave out --lines");
+      }
       options.locations = true;
     }
-    const query::Diff diff = TRY(compare(gate, request, options));
-    const bool by_cores = diff.by == query::Measure::Amount && diff.load_unit == "cores";
-    if (is_page && by_cores) return refuse_for_page();
+    query::Sides sides = TRY(query::fetch_sides(gate, request, flags.sides, options));
+    const query::Diff diff = TRY(compare(sides, options));
     if (file) {
-      TRY(file->write(diff));
+      std::optional<query::Diff> all_frames;
+      if (needs_all_frames(options, diff.base.has_interpreter || diff.next.has_interpreter)) {
+        const query::ReportOptions all = with_all_frames(options);
+        if (sides.base.selected.digest || sides.next.selected.digest)
+          sides = TRY(query::fetch_sides(gate, request, flags.sides, all));
+        all_frames = TRY(query::compare(sides, flags.by, all));
+      }
+      TRY(file->write(diff, all_frames ? &*all_frames : nullptr));
       log::info("wrote {}", file->path());
       if (!json) return 0;
     }

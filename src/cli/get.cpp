@@ -17,6 +17,7 @@ class Get : public QueryCommand {
   std::string_view examples() const override {
     return R"(wick get my-api --time-range 1h
               wick get my-api --from 13:40 --to 13:55 --focus 'db::' --lines
+              wick get my-api --frames own --sort total
               wick get my-api --time-range 24h --peak 5%
               wick get my-api --type wall --hide-idle
               wick get my-api --timeline --group-by version
@@ -38,29 +39,34 @@ class Get : public QueryCommand {
     if (timeline_) return show_timeline(gate, request);
     std::optional<OutputFile> file;
     if (output) file = TRY(OutputFile::prepare(*output));
-    query::Request viewed = request;
-    viewed.view = view_for(output.value_or(""), file ? flags.report_options() : shown_options());
-    const auto selected = TRY(query::fetch(gate.source(), TRY(gate.admit(request)), viewed));
-    log_warnings(selected.metadata);
+    const query::Selector selector = TRY(gate.admit(request));
+    const auto fetch = [&](const query::ReportOptions& options) {
+      query::Request viewed = request;
+      viewed.view = view_for(output.value_or(""), options);
+      return query::fetch(gate.source(), selector, viewed);
+    };
+    query::ReportOptions options = flags.report_options(shown_frames());
+    if (!file && !json && !terminal().columns) options.max_nodes = 1;  // no graph is drawn
+    const query::Selected selected = TRY(fetch(options));
+    log_warnings(selected.metadata.warnings);
     if (file) {
-      TRY(file->write(
-          Export{selected.profile, selected.metadata, flags.report_options(), selected.tables}));
+      std::optional<query::Selected> all_frames;
+      if (selected.digest &&
+          needs_all_frames(options, selected.digest->functions.has_interpreter()))
+        all_frames = TRY(fetch(with_all_frames(options)));
+      TRY(file->write(Export{selected.profile, selected.metadata, options, selected.digest,
+                             all_frames ? &*all_frames : nullptr}));
       log::info("wrote {}", file->path());
     }
-    if (json || !file) TRY(print(profile_text(selected)));
+    if (json || !file) TRY(print(profile_text(selected, options)));
     return 0;
   }
 
-  query::ReportOptions shown_options() const {
-    query::ReportOptions options = flags.report_options();
-    if (!json && !terminal().columns) options.max_nodes = 1;  // no graph is drawn
-    return options;
-  }
-
-  std::string profile_text(const query::Selected& selected) const {
-    const query::ReportOptions options = shown_options();
+  std::string profile_text(const query::Selected& selected,
+                           const query::ReportOptions& options) const {
     const query::Report report =
-        query::make_report(selected.profile, selected.metadata, options, selected.tables);
+        query::make_report(selected.profile, selected.metadata, options, selected.digest);
+    log_warnings(std::span(report.metadata.warnings).subspan(selected.metadata.warnings.size()));
     if (json) return render::json_report(report);
     const std::string_view file = source.file() == "-" ? "stdin" : base_name(source.file());
     return render::text_report(report, terminal(), file.empty() ? "all services" : file);
@@ -73,7 +79,7 @@ class Get : public QueryCommand {
     }
     const auto timeline = TRY(query::make_timeline(gate.source(), TRY(gate.admit(request)),
                                                    request.step, flags.group_by));
-    log_warnings(timeline.metadata);
+    log_warnings(timeline.metadata.warnings);
     TRY(print(json ? render::json_timeline(timeline)
                    : render::text_timeline(timeline, flags.report_options().top, terminal())));
     return 0;

@@ -117,8 +117,8 @@ Result<> OutputFile::write(const Export& content) const {
   return store(format_->encode(content));
 }
 
-Result<> OutputFile::write(const query::Diff& diff) const {
-  return store(format_->encode_diff(diff));
+Result<> OutputFile::write(const query::Diff& diff, const query::Diff* all_frames) const {
+  return store(format_->encode_diff(diff, all_frames));
 }
 
 Result<> OutputFile::store(std::string_view bytes) const {

@@ -20,7 +20,7 @@ class OutputFile {
 
   // On failure an existing file keeps its contents.
   [[nodiscard]] Result<> write(const Export& content) const;
-  [[nodiscard]] Result<> write(const query::Diff& diff) const;
+  [[nodiscard]] Result<> write(const query::Diff& diff, const query::Diff* all_frames) const;
 
   const std::string& path() const { return path_; }
 

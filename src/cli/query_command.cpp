@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/log.hpp"
+#include "cli/file_formats.hpp"
 #include "cli/output.hpp"
 
 namespace wick::cli {
@@ -36,22 +37,29 @@ void QueryCommand::declare_output(Settings& settings, std::string_view endings) 
       .own_table_only();
 }
 
-void QueryCommand::log_warnings(const query::Metadata& metadata) {
-  for (const std::string& warning : metadata.warnings) log::warning("{}", warning);
+void QueryCommand::log_warnings(std::span<const std::string> warnings) {
+  for (const std::string& warning : warnings) log::warning("{}", warning);
 }
 
 Terminal QueryCommand::terminal() {
   return Terminal::of(STDOUT_FILENO);
 }
 
-Result<query::Diff> QueryCommand::compare(const query::Gate& gate, const query::Request& request,
-                                          const query::ReportOptions& options) const {
-  query::Request viewed = request;
-  viewed.view = options;
-  const query::Sides sides = TRY(query::fetch_sides(gate, viewed, flags.sides));
-  log_warnings(sides.base.selected.metadata);
-  log_warnings(sides.next.selected.metadata);
-  return TRY(query::compare(sides, flags.by, options));
+query::Frames QueryCommand::shown_frames() const {
+  return json ? query::Frames::All : usual_frames(output.value_or(""));
+}
+
+bool QueryCommand::needs_all_frames(const query::ReportOptions& options,
+                                    bool has_interpreter) const {
+  return output && is_page(*output) && options.frames == query::Frames::Language && has_interpreter;
+}
+
+Result<query::Diff> QueryCommand::compare(const query::Sides& sides,
+                                          const query::ReportOptions& options, double limit) const {
+  query::Diff diff = TRY(query::compare(sides, flags.by, options, limit));
+  log_warnings(diff.base.metadata.warnings);
+  log_warnings(diff.next.metadata.warnings);
+  return diff;
 }
 
 }  // namespace wick::cli

@@ -19,14 +19,23 @@ class QueryCommand : public Command {
   // Prints the answer and returns the exit status.
   virtual Result<int> answer(const query::Gate& gate, const query::Request& request) = 0;
 
-  static void log_warnings(const query::Metadata& metadata);
+  static void log_warnings(std::span<const std::string> warnings);
   static Terminal terminal();
 
   void declare_output(Settings& settings, std::string_view endings);
 
   // For diff and check. With no `max_nodes` there is no graph.
-  Result<query::Diff> compare(const query::Gate& gate, const query::Request& request,
-                              const query::ReportOptions& options) const;
+  // What applies where --frames is not given.
+  query::Frames shown_frames() const;
+  // A saved page holds a second answer, so that its switch works offline.
+  bool needs_all_frames(const query::ReportOptions& options, bool has_interpreter) const;
+  static query::ReportOptions with_all_frames(query::ReportOptions options) {
+    options.frames = query::Frames::All;
+    return options;
+  }
+
+  Result<query::Diff> compare(const query::Sides& sides, const query::ReportOptions& options,
+                              double limit = query::default_limit) const;
 
   RequestFlags flags;
   SourceFlags source;

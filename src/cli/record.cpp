@@ -93,14 +93,16 @@ class Record : public Command {
     if (metadata.total == 0) {
       return fail(ErrorKind::NoData, "every thread was idle, so --hide-idle leaves nothing");
     }
+    query::ReportOptions options = table_.report_options(usual_frames(output_));
     if (!file) {
-      return print(
-          render::text_report(query::make_report(profile, metadata, table_.report_options()),
-                              Terminal::of(STDOUT_FILENO), "recording"));
+      const query::Report report = query::make_report(profile, metadata, options);
+      for (const std::string& warning :
+           std::span(report.metadata.warnings).subspan(metadata.warnings.size()))
+        log::warning("{}", warning);
+      return print(render::text_report(report, Terminal::of(STDOUT_FILENO), "recording"));
     }
-    query::ReportOptions options = table_.report_options();
     options.max_nodes = page_nodes;
-    TRY(file->write(Export{profile, metadata, options}));
+    TRY(file->write(Export{profile, metadata, options, std::nullopt}));
     const TypeName& type = profile.value_type.type;
     const int64_t period = type == ProfileType::Cpu ? profile.value_type.period : 0;
     log::info("wrote {} to {}",

@@ -92,6 +92,23 @@ void RequestFlags::declare_stacks(Settings& settings) {
 void RequestFlags::declare_table(Settings& settings) {
   settings.integer("top", options_.top, 1, 1'000'000, "Rows in the table");
   settings.boolean("lines", lines_, "Count by source line, not by function");
+  settings.choice("sort", options_.order,
+                  {{"self", query::Order::Self}, {"total", query::Order::Total}},
+                  "The table's order");
+  settings.choice("frames", frames_,
+                  {{"all", query::Frames::All},
+                   {"language", query::Frames::Language},
+                   {"own", query::Frames::Own}},
+                  "Every frame, all but an interpreter's own, or only the application's functions "
+                  "(default: language for text and pages, otherwise all)");
+  const auto store_own = [this](std::string_view text) -> Result<> {
+    options_.own = TRY(query::Pattern::compile("it", std::string(text)));
+    return {};
+  };
+  settings
+      .custom("own", store_own,
+              "The names or paths of the application's functions, where Wick's guess is wrong")
+      .shown_as("REGEX");
 }
 
 void RequestFlags::declare_graph(Settings& settings) {
@@ -136,12 +153,13 @@ void RequestFlags::declare_sides(Settings& settings) {
                    "Compare --new FROM..TO with the rest of the time range");
   settings.boolean("last-deploy", sides.last_deploy,
                    "After the last change of version against before it");
-  settings.choice("by", by,
-                  {{"share", query::Measure::Share},
-                   {"cores", query::Measure::Cores},
-                   {"amount", query::Measure::Amount}},
-                  "Compare shares of the total, or per instance the cores or any type's load "
-                  "(default: amount for threads, inuse and memory-growth, otherwise share)");
+  settings.choice(
+      "by", by,
+      {{"share", query::Measure::Share},
+       {"cores", query::Measure::Cores},
+       {"amount", query::Measure::Amount}},
+      "Instead of the verdict, plainly compare shares of the total, or per instance the "
+      "cores or any type's load");
 }
 
 // A configured length is a default for flags that give only the end, and yields to a start.
@@ -185,8 +203,9 @@ Result<query::Request> RequestFlags::request(const Settings& settings,
   return request;
 }
 
-query::ReportOptions RequestFlags::report_options() const {
+query::ReportOptions RequestFlags::report_options(query::Frames usual) const {
   query::ReportOptions options = options_;
+  options.frames = frames_.value_or(usual);
   options.detail = lines_ ? query::Detail::Lines : query::Detail::Functions;
   return options;
 }

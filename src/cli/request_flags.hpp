@@ -22,7 +22,8 @@ class RequestFlags {
 
   [[nodiscard]] Result<query::Request> request(const Settings& settings,
                                                const query::ProfileSource& source) const;
-  query::ReportOptions report_options() const;
+  // `usual` applies if no frames were chosen.
+  query::ReportOptions report_options(query::Frames usual = query::Frames::All) const;
 
   std::string group_by = "instance";
   query::SidesRequest sides;
@@ -40,6 +41,7 @@ class RequestFlags {
   std::string to_;
   std::string project_;
   std::string type_;
+  std::optional<query::Frames> frames_;
   bool lines_ = false;
 };
 

@@ -20,7 +20,7 @@ class ServicesCommand : public QueryCommand {
 
   Result<int> answer(const query::Gate& gate, const query::Request& request) override {
     const auto services = TRY(query::list_services(gate.source(), TRY(gate.admit(request))));
-    log_warnings(services.metadata);
+    log_warnings(services.metadata.warnings);
     TRY(print(json ? render::json_services(services)
                    : render::text_services(services, terminal())));
     return 0;

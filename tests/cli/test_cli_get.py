@@ -28,9 +28,13 @@ def on_terminal(cli, columns, *arguments, **options):
         os.close(theirs)
 
 
-def test_a_pipe_gets_the_table_alone(cli, stacks):
+def test_a_pipe_gets_the_tables_alone(cli, stacks):
     assert cli.run("get", "--file", stacks, "--top", 2).stdout == (
         "app.folded · profile\n\n"
+        "Top 2 by the program's own caller\n"
+        "   SHARE      AMOUNT  FRAME\n"
+        "   60.0%          60  parse\n"
+        "   30.0%          30  db::query\n\n"
         "Top 2 by self time\n"
         "   #  SELF %  TOTAL %  FRAME\n"
         "   1   60.0%    60.0%  parse\n"

@@ -58,11 +58,16 @@ def seconds_of(request, method):
     return (parsed.end + 1 - parsed.start) / 1000
 
 
+def seconds_of_stacks(gateway):
+    """A window of them shows the functions' files."""
+    return sum(seconds_of(request, PROFILE) for request in gateway.requests)
+
+
 @pytest.mark.each_storage
 @pytest.mark.parametrize("more", [[], ["--focus", "^f1$", "--hide", "walk"], ["--max-nodes", 50]])
-def test_functions_come_from_trees_alone_and_are_exact(busy, gateway, more):
+def test_functions_come_from_trees_and_are_exact(busy, gateway, more):
     assert busy.data(*more, "--server", gateway.url) == busy.data(*more)
-    assert len(asked(gateway, TREE)) > 1 and not asked(gateway, PROFILE)
+    assert len(asked(gateway, TREE)) > 1 and seconds_of_stacks(gateway) <= 30
 
 
 def test_a_comparison_and_a_table_file_are_exact(busy, gateway):
@@ -76,7 +81,7 @@ def test_a_comparison_and_a_table_file_are_exact(busy, gateway):
         busy.data(*source, "-o", f"{name}.csv")
     folder = busy.cli.directory
     assert (folder / "ours.csv").read_text() == (folder / "theirs.csv").read_text()
-    assert not asked(gateway, PROFILE)
+    assert seconds_of_stacks(gateway) <= 3 * 30
 
 
 def test_a_filter_that_leaves_nothing_says_so(busy, gateway):

@@ -58,3 +58,16 @@ def test_the_example_pipeline_fails_on_the_slower_build(build, tmp_path):
         text=True,
     )
     assert done.returncode == 6 and "checksum" in done.stdout, done.stderr
+
+
+def test_an_optimisation_passes_and_is_named(recording, unchanged):
+    status, answer = check(recording("slow", "-DFACTOR=6"), unchanged[0])
+    (found,) = answer["data"]["verdict"]["findings"]
+    assert (status, found["name"], found["trend"]) == (0, "checksum", "shrank"), answer
+
+
+def test_a_stripped_program_whose_code_only_moved_passes(recording):
+    moved = recording("moved", "-s", "-falign-functions=256")
+    status, answer = check(recording("stripped", "-s"), moved)
+    (warning,) = answer["data"]["metadata"]["new"]["warnings"]
+    assert status == 0 and "orders has no function names" in warning, answer

@@ -22,6 +22,11 @@ struct Names {
             strings};
   }
 
+  // `profile` outlives it.
+  static Names view_of(const Profile& profile) {
+    return {{profile.strings.begin(), profile.strings.end()}, profile.frames, profile.label_sets};
+  }
+
   FrameText text(FrameId frame) const {
     return frames[frame].with_texts([this](StringId id) { return strings[id]; });
   }

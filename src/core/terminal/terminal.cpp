@@ -43,6 +43,23 @@ std::string fit(const Terminal& terminal, std::string_view text, size_t used) {
   return shorten(printable(text), *terminal.columns - std::min(used, *terminal.columns));
 }
 
+std::string wrapped(std::string_view message, size_t indent, const Terminal& terminal) {
+  const std::string safe = printable(message);
+  std::string text;
+  size_t column = indent;
+  for (const std::string_view word : split(safe, ' ')) {
+    const size_t width = display_width(word);
+    if (!text.empty()) {
+      const bool fits = column + 1 + width <= terminal.columns.value_or(SIZE_MAX);
+      text += fits ? " " : "\n" + std::string(indent, ' ');
+      column = fits ? column + 1 : indent;
+    }
+    text += word;
+    column += width;
+  }
+  return text + "\n";
+}
+
 std::string dotted_line(const Terminal& terminal, std::string_view ink,
                         const std::vector<std::string>& parts) {
   std::string text;

@@ -31,6 +31,9 @@ std::string paint(const Terminal& terminal, std::string_view ink, std::string_vi
 // Someone else's text, made printable and short enough to follow `used` columns.
 std::string fit(const Terminal& terminal, std::string_view text, size_t used = 0);
 
+// Someone else's sentences and a newline. Each line but the first, which starts there, is indented.
+std::string wrapped(std::string_view message, size_t indent, const Terminal& terminal);
+
 // "a · b · c" and a newline, on as many lines as the terminal needs.
 std::string dotted_line(const Terminal& terminal, std::string_view ink,
                         const std::vector<std::string>& parts);

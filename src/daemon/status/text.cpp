@@ -13,23 +13,6 @@ namespace {
 constexpr std::string_view green = "32";
 constexpr size_t severity_columns = 9;
 
-std::string wrapped(std::string_view message, size_t indent, const Terminal& terminal) {
-  const std::string safe = printable(message);
-  std::string text;
-  size_t column = indent;
-  for (const std::string_view word : split(safe, ' ')) {
-    const size_t width = display_width(word);
-    if (!text.empty()) {
-      const bool fits = column + 1 + width <= terminal.columns.value_or(SIZE_MAX);
-      text += fits ? " " : "\n" + std::string(indent, ' ');
-      column = fits ? column + 1 : indent;
-    }
-    text += word;
-    column += width;
-  }
-  return text + "\n";
-}
-
 std::string time_ago(const std::optional<WallTime>& then, WallTime now) {
   using namespace std::chrono;
   if (!then) return "never";

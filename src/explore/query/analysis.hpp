@@ -7,9 +7,12 @@
 #include <tuple>
 #include <vector>
 
+#include "formats/spelling/ownership.hpp"
 #include "profile/profile.hpp"
 
 namespace wick::query {
+
+using formats::spelling::Origin;
 
 // What counts as the same frame: an equal name, or an equal name, file and line.
 enum class Detail { Functions, Lines };
@@ -22,6 +25,8 @@ struct Site {
   // These describe it, and do not tell two apart.
   FrameKind kind = FrameKind::Native;
   bool is_unnamed = false;
+  Origin origin = Origin::None;
+  std::string service;  // with most of a row, where the source kept services apart
 
   static Site of(const FrameText& frame, Detail detail);
   FrameText text() const {

@@ -2,16 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <numeric>
 
-#include "formats/spelling.hpp"
 #include "formats/too_much_data.hpp"
-#include "query/callers.hpp"
 
 namespace wick::query {
 namespace {
-
-using pyroscope::CallTree;
 
 constexpr size_t max_sites = 2'000'000;
 constexpr size_t least_kept_nodes = 16'384;
@@ -20,155 +17,28 @@ int64_t sum_of(std::span<const int64_t> values) {
   return std::reduce(values.begin(), values.end());
 }
 
-// A frame for each name.
-Names names_of(const CallTree& tree) {
-  std::vector<bool> is_called(tree.names.size());
-  for (const CallTree::Node& node : tree.nodes) {
-    if (node.depth > 1) is_called[node.name] = true;
+// A profile as the stacks that a condenser takes.
+struct FlatStacks {
+  explicit FlatStacks(const Profile& profile)
+      : names(Names::view_of(profile)),
+        table(stacks_of(profile)),
+        values(profile.samples.size()),
+        weighted{names, table, values, profile.labels} {
+    std::ranges::transform(profile.samples, values.begin(), &Sample::value);
   }
-  ProfileBuilder builder;
-  for (size_t name = 0; name < tree.names.size(); ++name) {
-    builder.frame(formats::infer_from_spelling({tree.names[name]}, !is_called[name]));
-  }
-  return Names::of(std::move(builder).finish());
-}
 
-// A stack for each node.
-StackTable stacks_of(const CallTree& tree) {
-  std::vector<StackTable::Stack> stacks = {{}};
-  std::vector<FrameId> frames;
-  for (const CallTree::Node& node : std::span(tree.nodes).subspan(1)) {
-    stacks.push_back({node.depth - 1, node.depth});
-    frames.push_back(node.name);
-  }
-  return {std::move(stacks), std::move(frames)};
-}
+  Names names;
+  StackTable table;
+  std::vector<int64_t> values;
+  WeightedStacks weighted;
+};
 
-FlameTree widest_of(const CallTree& tree, const Names& names, const std::vector<int64_t>& self,
-                    size_t max_nodes) {
-  // Backwards, a node comes after its callees.
-  std::vector<int64_t> totals = self;
-  std::vector<int64_t> of_callees(std::ranges::max(tree.nodes, {}, &CallTree::Node::depth).depth +
-                                  2);
-  for (size_t at = tree.nodes.size(); at-- > 0;) {
-    const uint32_t depth = tree.nodes[at].depth;
-    totals[at] += std::exchange(of_callees[depth + 1], 0);
-    of_callees[depth] += totals[at];
-  }
-  const std::vector<bool> is_kept = choose_widest(totals, max_nodes);
-  FlameTree widest;
-  for (FrameId frame = 0; frame < names.frames.size(); ++frame) {
-    widest.sites.push_back(Site::of(names.text(frame), Detail::Functions));
-  }
-  for (size_t at = 0; at < tree.nodes.size(); ++at) {
-    if (at == 0 || is_kept[at]) {
-      widest.nodes.push_back({tree.nodes[at].depth, tree.nodes[at].name, self[at], totals[at]});
-    } else if (totals[at] > 0) {
-      widest.pruned = true;
-    }
-  }
-  return widest;
-}
-
-}  // namespace
-
-// More than the view shows: two sides of a comparison differ in which nodes are widest.
-size_t Condenser::kept_nodes() const {
-  return 2 * std::clamp(view_.options.max_nodes, least_kept_nodes, most_nodes);
-}
-
-Result<> Condenser::count(int64_t total, int64_t kept) {
-  if (__builtin_add_overflow(total_, total, &total_) || numbers_.size() > max_sites) {
-    return formats::too_much_data();
-  }
-  kept_ += kept;
-  return {};
-}
-
-Condenser::Filtered Condenser::filter(const WeightedStacks& stacks) {
-  Filtered kept{{stacks.names, numbers_}, {stacks.values.begin(), stacks.values.end()}};
-  for (int64_t& value : kept.values) value = std::max<int64_t>(value, 0);
-  if (view_.filter.keeps_all()) return kept;
-  const auto sites = kept.sites.all(view_.filter.reads_files() ? Detail::Lines : Detail::Functions);
-  marks_.resize(numbers_.size());
-  std::vector<uint8_t> by_frame;
-  for (const SiteId site : sites) {
-    if (!marks_[site]) marks_[site] = view_.filter.marks(numbers_.text(site));
-    by_frame.push_back(*marks_[site]);
-  }
-  std::vector<uint8_t> by_depth(stacks.table.max_depth() + 1);
-  for (StackId id = 0; id < stacks.table.size(); ++id) {
-    uint8_t* marks = &by_depth[stacks.table.stacks()[id].shared];
-    for (const FrameId frame : stacks.table.own_frames(id)) {
-      marks[1] = marks[0] | by_frame[frame];
-      ++marks;
-    }
-    if (!view_.filter.keeps(*marks)) kept.values[id] = 0;
-  }
-  return kept;
-}
-
-Result<Condenser::Filtered> Condenser::tabulate(const WeightedStacks& stacks) {
-  Filtered kept = filter(stacks);
-  TRY(count(view_.filter.keeps_all() ? sum_of(kept.values) : sum_of(stacks.values),
-            sum_of(kept.values)));
-  rows_.add({stacks.table, kept.sites, view_.options.detail, kept.values});
-  return kept;
-}
-
-Result<> Condenser::add(Profile profile) {
-  const int64_t total = profile.total();
-  view_.filter.apply(profile);
-  TRY(count(total, profile.total()));
-  const Tables tables = make_tables(profile, view_.options);
-  rows_.add(tables.rows);
-  lines_.add(tables.lines);
-  callers_.add(tables.callers);
-  graph_.add(flame_tree(profile, view_.options.detail, 4 * kept_nodes()));
-  return {};
-}
-
-Result<> Condenser::add(const CallTree& tree) {
-  const Names names = names_of(tree);
-  std::vector<int64_t> self(tree.nodes.size());
-  std::ranges::transform(tree.nodes, self.begin(), &CallTree::Node::self);
-  const Filtered kept = TRY(tabulate({names, stacks_of(tree), self}));
-  // A node that is wide in the sum is then hardly ever left out of a part.
-  graph_.add(widest_of(tree, names, kept.values, 4 * kept_nodes()));
-  return {};
-}
-
-Result<> Condenser::preview(const WeightedStacks& stacks) {
-  Filtered kept = filter(stacks);
-  if (__builtin_add_overflow(previewed_, sum_of(kept.values), &previewed_) ||
-      numbers_.size() > max_sites) {
-    return formats::too_much_data();
-  }
-  sketch_.add({stacks.table, kept.sites, view_.options.detail, kept.values});
-  return {};
-}
-
-Result<> Condenser::add(const WeightedStacks& stacks, const TypeName& type) {
-  auto [sites, values] = TRY(tabulate(stacks));
-  if (view_.options.locations) lines_.add({stacks.table, sites, Detail::Lines, values});
-  if (!counter_) counter_.emplace(std::move(sketch_).finish());
-  counter_->add({stacks.table, sites, view_.options.detail, values});
-  if (has_callers(type)) {
-    const StackTable callers = callers_of(stacks.names, stacks.table);
-    callers_.add({callers, sites, view_.options.detail, values});
-  }
-  return {};
-}
-
-void Condenser::estimate_lines(Profile some) {
-  view_.filter.apply(some);
-  graph_.add_places(flame_tree(some, Detail::Functions, 4 * kept_nodes()));
-  // Each function's own total is known, so only its split between lines is estimated.
+// Each function's own figures are known, so only their split between its lines is estimated.
+std::vector<TopRow> scaled_lines(const Profile& some, const std::vector<TopRow>& exact) {
   std::map<std::string, std::pair<TopRow, TopRow>> functions;
   for (TopRow& row : top_table(some, Detail::Functions))
     functions[row.site.name].first = {{}, row.self, row.total};
-  for (const TopRow& row : rows_.rows())
-    functions[row.site.name].second = {{}, row.self, row.total};
+  for (const TopRow& row : exact) functions[row.site.name].second = {{}, row.self, row.total};
   const auto scaled = [](int64_t value, int64_t of_some, int64_t of_all) -> int64_t {
     if (of_some == 0) return 0;
     return std::llround(static_cast<double>(value) / static_cast<double>(of_some) *
@@ -180,13 +50,175 @@ void Condenser::estimate_lines(Profile some) {
     line.self = scaled(line.self, in_some.self, in_all.self);
     line.total = std::max(line.self, scaled(line.total, in_some.total, in_all.total));
   }
-  lines_.add(lines);
+  return lines;
+}
+
+}  // namespace
+
+// Some stacks, filtered and with the view's frames, whose functions go by their aliases.
+class Condenser::Part {
+ public:
+  Part(Condenser& owner, const WeightedStacks& stacks)
+      : functions_(owner.index_.add(stacks.names, stacks.table, stacks.labels, stacks.needs_paths)),
+        roles_(roles_of(owner.index_, functions_)),
+        names_(aliased_names(owner.index_, stacks.names)),
+        sites_(names_, owner.numbers_),
+        values_(stacks.values.begin(), stacks.values.end()),
+        all_(stacks.table) {
+    for (int64_t& value : values_) value = std::max<int64_t>(value, 0);
+    if (!owner.view_.filter.keeps_all()) filter(owner, stacks.names);
+    const Frames frames = owner.view_.options.frames;
+    if (frames != Frames::All) cut_ = keep_frames(all_, roles_, frames);
+  }
+
+  int64_t total() const { return sum_of(values_); }
+  const StackTable& shown() const { return cut_ ? *cut_ : all_; }
+  StackTable callers() const { return callers_of(all_, roles_); }
+  SiteStacks by(Detail detail, const StackTable& table) { return {table, sites_, detail, values_}; }
+  void add_to(StackSample& sample) const { sample.add(names_, all_, values_, functions_, roles_); }
+
+  Profile profile_of(const StackTable& table) const {
+    ProfileBuilder builder;
+    Importer importer(names_, builder);
+    std::vector<FrameId> stack;
+    for (StackId id = 0; id < table.size(); ++id) {
+      if (values_[id] == 0) continue;
+      table.expand(id, stack);
+      for (FrameId& frame : stack) frame = importer.frame(frame);
+      builder.add(stack, values_[id]);
+    }
+    return std::move(builder).finish();
+  }
+
+ private:
+  Names aliased_names(FunctionIndex& index, const Names& real) {
+    Names markers;
+    markers.strings = {""};
+    for (const FrameText& marker : added_markers) {
+      markers.frames.push_back(
+          {.name = static_cast<StringId>(markers.strings.size()), .kind = marker.kind});
+      markers.strings.push_back(marker.name);
+    }
+    std::vector<FunctionId> functions = functions_;
+    std::ranges::copy(index.add(markers, {}, {}), std::back_inserter(functions));
+    Names names{real.strings, real.frames};
+    names.frames.insert(names.frames.end(), markers.frames.begin(), markers.frames.end());
+    std::vector<StringId> ids(index.all().size());
+    for (FrameId frame = 0; frame < functions.size(); ++frame) {
+      StringId& id = ids[functions[frame]];
+      if (id == 0) {
+        id = static_cast<StringId>(names.strings.size());
+        names.strings.emplace_back(aliases_.emplace_back(alias_of(functions[frame])));
+      }
+      names.frames[frame].name = id;
+    }
+    return names;
+  }
+
+  void filter(Condenser& owner, const Names& real) {
+    const StackFilter& filter = owner.view_.filter;
+    owner.marks_.resize(owner.index_.all().size());
+    std::vector<uint8_t> by_depth(all_.max_depth() + 1);
+    for (StackId id = 0; id < all_.size(); ++id) {
+      uint8_t* marks = &by_depth[all_.stacks()[id].shared];
+      for (const FrameId frame : all_.own_frames(id)) {
+        std::optional<uint8_t>& known = owner.marks_[functions_[frame]];
+        if (!known) known = filter.marks(real.text(frame));
+        marks[1] = marks[0] | *known;
+        ++marks;
+      }
+      if (!filter.keeps(*marks)) values_[id] = 0;
+    }
+  }
+
+  std::vector<FunctionId> functions_;  // these two by frame
+  std::vector<Role> roles_;
+  std::deque<std::string> aliases_;
+  Names names_;
+  FrameSites sites_;
+  std::vector<int64_t> values_;  // zero where the filter drops the stack
+  const StackTable& all_;
+  std::optional<StackTable> cut_;
+};
+
+// More than the view shows: two sides of a comparison differ in which nodes are widest.
+size_t Condenser::kept_nodes() const {
+  return 2 * std::clamp(view_.options.max_nodes, least_kept_nodes, most_nodes);
+}
+
+Result<> Condenser::tabulate(const WeightedStacks& stacks, Part& part, bool has_lines) {
+  const int64_t kept = part.total();
+  if (__builtin_add_overflow(total_, view_.filter.keeps_all() ? kept : sum_of(stacks.values),
+                             &total_) ||
+      numbers_.size() > max_sites) {
+    return formats::too_much_data();
+  }
+  kept_ += kept;
+  const ReportOptions& options = view_.options;
+  rows_.add(part.by(options.detail, part.shown()));
+  if (options.locations && has_lines) lines_.add(part.by(Detail::Lines, part.shown()));
+  const StackTable callers = part.callers();
+  callers_.add_leaves(part.by(options.detail, callers));
+  if (has_lines) caller_lines_.add_leaves(part.by(Detail::Lines, callers));
+  if (options.compares) part.add_to(sample_);
+  return {};
+}
+
+Result<> Condenser::add(const Profile& profile) {
+  const FlatStacks stacks(profile);
+  Part part(*this, stacks.weighted);
+  TRY(tabulate(stacks.weighted, part, true));
+  graph_.add(flame_tree(part.profile_of(part.shown()), view_.options.detail, 4 * kept_nodes()));
+  return {};
+}
+
+Result<> Condenser::add(const pyroscope::CallTree& tree, const TreeFrames& frames,
+                        const Labels& labels) {
+  const Names names = frames.names_of(tree);
+  const StackTable table = stacks_of(tree);
+  std::vector<int64_t> self(tree.nodes.size());
+  std::ranges::transform(tree.nodes, self.begin(), &pyroscope::CallTree::Node::self);
+  const WeightedStacks stacks{names, table, self, labels, frames.needs_paths()};
+  Part part(*this, stacks);
+  TRY(tabulate(stacks, part, false));
+  // A node that is wide in the sum is then hardly ever left out of a part.
+  graph_.add(widest_calls(part.by(Detail::Functions, part.shown()), numbers_, 4 * kept_nodes()));
+  return {};
+}
+
+Result<> Condenser::preview(const WeightedStacks& stacks) {
+  Part part(*this, stacks);
+  if (__builtin_add_overflow(previewed_, part.total(), &previewed_) || numbers_.size() > max_sites)
+    return formats::too_much_data();
+  sketch_.add(part.by(view_.options.detail, part.shown()));
+  return {};
+}
+
+Result<> Condenser::add(const WeightedStacks& stacks) {
+  Part part(*this, stacks);
+  TRY(tabulate(stacks, part, true));
+  if (!counter_) counter_.emplace(std::move(sketch_).finish());
+  counter_->add(part.by(view_.options.detail, part.shown()));
+  return {};
+}
+
+void Condenser::estimate_lines(const Profile& some) {
+  const FlatStacks stacks(some);
+  const Part part(*this, stacks.weighted);
+  caller_lines_.add(scaled_lines(part.profile_of(part.callers()), callers_.rows()));
+  if (!view_.options.locations) return;
+  const Profile shown = part.profile_of(part.shown());
+  graph_.add_places(flame_tree(shown, Detail::Functions, 4 * kept_nodes()));
+  lines_.add(scaled_lines(shown, rows_.rows()));
 }
 
 Selected Condenser::finish() && {
   if (counter_) graph_.add(counter_->finish(numbers_));
-  Selected selected{.metadata = {.unfiltered_total = total_},
-                    .tables = Tables{rows_.rows(), lines_.rows(), callers_.rows()}};
+  Selected selected{
+      .metadata = {.unfiltered_total = total_},
+      .digest = Digest{{rows_.rows(), lines_.rows(), callers_.rows(), caller_lines_.rows()},
+                       std::move(index_),
+                       std::move(sample_)}};
   // Less than this does not show in a share with one decimal.
   if (const int64_t bound = graph_.error_bound();
       view_.options.max_nodes > 1 && bound > kept_ / 2000) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "query/sides.hpp"
+#include "query/verdict/verdict.hpp"
 
 namespace wick::query {
 
@@ -22,6 +23,7 @@ struct DiffSide {
 
   // The load per instance that a value of 1 is; 0 where that is not known.
   double unit_load = 0;
+  bool has_interpreter = false;
 
   std::optional<double> load(int64_t value) const;
   std::optional<double> cores(int64_t value) const;  // the load, where that is time on a CPU
@@ -55,8 +57,15 @@ struct Diff {
   DiffSide next;
   Measure by = Measure::Share;  // Share or Amount
   std::optional<Deploy> deploy;
-  std::vector<Change> changes;  // of every function, the largest change of self first
-  std::vector<Change> callers;  // the same, of by_caller
+  bool is_plain = false;  // a measure was asked for, so the verdict decides nothing
+  Verdict verdict;
+  std::vector<std::pair<std::string, std::string>> renamed;  // the base's name and the new one
+  std::vector<std::string> warnings;  // of the comparison itself; the new side has them too
+
+  Frames frames = Frames::All;
+  Order order = Order::Self;
+  std::vector<Change> changes;  // of every function, the largest first
+  std::vector<Change> callers;  // the same, of what each own function is charged with
 
   // One tree for both sides, of the nodes that are widest by their two shares together.
   std::vector<Site> sites;
@@ -69,28 +78,8 @@ struct Diff {
   bool knows_noise() const { return base.metadata.samples() && next.metadata.samples(); }
 };
 
-[[nodiscard]] Result<Diff> compare(const Sides& sides, Measure by, const ReportOptions& options);
-
-struct CheckLimits {
-  double max_increase = 5;  // as Shift::points
-  int64_t min_samples = 100;
-  bool needs_counts = false;  // min_samples was asked for, so it may not be passed over
-};
-
-struct Finding {
-  Change change;
-  bool in_callees = false;  // its total grew by too much, though its self did not
-
-  const Shift& shift() const { return in_callees ? change.total : change.self; }
-};
-
-struct Check {
-  CheckLimits limits;
-  std::vector<Finding> regressions;
-  std::vector<Finding> unproven;  // over the limit, but within noise
-};
-
-// Too few samples on a side are a NoData error.
-[[nodiscard]] Result<Check> check(const Diff& diff, const CheckLimits& limits);
+// `limit` is the verdict's.
+[[nodiscard]] Result<Diff> compare(const Sides& sides, Measure by, const ReportOptions& options,
+                                   double limit = default_limit);
 
 }  // namespace wick::query

@@ -1,16 +1,11 @@
-// Keeps or drops whole stacks by the functions they pass through. Any thread. A pattern is at
-// most 4 KiB, compiles to at most 1 MiB and matches in linear time.
+// Keeps or drops whole stacks by the functions they pass through. Any thread.
 #pragma once
 
-#include <memory>
 #include <string>
 
 #include "base/result.hpp"
 #include "profile/profile.hpp"
-
-namespace re2 {
-class RE2;
-}
+#include "query/pattern.hpp"
 
 namespace wick::query {
 
@@ -40,9 +35,9 @@ class StackFilter {
   bool reads_files() const { return path_ || !package_.empty(); }
 
  private:
-  std::shared_ptr<const re2::RE2> focus_;
-  std::shared_ptr<const re2::RE2> hide_;
-  std::shared_ptr<const re2::RE2> path_;
+  Pattern focus_;
+  Pattern hide_;
+  Pattern path_;
   std::string package_;
   bool hide_idle_ = false;
 };

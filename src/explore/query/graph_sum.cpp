@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/hash.hpp"
+#include "profile/stack_trie.hpp"
 
 namespace wick::query {
 namespace {
@@ -30,6 +31,45 @@ std::vector<bool> choose_widest(const std::vector<int64_t>& totals, size_t count
   return chosen;
 }
 
+FlameTree widest_calls(const SiteStacks& stacks, const SiteNumbers& numbers, size_t max_nodes) {
+  using NodeId = StackTrie::NodeId;
+  StackTrie trie;
+  std::vector<int64_t> self;
+  std::vector<NodeId> path = {StackTrie::root};
+  for (StackId id = 0; id < stacks.table.size(); ++id) {
+    path.resize(stacks.table.stacks()[id].shared + 1);
+    for (const FrameId frame : stacks.table.own_frames(id))
+      path.push_back(trie.child(path.back(), stacks.site(frame)));
+    self.resize(trie.size());
+    self[path.back()] += stacks.values[id];
+  }
+  std::vector<int64_t> totals = self;
+  for (size_t node = trie.size(); node-- > 1;) totals[trie[node].parent] += totals[node];
+  const std::vector<bool> is_kept = choose_widest(totals, max_nodes);
+
+  FlameTree tree{.sites = {{"total"}}};
+  std::vector<NodeId> first_child(trie.size());
+  std::vector<NodeId> next_sibling(trie.size());
+  for (NodeId node = 1; node < trie.size(); ++node) {
+    if (is_kept[node]) next_sibling[node] = std::exchange(first_child[trie[node].parent], node);
+    tree.pruned |= !is_kept[node] && totals[node] > 0;
+  }
+  std::vector<uint32_t> positions(numbers.size());
+  for (std::vector<std::pair<NodeId, uint32_t>> unvisited = {{}}; !unvisited.empty();) {
+    const auto [node, depth] = unvisited.back();
+    unvisited.pop_back();
+    for (NodeId child = first_child[node]; child != StackTrie::root; child = next_sibling[child])
+      unvisited.emplace_back(child, depth + 1);
+    if (depth > 0 && positions[trie[node].frame] == 0) {
+      positions[trie[node].frame] = tree.sites.size();
+      tree.sites.push_back(numbers.site(trie[node].frame));
+    }
+    tree.nodes.push_back(
+        {depth, depth > 0 ? positions[trie[node].frame] : 0, self[node], totals[node]});
+  }
+  return tree;
+}
+
 void GraphSum::add(const FlameTree& tree) {
   merge(tree, true);
   ++trees_;
@@ -44,7 +84,8 @@ void GraphSum::add_places(const FlameTree& tree) {
 void GraphSum::merge(const FlameTree& tree, bool with_values) {
   std::vector<FrameId> sites;
   sites.reserve(tree.sites.size());
-  for (const Site& site : tree.sites) sites.push_back(frame_for(site, site));
+  sites.push_back(0);  // the root is no function
+  for (const Site& site : std::span(tree.sites).subspan(1)) sites.push_back(frame_for(site, site));
   std::vector<uint32_t> path;
   for (const FlameNode& theirs : tree.nodes) {
     path.resize(theirs.depth);

@@ -4,13 +4,16 @@
 
 #include "profile/builder.hpp"
 #include "profile/position_index.hpp"
-#include "query/analysis.hpp"
+#include "query/table_sum.hpp"
 
 namespace wick::query {
 
 // Marks the `count` largest totals that are above zero. Of equal ones it takes the first, so in a
 // tree a node that is marked has its parent marked.
 std::vector<bool> choose_widest(const std::vector<int64_t>& totals, size_t count);
+
+// The `max_nodes` widest nodes, with no places and with children in any order.
+FlameTree widest_calls(const SiteStacks& stacks, const SiteNumbers& numbers, size_t max_nodes);
 
 class GraphSum {
  public:

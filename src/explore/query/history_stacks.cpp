@@ -2,7 +2,9 @@
 
 #include "profile/levels.hpp"
 #include "query/condenser.hpp"
+#include "query/heading.hpp"
 #include "query/merger.hpp"
+#include "query/programs.hpp"
 
 namespace wick::query {
 namespace {
@@ -46,27 +48,32 @@ Result<std::optional<HistoryStacks>> merge_whole(const history::Selection& selec
   return stacks;
 }
 
+WeightedStacks stacks_of(const history::PartSum& sum) {
+  WeightedStacks stacks{sum.names, sum.stacks, sum.values};
+  for (const Profile& heading : sum.headings) {
+    if (&heading == &sum.headings.front()) stacks.labels = heading.labels;
+    keep_shared_labels(stacks.labels, heading.labels);
+  }
+  return stacks;
+}
+
 Result<HistoryStacks> condense(const history::Selection& selection, const Selector& selector) {
   Condenser condenser(*selector.view);
   if (condenser.needs_preview()) {
-    TRY(history::read_sums(selection, [&](const history::PartSum& sum) {
-      return condenser.preview({sum.names, sum.stacks, sum.values});
-    }));
+    TRY(history::read_sums(
+        selection, [&](const history::PartSum& sum) { return condenser.preview(stacks_of(sum)); }));
   }
   Merger headings;
   HistoryStacks stacks{
       TRY(history::read_sums(selection, [&](const history::PartSum& sum) -> Result<> {
         for (const Profile& heading : sum.headings) TRY(headings.add(heading));
-        return condenser.add({sum.names, sum.stacks, sum.values}, selector.type_or_cpu());
+        return condenser.add(stacks_of(sum));
       }))};
   if (condenser.empty()) return stacks;
 
   Selected& selected = stacks.selected.emplace(std::move(condenser).finish());
   const Selected heading = std::move(headings).finish(selector.range);
-  selected.profile.labels = heading.profile.labels;
-  selected.profile.value_type = heading.profile.value_type;
-  selected.profile.start = heading.profile.start;
-  selected.profile.duration = heading.profile.duration;
+  selected.profile = with_heading(std::move(selected.profile), heading.profile);
   selected.metadata.sampled = heading.metadata.sampled;
   selected.metadata.sample_weight = heading.metadata.sample_weight;
   return stacks;
@@ -77,7 +84,8 @@ Result<HistoryStacks> condense(const history::Selection& selection, const Select
 Result<HistoryStacks> read_stacks(const history::Selection& selection, const Selector& selector) {
   const bool may_condense = selector.view && selector.reading == Reading::Values &&
                             selector.view->options.max_nodes <= Condenser::most_nodes;
-  if (may_condense && has_many_samples(selection)) return condense(selection, selector);
+  if (may_condense && (selector.views_services() || has_many_samples(selection)))
+    return condense(selection, selector);
   auto whole = TRY(merge_whole(selection, selector, may_condense ? max_merged_frames : SIZE_MAX));
   if (whole) return std::move(*whole);
   return condense(selection, selector);

@@ -4,6 +4,7 @@
 
 #include "formats/common.hpp"
 #include "formats/too_much_data.hpp"
+#include "query/programs.hpp"
 
 namespace wick::query {
 
@@ -30,10 +31,7 @@ Result<> Merger::add(const Profile& profile) {
   measured_.period = std::min(measured_.period, profile.value_type.period);
   measured_.counts_goroutines &= profile.value_type.counts_goroutines;
   weights_.add(profile.total(), profile.value_type.period);
-  std::erase_if(shared_labels_, [&](const auto& label) {
-    const auto theirs = profile.labels.find(label.first);
-    return theirs == profile.labels.end() || theirs->second != label.second;
-  });
+  keep_shared_labels(shared_labels_, profile.labels);
   builder_.add(profile);
   return {};
 }

@@ -146,16 +146,16 @@ class Observations {
 
 // One cheap request for a service, and one for all: the newest pushes matter little here.
 Result<> survey(Querier& querier, const Selector& selector, const std::string& type_id,
-                Observations* observations, pyroscope::Volume* volume) {
+                Observations* observations, pyroscope::Volume* volume, Programs& programs) {
   const Span span = span_of(selector.range);
-  const pyroscope::PointsQuery query{type_id,
-                                     Observations(selector).grouping({std::string(service_label)}),
+  const pyroscope::PointsQuery query{type_id, Observations(selector).grouping(Programs::keys()),
                                      span.from, span.length()};
   std::vector<std::pair<std::string, Span>> places;
   Profile sums;
   TRY(querier.points(query, {{pyroscope::selector_text(selector.all_labels()), span}},
                      [&](const Labels& group, Span at, int64_t sum) {
                        if (observations != nullptr) observations->note(group, at);
+                       programs.note(group);
                        places.emplace_back(label_value(group, service_label), at);
                        sums.samples.push_back({.value = sum});
                        return Result<>();
@@ -185,20 +185,23 @@ Result<Selected> PyroscopeSource::select(const Selector& selector) const {
   const bool is_cpu = selector.type_or_cpu() == ProfileType::Cpu;
   Observations observations(selector);
   pyroscope::Volume volume;
+  Programs programs;
   // Only CPU time tells how many samples made it. Where there are many, other types have many too.
   if (is_cpu || selector.range.length() > 1h) {
     TRY(survey(querier, selector, std::string(pyroscope::cpu_type_id),
-               is_cpu ? &observations : nullptr, &volume));
+               is_cpu ? &observations : nullptr, &volume, programs));
   }
   std::vector<StackQuery> queries;
   for (const std::string& id : TRY(type_ids(querier, selector))) {
-    // A level's sums have been read already.
-    if (!is_cpu && !selector.type_or_cpu().is_level())
-      TRY(survey(querier, selector, id, &observations, nullptr));
+    // A level's sums have been read already, and may have narrowed it to one program.
+    const bool is_level = selector.type_or_cpu().is_level();
+    if (!is_cpu && !(is_level && selector.labels.contains(version_label)))
+      TRY(survey(querier, selector, id, is_level ? nullptr : &observations, nullptr, programs));
     StackQuery& query = queries.emplace_back(StackQuery{id_for(id, selector.reading)});
     if (query.type_id != id) query.unit = pyroscope::type_of(id).unit;
     for (pyroscope::Scope scope :
-         TRY(querier.scopes(query.type_id, selector.all_labels(), span_of(selector.range)))) {
+         TRY(querier.scopes(query.type_id, selector.all_labels(), span_of(selector.range),
+                            selector.views_services()))) {
       const Span whole = scope.span;
       for (const TimeRange& part :
            selector.parts.empty() ? std::vector{selector.range} : selector.parts) {
@@ -208,7 +211,7 @@ Result<Selected> PyroscopeSource::select(const Selector& selector) const {
       }
     }
   }
-  std::optional<Selected> selected = TRY(read_stacks(querier, selector, queries, volume));
+  std::optional<Selected> selected = TRY(read_stacks(querier, selector, queries, volume, programs));
   if (!selected) return explain_absence(selector);
   if (!selector.type_or_cpu().is_level()) {
     std::ranges::copy(observations.warnings(querier),

@@ -13,10 +13,12 @@ namespace {
 
 using pyroscope::Querier;
 using pyroscope::Scope;
+using ByService = std::map<std::string, Profile>;
 using Stacks = Result<std::optional<Selected>>;
 
 // Even as deep stacks that rarely repeat, this many take the server under a second.
 constexpr double few_samples = 20'000;
+constexpr double samples_for_files = 10'000;
 constexpr double samples_for_lines = 50'000;
 constexpr size_t max_whole_frames = 4'000'000;
 
@@ -35,13 +37,20 @@ bool looks_pruned(const Profile& profile) {
 class StackReader {
  public:
   StackReader(Querier& querier, const Selector& selector, std::span<const StackQuery> queries,
-              const pyroscope::Volume& volume)
-      : querier_(querier), selector_(selector), queries_(queries), volume_(volume) {}
+              const pyroscope::Volume& volume, const Programs& programs)
+      : querier_(querier),
+        selector_(selector),
+        queries_(queries),
+        volume_(volume),
+        programs_(programs) {}
 
   Stacks read() {
     if (trees_will_do()) {
-      Stacks condensed = from_trees();
-      if (condensed || condensed.error().kind != ErrorKind::Rejected) return condensed;
+      const ByService some = TRY(some_stacks());
+      if (!has_namesakes(some, selector_.view->options)) {
+        Stacks condensed = from_trees(some);
+        if (condensed || condensed.error().kind != ErrorKind::Rejected) return condensed;
+      }
     }
     std::optional<Selected> selected = TRY(from_profiles(0));
     if (!is_pruned_) return selected;
@@ -55,7 +64,7 @@ class StackReader {
   }
 
  private:
-  // Other types have a table of callers, which goes by files.
+  // Only CPU time tells how large a part of it is enough to learn its files from.
   bool trees_will_do() const {
     const std::optional<View>& view = selector_.view;
     if (!view || view->options.detail != Detail::Functions || view->filter.reads_files() ||
@@ -71,14 +80,25 @@ class StackReader {
     return sum;
   }
 
-  Stacks from_trees() {
+  Labels labels_of(const Scope& scope) const {
+    return programs_.labels_of(scope.service, selector_.all_labels());
+  }
+
+  Stacks from_trees(const ByService& some) {
     const StackQuery& query = queries_.front();
     Condenser condenser(*selector_.view);
+    std::map<std::string, TreeFrames> frames;
+    for (const auto& [service, profile] : some) frames.try_emplace(service, profile);
+    const Profile none;
     TRY(querier_.call_trees(query.type_id, query.scopes, volume_,
-                            [&](const pyroscope::CallTree& tree) { return condenser.add(tree); }));
+                            [&](const Scope& scope, const pyroscope::CallTree& tree) {
+                              const TreeFrames& known =
+                                  frames.try_emplace(scope.service, none).first->second;
+                              return condenser.add(tree, known, labels_of(scope));
+                            }));
     if (condenser.empty()) return std::nullopt;
     const bool locations = selector_.view->options.locations;
-    if (locations) condenser.estimate_lines(TRY(some_stacks()));
+    for (const auto& [service, profile] : some) condenser.estimate_lines(profile);
     Selected selected = described(std::move(condenser).finish());
     if (locations) {
       selected.metadata.warnings.emplace_back(
@@ -89,20 +109,29 @@ class StackReader {
   }
 
   // A part of each scope that is in proportion to it, and none of those too small to matter.
-  Result<Profile> some_stacks() {
+  Result<ByService> some_stacks() {
     const StackQuery& query = queries_.front();
-    const double share = samples_for_lines / samples();
+    const double in_all = selector_.view->options.locations ? samples_for_lines : samples_for_files;
+    const double share = in_all / samples();
     std::vector<Scope> parts;
     for (const Scope& scope : query.scopes) {
       const double wanted = volume_.samples(scope) * share;
-      if (wanted < samples_for_lines / 1000) continue;
+      if (wanted < in_all / 1000) continue;
       parts.push_back({scope.selector, volume_.busiest(scope, wanted), scope.service});
     }
-    Merger merger;
-    TRY(querier_.profiles(query.type_id, std::move(parts), volume_, 0, [&](const Profile& part) {
-      return merger.frames() > 2 * max_whole_frames ? Result<>() : merger.add(part);
-    }));
-    return std::move(merger).finish(selector_.range).profile;
+    std::map<std::string, Merger> mergers;
+    size_t frames = 0;
+    TRY(querier_.profiles(query.type_id, std::move(parts), volume_, 0,
+                          [&](const Scope& scope, Profile part) {
+                            if (frames > 2 * max_whole_frames) return Result<>();
+                            frames += part.stack_frames.size();
+                            part.labels = labels_of(scope);
+                            return mergers[scope.service].add(part);
+                          }));
+    ByService some;
+    for (auto& [service, merger] : mergers)
+      some.emplace(service, std::move(merger).finish(selector_.range).profile);
+    return some;
   }
 
   Stacks from_profiles(int64_t max_nodes) {
@@ -114,7 +143,8 @@ class StackReader {
       return query.type_id.starts_with(formats::goroutine_type);
     });
     for (const StackQuery& query : queries_) {
-      const auto add = [&](Profile part) -> Result<> {
+      const auto add = [&](const Scope& scope, Profile part) -> Result<> {
+        part.labels = labels_of(scope);
         is_pruned_ = is_pruned_ || looks_pruned(part);
         if (!query.unit.empty()) part.value_type.unit = query.unit;
         if (condenser && part.value_type.unit != measured_.unit) {
@@ -125,11 +155,13 @@ class StackReader {
         part.value_type =
             measured_ = {selector_.type_or_cpu(), part.value_type.unit, 0, are_goroutines};
         if (!condenser && selector_.view &&
-            merger.frames() + part.stack_frames.size() > max_whole_frames) {
-          TRY(condenser.emplace(*selector_.view)
-                  .add(std::exchange(merger, {}).finish(selector_.range).profile));
+            (selector_.views_services() ||
+             merger.frames() + part.stack_frames.size() > max_whole_frames)) {
+          condenser.emplace(*selector_.view);
+          if (!merger.empty())
+            TRY(condenser->add(std::exchange(merger, {}).finish(selector_.range).profile));
         }
-        return condenser ? condenser->add(std::move(part)) : merger.add(part);
+        return condenser ? condenser->add(part) : merger.add(part);
       };
       TRY(querier_.profiles(query.type_id, query.scopes, volume_, max_nodes, add));
     }
@@ -140,7 +172,7 @@ class StackReader {
 
   Selected described(Selected selected) const {
     Profile& profile = selected.profile;
-    profile.labels = selector_.all_labels();
+    profile.labels = programs_.labels_of(selector_.service, selector_.all_labels());
     profile.value_type = measured_;
     profile.value_type.period = weights_.of_sum(
         measured_.type, std::max(profile.total(), selected.metadata.unfiltered_total));
@@ -155,6 +187,7 @@ class StackReader {
   const Selector& selector_;
   std::span<const StackQuery> queries_;
   const pyroscope::Volume& volume_;
+  const Programs& programs_;
   ValueType measured_;
   SampleWeights weights_;
   bool is_pruned_ = false;
@@ -163,8 +196,8 @@ class StackReader {
 }  // namespace
 
 Stacks read_stacks(Querier& querier, const Selector& selector, std::span<const StackQuery> queries,
-                   const pyroscope::Volume& volume) {
-  return StackReader(querier, selector, queries, volume).read();
+                   const pyroscope::Volume& volume, const Programs& programs) {
+  return StackReader(querier, selector, queries, volume, programs).read();
 }
 
 }  // namespace wick::query

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "pyroscope/querier.hpp"
+#include "query/programs.hpp"
 #include "query/source.hpp"
 
 namespace wick::query {
@@ -18,6 +19,7 @@ struct StackQuery {
 [[nodiscard]] Result<std::optional<Selected>> read_stacks(pyroscope::Querier& querier,
                                                           const Selector& selector,
                                                           std::span<const StackQuery> queries,
-                                                          const pyroscope::Volume& volume);
+                                                          const pyroscope::Volume& volume,
+                                                          const Programs& programs);
 
 }  // namespace wick::query

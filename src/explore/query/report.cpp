@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "profile/levels.hpp"
+#include "query/functions/subject.hpp"
 #include "query/levels.hpp"
 #include "query/load_time.hpp"
 #include "query/period.hpp"
@@ -96,7 +97,7 @@ Result<Selected> fetch(const ProfileSource& source, const Selector& selector,
   if (!source.is_file()) metadata.plan = selector.plan;
   metadata.peak = std::move(peak);
   TRY(settle_time(source, narrowed, selected));
-  if (!selected.tables) filter.apply(selected.profile);
+  if (!selected.digest) filter.apply(selected.profile);
   metadata.total = selected.profile.total();
   if (metadata.total == 0 && request.filter == FilterPatterns{.hide_idle = true}) {
     return no_data("filtered_out", "every thread was idle, so --hide-idle leaves nothing");
@@ -108,15 +109,38 @@ Result<Selected> fetch(const ProfileSource& source, const Selector& selector,
   return selected;
 }
 
+const Site* Report::busiest_line(const Site& function) const {
+  const auto found = caller_lines.find(function.name);
+  if (found == caller_lines.end() || found->second.front().site.line == 0) return nullptr;
+  return &found->second.front().site;
+}
+
 Report make_report(const Profile& profile, Metadata metadata, const ReportOptions& options,
-                   const std::optional<Tables>& known) {
-  Tables tables = known ? *known : make_tables(profile, options, options.top);
+                   const std::optional<Digest>& digest) {
+  Subject subject(profile, options, digest);
+  subject.name_apart();
+  const Profile shown = subject.with_frames(options.frames);
+  Tables tables = subject.tables(shown);
+  sort_rows(tables.rows, options.order);
+  sort_rows(tables.callers, Order::Self);
+  const bool has_outside = !tables.callers.empty() && is_outside(tables.callers.back().site);
+  const int64_t outside = has_outside ? tables.callers.back().self : 0;
   for (auto* rows : {&tables.rows, &tables.callers})
     rows->resize(std::min(rows->size(), options.top));
-  return {std::move(metadata), std::move(tables.rows),
-          flame_tree(profile, options.detail, options.max_nodes),
-          options.locations ? std::optional(hot_lines(std::move(tables.lines))) : std::nullopt,
-          std::move(tables.callers)};
+  FlameTree flame = flame_tree(shown, options.detail, options.max_nodes);
+  for (Site& site : std::span(flame.sites).subspan(1)) subject.describe(site);
+  std::ranges::move(subject.warnings(), std::back_inserter(metadata.warnings));
+  return {std::move(metadata),
+          std::move(tables.rows),
+          std::move(flame),
+          options.locations ? std::optional(hot_lines(tables.lines)) : std::nullopt,
+          std::move(tables.callers),
+          hot_lines(tables.caller_lines),
+          outside,
+          options.frames,
+          options.order,
+          subject.functions().has_own(),
+          subject.functions().has_interpreter()};
 }
 
 }  // namespace wick::query

@@ -29,10 +29,19 @@ struct Report {
   std::vector<TopRow> top;
   FlameTree flame;
   std::optional<HotLines> lines;
-  std::vector<TopRow> callers;  // as `top`, of by_caller
+  std::vector<TopRow> callers;  // as in Tables
+  HotLines caller_lines;
+  int64_t outside = 0;  // what no function of the application is charged with
+  Frames frames = Frames::All;
+  Order order = Order::Self;
+  bool has_own = false;  // otherwise the callers are libraries' functions
+  bool has_interpreter = false;
+
+  // Of one of the callers. Null if it has no lines.
+  const Site* busiest_line(const Site& function) const;
 };
 
 Report make_report(const Profile& profile, Metadata metadata, const ReportOptions& options,
-                   const std::optional<Tables>& known = {});
+                   const std::optional<Digest>& digest = {});
 
 }  // namespace wick::query

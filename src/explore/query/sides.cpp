@@ -176,7 +176,9 @@ Result<T> on_side(const std::string& side, Result<T> answer) {
 
 }  // namespace
 
-Result<Sides> fetch_sides(const Gate& gate, const Request& request, const SidesRequest& asked) {
+Result<Sides> fetch_sides(const Gate& gate, Request request, const SidesRequest& asked,
+                          const ReportOptions& view) {
+  request.view.emplace(view).compares = true;
   Choices choices = TRY(choose_sides(gate, request, asked));
   add_side_labels(choices.base, asked.base_labels);
   add_side_labels(choices.next, asked.next_labels);

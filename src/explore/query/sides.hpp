@@ -33,7 +33,7 @@ struct Sides {
 };
 
 // A problem with one side has the detail "side": "base" or "new".
-[[nodiscard]] Result<Sides> fetch_sides(const Gate& gate, const Request& request,
-                                        const SidesRequest& asked);
+[[nodiscard]] Result<Sides> fetch_sides(const Gate& gate, Request request,
+                                        const SidesRequest& asked, const ReportOptions& view);
 
 }  // namespace wick::query

@@ -51,6 +51,8 @@ struct Selector {
   Reading reading = Reading::Values;
   std::optional<View> view;  // lets a source condense what is too large to hold
 
+  // Then a table can say which service each function is in.
+  bool views_services() const { return view && service.empty(); }
   TypeName type_or_cpu() const { return type.value_or(ProfileType::Cpu); }
   Labels all_labels() const;  // with the service
 };
@@ -65,7 +67,7 @@ struct Selected {
   Metadata metadata;
   // Set if it was condensed for the selector's view. The filter has then been applied, and the
   // profile is good only for its total and its graph.
-  std::optional<Tables> tables;
+  std::optional<Digest> digest;
 };
 
 // Values over time, for each group of samples. At most 20,000 groups and 2 million points.

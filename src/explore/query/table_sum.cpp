@@ -1,8 +1,5 @@
 #include "query/table_sum.hpp"
 
-#include <algorithm>
-#include <tuple>
-
 namespace wick::query {
 
 // A call's total is what the running sum grows by while it is on the stack. Only a function's
@@ -33,6 +30,16 @@ void TableSum::add(const SiteStacks& stacks) {
   return_to(0);
 }
 
+void TableSum::add_leaves(const SiteStacks& stacks) {
+  for (StackId id = 0; id < stacks.table.size(); ++id) {
+    if (stacks.values[id] == 0) continue;
+    const SiteId site = stacks.site(stacks.table.frames()[id]);
+    if (site >= rows_.size()) rows_.resize(numbers_.size());
+    rows_[site].self += stacks.values[id];
+    rows_[site].total += stacks.values[id];
+  }
+}
+
 void TableSum::add(const std::vector<TopRow>& rows) {
   for (const TopRow& row : rows) {
     const SiteId site = numbers_.number(row.site);
@@ -48,9 +55,6 @@ std::vector<TopRow> TableSum::rows() const {
     if (rows_[site].total == 0) continue;
     rows.push_back({numbers_.site(site), rows_[site].self, rows_[site].total});
   }
-  std::ranges::sort(rows, [](const TopRow& a, const TopRow& b) {
-    return std::tie(b.self, a.site) < std::tie(a.self, b.site);
-  });
   return rows;
 }
 

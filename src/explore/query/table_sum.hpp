@@ -21,9 +21,10 @@ class TableSum {
   explicit TableSum(SiteNumbers& numbers) : numbers_(numbers) {}
 
   void add(const SiteStacks& stacks);
+  // For stacks of one frame each. Only those frames are given a number.
+  void add_leaves(const SiteStacks& stacks);
   void add(const std::vector<TopRow>& rows);
 
-  // In the order of top_table.
   std::vector<TopRow> rows() const;
 
  private:

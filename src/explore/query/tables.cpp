@@ -1,16 +1,15 @@
 #include "query/tables.hpp"
 
-#include "query/callers.hpp"
+#include <algorithm>
 
 namespace wick::query {
 
-Tables make_tables(const Profile& profile, const ReportOptions& options, size_t limit) {
-  Tables tables{top_table(profile, options.detail, limit)};
-  if (options.locations) tables.lines = top_table(profile, Detail::Lines);
-  if (const auto callers = by_caller(profile)) {
-    tables.callers = top_table(*callers, options.detail, limit);
-  }
-  return tables;
+void sort_rows(std::vector<TopRow>& rows, Order order) {
+  std::ranges::sort(rows, {}, [order](const TopRow& row) {
+    const int64_t value = order == Order::Self ? row.self : row.total;
+    return std::make_tuple(value == 0, is_outside(row.site), -value,
+                           order == Order::Self ? 0 : -row.self, std::cref(row.site));
+  });
 }
 
 }  // namespace wick::query

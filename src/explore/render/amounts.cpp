@@ -130,13 +130,13 @@ std::string footer(const Metadata& metadata, const Terminal& terminal) {
   return dotted_line(terminal, ink::dim, parts);
 }
 
+std::string place_label(const Terminal& terminal, const query::Site& site) {
+  std::string label(terminal.columns ? base_name(site.file) : site.file);
+  return site.line == 0 ? label : fmt::format("{}:{}", label, site.line);
+}
+
 std::string site_label(const Terminal& terminal, const query::Site& site) {
-  std::string label = site.name;
-  if (!site.file.empty()) {
-    label += fmt::format(" {}", terminal.columns ? base_name(site.file) : site.file);
-  }
-  if (site.line != 0) label += fmt::format(":{}", site.line);
-  return label;
+  return site.name + (site.file.empty() ? "" : " ") + place_label(terminal, site);
 }
 
 }  // namespace wick::render

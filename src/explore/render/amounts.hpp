@@ -27,7 +27,10 @@ std::vector<std::string> plan_parts(const query::Metadata& metadata);
 // The plan, the window, the total and the load.
 std::string footer(const query::Metadata& metadata, const Terminal& terminal);
 
-// "name", or "name file:line" with the file's directories left out on a terminal.
+// "file:line", with the file's directories left out on a terminal.
+std::string place_label(const Terminal& terminal, const query::Site& site);
+
+// "name", or "name file:line".
 std::string site_label(const Terminal& terminal, const query::Site& site);
 
 }  // namespace wick::render

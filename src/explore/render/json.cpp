@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "profile/levels.hpp"
+#include "render/verdict_words.hpp"
 
 namespace wick::render {
 namespace {
@@ -25,8 +26,18 @@ Json place_json(const query::Site& site, Json json = Json::object()) {
   return json;
 }
 
-Json site_json(const query::Site& site) {
-  return place_json(site, {{"name", site.name}});
+Json site_json(const query::Site& site, bool with_origin) {
+  constexpr std::array origins = {"", "kernel", "interpreter", "standard", "library", "own"};
+  Json json = place_json(site, {{"name", site.name}});
+  if (with_origin && site.origin != query::Origin::None)
+    json["origin"] = origins.at(static_cast<size_t>(site.origin));
+  return json;
+}
+
+Json row_json(const query::Site& site, const query::Report& report) {
+  Json json = site_json(site, report.lines.has_value());
+  if (report.metadata.service.empty() && !site.service.empty()) json["service"] = site.service;
+  return json;
 }
 
 // A whole number wherever it is one.
@@ -60,7 +71,7 @@ std::string_view kind_text(FrameKind kind) {
 void add_locations(Json& graph, const std::vector<query::Site>& sites,
                    const std::vector<query::Site>& known, const std::vector<uint32_t>& places) {
   for (size_t site = 0; site < sites.size(); ++site) {
-    Json& frame = graph["frames"][site];
+    Json& frame = graph["frames"][site] = site_json(sites[site], true);
     frame["kind"] = kind_text(sites[site].kind);
     if (sites[site].is_unnamed) frame["unnamed"] = true;
   }
@@ -143,7 +154,7 @@ Json metadata_json(const query::Metadata& metadata) {
 Json top_json(const query::Report& report) {
   Json rows = Json::array();
   for (const query::TopRow& row : report.top) {
-    Json& json = rows.emplace_back(site_json(row.site));
+    Json& json = rows.emplace_back(row_json(row.site, report));
     json["self"] = value_json(row.self, report.metadata);
     json["total"] = value_json(row.total, report.metadata);
     json["self_percent"] = to_four_places(query::percent(row.self, report.metadata.total));
@@ -156,9 +167,13 @@ Json top_json(const query::Report& report) {
 Json callers_json(const query::Report& report) {
   Json rows = Json::array();
   for (const query::TopRow& row : report.callers) {
-    Json& json = rows.emplace_back(site_json(row.site));
+    const query::Site* line = row.site.line == 0 ? report.busiest_line(row.site) : nullptr;
+    Json& json = rows.emplace_back(
+        place_json(line != nullptr ? *line : row.site, row_json(row.site, report)));
     json["value"] = value_json(row.self, report.metadata);
     json["percent"] = to_four_places(query::percent(row.self, report.metadata.total));
+    if (report.lines)
+      json["lines"] = lines_json(report.caller_lines, row.site.name, report.metadata);
   }
   return rows;
 }
@@ -166,7 +181,7 @@ Json callers_json(const query::Report& report) {
 // Flat, because parsers limit nesting to less than the depth of real stacks.
 Json graph_json(const std::vector<query::Site>& sites, Json nodes, bool pruned) {
   Json graph = {{"frames", Json::array()}};
-  for (const query::Site& site : sites) graph["frames"].push_back(site_json(site));
+  for (const query::Site& site : sites) graph["frames"].push_back(site_json(site, false));
   graph["nodes"] = std::move(nodes);
   graph["pruned"] = pruned;
   return graph;
@@ -180,6 +195,7 @@ Json deploy_json(const query::Deploy& deploy) {
 
 Json side_json(const query::DiffSide& side) {
   Json json = metadata_json(side.metadata);
+  json["has_interpreter"] = side.has_interpreter;
   json["title"] = text_or_null(side.title);
   json["instances"] = side.presence.instances;
   json["cores_per_instance"] = rounded_or_null(side.cores(side.metadata.total));
@@ -206,7 +222,7 @@ void add_shift(Json& json, std::string_view kind, const query::Shift& shift,
 }
 
 Json change_json(const query::Change& change, const query::Diff& diff) {
-  Json json = site_json(change.site);
+  Json json = site_json(change.site, diff.next.lines.has_value());
   add_shift(json, "", change.self, diff);
   add_shift(json, "total_", change.total, diff);
   if (diff.base.lines && diff.next.lines) {
@@ -216,6 +232,38 @@ Json change_json(const query::Change& change, const query::Diff& diff) {
   return json;
 }
 
+Json finding_json(const query::Finding& finding, const query::Diff& diff) {
+  Json json = site_json(finding.site, true);
+  json["trend"] = trend_word(finding.trend);
+  if (!finding.was.empty()) json["was"] = finding.was;
+  if (!finding.callee.empty()) json["callee"] = finding.callee;
+  const auto add_side = [&](std::string_view name, const query::DiffSide& side, int64_t value) {
+    json[fmt::format("{}_percent", name)] =
+        to_four_places(query::percent(value, side.metadata.total));
+    json[fmt::format("{}_cores", name)] = rounded_or_null(side.cores(value));
+    json[fmt::format("{}_load", name)] = rounded_or_null(side.load(value));
+  };
+  add_side("base", diff.base, finding.base);
+  add_side("new", diff.next, finding.next);
+  json["change"] = to_four_places(finding.points);
+  json["noise"] = diff.knows_noise() ? rounded_or_null(finding.noise) : Json();
+  return json;
+}
+
+Json verdict_json(const query::Diff& diff) {
+  const query::Verdict& verdict = diff.verdict;
+  Json findings = Json::array();
+  for (const query::Finding& finding : shown_findings(verdict))
+    findings.push_back(finding_json(finding, diff));
+  return {
+      {"outcome", outcome_word(verdict.outcome)},
+      {"headline", verdict_headline(diff)},
+      {"notes", verdict_notes(diff)},
+      {"work",
+       verdict.outcome == query::Outcome::Undecided ? Json() : rounded_or_null(verdict.best.work)},
+      {"findings", std::move(findings)}};
+}
+
 Json comparison_json(const query::Diff& diff, size_t top) {
   const char* amount = diff.load_unit == "cores" ? "cores" : "amount";
   Json metadata = {{"by", diff.by == query::Measure::Share ? "share" : amount},
@@ -223,13 +271,18 @@ Json comparison_json(const query::Diff& diff, size_t top) {
                    {"base", side_json(diff.base)},
                    {"new", side_json(diff.next)},
                    {"deploy", diff.deploy ? deploy_json(*diff.deploy) : Json()}};
-  Json data = {{"metadata", std::move(metadata)}, {"changes", Json::array()}};
+  Json data = {{"metadata", std::move(metadata)},
+               {"verdict", verdict_json(diff)},
+               {"renamed", Json::array()},
+               {"changes", Json::array()}};
+  for (const auto& [base, next] : diff.renamed)
+    data["renamed"].push_back({{"base", base}, {"new", next}});
   for (const query::Change& change : diff.changes | std::views::take(top)) {
     data["changes"].push_back(change_json(change, diff));
   }
   Json& callers = data["callers"] = Json::array();
   for (const query::Change& change : diff.callers | std::views::take(top)) {
-    Json& json = callers.emplace_back(site_json(change.site));
+    Json& json = callers.emplace_back(site_json(change.site, diff.next.lines.has_value()));
     json["base_load"] = rounded_or_null(diff.base.load(change.self.base));
     json["new_load"] = rounded_or_null(diff.next.load(change.self.next));
     json["change"] = to_four_places(change.self.points);
@@ -237,9 +290,9 @@ Json comparison_json(const query::Diff& diff, size_t top) {
   return data;
 }
 
-Json findings_json(const std::vector<query::Finding>& findings, const query::Diff& diff) {
+Json regressions_json(const std::vector<query::Regression>& findings, const query::Diff& diff) {
   Json rows = Json::array();
-  for (const query::Finding& finding : findings) {
+  for (const query::Regression& finding : findings) {
     rows.emplace_back(change_json(finding.change, diff))["in_callees"] = finding.in_callees;
   }
   return rows;
@@ -270,9 +323,7 @@ Json project_plan_json(const query::Gate& gate, const std::string& project) {
           {"earliest", unless_file(format_utc(plan.earliest(gate.now())))}};
 }
 
-}  // namespace
-
-std::string json_report(const query::Report& report) {
+Json report_json(const query::Report& report) {
   Json nodes = Json::array();
   std::vector<uint32_t> places;
   for (const query::FlameNode& node : report.flame.nodes) {
@@ -281,6 +332,7 @@ std::string json_report(const query::Report& report) {
                                  value_json(node.total, report.metadata)}));
   }
   Json data = {{"metadata", metadata_json(report.metadata)}, {"top", top_json(report)}};
+  data["metadata"]["has_interpreter"] = report.has_interpreter;
   data["callers"] = callers_json(report);
   Json& graph = data["flamegraph"] =
       graph_json(report.flame.sites, std::move(nodes), report.flame.pruned);
@@ -291,10 +343,10 @@ std::string json_report(const query::Report& report) {
       if (!packages[site].empty()) graph["frames"][site]["package"] = packages[site];
     }
   }
-  return data_line(std::move(data));
+  return data;
 }
 
-std::string json_diff(const query::Diff& diff, size_t top) {
+Json diff_json(const query::Diff& diff, size_t top) {
   Json nodes = Json::array();
   std::vector<uint32_t> places;
   const query::Metadata& before = diff.base.metadata;
@@ -308,15 +360,31 @@ std::string json_diff(const query::Diff& diff, size_t top) {
   Json data = comparison_json(diff, top);
   data["flamegraph"] = graph_json(diff.sites, std::move(nodes), diff.pruned);
   if (diff.next.lines) add_locations(data["flamegraph"], diff.sites, diff.places, places);
-  return data_line(std::move(data));
+  return data;
+}
+
+}  // namespace
+
+std::string json_report(const query::Report& report, const query::Report* all_frames) {
+  Json answer;
+  answer["data"] = report_json(report);
+  if (all_frames != nullptr) answer["all_frames"] = report_json(*all_frames);
+  return json_line(answer);
+}
+
+std::string json_diff(const query::Diff& diff, size_t top, const query::Diff* all_frames) {
+  Json answer;
+  answer["data"] = diff_json(diff, top);
+  if (all_frames != nullptr) answer["all_frames"] = diff_json(*all_frames, top);
+  return json_line(answer);
 }
 
 std::string json_check(const query::Diff& diff, const query::Check& check, size_t top) {
   Json data = comparison_json(diff, top);
   data["passed"] = check.regressions.empty();
   data["max_increase"] = check.limits.max_increase;
-  data["regressions"] = findings_json(check.regressions, diff);
-  data["unproven"] = findings_json(check.unproven, diff);
+  data["regressions"] = regressions_json(check.regressions, diff);
+  data["unproven"] = regressions_json(check.unproven, diff);
   return data_line(std::move(data));
 }
 

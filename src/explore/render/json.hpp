@@ -4,13 +4,14 @@
 
 #include <string>
 
-#include "query/diff.hpp"
+#include "query/check.hpp"
 #include "query/services.hpp"
 
 namespace wick::render {
 
-std::string json_report(const query::Report& report);
-std::string json_diff(const query::Diff& diff, size_t top);
+// A saved page also holds its answer with `all_frames`.
+std::string json_report(const query::Report& report, const query::Report* all_frames = nullptr);
+std::string json_diff(const query::Diff& diff, size_t top, const query::Diff* all_frames = nullptr);
 std::string json_check(const query::Diff& diff, const query::Check& check, size_t top);
 std::string json_timeline(const query::Timeline& timeline);
 std::string json_services(const query::Services& services);

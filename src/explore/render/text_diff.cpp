@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/text.hpp"
 #include "profile/levels.hpp"
 #include "render/amounts.hpp"
+#include "render/verdict_words.hpp"
+#include "terminal/width.hpp"
 
 namespace wick::render {
 namespace {
@@ -81,16 +84,79 @@ std::string shift_row(const Diff& diff, const query::Shift& shift, const std::st
          fit(terminal, label, figures.size()) + "\n";
 }
 
-std::string finding_rows(const Diff& diff, const std::vector<query::Finding>& findings, size_t top,
-                         const Terminal& terminal) {
+std::string finding_rows(const Diff& diff, const std::vector<query::Regression>& findings,
+                         size_t top, const Terminal& terminal) {
   std::string text = column_titles(diff, terminal);
-  for (const query::Finding& finding : findings | std::views::take(top)) {
+  for (const query::Regression& finding : findings | std::views::take(top)) {
     const std::string label = site_label(terminal, finding.change.site);
     text += shift_row(diff, finding.shift(), finding.in_callees ? label + " (with callees)" : label,
                       terminal);
   }
   if (findings.size() > top) text += fmt::format("and {} more\n", findings.size() - top);
   return text;
+}
+
+// "at cart.py:17, in deepcopy (copy.py), 0.05 → 0.15 cores"
+std::vector<std::string> details_of(const Diff& diff, const query::Finding& finding,
+                                    const Terminal& terminal) {
+  std::vector<std::string> parts;
+  if (finding.site.line != 0) parts.push_back("at " + place_label(terminal, finding.site));
+  if (!finding.callee.empty()) parts.push_back("in " + finding.callee);
+  if (std::string load = load_change(diff, finding.base, finding.next); !load.empty())
+    parts.push_back(std::move(load));
+  if (!finding.was.empty()) parts.push_back("was " + finding.was);
+  return parts;
+}
+
+std::string verdict_text(const Diff& diff, size_t top, const Terminal& terminal) {
+  constexpr std::array inks = {ink::bold, ink::hot, ink::cold, ink::warm};
+  constexpr size_t indent = 27;
+  std::string text = paint(terminal, inks.at(static_cast<size_t>(diff.verdict.outcome)),
+                           trim(wrapped(verdict_headline(diff), 0, terminal))) +
+                     "\n";
+  const std::vector<query::Finding> findings = shown_findings(diff.verdict);
+  if (!findings.empty())
+    text += dotted_line(terminal, ink::dim, {"   BASE     NEW   CHANGE   FRAME"});
+  for (const query::Finding& finding : findings | std::views::take(top)) {
+    const double before = query::percent(finding.base, diff.base.metadata.total);
+    const double after = query::percent(finding.next, diff.next.metadata.total);
+    const std::string figures =
+        fmt::format("{:6.1f}% {:6.1f}% {:+8.1f}   ", before, after, after - before);
+    text += paint(terminal, finding.is_growth() ? ink::hot : ink::cold, figures) +
+            fit(terminal, finding.site.name, figures.size()) + "\n";
+    const std::vector<std::string> parts = details_of(diff, finding, terminal);
+    if (parts.empty()) continue;
+    const size_t margin = terminal.columns.value_or(80) >= 80 ? indent : 2;
+    Terminal narrower = terminal;
+    if (narrower.columns) *narrower.columns -= margin;
+    const std::string details = dotted_line(narrower, ink::dim, parts);
+    for (const std::string_view line : split(trim(details), '\n'))
+      text += fmt::format("{:{}}{}\n", "", margin, line);
+  }
+  for (const std::string& note : verdict_notes(diff)) text += wrapped(note, 0, terminal);
+  return text;
+}
+
+std::string changes_table(const Diff& diff, std::span<const query::Change> changes, size_t top,
+                          query::Order order, const Terminal& terminal) {
+  std::string text = column_titles(diff, terminal);
+  for (const query::Change& change : changes | std::views::take(top)) {
+    const query::Shift& shift = order == query::Order::Self ? change.self : change.total;
+    if (shift.base != 0 || shift.next != 0)
+      text += shift_row(diff, shift, site_label(terminal, change.site), terminal);
+  }
+  return text;
+}
+
+std::string changes_title(const Diff& diff) {
+  if (diff.order == query::Order::Total) return "Largest changes in total";
+  const bool any_clear = std::ranges::any_of(diff.changes, [](const query::Change& change) {
+    return std::abs(change.self.points) > 1e-9 && !change.self.within_noise();
+  });
+  if (any_clear || !diff.is_plain) return "Largest changes in self";
+  if (diff.knows_noise()) return "No change in self is beyond sampling noise";
+  return diff.by == Measure::Share ? "No share has changed; --by amount compares sizes"
+                                   : "No change in self";
 }
 
 std::string diff_footer(const Diff& diff, const Terminal& terminal) {
@@ -121,32 +187,18 @@ std::string diff_heading(const Diff& diff, std::string_view view, const Terminal
 
 std::string text_diff(const Diff& diff, size_t top, const Terminal& terminal) {
   std::string text = diff_heading(diff, "diff", terminal);
-  const bool any_clear = std::ranges::any_of(diff.changes, [](const query::Change& change) {
-    return std::abs(change.self.points) > 1e-9 && !change.self.within_noise();
-  });
-  const char* none = diff.knows_noise() ? "No change in self is beyond sampling noise"
-                     : diff.by == Measure::Share
-                         ? "No share has changed; --by amount compares sizes"
-                         : "No change in self";
-  text += dotted_line(terminal, ink::bold, {any_clear ? "Largest changes in self" : none});
-  text += column_titles(diff, terminal);
-  for (const query::Change& change : diff.changes | std::views::take(top)) {
-    if (change.self.base == 0 && change.self.next == 0) continue;
-    text += shift_row(diff, change.self, site_label(terminal, change.site), terminal);
-  }
+  if (!diff.is_plain) text += verdict_text(diff, top, terminal) + "\n";
   const auto same = [](const query::Change& a, const query::Change& b) {
     return a.site == b.site && a.self.points == b.self.points;
   };
   const auto callers = diff.callers | std::views::take(top);
   if (!std::ranges::equal(callers, diff.changes | std::views::take(callers.size()), same)) {
-    text +=
-        "\n" + dotted_line(terminal, ink::bold, {"Largest changes by the program's own caller"});
-    text += column_titles(diff, terminal);
-    for (const query::Change& change : callers) {
-      text += shift_row(diff, change.self, site_label(terminal, change.site), terminal);
-    }
+    text += dotted_line(terminal, ink::bold, {"Largest changes by the program's own caller"});
+    text += changes_table(diff, diff.callers, top, query::Order::Self, terminal) + "\n";
   }
-  return text + diff_footer(diff, terminal);
+  text += dotted_line(terminal, ink::bold, {changes_title(diff)});
+  return text + changes_table(diff, diff.changes, top, diff.order, terminal) +
+         diff_footer(diff, terminal);
 }
 
 std::string text_check(const Diff& diff, const query::Check& check, size_t top,
@@ -162,8 +214,9 @@ std::string text_check(const Diff& diff, const query::Check& check, size_t top,
     text += dotted_line(
         terminal, ink::hot,
         {"FAIL", fmt::format("{} function{} grew {}", count, count == 1 ? "" : "s", limit)});
-    text += finding_rows(diff, check.regressions, top, terminal);
+    if (diff.is_plain) text += finding_rows(diff, check.regressions, top, terminal);
   }
+  if (!diff.is_plain) return text + verdict_text(diff, top, terminal) + diff_footer(diff, terminal);
   if (!check.unproven.empty()) {
     text += "\n" + dotted_line(terminal, ink::bold,
                                {"Over the limit, but within noise", "more samples would tell"});

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "query/diff.hpp"
+#include "query/check.hpp"
 #include "terminal/terminal.hpp"
 
 namespace wick::render {

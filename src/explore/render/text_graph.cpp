@@ -19,7 +19,8 @@ constexpr size_t percent_columns = 10;  // "  100.0%  "
 struct GraphRow {
   const FlameNode* node = nullptr;
   size_t indent = 0;
-  size_t skipped = 0;  // if not 0, the row stands for that many frames, from `node` down
+  size_t skipped = 0;          // if not 0, the row stands for that many frames, from `node` down
+  bool hides_callees = false;  // between it and the application's frames below
 };
 
 struct Outline {
@@ -29,58 +30,117 @@ struct Outline {
   size_t deepest() const { return std::ranges::max(rows, {}, &GraphRow::indent).indent; }
 };
 
-// How many nodes from `first` on only pass their time to a single callee.
-size_t count_passing(const std::vector<const FlameNode*>& nodes, size_t first, double least) {
-  size_t at = first;
-  while (at + 1 < nodes.size() && nodes[at + 1]->depth == nodes[at]->depth + 1 &&
-         static_cast<double>(nodes[at]->total - nodes[at + 1]->total) < least) {
-    ++at;
-  }
-  return at - first;
-}
+// Which frames may be folded away, from the fewest to the most.
+enum class Folding {
+  Chains,     // others' frames that only pass their time on
+  ToOwn,      // also those that branch on the way to the application's, and their deeper callees
+  OwnChains,  // also the application's that only pass their time to another of its own
+};
 
-// Of each run of passing frames only the last `context` are shown.
-Outline outline(const query::FlameTree& tree, double least_percent, size_t context) {
-  const double least = static_cast<double>(tree.nodes[0].total) * least_percent / 100;
-  std::vector<const FlameNode*> nodes;
-  for (const FlameNode& node : tree.nodes) {
-    if (node.depth == 0 || static_cast<double>(node.total) >= least) nodes.push_back(&node);
+class Outliner {
+ public:
+  Outliner(const query::FlameTree& tree, double least_percent)
+      : tree_(tree),
+        least_percent_(least_percent),
+        least_(static_cast<double>(tree.nodes[0].total) * least_percent / 100) {
+    for (const FlameNode& node : tree.nodes) {
+      if (node.depth == 0 || static_cast<double>(node.total) >= least_) nodes_.push_back(&node);
+    }
+    // Backwards, a node comes after its callees.
+    reaches_own_.resize(nodes_.size());
+    std::vector<bool> by_depth(nodes_.size() + 1);
+    for (size_t at = nodes_.size(); at-- > 0;) {
+      const uint32_t depth = nodes_[at]->depth;
+      reaches_own_[at] = by_depth[depth + 1];
+      by_depth[depth + 1] = false;
+      by_depth[depth] = by_depth[depth] || reaches_own_[at] || is_own(at);
+    }
   }
-  Outline result{.least_percent = least_percent};
-  std::vector<size_t> indents = {0};  // for a node at each depth, under the rows so far
-  for (size_t at = 0; at < nodes.size();) {
-    const FlameNode* node = nodes[at];
+
+  // Of each run of frames that may be folded, the last `context` are shown.
+  Outline outline(Folding folding, size_t context) const {
+    Outline result{.least_percent = least_percent_};
+    struct Above {
+      size_t indent = 0;
+      size_t since_own = 0;  // rows
+      size_t row = 0;
+    };
+    std::vector<Above> above(nodes_.size() + 1);  // by depth
+    for (size_t at = 0; at < nodes_.size();) {
+      const FlameNode* node = nodes_[at];
+      const auto [indent, since_own, row] = above[node->depth];
+      const size_t run = foldable_run(at, folding);
+      const size_t skipped = run >= 2 && run - 2 >= context ? run - context : 0;
+      const size_t covered = std::max<size_t>(skipped, 1);
+      const bool is_other = node->depth >= 2 && !is_own(at) && folding != Folding::Chains;
+      // Between two rows that stand for folded frames, a fork needs none of its own.
+      const bool is_hidden = is_other && (reaches_own_[at] ? since_own > 0 : since_own > context);
+      if (!is_hidden) result.rows.push_back({node, indent, skipped});
+      if (is_hidden && reaches_own_[at]) result.rows[row].hides_callees = true;
+      const bool restarts = node->depth < 2 || (skipped == 0 && is_own(at));
+      above[node->depth + covered] = {indent + (is_hidden ? 0 : 1), restarts ? 0 : since_own + 1,
+                                      is_hidden ? row : result.rows.size() - 1};
+      at += covered;
+    }
+    return result;
+  }
+
+ private:
+  bool is_own(size_t at) const {
+    return tree_.sites[nodes_[at]->site].origin == query::Origin::Own;
+  }
+
+  bool passes_on(size_t at) const {
+    return at + 1 < nodes_.size() && nodes_[at + 1]->depth == nodes_[at]->depth + 1 &&
+           static_cast<double>(nodes_[at]->total - nodes_[at + 1]->total) < least_;
+  }
+
+  size_t foldable_run(size_t first, Folding folding) const {
     // The root and the process name always show.
-    const size_t passing = node->depth < 2 ? 0 : count_passing(nodes, at, least);
-    const size_t skipped = passing >= 2 && passing - 2 >= context ? passing - context : 0;
-    const size_t indent = indents[node->depth];
-    result.rows.push_back({node, indent, skipped});
-    const size_t covered = std::max<size_t>(skipped, 1);
-    indents.resize(node->depth + covered + 1);
-    indents.back() = indent + 1;
-    at += covered;
+    if (nodes_[first]->depth < 2) return 0;
+    size_t at = first;
+    while (passes_on(at) && (!is_own(at) || (folding == Folding::OwnChains && reaches_own_[at])))
+      ++at;
+    return at - first;
   }
-  return result;
-}
 
-// Gives up passing frames first and narrow frames second, until the rest fits.
+  const query::FlameTree& tree_;
+  double least_percent_;
+  double least_;
+  std::vector<const FlameNode*> nodes_;
+  std::vector<bool> reaches_own_;  // by node: one of those below it is the application's
+};
+
+// Gives up other code's frames first, and the application's narrow ones last.
 Outline fitting_outline(const query::FlameTree& tree, size_t max_indent) {
   const auto fits = [&](const Outline& tried) {
     return tried.rows.size() <= max_graph_rows && tried.deepest() <= max_indent;
   };
-  if (Outline whole = outline(tree, 1, max_graph_rows); fits(whole)) return whole;
+  if (Outline whole = Outliner(tree, 1).outline(Folding::Chains, max_graph_rows); fits(whole))
+    return whole;
+  const bool has_own = std::ranges::count(tree.sites, query::Origin::Own, &query::Site::origin) > 0;
   for (const double least_percent : {1, 2, 3, 5, 7, 10, 15, 20, 30, 50}) {
-    for (const size_t context : {3, 1, 0}) {
-      if (Outline tried = outline(tree, least_percent, context); fits(tried)) return tried;
+    const Outliner outliner(tree, least_percent);
+    for (const Folding folding : {Folding::Chains, Folding::ToOwn, Folding::OwnChains}) {
+      if (folding != Folding::Chains && !has_own) break;
+      for (const size_t context : {3, 1, 0}) {
+        if (Outline tried = outliner.outline(folding, context); fits(tried)) return tried;
+      }
     }
   }
-  return outline(tree, 100, 0);
+  return Outliner(tree, 100).outline(Folding::OwnChains, 0);
 }
 
 std::string bar_of(size_t length) {
   std::string bar;
   while (length-- > 0) bar += "▇";
   return bar;
+}
+
+std::string label_of(const GraphRow& row, const query::FlameTree& tree, const Terminal& terminal) {
+  if (row.skipped > 0)
+    return fmt::format("… {}{} frames", row.skipped, row.hides_callees ? "+" : "");
+  return site_label(terminal, tree.sites[row.node->site]) + (row.hides_callees ? " …" : "");
 }
 
 std::string_view bar_ink(const GraphRow& row, const query::FlameTree& tree) {
@@ -113,8 +173,7 @@ std::string text_graph(const query::FlameTree& tree, const Terminal& terminal) {
   std::string text;
   for (const GraphRow& row : shown.rows) {
     const size_t length = std::max<size_t>(1, std::lround(share(row) * scale));
-    const std::string label = row.skipped > 0 ? fmt::format("… {} frames", row.skipped)
-                                              : site_label(terminal, tree.sites[row.node->site]);
+    const std::string label = label_of(row, tree, terminal);
     const std::string name = fit(terminal, label, bar_columns + percent_columns + row.indent);
     text += fmt::format("{:{}}{}{:{}}  {:5.1f}%  {:{}}{}\n", "", bar_indent(row),
                         paint(terminal, bar_ink(row, tree), bar_of(length)), "",

@@ -1,6 +1,7 @@
 """Puts a recorded case to `wick`, and holds the answers to the case's truth."""
 
 import json
+import os
 import re
 import subprocess
 from typing import NamedTuple
@@ -10,9 +11,8 @@ from program import Wick
 
 REGRESSED = 6  # the exit status of `wick check`
 LONGEST_RETENTION = "--retention=87600h"
-TABLE_ROW = re.compile(
-    r"^ *\d+( +[\d.]+%)+ +(?P<name>.*?)( +(?P<file>\S+):(?P<line>\d+))?(  .*)?$", re.MULTILINE
-)
+# The first row of the first table.
+TABLE_ROW = re.compile(r"FRAME\n *[\d.]+% +\S+ +((?P<file>\S+):(?P<line>\d+) +)?(?P<name>.*)")
 
 
 class Judgement(NamedTuple):
@@ -62,16 +62,19 @@ def function_of(row, functions):
             shown = (file or place).rstrip(")").partition(":")[0]
             if shown.endswith(path) or path.endswith(shown):
                 return name
-        elif name.startswith("/") and bare == "(anonymous)" and file.endswith(path):
+        elif (
+            name.startswith("/")
+            and bare == "(anonymous)"
+            and os.path.basename(file) == os.path.basename(path)
+        ):
             if first <= int(row.get("line") or 0) <= last:
                 return name
     return None
 
 
 def first_on_terminal(text, functions):
-    rows = TABLE_ROW.finditer(re.sub(r"\x1b\[[\d;]*m", "", text))
-    named = (function_of(row.groupdict(), functions) for row in rows)
-    return next(filter(None, named), None)
+    row = TABLE_ROW.search(re.sub(r"\x1b\[[\d;]*m", "", text))
+    return row and function_of(row.groupdict(), functions)
 
 
 def busiest(cli, service, side):

@@ -5,10 +5,23 @@
 #include "history/part.hpp"
 #include "pyroscope/configuration.hpp"
 #include "query/merger.hpp"
+#include "query/report.hpp"
 #include "support/catch.hpp"
 
 namespace wick {
 namespace {
+
+// Of three origins. Two of the application's have one name.
+FrameText function(size_t number, uint32_t line) {
+  static constexpr std::array names = {"f0", "f1", "f2", "f3", "f4",  "f5",
+                                       "f6", "f7", "f8", "f9", "f10", "f10"};
+  if (number < 3) return {.name = names.at(number), .line = line, .kind = FrameKind::Interpreter};
+  const std::string_view own = number == 11 ? "/app/b.py" : "/app/a.py";
+  return {.name = names.at(number),
+          .file = number < 7 ? "/site-packages/c.py" : own,
+          .line = line,
+          .kind = FrameKind::Python};
+}
 
 Profile random_part(unsigned seed, int stacks, const std::string& type) {
   std::minstd_rand random(seed);
@@ -16,7 +29,7 @@ Profile random_part(unsigned seed, int stacks, const std::string& type) {
   for (int count = 0; count < stacks; ++count) {
     std::vector<FrameId> stack(1 + random() % 9);
     for (FrameId& frame : stack) {
-      frame = builder.frame(fmt::format("f{}", random() % 12), "a.c", 1 + random() % 2);
+      frame = builder.frame(function(random() % 12, 1 + random() % 2));
     }
     builder.add(stack, 1 + static_cast<int64_t>(random() % 1000));
   }
@@ -43,6 +56,16 @@ auto figures_of(const std::vector<query::TopRow>& rows) {
   return figures;
 }
 
+auto figures_of(const query::HotLines& lines) {
+  std::vector<query::TopRow> all;
+  for (const auto& [function, rows] : lines) all.insert(all.end(), rows.begin(), rows.end());
+  return figures_of(all);
+}
+
+query::Report report_of(const query::Selected& selected, const query::ReportOptions& options) {
+  return query::make_report(selected.profile, {}, options, selected.digest);
+}
+
 auto figures_of(const query::FlameTree& tree, bool with_lines) {
   std::vector<std::tuple<uint32_t, std::string, int64_t, int64_t, uint32_t>> figures;
   figures.reserve(tree.nodes.size());
@@ -55,47 +78,51 @@ auto figures_of(const query::FlameTree& tree, bool with_lines) {
 
 TEST_CASE("condensed parts show what their whole sum would") {
   const auto detail = GENERATE(query::Detail::Functions, query::Detail::Lines);
-  const query::View view{{.max_nodes = 2000, .detail = detail, .locations = true},
-                         *query::StackFilter::compile({.focus = "f1", .hide = "^f3$"})};
+  const auto frames = GENERATE(query::Frames::All, query::Frames::Language, query::Frames::Own);
+  const query::View view{
+      {.top = 100, .max_nodes = 2000, .detail = detail, .locations = true, .frames = frames},
+      *query::StackFilter::compile({.focus = "f1", .hide = "^f3$"})};
   query::Condenser condenser(view);
   query::Merger merger;
   std::vector<Profile> parts;
   for (unsigned seed = 1; seed <= 4; ++seed) {
-    REQUIRE(merger.add(parts.emplace_back(random_part(seed, 15'000, "offcpu"))));
+    REQUIRE(merger.add(parts.emplace_back(
+        random_part(seed, frames == query::Frames::All ? 15'000 : 3000, "offcpu"))));
   }
   const bool can_be_read_twice = GENERATE(false, true);
   if (can_be_read_twice) {
     front_coded(parts,
                 [&](const query::WeightedStacks& stacks) { return condenser.preview(stacks); });
-    front_coded(parts, [&](const query::WeightedStacks& stacks) {
-      return condenser.add(stacks, ProfileType::OffCpu);
-    });
+    front_coded(parts, [&](const query::WeightedStacks& stacks) { return condenser.add(stacks); });
   } else {
     for (const Profile& part : parts) REQUIRE(condenser.add(part));
   }
   Profile whole = std::move(merger).finish({}).profile;
   const int64_t unfiltered = whole.total();
   view.filter.apply(whole);
-  const query::Tables expected = query::make_tables(whole, view.options);
+  const query::Report expected = report_of({whole}, view.options);
 
   const query::Selected condensed = std::move(condenser).finish();
-  REQUIRE(condensed.tables);
-  CHECK(figures_of(condensed.tables->rows) == figures_of(expected.rows));
-  CHECK(figures_of(condensed.tables->lines) == figures_of(expected.lines));
-  CHECK(figures_of(condensed.tables->callers) == figures_of(expected.callers));
+  REQUIRE(condensed.digest);
+  const query::Report report = report_of(condensed, view.options);
+  CHECK(figures_of(report.top) == figures_of(expected.top));
+  CHECK(figures_of(report.lines.value_or(query::HotLines())) ==
+        figures_of(expected.lines.value_or(query::HotLines())));
+  CHECK(figures_of(report.callers) == figures_of(expected.callers));
+  CHECK(figures_of(report.caller_lines) == figures_of(expected.caller_lines));
   CHECK(condensed.profile.total() == whole.total());
   CHECK(condensed.metadata.unfiltered_total == unfiltered);
   CHECK(condensed.metadata.warnings.empty());
   // Nodes of the least width that is shown may tie.
-  const auto widest = [&](const Profile& profile) {
-    const query::FlameTree tree = query::flame_tree(profile, detail, 2000);
+  const auto widest = [&](const query::FlameTree& tree) {
     const int64_t least = std::ranges::min(tree.nodes, {}, &query::FlameNode::total).total;
     auto figures = figures_of(tree, can_be_read_twice);
     std::erase_if(figures, [&](const auto& node) { return std::get<3>(node) == least; });
     return figures;
   };
-  CHECK(widest(condensed.profile) == widest(whole));
-  CHECK(query::flame_tree(condensed.profile, detail, SIZE_MAX).pruned);
+  CHECK(widest(report.flame) == widest(expected.flame));
+  CHECK(query::flame_tree(condensed.profile, detail, SIZE_MAX).pruned ==
+        (frames == query::Frames::All));
 }
 
 TEST_CASE("one dominant stack hides no call that a graph has room for") {
@@ -105,30 +132,29 @@ TEST_CASE("one dominant stack hides no call that a graph has room for") {
   query::Condenser condenser({});
   front_coded(parts,
               [&](const query::WeightedStacks& stacks) { return condenser.preview(stacks); });
-  front_coded(parts, [&](const query::WeightedStacks& stacks) {
-    return condenser.add(stacks, ProfileType::Cpu);
-  });
-  const auto graph_of = [](const Profile& profile) {
-    return figures_of(query::flame_tree(profile, query::Detail::Functions, 8000), true);
+  front_coded(parts, [&](const query::WeightedStacks& stacks) { return condenser.add(stacks); });
+  const auto graph_of = [](const query::Selected& selected) {
+    return figures_of(report_of(selected, {.max_nodes = 8000}).flame, true);
   };
-  const Profile condensed = std::move(condenser).finish().profile;
-  CHECK(graph_of(condensed) == graph_of(parts[0]));
+  CHECK(graph_of(std::move(condenser).finish()) == graph_of({parts[0]}));
 }
 
 TEST_CASE("lines that come from some samples are scaled to their function") {
   query::Condenser condenser({{.locations = true}});
-  REQUIRE(condenser.add(pyroscope::CallTree{{"", "main", "work"}, {{}, {1, 1, 100}, {2, 2, 900}}}));
-  ProfileBuilder some;
-  const FrameId main = some.frame("main", "a.c", 3);
-  some.add(std::array{main, some.frame("work", "a.c", 7)}, 2);
-  some.add(std::array{main, some.frame("work", "a.c", 8)}, 1);
-  condenser.estimate_lines(std::move(some).finish());
-  const query::Selected condensed = std::move(condenser).finish();
-  using Row = std::tuple<std::string, uint32_t, int64_t, int64_t>;
-  CHECK(figures_of(condensed.tables->lines) ==
-        std::vector<Row>{{"work", 7, 600, 600}, {"work", 8, 300, 300}, {"main", 3, 0, 1000}});
-  const query::FlameTree tree = query::flame_tree(condensed.profile, query::Detail::Functions, 9);
-  CHECK(tree.places[tree.nodes.back().place].line == 7);
+  ProfileBuilder builder;
+  const FrameId main = builder.frame("main", "a.c", 3);
+  builder.add(std::array{main, builder.frame("work", "a.c", 7)}, 2);
+  builder.add(std::array{main, builder.frame("work", "a.c", 8)}, 1);
+  const Profile some = std::move(builder).finish();
+  const pyroscope::CallTree tree{{"", "main", "work"}, {{}, {1, 1, 100}, {2, 2, 900}}};
+  REQUIRE(condenser.add(tree, query::TreeFrames(some), {}));
+  condenser.estimate_lines(some);
+  const query::Report report = report_of(std::move(condenser).finish(), {.locations = true});
+  using Rows = std::vector<std::tuple<std::string, uint32_t, int64_t, int64_t>>;
+  CHECK(figures_of(report.lines.value_or(query::HotLines())) ==
+        Rows{{"main", 3, 0, 1000}, {"work", 7, 600, 600}, {"work", 8, 300, 300}});
+  CHECK(figures_of(report.caller_lines) == Rows{{"work", 7, 600, 600}, {"work", 8, 300, 300}});
+  CHECK(report.flame.places[report.flame.nodes.back().place].line == 7);
 }
 
 TEST_CASE("a damaged tree is refused wherever it is cut") {

@@ -87,7 +87,7 @@ TEST_CASE_METHOD(FilledHistory,
   const query::Selected whole = must(source.select(selector));
   selector.view.emplace();
   const query::Selected condensed = must(source.select(selector));
-  REQUIRE(condensed.tables);
+  REQUIRE(condensed.digest);
   CHECK(condensed.profile.total() == 500'300);
   CHECK(condensed.profile.labels == whole.profile.labels);
   CHECK(condensed.profile.value_type == whole.profile.value_type);

@@ -2,7 +2,6 @@
 
 #include "formats/folded.hpp"
 #include "profile/builder.hpp"
-#include "query/callers.hpp"
 #include "query/condenser.hpp"
 #include "query/diff.hpp"
 #include "query/rounding.hpp"
@@ -40,7 +39,7 @@ TEST_CASE("frames that differ only in build, column or inlining are one row, nod
   const query::HotLines hot = query::hot_lines(query::top_table(profile, Detail::Lines));
   REQUIRE(hot.at("work").size() == 2);
   CHECK(hot.at("work")[0].total == 40);
-  CHECK(query::make_tables(profile, {.detail = Detail::Lines}).callers.size() == 2);
+  CHECK(query::make_report(profile, {}, {.detail = Detail::Lines}).callers.size() == 2);
   CHECK(query::flame_tree(profile, Detail::Lines, 100).nodes.size() == 6);
   const query::FlameTree tree = query::flame_tree(profile, Detail::Functions, 100);
   REQUIRE(tree.nodes.size() == 4);
@@ -67,8 +66,10 @@ TEST_CASE("kinds survive condensing, and a name that has two is still one node")
   must(condenser.add(inferred));
   must(condenser.add(work_in_variants()));
   const query::Selected condensed = std::move(condenser).finish();
-  CHECK(condensed.tables->rows.at(0).site.kind == FrameKind::Kernel);
-  const query::FlameTree tree = query::flame_tree(condensed.profile, detail, 100);
+  const query::Report report =
+      query::make_report(condensed.profile, {}, {.detail = detail}, condensed.digest);
+  CHECK(report.top.at(0).site.kind == FrameKind::Kernel);
+  const query::FlameTree& tree = report.flame;
   CHECK(tree.nodes.size() == (detail == Detail::Lines ? 6 : 4));
   CHECK(tree.sites[tree.nodes.back().site].kind == FrameKind::Kernel);
 }
@@ -85,7 +86,7 @@ TEST_CASE("a frame's kind decides, however its name is spelled") {
   Profile profile = std::move(builder).finish();
   profile.value_type.type = ProfileType::OffCpu;
   must(query::StackFilter::compile({.hide_idle = true})).apply(profile);
-  CHECK(formats::write_folded(query::by_caller(profile).value_or(Profile())) == "[idle] 7\n");
+  CHECK(query::make_report(profile, {}, {}).callers.at(0).site.name == "[idle]");
   CHECK(query::packages_of(query::flame_tree(profile, Detail::Functions, 100)) ==
         std::vector<std::string>{"", "", "odd.js", "", "kernel"});
 }

@@ -2,10 +2,10 @@
 
 #include "formats/folded.hpp"
 #include "history/store.hpp"
-#include "query/callers.hpp"
 #include "query/diff.hpp"
 #include "query/history_source.hpp"
 #include "query/levels.hpp"
+#include "query/report.hpp"
 #include "support/catch.hpp"
 #include "support/scratch.hpp"
 
@@ -102,10 +102,10 @@ TEST_CASE("a wait or an allocation is charged to the program's own function") {
       {"com.shop.Cart.add;jdk.internal.misc.Unsafe.park;Parker::park", "com.shop.Cart.add"},
       {"runtime.main;main.Cart.add;main.grow;runtime.makeslice;runtime.mallocgc", "main.grow"},
       {"runtime.mcall;runtime.futex;futex_wait [k]", "runtime.futex"},
-      {"kthread [k];schedule [k]", "app"},
+      {"kthread [k];schedule [k]", "[outside own code]"},
   }));
   const Profile waits = must(formats::read_folded("app;" + stack + " 7", ProfileType::OffCpu));
-  CHECK(formats::write_folded(query::by_caller(waits).value_or(Profile())) == caller + " 7\n");
+  CHECK(query::make_report(waits, {}, {}).callers.at(0).site.name == caller);
 }
 
 }  // namespace wick::test

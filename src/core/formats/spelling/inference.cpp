@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "formats/spelling.hpp"
+#include "formats/spelling/patterns.hpp"
 #include "formats/spelling/shapes.hpp"
 #include "profile/markers.hpp"
 #include "profile/runtimes.hpp"
@@ -60,6 +61,14 @@ bool is_interpreter_file(std::string_view path) {
   }
   if (name.starts_with("lib")) name.remove_prefix(3);
   return name == "python" || starts_with_any(name, {"python2", "python3"});
+}
+
+// CPython's own folders, as its builds record them, and those of HotSpot and V8.
+bool is_interpreter_source(std::string_view file) {
+  static const RE2 folders(
+      R"((^\.\./|^\./build[\w-]*/\.\./|[Pp]ython[^/]*/)(Objects|Python|Include|Parser|Programs|Modules)/)"
+      R"(.*\.(c|h|inc)$|/hotspot/(share|os|cpu|os_cpu)/|deps/v8/)");
+  return has_match(file, folders);
 }
 
 bool is_interpreter_function(std::string_view name) {
@@ -122,7 +131,8 @@ Guess guess(const FrameText& frame) {
   }
   const std::string_view binary = frame.binary.empty() ? holder : frame.binary;
   const bool is_interpreters =
-      binary.empty() ? is_interpreter_function(name) : is_interpreter_file(binary);
+      binary.empty() ? is_interpreter_function(name) || is_interpreter_source(frame.file)
+                     : is_interpreter_file(binary);
   return {is_interpreters ? Interpreter : Native, is_unnamed};
 }
 

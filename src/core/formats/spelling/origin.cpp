@@ -1,23 +1,12 @@
 #include "formats/spelling/origin.hpp"
 
-#include <re2/re2.h>
-
 #include "base/text.hpp"
+#include "formats/spelling/patterns.hpp"
 #include "formats/spelling/shapes.hpp"
 #include "profile/runtimes.hpp"
 
 namespace wick::formats::spelling {
 namespace {
-
-bool has_match(std::string_view text, const RE2& pattern) {
-  return RE2::PartialMatch({text.data(), text.size()}, pattern);
-}
-
-std::string first_group(std::string_view text, const RE2& pattern) {
-  std::string group;
-  RE2::PartialMatch({text.data(), text.size()}, pattern, &group);
-  return group;
-}
 
 bool is_script(const FrameText& frame) {
   return is_hosted(frame) && frame.kind != FrameKind::Java;
@@ -26,31 +15,6 @@ bool is_script(const FrameText& frame) {
 // The path where it is known, else what the name has of it.
 std::string_view script_path(const FrameText& frame) {
   return frame.file.empty() ? script_in(frame.name) : frame.file;
-}
-
-bool is_system_script(const FrameText& frame) {
-  static const RE2 module(
-      R"(^(threading|queue|selectors|socket|ssl|subprocess)\.py$|^node:|^<frozen )");
-  static const RE2 path(R"(/python3\.\d+t?/|^node:|^<frozen )");
-  return !contains(frame.file, "-packages/") &&
-         (has_match(script_in(frame.name), module) || has_match(frame.file, path));
-}
-
-// For Go too: without its source file, a Go function may have been taken for a native one.
-bool is_system_native(const FrameText& frame) {
-  static const RE2 system_name(
-      R"(^(_|<?(std|core|alloc)::|operator new|(pthread|lll|futex|sem|epoll|clock)_|)"
-      R"(lib(c|pthread|stdc\+\+|c\+\+|gcc_s|jemalloc|tcmalloc\w*)[.-]|ld-|)"
-      R"((runtime|sync|syscall|time|net|os|io|bufio)\.|(internal|runtime)/))");
-  static const RE2 system_call(
-      "syscall|p?(read|write)(v|64)?|(recv|send)(from|to|m?msg)?|p?(poll|select)|accept4?|connect|"
-      "open(at)?(64)?|close|f(data)?sync|flock|ioctl|(u|nano)?sleep|pause|sig(timed)?wait(info)?|"
-      "wait(4|pid|id)?|sched_yield|(m|c|re|aligned_|sysm)alloc|posix_memalign|memalign|strn?dup|"
-      "mem(cpy|move|set)|mmap(64)?|start_thread|clone3?");
-  static const RE2 system_file(R"(^/usr/include/|sysdeps/|^\./(nptl|malloc|libio|elf|posix)/)");
-  return has_match(frame.name, system_name) ||
-         RE2::FullMatch({frame.name.data(), frame.name.size()}, system_call) ||
-         has_match(frame.file, system_file);
 }
 
 // Python and JavaScript name a frame's file, and the path to it tells whose it is.
@@ -97,9 +61,12 @@ bool is_stand_in(const FrameText& frame) {
   return frame.is_unnamed && frame.name.starts_with('[');
 }
 
-bool is_system(const FrameText& frame) {
-  if (frame.kind == FrameKind::Java) return starts_with_any(frame.name, {"java.", "jdk.", "sun."});
-  return is_script(frame) ? is_system_script(frame) : is_system_native(frame);
+std::string_view installed_path(std::string_view path) {
+  for (const std::string_view folder : {"site-packages/", "dist-packages/", "node_modules/"}) {
+    const size_t found = path.rfind(folder);
+    if (found != std::string_view::npos) return path.substr(found + folder.size());
+  }
+  return {};
 }
 
 std::string package_of(const FrameText& frame) {

@@ -1,4 +1,4 @@
-// Whose code a frame is, as far as its kind, name and source file tell. Any thread.
+// Which package a frame is in, as far as its kind, name and source file tell. Any thread.
 #pragma once
 
 #include <string>
@@ -13,8 +13,8 @@ bool is_hosted(const FrameText& frame);
 // It has no name, and does not even say which file it is in.
 bool is_stand_in(const FrameText& frame);
 
-// The language's runtime or standard library.
-bool is_system(const FrameText& frame);
+// "django/db/utils.py" for a file that a package manager put in place, and otherwise empty.
+std::string_view installed_path(std::string_view path);
 
 // Empty where there is none. For C, the release or else the directory that the source file is in.
 std::string package_of(const FrameText& frame);

@@ -1,0 +1,237 @@
+"""The verdict of `wick diff` and `wick check`, on profiles whose truth is known."""
+
+import json
+import random
+
+import pytest
+
+from cli import pprof_files
+from cli.pprof_files import Frame, script
+
+SITE = "/venv/lib/python3.12/site-packages"
+FRAMEWORK = ("python3", script("serve", f"{SITE}/flask/app.py"))
+STEADY = {"app;main;parse": 2000, "app;main;price": 1500, "app;main;reply": 1500}
+
+
+def judge(cli, base, new, *flags, seconds=(60, 60)):
+    """The verdict, which both commands share, with the exit status of `check`."""
+    files = [
+        f"--{name}={pprof_files.write(cli, name, counts, length)}"
+        for name, counts, length in zip(("base", "new"), (base, new), seconds)
+    ]
+    data = cli.data(*files, "--top=99", *flags, command="diff")
+    verdict = data["verdict"]
+    fails = verdict["outcome"] == "regressed"
+    if verdict["outcome"] != "undecided":
+        checked = cli.data(*files, *flags, command="check", status=6 if fails else 0)
+        assert checked["verdict"] == verdict
+        grown = [f["name"] for f in verdict["findings"] if f["change"] > 5]
+        assert [row["name"] for row in checked["regressions"]] == grown
+    return {**verdict, "data": data, "files": files}
+
+
+def summary(verdict):
+    return verdict["outcome"], *((f["name"], f["trend"]) for f in verdict["findings"])
+
+
+def scaled(counts, factor):
+    return {stack: count * factor for stack, count in counts.items()}
+
+
+def test_a_new_function_is_named_and_not_its_callees(cli):
+    steps = "".join(f"main;render;validate;step{n} 3000\n" for n in range(1, 21))
+    base = cli.file("base.folded", "main;render;marshal 100000\n")
+    new = cli.file("new.folded", f"main;render;marshal 40000\n{steps}")
+    done = cli.run("check", "--json", "--base", base, "--new", new, status=6)
+    data = json.loads(done.stdout)["data"]
+    assert summary(data["verdict"]) == ("regressed", ("validate", "new"))
+    assert [row["name"] for row in data["regressions"]] == ["validate"]
+    text = cli.run("diff", "--base", base, "--new", new).stdout
+    assert "validate is new: 0.0% → 60.0%.\n" in text
+
+
+@pytest.mark.parametrize("is_saturated", [False, True])
+def test_growth_through_many_callees_is_one_row(cli, is_saturated):
+    def side(factor):
+        counts = {f"app;_start;main;serve;search;step{n}": 160 * factor for n in range(25)}
+        counts["app;_start;main;serve;render"] = 96_000
+        return scaled(counts, 100_000 / sum(counts.values()) if is_saturated else 1)
+
+    assert summary(judge(cli, side(1), side(17.4))) == ("regressed", ("search", "grew"))
+
+
+def test_an_optimisation_is_named_and_blames_nothing(cli):
+    base = {"d;main;steady": 1000, "d;main;tuned": 1000}
+    verdict = judge(cli, base, {**base, "d;main;tuned": 200})
+    assert summary(verdict) == ("improved", ("tuned", "shrank"))
+    assert cli.run("check", *verdict["files"], "--by=share", status=6)
+
+
+@pytest.mark.parametrize("traffic", [0.4, 1, 2.5])
+def test_unchanged_code_shows_how_much_work_was_done(cli, traffic):
+    base = {**STEADY, "app;main;hash": 2000}
+    slower = judge(cli, base, scaled({**STEADY, "app;main;hash": 5000}, traffic))
+    assert summary(slower) == ("regressed", ("hash", "grew"))
+    assert slower["work"] == pytest.approx(traffic)
+    faster = judge(cli, base, scaled({**STEADY, "app;main;hash": 400}, traffic))
+    assert summary(faster) == ("improved", ("hash", "shrank"))
+
+
+def test_the_cores_of_a_dominant_function_are_the_headline(cli):
+    base = {"app;main;crunch": 4000, "app;main;reply": 200}
+    verdict = judge(cli, base, {**base, "app;main;crunch": 12_000}, seconds=(600, 600))
+    assert summary(verdict) == ("regressed", ("crunch", "grew"))
+    assert verdict["headline"].startswith("crunch got more costly: 0.067 → 0.20 cores")
+
+
+def test_where_traffic_may_be_the_cause_both_figures_are_given(cli):
+    verdict = judge(cli, {"app;main;crunch": 1200}, {"app;main;crunch": 3600})
+    assert summary(verdict) == ("undecided", ("crunch", "grew"))
+    assert "0.20 → 0.60 cores" in verdict["headline"] and "cannot tell" in verdict["headline"]
+    assert cli.run("check", *verdict["files"])
+    busier = judge(cli, STEADY, scaled(STEADY, 2))
+    assert summary(busier) == ("unchanged",) and "0.83 → 1.67 cores" in busier["headline"]
+
+
+def test_two_functions_that_trade_shares_are_undecided(cli):
+    verdict = judge(cli, {"app;a": 3000, "app;b": 3000}, {"app;a": 1000, "app;b": 5000})
+    assert summary(verdict) == ("undecided", ("a", "shrank"), ("b", "grew"))
+
+
+@pytest.mark.parametrize("overhead, outcome", [(1.5, "undecided"), (1, "regressed")])
+def test_more_requests_to_one_handler_are_no_regression(cli, overhead, outcome):
+    def side(reports, overhead):
+        counts = {FRAMEWORK: 3000 * overhead}
+        for handler, factor in ("buy", 1), ("find", 1), ("report", reports):
+            for step in "load", "render":
+                stack = (script(handler, "/app/v.py"), script(f"{handler}_{step}", "/app/v.py"))
+                counts[(*FRAMEWORK, *stack)] = 1000 * factor
+        return counts
+
+    assert summary(judge(cli, side(1, 1), side(4, overhead))) == (
+        outcome,
+        ("report (v.py)", "grew"),
+    )
+
+
+def test_the_own_function_is_named_with_its_line_and_callee(cli):
+    def side(copies):
+        build = script("build_cart", "/app/cart.py", 7)
+        copy = script("deepcopy", "/usr/lib/python3.12/copy.py")
+        view = (*FRAMEWORK, script("checkout", "/app/views.py"))
+        return {
+            (*view, build._replace(line=9), copy, copy, "_PyDict_New"): 100 * copies,
+            (*view, build): 400,
+            (*view, script("price", "/app/cart.py")): 1000,
+            FRAMEWORK: 1000,
+        }
+
+    (found,) = judge(cli, side(3), side(25))["findings"]
+    assert (found["name"], found["file"], found["line"]) == (
+        "build_cart (cart.py)",
+        "/app/cart.py",
+        9,
+    )
+    assert found["callee"] == "deepcopy (copy.py)"
+    assert (found["base_cores"], found["new_cores"]) == (0.1167, 0.4833)
+
+
+def test_a_library_that_got_slower_for_everyone_is_one_row(cli):
+    def side(cost):
+        dumps = script("dumps", f"{SITE}/ujson/dump.py")
+        views = [(*FRAMEWORK, script(f"view{n}", "/app/views.py")) for n in range(4)]
+        return {**{view: 1000 for view in views}, **{(*view, dumps): cost for view in views}}
+
+    assert summary(judge(cli, side(300), side(1500))) == ("regressed", ("dumps (dump.py)", "grew"))
+
+
+def test_separate_changes_are_each_named(cli):
+    new = {**STEADY, "app;main;parse": 6000, "app;main;log": 2500, "app;main;price": 100}
+    extra = {"app;main;auth": 1000, "app;main;route": 1000}
+    assert summary(judge(cli, {**STEADY, **extra}, {**new, **extra})) == (
+        "regressed",
+        ("parse", "grew"),
+        ("log", "new"),
+        ("price", "shrank"),
+    )
+
+
+@pytest.mark.parametrize(
+    "old, new",
+    [
+        ("billing;main;checkout", "billing;main;place_order"),
+        ("billing-1.0;main;checkout", "billing-1.1;main;checkout"),
+        ("billing;main;checkout", "invoices;main;checkout"),
+        ("billing;main;main.serve.func1", "billing;main;main.serve.func2"),
+        ("billing;main;old_outer;old_inner", "billing;main;new_outer;new_inner"),
+    ],
+)
+def test_stacks_line_up_across_a_rename(cli, old, new):
+    def side(callers, price):
+        root = callers.partition(";")[0]
+        own = {f"{callers};{name}": 1000 for name in ("load_cart", "receipt")}
+        return {**own, f"{callers};price_cart": price, f"{root};main;health": 1000}
+
+    assert summary(judge(cli, side(old, 500), side(new, 500))) == ("unchanged",)
+    verdict = judge(cli, side(old, 500), side(new, 3000))
+    assert summary(verdict) == ("regressed", ("price_cart", "grew"))
+    assert all(node[3] and node[5] for node in verdict["data"]["flamegraph"]["nodes"])
+    pairs = {(a, b) for a, b in zip(old.split(";"), new.split(";")) if a != b}
+    assert {(each["base"], each["new"]) for each in verdict["data"]["renamed"]} == pairs
+
+
+def test_anonymous_functions_line_up_when_their_lines_move(cli):
+    def side(folder, shift, costs):
+        handlers = (script("(anonymous)", f"{folder}/a.js", 0, at + shift) for at in (10, 20, 30))
+        return {("node", handler): cost for handler, cost in zip(handlers, costs)}
+
+    base = side("/ci/main", 0, (3000, 500, 1500))
+    assert summary(judge(cli, base, side("/ci/branch", 10, (3000, 500, 1500)))) == ("unchanged",)
+    verdict = judge(cli, base, side("/ci/branch", 10, (3000, 2500, 1500)))
+    assert summary(verdict) == ("regressed", ("(anonymous) (a.js:30)", "grew"))
+
+
+@pytest.mark.parametrize(
+    "new",
+    [
+        {"app;main;total": 500, "app;main;total;sum_lines": 1500},
+        {"app;main;add_up": 2000},
+        {"app;main": 2000},
+    ],
+)
+def test_work_that_only_moved_is_no_regression(cli, new):
+    assert (
+        judge(cli, {**STEADY, "app;main;total": 2000}, {**STEADY, **new})["outcome"] == "unchanged"
+    )
+
+
+def test_a_stripped_program_whose_code_moved_passes_with_a_warning(cli):
+    def side(main, *rest):
+        return {f"svc;svc+{main};svc+{address}": count for address, count in rest}
+
+    base = side("0x1050", ("0x1139", 4000), ("0x1180", 1000), ("0x11c0", 1000))
+    moved = side("0x1070", ("0x1159", 4000), ("0x11a0", 1000), ("0x11e0", 1000))
+    for new in moved, side("0x1070", ("0x1159", 5000), ("0x11a0", 1000)):
+        verdict = judge(cli, base, new)
+        assert summary(verdict) == ("unchanged",)
+        assert "svc has no function names" in cli.run("check", *verdict["files"]).stderr
+    slower = {**moved, "svc;svc+0x1070;svc+0x11a0": 4000}
+    assert summary(judge(cli, base, slower)) == ("regressed", ("svc+0x11a0", "grew"))
+
+
+def test_a_compiler_that_warms_up_is_no_regression(cli):
+    base = {("java", Frame(f"com.shop.Cart.{name}", "Cart.java")): 1000 for name in "abc"}
+    compiling = ("java", Frame("CompileBroker::compiler_thread_loop", "/src/hotspot/share/c.cpp"))
+    assert summary(judge(cli, base, {**base, compiling: 3000})) == ("unchanged",)
+
+
+def test_a_sample_of_very_many_stacks_finds_the_change_with_exact_figures(cli):
+    chooser = random.Random(3)
+    paths = [";".join(f"f{chooser.randrange(40)}" for _ in range(4)) for _ in range(12_000)]
+
+    def side(cost):
+        costs = {"parse": 2, "reply": 2, "hash": cost}
+        return {f"app;{path};{leaf}": count for path in paths for leaf, count in costs.items()}
+
+    (found,) = judge(cli, side(1), side(4))["findings"]
+    assert (found["name"], found["base_percent"], found["new_percent"]) == ("hash", 20, 50)
