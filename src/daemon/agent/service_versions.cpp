@@ -26,10 +26,16 @@ constexpr std::string_view folders_of_tools = "/bin /sbin /usr/bin /usr/sbin";
 constexpr Duration successor_wait = 3s;
 // The same for one of the system's tools, or for one that ran beside the old main program.
 constexpr Duration helper_wait = 5min;
+constexpr Duration joint_start = 10s;
 constexpr int max_ancestors = 8;
 
 bool is_wrapper(std::string_view name, std::string_view executable) {
   return is_among(name, wrappers) || is_among(base_name(executable), wrappers);
+}
+
+bool is_system_tool(const discovery::Program& program) {
+  return program.runtime.empty() &&
+         is_among(application::folder_of(program.executable), folders_of_tools);
 }
 
 bool may_be_main(const discovery::Program& program) {
@@ -75,10 +81,13 @@ bool ServiceVersions::may_succeed(const Main& main, const Process& process,
                                   sampler::SampleTime now) {
   if (main.program.empty()) return !has_master(process);
   if (process.pid == main.parent) return true;
-  const discovery::Program& program = process.identity->program;
-  const bool is_tool = program.runtime.empty() &&
-                       is_among(application::folder_of(program.executable), folders_of_tools);
+  const bool is_tool = is_system_tool(process.identity->program);
   if (process.pid == main.pid) return !is_tool;
+  // One script or supervisor started both, as when nginx stands before an application.
+  if (main.is_tool && !is_tool && process.parent == main.parent && !is_gone(process.pid) &&
+      process.started - main.started < joint_start) {
+    return true;
+  }
   if (main.last_alive == now || is_gone(process.pid)) return false;
   // One that was never seen running has no claim to be waited for.
   const bool is_helper =
@@ -105,6 +114,8 @@ void ServiceVersions::follow(Main& main, std::vector<const Process*> processes,
     main.program = process.identity->program.name;
     main.pid = process.pid;
     main.parent = process.parent;
+    main.is_tool = is_system_tool(process.identity->program);
+    main.started = process.started;
   };
   if (main.pid == 0 || is_gone(main.pid)) {
     const auto restarted = std::ranges::find_if(processes, is_main);
@@ -116,7 +127,7 @@ void ServiceVersions::follow(Main& main, std::vector<const Process*> processes,
     adopt(*each);
     main.version.clear();
     main.last_alive = is_gone(each->pid) ? sampler::SampleTime() : now;
-    break;
+    if (!main.is_tool) break;
   }
   const Process* newest = nullptr;
   for (const Process* each : processes) {

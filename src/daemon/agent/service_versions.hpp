@@ -25,6 +25,8 @@ class ServiceVersions {
     std::string version;
     uint32_t pid = 0;  // of its oldest process
     uint32_t parent = 0;
+    bool is_tool = false;
+    sampler::SampleTime started;
     sampler::SampleTime last_alive;
   };
 

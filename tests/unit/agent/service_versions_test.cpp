@@ -24,7 +24,7 @@ struct Unit {
     for (const Sampled& each : all) {
       const auto process = std::make_shared<agent::Process>();
       // No process can have an id above 2^22.
-      process->pid = each.runs ? getpid() : ++ended_pid;
+      process->pid = !each.runs ? ++ended_pid : members.size() % 2 == 0 ? getpid() : getppid();
       process->started = sampler::SampleTime(1h + each.started);
       process->identity = std::make_shared<discovery::Identity>(discovery::identify(
           place, {std::string(base_name(each.executable)), "", each.executable, each.version}, {}));
@@ -52,6 +52,11 @@ TEST_CASE("a start script and a helper take the version of the service, which a 
                           {"/opt/resize", "h", 2s, false}}) == "1");
   CHECK(unit.window(30s, {{"/opt/shop", "1", 1s, false}, {"/opt/shop", "2", 20s}}) == "12");
   CHECK(unit.window(45s, {{"/usr/bin/curl", "c", 40s, false}}) == "2");
+}
+
+TEST_CASE("an application counts before a tool of the system that was started just before it") {
+  Unit unit;
+  CHECK(unit.window(15s, {{"/usr/sbin/nginx", "n", 1s}, {"/opt/shop", "1", 2s}}) == "1");
 }
 
 TEST_CASE("another program becomes the service only once it has run alone for a while") {
