@@ -36,7 +36,7 @@ def server_cpu(api, runs=3):
 
     before = spent()
     for _ in range(runs):
-        api.request("/api/v1/profile?top=20000&max_nodes=100000&locations=true")
+        api.request("/api/v1/profile?top=20000&max_nodes=65536&frames=language&locations=true")
     return (spent() - before) / runs
 
 

@@ -21,6 +21,9 @@ class Explorer {
     this.matches = page.getByRole("status", { name: "Matches" });
     this.services = page.getByRole("navigation", { name: "Services" });
     this.series = page.getByRole("list", { name: "Series" }).getByRole("button");
+    this.verdict = page.getByRole("group", { name: "Verdict" });
+    this.findings = page.getByRole("table", { name: "Findings" }).locator("tbody tr");
+    this.leaders = page.getByRole("group", { name: /^(Busiest|Top) own code/ }).locator("p");
     this.rows = page.locator("tr.function");
   }
 
@@ -36,10 +39,6 @@ class Explorer {
 
   click(name) {
     return this.button(name).click();
-  }
-
-  finding(name) {
-    return this.page.getByRole("group", { name });
   }
 
   param(name) {

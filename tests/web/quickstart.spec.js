@@ -8,5 +8,5 @@ test("the function that a deploy made slower is named after two clicks", async (
   await ui.click("Last deploy");
   await ui.settled();
   await expect(ui.rows.first()).toContainText("shop::count_prices");
-  await expect(ui.finding("Grew most")).toContainText("shop::count_prices");
+  await expect(ui.findings.first()).toContainText("shop::count_prices");
 });

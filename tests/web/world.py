@@ -48,7 +48,7 @@ def checkout(version, pod):
 
 
 def search(busy):
-    stacks = {("search", *(f"layer{depth}" for depth in range(60)), "scan"): 50 * PERIOD}
+    stacks = {("search", *(f"std::layer{depth}" for depth in range(60)), "scan"): 50 * PERIOD}
     if busy:
         stacks["search", "reindex"] = 200 * PERIOD
     return profile("search", stacks, project="docs", version="7", instance="host")
@@ -102,6 +102,7 @@ def world(cli):
         for ending in "html", "svg":
             cli.run("diff", "checkout", "--last-deploy", "-o", f"deploy.{ending}")
         cli.run("diff", "checkout", "--last-deploy", "--type", "inuse", "-o", "leak.html")
+        cli.run("get", "store", "--state-dir", "oddities", "-o", "store.html")
         servers = {
             "history": [],
             "pyroscope": ["--server", gateway.url],

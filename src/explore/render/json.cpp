@@ -286,6 +286,7 @@ Json comparison_json(const query::Diff& diff, size_t top) {
     json["base_load"] = rounded_or_null(diff.base.load(change.self.base));
     json["new_load"] = rounded_or_null(diff.next.load(change.self.next));
     json["change"] = to_four_places(change.self.points);
+    json["within_noise"] = change.self.within_noise();
   }
   return data;
 }

@@ -110,7 +110,7 @@ test("a load is the API's, with its digits and the time that it is of", async ({
   await expect(ui.series).toHaveText(["web-a 0.35", "web-b 0.35"]);
 
   const answered = page.waitForResponse(/\/profile\?/);
-  await ui.open(`service=drip&${WHOLE}`, "oddities");
+  await ui.open(`service=drip&from=${at(0)}&to=${at(2)}`, "oddities");
   const { load } = (await (await answered).json()).data.metadata;
   expect(load).toBeLessThan(0.005);
   await expect(ui.summary).toContainText(`${load.toPrecision(2)} cores`);

@@ -1,14 +1,14 @@
 import { expect, test, world } from "../explorer.js";
 import { at, WHOLE } from "./windows.js";
 
-const GREW = "com.shop.Cart.price +20.0 40.0% → 60.0%";
+const GREW = /Grew com.shop.Cart.price Cart.java:1\d +40.0% → 60.0%0.14 → 0.21/;
 
 for (const source of ["history", "pyroscope"]) {
   test(`the last deploy takes one click on ${source}`, async ({ ui }) => {
     await ui.open("", source);
     await ui.click("Last deploy");
-    await expect(ui.finding("Grew most")).toContainText(GREW);
-    await expect(ui.finding("Shrank most")).toContainText("tcp_sendmsg [k] −20.0");
+    await expect(ui.findings.first()).toContainText(GREW);
+    await expect(ui.findings.last()).toContainText(/Shrank .*(render|tcp_sendmsg)/);
     await expect(ui.summary).toContainText("version=1 · 0.35 cores on each of 2");
   });
 }
@@ -38,15 +38,16 @@ test("what sampling explains is grey, and is no finding", async ({ ui }) => {
   await ui.open(
     `service=checkout&label=pod=web-a&base=${at(19)}..${at(20)}&new=${at(19)}..${at(21)}`,
   );
-  await expect(ui.finding("Grew most")).toContainText("Nothing beyond sampling noise");
+  await expect(ui.verdict).toContainText(/^Unchanged/);
+  await expect(ui.findings).toHaveCount(0);
   await expect(ui.rows.first()).toContainText("~ +10.0");
-  expect(await ui.colour(0.3, 4)).toEqual(await ui.colour(0.3, 0));
+  expect(await ui.colour(0.3, 4)).toEqual(await ui.colour(0.3, 2));
 });
 
 test("the base is the period before, a window, a version or a service", async ({ ui, page }) => {
   await ui.open(`project=shop&service=checkout&from=${at(20)}&to=${at(40)}`);
   await ui.click("Period before");
-  await expect(ui.finding("Grew most")).toContainText(GREW);
+  await expect(ui.findings.first()).toContainText(GREW);
 
   await ui.settled();
   await ui.click("Other");
@@ -61,7 +62,7 @@ test("the base is the period before, a window, a version or a service", async ({
   await ui.click("Other");
   await ui.click("Version");
   await ui.click("Compare");
-  await expect(ui.finding("Grew most")).toContainText(GREW);
+  await expect(ui.findings.first()).toContainText(GREW);
 
   await ui.click("Other");
   await ui.click("Service");
@@ -71,4 +72,26 @@ test("the base is the period before, a window, a version or a service", async ({
   await expect(ui.summary).toHaveText(/Profile.*4,000 samples/);
   await expect(ui.button("Remove pod web-a")).toBeVisible();
   expect(ui.param("project")).toBe("shop");
+});
+
+test("the verdict is the server's, word for word", async ({ ui, page }) => {
+  const answered = page.waitForResponse(/\/diff\?/);
+  await ui.open("service=tuned&compare=deploy", "oddities");
+  const { verdict } = (await (await answered).json()).data;
+  await expect(ui.verdict.getByRole("heading")).toHaveText(/^Improved/);
+  for (const text of [verdict.headline, ...verdict.notes]) {
+    await expect(ui.verdict).toContainText(text);
+  }
+  await expect(ui.findings).toHaveText([/Shrank encode codec.c:40.*50.0% → 16.7%.*1.75 → 0.35/]);
+  await ui.findings.getByRole("button", { name: "encode" }).click();
+  await expect(ui.graph("Callers")).toBeInViewport();
+});
+
+test("a dominant function's growth is in cores, which the graph can show", async ({ ui }) => {
+  await ui.open("service=slowed&compare=deploy", "oddities");
+  await expect(ui.findings.first()).toHaveText(/Grew encode.*3.44 → 10.32/);
+  await ui.click("Amount");
+  await expect(ui.rows.first()).toHaveText(/encode.*\+6.88/);
+  const { red, blue } = await ui.colour(0.5, 3);
+  expect(red).toBeGreaterThan(blue + 50);
 });

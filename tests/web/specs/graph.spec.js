@@ -12,7 +12,7 @@ test.beforeEach(({ ui }) => ui.open(`service=checkout&${WHOLE}`));
 test("hover gives shares, time and the line; colour gives the package", async ({ ui }) => {
   await ui.hover(0.6, 4);
   await expect(ui.tooltip).toHaveText(
-    "org.web.Page.renderPage.java:70Total20.0% 1.4 minSelf0.0% 0",
+    "org.web.Page.renderPage.java:70Total20.0% 1.4 minSelf0.0% 0Own code",
   );
   const shop = await ui.colour(0.3, 3);
   expect(await ui.colour(0.3, 4)).toEqual(shop);
@@ -82,7 +82,7 @@ test("a run of frames that pass their time on is folded until it is wanted", asy
   await ui.open(`service=search&${WHOLE}`);
   await ui.hover(0.3, 3);
   await expect(ui.tooltip).toContainText("59 frames");
-  await expect(ui.tooltip).toContainText("layer1layer2");
+  await expect(ui.tooltip).toContainText("layer1std::layer2");
   await ui.search.fill("layer30");
   await ui.hover(0.4, 4);
   await expect(ui.tooltip).toContainText("layer30");
@@ -94,6 +94,7 @@ test("a run of frames that pass their time on is folded until it is wanted", asy
 });
 
 test("the table sorts, and opens into hot lines", async ({ ui, page }) => {
+  await ui.click("All functions");
   await ui.click("Total");
   await expect(ui.rows.nth(2)).toHaveText(/Orders.handle.*70.0%/);
   await ui.click("Total");

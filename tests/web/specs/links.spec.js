@@ -94,7 +94,7 @@ test("saved pages and images work offline", async ({ ui, page, context }) => {
   await expect(ui.zoom).toContainText(world.tag);
   await expect(ui.matches).toHaveText("1 function · 20.0%");
   await page.goto(`file://${world.folder}/deploy.html`);
-  await expect(ui.finding("Grew most")).toContainText("com.shop.Cart.price +20.0");
+  await expect(ui.findings.first()).toContainText("Grew com.shop.Cart.price");
   for (const name of ["checkout", "deploy"]) {
     await page.goto(`file://${world.folder}/${name}.svg`);
     await expect(page.locator("g title", { hasText: world.tag })).toHaveCount(1);

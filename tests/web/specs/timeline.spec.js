@@ -11,7 +11,7 @@ test("cores are by instance, and a deploy is marked", async ({ ui, page }) => {
   );
   expect((mark.x - plot.x) / plot.width).toBeCloseTo(0.5, 2);
   await ui.click("Deploy 1 → 2");
-  await expect(ui.finding("Grew most")).toContainText("com.shop.Cart.price +20.0");
+  await expect(ui.findings.first()).toContainText("Grew com.shop.Cart.price");
   await page.goBack();
   await ui.click(/^web-b/);
   await expect(ui.button("Remove instance web-b")).toBeVisible();
@@ -30,7 +30,7 @@ for (const source of ["history", "pyroscope"]) {
     await expect(ui.rows.first()).toContainText("scan");
     await ui.drag(10, 11);
     await ui.click("Compare with the time around it");
-    await expect(ui.finding("Grew most")).toContainText("reindex +80.0 0.0% → 80.0%");
+    await expect(ui.findings.first()).toContainText(/New reindex.*0.0% → 80.0%/);
     await expect(ui.summary).toContainText("the surrounding time · 0.18 cores · 1.67 min · 1,900");
   });
 }

@@ -20,12 +20,12 @@ for (const source of ["history", "pyroscope"]) {
 
 test("a leak shows as bytes, though no share moves", async ({ ui, page }) => {
   await ui.open("service=checkout&type=inuse&compare=deploy");
-  await expect(ui.finding("Grew most")).toContainText("Cache.put +48 MiB 48 MiB → 96 MiB");
-  await expect(ui.rows.first()).toHaveText(/Cache.put\+48 MiB75.0% → 75.0%48 MiB → 96 MiB/);
+  await expect(ui.findings.first()).toContainText(/Grew.*Cache.put.* MiB → \d+ MiB/);
+  await expect(ui.rows.first()).toHaveText(/Cache.put ?\+48 MiB48 MiB → 96 MiB/);
   const { red, blue } = await ui.colour(0.5, 0);
   expect(red).toBeGreaterThan(blue + 50);
   await ui.click("Share");
-  await expect(ui.finding("Grew most")).toContainText("Nothing beyond sampling noise");
+  await expect(ui.rows.first()).toContainText("~ 0.0");
   await page.goto(`file://${world.folder}/leak.html`);
   await expect(ui.rows.first()).toContainText("+48 MiB");
 });

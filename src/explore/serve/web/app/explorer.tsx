@@ -13,6 +13,7 @@ import { printable, projectName } from "./format";
 import { typeFor } from "./kinds";
 import { Compare } from "./shell/compare";
 import { Filters, labelKeys, labelValues } from "./shell/filters";
+import { framesChoice, OwnPicker } from "./shell/frames";
 import { Icon, Logo } from "./shell/icons";
 import { CopyLink, Download } from "./shell/share";
 import { Sidebar } from "./shell/sidebar";
@@ -149,6 +150,7 @@ function Workspace({ view, go, plan, turn, refresh }: Props): JSX.Element {
         </header>
         <div class="toolbar">
           <TypePicker {...navigation} catalog={catalog} isFile={isFile} />
+          <OwnPicker {...navigation} />
           <Filters {...navigation} catalog={catalog} />
           <span class="spacer" />
           {query.data && isDiff(query.data) && (
@@ -189,7 +191,12 @@ function Workspace({ view, go, plan, turn, refresh }: Props): JSX.Element {
                   The start of this range is left out, because the plan no longer keeps it.
                 </p>
               )}
-              <AnswerView {...navigation} answer={query.data} hide={hide} />
+              <AnswerView
+                {...navigation}
+                answer={query.data}
+                frames={framesChoice(view, query.data)}
+                hide={hide}
+              />
             </div>
           )}
         </div>

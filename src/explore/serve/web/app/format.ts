@@ -96,6 +96,9 @@ export const placeText = ({ file = "", line }: Place): string =>
 export const projectName = (project: string): string =>
   project === ABSENT ? "No project" : printable(project);
 
+/** The file's name without its folders. */
+export const briefPlace = (place: Place): string => placeText(place).replace(/.*\//, "");
+
 /** With only the last parts of a long path. */
 export function shortPlace(place: Place): string {
   const parts = placeText(place).split("/");

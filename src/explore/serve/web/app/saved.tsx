@@ -7,12 +7,25 @@ import { AnswerView } from "./answer_view";
 import { type Answer, isDiff, metadataOf } from "./api/types";
 import { printable } from "./format";
 import { typeName } from "./kinds";
+import type { FramesChoice } from "./shell/frames";
 import { Logo } from "./shell/icons";
 import { ThemeButton } from "./shell/theme";
 import { useView } from "./view";
 
-export function Saved({ answer }: { answer: Answer }): JSX.Element {
+export interface SavedAnswers {
+  data: Answer;
+  /** If `data` lacks some. */
+  all_frames?: Answer;
+}
+
+export function Saved({ data, all_frames: whole }: SavedAnswers): JSX.Element {
   const navigation = useView("hash");
+  const showsAll = !whole || navigation.view.frames === "all";
+  const answer = (showsAll && whole) || data;
+  const frames: FramesChoice = {
+    shown: showsAll ? "all" : "language",
+    offered: whole ? ["language", "all"] : [],
+  };
   const { service, type } = metadataOf(answer);
   const kind = `${typeName(type)} ${isDiff(answer) ? "comparison" : "profile"}`;
   const title = service ? `${printable(service)} · ${kind}` : kind;
@@ -28,7 +41,7 @@ export function Saved({ answer }: { answer: Answer }): JSX.Element {
         <ThemeButton />
       </header>
       <div class="answer">
-        <AnswerView answer={answer} {...navigation} />
+        <AnswerView answer={answer} frames={frames} {...navigation} />
       </div>
     </main>
   );

@@ -16,6 +16,8 @@ const SINGLES = [
   "window",
   "peak",
   "hide_idle",
+  "frames",
+  "own",
   "by",
   "group_by",
   "compare",
@@ -26,6 +28,7 @@ const SINGLES = [
   "function",
   "zoom",
   "fold",
+  "table",
   "sort",
 ] as const;
 const LISTS = ["label", "base_label", "new_label", "hide", "unfold"] as const;
@@ -56,11 +59,18 @@ export const NO_CHOICE = {
   all: "",
   label: [],
   hide: [],
+  own: "",
   group_by: "",
   function: "",
   zoom: "",
   unfold: [],
 };
+
+export type Frames = "own" | "language" | "all";
+
+/** Unlike the API, the page leaves out an interpreter's frames unless it is told otherwise. */
+export const framesOf = ({ frames }: View): Frames =>
+  frames === "own" || frames === "all" ? frames : "language";
 
 export const isComparing = (view: View): boolean =>
   Boolean(view.compare || view.base || view.new || view.base_label.length || view.new_label.length);

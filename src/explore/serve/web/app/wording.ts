@@ -12,5 +12,8 @@ export const localised = (text: string): string =>
     isNaN(Date.parse(time)) ? time : moment(Date.parse(time)),
   );
 
-export const sentence = (text: string): string =>
-  text && `${localised(text.charAt(0).toUpperCase() + text.slice(1)).replace(/\.$/, "")}.`;
+/** It may start with a name, such as `build_cart` or `com.shop`, which keeps its case. */
+export function sentence(text: string): string {
+  const opened = text.replace(/^[a-z](?=[a-z]*[ :])/, (letter) => letter.toUpperCase());
+  return text && `${localised(opened).replace(/\.$/, "")}.`;
+}

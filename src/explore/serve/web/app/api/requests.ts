@@ -1,10 +1,19 @@
 // From a view to the API's parameters, and from an answer back to a view with fixed times.
 
-import { isComparing, isRange, mergeLabels, NO_TIME, splitLabel, type View } from "../view";
+import {
+  framesOf,
+  isComparing,
+  isRange,
+  mergeLabels,
+  NO_TIME,
+  splitLabel,
+  type View,
+} from "../view";
 import type { Params } from "./client";
 import { type Answer, type Diff, isDiff, type Metadata, metadataOf } from "./types";
 
-export const MAX_NODES = 100_000;
+/** For more, the server would hold every stack of a long range, and not know a row's service. */
+export const MAX_NODES = 65_536;
 export const MAX_ROWS = 20_000;
 
 export function timeParams(view: View): Params {
@@ -21,6 +30,8 @@ function stackParams(view: View): Params {
   return {
     hide: view.hide.map((pattern) => `(?:${pattern})`).join("|"),
     hide_idle: view.hide_idle,
+    frames: framesOf(view),
+    own: view.own,
     peak: view.compare === "surrounding" ? "" : view.peak,
   };
 }
@@ -71,7 +82,7 @@ function sideLabels(view: View, diff: Diff, side: "base" | "new"): string[] {
 
 /** The view that shows the same samples at any later time. `shown` is the timeline's range. */
 export function fixedView(view: View, answer: Answer, shown?: Metadata): View {
-  const fixed = { ...view, ...NO_TIME, ...bounds(metadataOf(answer)) };
+  const fixed = { ...view, ...NO_TIME, ...bounds(metadataOf(answer)), frames: framesOf(view) };
   if (!isDiff(answer)) return fixed;
   const { base, new: next, deploy } = answer.metadata;
   if (view.compare === "surrounding") return { ...fixed, ...bounds(base), new: rangeText(next) };

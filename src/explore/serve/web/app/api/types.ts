@@ -21,6 +21,7 @@ export interface Metadata {
   sampled_from: string | null;
   sampled_to: string | null;
   peak: { percent: number; intervals: Span[] } | null;
+  has_interpreter: boolean;
   warnings: string[];
 }
 
@@ -29,8 +30,17 @@ export interface Place {
   line?: number;
 }
 
-export interface Frame {
+/** Markers and processes have no origin. */
+export interface Named {
   name: string;
+  origin?: "own" | "library" | "standard" | "interpreter" | "kernel";
+  /** In an answer for several. */
+  service?: string;
+}
+
+export const isOwn = ({ origin }: Named): boolean => origin === "own";
+
+export interface Frame extends Named {
   kind: string;
   package?: string;
 }
@@ -48,8 +58,7 @@ export interface HotLine extends Place {
   total: number;
 }
 
-export interface TopRow {
-  name: string;
+export interface TopRow extends Named {
   self: number;
   total: number;
   self_percent: number;
@@ -57,15 +66,21 @@ export interface TopRow {
   lines: HotLine[];
 }
 
+/** An own function with the libraries that it calls, or the stacks that have none. */
+export interface Caller extends Named, Place {
+  value: number;
+  percent: number;
+  lines?: HotLine[];
+}
+
 export interface Profile {
   metadata: Metadata;
   top: TopRow[];
-  callers: { name: string; value: number; percent: number }[];
+  callers: Caller[];
   flamegraph: Graph;
 }
 
-export interface Change {
-  name: string;
+export interface Change extends Named {
   base_percent: number;
   new_percent: number;
   base_load: number | null;
@@ -104,10 +119,36 @@ export interface Comparison {
   deploy: Deploy | null;
 }
 
+export interface CallerChange extends Named, Place {
+  base_load: number | null;
+  new_load: number | null;
+  change: number;
+  within_noise: boolean;
+}
+
+export interface Finding extends Named, Place {
+  trend: "grew" | "new" | "shrank" | "gone";
+  was?: string;
+  callee?: string;
+  base_percent: number;
+  new_percent: number;
+  base_load: number | null;
+  new_load: number | null;
+}
+
+export interface Verdict {
+  outcome: "regressed" | "improved" | "unchanged" | "undecided";
+  headline: string;
+  notes: string[];
+  findings: Finding[];
+}
+
 export interface Diff {
   metadata: Comparison;
+  verdict: Verdict;
+  renamed: { base: string; new: string }[];
   changes: Change[];
-  callers: { name: string; change: number }[];
+  callers: CallerChange[];
   flamegraph: Graph;
 }
 
@@ -118,6 +159,9 @@ export const isDiff = (answer: Answer): answer is Diff => "changes" in answer;
 /** Of a profile, or of a comparison's new side. */
 export const metadataOf = (answer: Answer): Metadata =>
   isDiff(answer) ? answer.metadata.new : answer.metadata;
+
+export const sidesOf = (answer: Answer): Metadata[] =>
+  isDiff(answer) ? [answer.metadata.base, answer.metadata.new] : [answer.metadata];
 
 export interface Series {
   name: string | null;

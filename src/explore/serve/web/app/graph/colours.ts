@@ -1,16 +1,18 @@
+import { type Frame, isOwn } from "../api/types";
 import { share } from "../format";
 import { type Call, hash, type Totals, type Tree } from "./tree";
 
 export const KERNEL = "kernel";
 
 /** For the busiest packages, which a hash could make alike. */
-const DISTINCT_HUES = [255, 155, 310, 200, 0, 115];
+const DISTINCT_HUES = [155, 305, 195, 15, 110, 340];
 
-/** The packages with the most self time, and the kernel whatever its rank. */
+/** The libraries' packages with the most self time, and the kernel whatever its rank. */
 export function busiestPackages(tree: Tree): [string, number][] {
   const sums = new Map<string, number>();
   for (const { frame, self } of tree.calls) {
-    if (frame.package && self) sums.set(frame.package, (sums.get(frame.package) ?? 0) + self);
+    if (frame.package && self && !isOwn(frame))
+      sums.set(frame.package, (sums.get(frame.package) ?? 0) + self);
   }
   return [...sums]
     .sort((a, b) => b[1] - a[1])
@@ -25,17 +27,22 @@ export interface Palette {
   faded: string;
   match: string;
   matchText: string;
+  ownText: string;
+  /** For own code that did not change. */
+  ownNeutral: string;
+  ofOwn(frame?: Frame): string;
   ofPackage(name?: string): string;
   ofChange(points: number): string;
 }
 
 function packageColour(name: string, dark: boolean, hue?: number): string {
-  // Orange is the kernel's alone, and it is the only strong colour.
+  // Orange is the kernel's alone, and blue is own code's. They are the only strong colours.
   if (name === KERNEL) return dark ? "#b35a08" : "#ffab4d";
   const key = Math.imul(hash(name), 0x9e3779b1) >>> 0;
-  hue ??= 105 + ((key >>> 20) % 255);
-  const light = (dark ? 0.44 : 0.82) + ((key >>> 12) % 3) * 0.03;
-  return `oklch(${light} ${dark ? 0.09 : 0.075} ${hue})`;
+  const turn = (key >>> 20) % 160;
+  hue ??= turn < 100 ? 105 + turn : 200 + turn;
+  const light = (dark ? 0.38 : 0.84) + ((key >>> 12) % 3) * 0.03;
+  return `oklch(${light} 0.06 ${hue})`;
 }
 
 export function paletteFor(dark: boolean, tree: Tree): Palette {
@@ -53,6 +60,12 @@ export function paletteFor(dark: boolean, tree: Tree): Palette {
     faded: dark ? "#252a33" : "#eef0f3",
     match: dark ? "#b93cc4" : "#b025bd",
     matchText: "#ffffff",
+    ownText: dark ? "#0e1524" : "#ffffff",
+    ownNeutral: dark ? "#5b616d" : "#bcc0c7",
+    ofOwn(frame) {
+      const shade = frame?.package ? (hash(frame.package) % 3) - 1 : 0;
+      return `oklch(${(dark ? 0.76 : 0.52) + 0.035 * shade} ${dark ? 0.11 : 0.15} ${258 + 8 * shade})`;
+    },
     ofPackage(name) {
       if (!name) return neutral;
       let colour = packages.get(name);

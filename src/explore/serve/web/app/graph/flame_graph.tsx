@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 
+import { isOwn } from "../api/types";
 import { Tooltip } from "../shell/tooltip";
 import { useSize } from "../shell/use_size";
 import { FrameDetails } from "./frame_details";
@@ -94,6 +95,14 @@ export function FlameGraph(props: Props): JSX.Element {
     if (wanted !== undefined) reveal(wanted, 2 * ROW_HEIGHT);
     // eslint-disable-next-line react-hooks/exhaustive-deps -- and not when the user scrolls
   }, [tree, wanted, rows]);
+
+  // A framework's calls may fill the height before the program's own begin.
+  const isLaidOut = size.width > 0;
+  useLayoutEffect(() => {
+    const own = boxes.filter((box) => isOwn(box.call.frame)).sort((a, b) => b.width - a.width)[0];
+    if (own && wanted === undefined) reveal(own.row, 4 * ROW_HEIGHT);
+    // eslint-disable-next-line react-hooks/exhaustive-deps -- only as a graph opens
+  }, [tree, isLaidOut]);
 
   const columnOf = (x: number): number => Math.floor((x + 1) / pitch);
   const current =

@@ -7,6 +7,13 @@ import type { Box } from "./layout";
 import type { Totals } from "./tree";
 
 const MAX_LISTED = 12;
+const ORIGINS = {
+  own: "Own code",
+  library: "A library",
+  standard: "The standard library",
+  interpreter: "The interpreter or VM",
+  kernel: "The kernel",
+};
 
 function Part({ value, of }: { value: number; of: Metadata }): JSX.Element {
   return (
@@ -70,6 +77,7 @@ export function FrameDetails({ box, totals, withSelf }: Props): JSX.Element {
           {withSelf && row("Self", call.baseSelf, call.self)}
         </tbody>
       </table>
+      {call.frame.origin && <div class="faint">{ORIGINS[call.frame.origin]}</div>}
       {comparison && (
         <div class={change > 0 ? "grew" : change < 0 ? "shrank" : "faint"}>
           {change

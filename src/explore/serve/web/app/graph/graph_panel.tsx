@@ -4,6 +4,7 @@ import { useContext, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { Answer } from "../api/types";
 import { count, printable } from "../format";
 import { Chip, Segments } from "../shell/controls";
+import { type FramesChoice, FramesPicker } from "../shell/frames";
 import { Dark } from "../shell/theme";
 import type { Navigation } from "../view";
 import { Breadcrumb } from "./breadcrumb";
@@ -23,6 +24,7 @@ const MAX_UNFOLDED = 100;
 
 export interface AnswerProps extends Navigation {
   answer: Answer;
+  frames: FramesChoice;
   /** Drops the stacks that match a pattern. A saved file cannot. */
   hide?: (pattern: string) => void;
 }
@@ -94,6 +96,7 @@ export function GraphPanel(props: AnswerProps): JSX.Element {
     <section class="card" id="graph" aria-label="Graph">
       <header>
         <h2>Flame graph</h2>
+        <FramesPicker go={go} frames={props.frames} />
         {comparing && (
           <Segments
             label="Layout"
@@ -107,7 +110,7 @@ export function GraphPanel(props: AnswerProps): JSX.Element {
         )}
         <label
           class="check"
-          title="Show runs of frames that do little but call the next as one row"
+          title="Show runs of frames that do little but call the next as one row. Own code is never folded."
         >
           <input
             type="checkbox"

@@ -2,6 +2,7 @@
 
 import { hierarchy, type HierarchyRectangularNode, partition } from "d3-hierarchy";
 
+import { isOwn } from "../api/types";
 import type { Matches } from "./search";
 import { type Call, pathTo, type Tree, zoomKey } from "./tree";
 
@@ -41,14 +42,23 @@ export interface Scene {
 }
 
 /** The frames from `first` that only pass their time on, and the one that they pass it to. */
-function runFrom(first: Cell, path: Set<Call>, { zoom, matches }: Scene): Cell[] {
-  const isWanted = (call: Call): boolean => path.has(call) || Boolean(matches?.leading.has(call));
+function runFrom(
+  first: Cell,
+  path: Set<Call>,
+  { zoom, matches }: Scene,
+  isShown: (cell: Cell) => boolean,
+): Cell[] {
+  const isWanted = (cell: Cell): boolean =>
+    path.has(cell.data) ||
+    Boolean(matches?.leading.has(cell.data)) ||
+    (cell.data.leadsToOwn && isShown(cell));
   const run = [first];
   for (let at = first; at.children?.[0]; run.push((at = at.children[0]))) {
     const call = at.data;
     if (at.children[0].data.weight < PASSED_ON * first.data.weight) break;
     if (call === zoom || matches?.frames.has(call.frame)) break;
-    if (call.children.some((child, index) => index > 0 && isWanted(child))) break;
+    if (at !== first && isOwn(call.frame)) break;
+    if (at.children.some((child, index) => index > 0 && isWanted(child))) break;
   }
   return run;
 }
@@ -79,7 +89,7 @@ export function place(root: Cell, left: number, width: number, scene: Scene): Bo
   for (let next; (next = waiting.pop());) {
     const [cell, row] = next;
     add(cell, row);
-    const run = scene.fold && !plain.has(cell) ? runFrom(cell, path, scene) : [];
+    const run = scene.fold && !plain.has(cell) ? runFrom(cell, path, scene, isShown) : [];
     if (run[1] && scene.unfolded.has(zoomKey(run[1].data))) {
       for (const each of run.slice(0, -1)) plain.add(each);
     } else if (run.length >= LEAST_FOLDED + 2) {

@@ -9,17 +9,25 @@ import type { Tree } from "./tree";
 export function Legend({ tree, look }: { tree: Tree; look: Look }): JSX.Element {
   const { palette, totals } = look;
   const packages = useMemo(() => busiestPackages(tree), [tree]);
-  const entries = totals.comparison
+  const own = tree.root.leadsToOwn;
+  const { comparison } = totals;
+  // A share can grow because other code got faster, so the colours claim no more than that.
+  const measure = comparison?.by === "share" ? "share" : "amount";
+  const entries = comparison
     ? [
-        [palette.ofChange(20), "Grew"],
-        [palette.ofChange(-20), "Shrank"],
-        [palette.ofChange(0), unchanged(totals.comparison)],
+        [palette.ofChange(20), `Larger ${measure}`],
+        [palette.ofChange(-20), `Smaller ${measure}`],
+        [palette.ofChange(0), unchanged(comparison)],
+        ...(own ? [[palette.ownNeutral, "Own code is in bold"]] : []),
       ]
-    : packages.map(([name, self]) => [
-        palette.ofPackage(name),
-        printable(name),
-        percent(share(self, totals.next.total)),
-      ]);
+    : [
+        ...(own ? [[palette.ofOwn(), "Own code"]] : []),
+        ...packages.map(([name, self]) => [
+          palette.ofPackage(name),
+          printable(name),
+          percent(share(self, totals.next.total)),
+        ]),
+      ];
   return (
     <ul class="legend" aria-label="Colours">
       {entries.map(([colour, name, self]) => (

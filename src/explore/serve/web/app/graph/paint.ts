@@ -1,6 +1,6 @@
 // Draws boxes on a canvas that is only as tall as what is scrolled into view.
 
-import type { Frame } from "../api/types";
+import { type Frame, isOwn } from "../api/types";
 import { printable } from "../format";
 import { changeOf, type Palette } from "./colours";
 import { type Box, ROW_HEIGHT } from "./layout";
@@ -56,7 +56,9 @@ function coloursOf(box: Box, { palette, totals, matches }: Marked): [fill: strin
   // So that a match too narrow to draw can still be followed down.
   if (matches?.leading.has(call)) return [palette.neutral, palette.text];
   if (matches) return [palette.faded, palette.faintText];
-  if (totals.base) return [palette.neutral, palette.text];
+  const own = isOwn(call.frame);
+  if (totals.base) return [own ? palette.ownNeutral : palette.neutral, palette.text];
+  if (own) return [palette.ofOwn(call.frame), palette.ownText];
   return [palette.ofPackage(call.frame.package), palette.text];
 }
 
@@ -73,7 +75,6 @@ export function paint(
   canvas.width = Math.round(size.width * devicePixelRatio);
   canvas.height = Math.round(size.height * devicePixelRatio);
   context.scale(devicePixelRatio, devicePixelRatio);
-  context.font = `12px ${getComputedStyle(canvas).fontFamily}`;
   context.textBaseline = "middle";
   const snap = (x: number): number => Math.round(x * devicePixelRatio) / devicePixelRatio;
   // By colour, since setting one costs more than filling a narrow box.
@@ -93,7 +94,10 @@ export function paint(
     context.fillStyle = fill;
     for (const [x, y, width] of places) context.fillRect(x, y, width, ROW_HEIGHT - 1);
   }
+  const font = `12px ${getComputedStyle(canvas).fontFamily}`;
   for (const [box, ink, y] of labels) {
+    // Bold tells own code where colour stands for a change or a match.
+    context.font = isOwn(box.call.frame) ? `600 ${font}` : font;
     const room = box.width - 2 * TEXT_INSET;
     const frame = box.folded ? { name: `⋯ ${box.folded} frames`, kind: "marker" } : box.call.frame;
     context.fillStyle = ink;

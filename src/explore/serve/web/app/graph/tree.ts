@@ -5,6 +5,7 @@ import {
   type Comparison,
   type Frame,
   isDiff,
+  isOwn,
   type Metadata,
   type Place,
 } from "../api/types";
@@ -24,6 +25,8 @@ export interface Call {
   baseTotal: number;
   /** Its share of the whole, from 0 to 1. In a comparison, the mean of both. */
   weight: number;
+  /** It is the program's own, or has such a call below it. */
+  leadsToOwn: boolean;
 }
 
 export interface Tree {
@@ -67,7 +70,12 @@ export function addCall(calls: Call[], frame: Frame, parent?: Call, key = hash(f
     baseSelf: 0,
     baseTotal: 0,
     weight: 0,
+    leadsToOwn: false,
   };
+  if (isOwn(frame)) {
+    for (let at: Call | undefined = call; at && !at.leadsToOwn; at = at.parent)
+      at.leadsToOwn = true;
+  }
   parent?.children.push(call);
   calls.push(call);
   return call;

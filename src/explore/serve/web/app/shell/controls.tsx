@@ -8,7 +8,7 @@ import { useDismissal } from "./use_dismissal";
 interface ChoiceProps {
   label: string;
   value: string;
-  options: [value: string, text: string][];
+  options: [value: string, text: string, hint?: string][];
   disabled?: boolean;
   onChange: (value: string) => void;
 }
@@ -16,9 +16,10 @@ interface ChoiceProps {
 export function Segments({ label, value, options, disabled, onChange }: ChoiceProps): JSX.Element {
   return (
     <div class="segments" role="group" aria-label={label}>
-      {options.map(([each, text]) => (
+      {options.map(([each, text, hint]) => (
         <button
           key={each}
+          title={hint}
           aria-pressed={each === value}
           disabled={disabled}
           onClick={() => onChange(each)}
@@ -39,7 +40,7 @@ export function Select({ label, value, options, disabled, onChange }: ChoiceProp
       disabled={disabled}
       onChange={(event) => onChange(event.currentTarget.value)}
     >
-      {[...new Map(options)].map(([each, text]) => (
+      {[...new Map(options.map(([each, text]) => [each, text]))].map(([each, text]) => (
         <option key={each} value={each}>
           {printable(text)}
         </option>

@@ -179,7 +179,15 @@ function explain(problem: Problem, view: View): Explanation {
     return { title: "Wick does not answer", text: advice, retry: true };
   }
   if (code === "PROFILING_INVALID_REQUEST") {
-    const plain = { ...NO_TIME, ...NO_COMPARISON, ...toType("cpu"), peak: "", label: [], hide: [] };
+    const plain = {
+      ...NO_TIME,
+      ...NO_COMPARISON,
+      ...toType("cpu"),
+      peak: "",
+      label: [],
+      hide: [],
+      own: "",
+    };
     return { title: "This view cannot be shown", text, offers: [["Reset the view", plain]] };
   }
   return { title: "The query failed", text, retry: true };

@@ -3,24 +3,30 @@
 import type { JSX } from "preact";
 
 import {
-  type Change,
-  type Diff,
   isDiff,
+  isOwn,
   type Metadata,
+  type Named,
+  type Place,
   type Profile,
   type Side,
+  sidesOf,
 } from "../api/types";
-import { amount, count, load, percent, placeText, printable, share } from "../format";
-import { LEAST_CHANGE } from "../graph/colours";
+import { amount, count, load, percent, printable, share } from "../format";
 import type { AnswerProps } from "../graph/graph_panel";
-import { Shift, totalsText } from "../table/columns";
+import { busiestLine } from "../table/hot_lines";
 import { intervalOf, intervalText, partOfRange } from "../time";
+import type { Go } from "../view";
 import { sentence } from "../wording";
+import { FunctionLink, Line } from "./function_link";
+import { Verdict } from "./verdict";
 
 /** With fewer, a share is off by ten points or more. */
 const FEW_SAMPLES = 100;
 
-type Focus = (name: string) => void;
+const MOST_LEADERS = 3;
+/** In percent, for any but the first. */
+const LEAST_LEADER = 1;
 
 function overallLoad(metadata: Metadata): string {
   const { load: mean, load_unit: unit, level } = metadata;
@@ -50,48 +56,53 @@ function when(metadata: Metadata): string {
   return interval ? intervalText(interval) : "";
 }
 
-function FunctionLink({ name, focus }: { name: string; focus: Focus }): JSX.Element {
+type Leader = Named & Place & { percent: number };
+
+function Leaders({ title, of, go }: { title: string; of: Leader[]; go: Go }): JSX.Element {
   return (
-    <button
-      class="link name clip"
-      title={`${printable(name)}: show callers and callees`}
-      onClick={() => focus(name)}
-    >
-      {printable(name)}
-    </button>
+    <div class="leaders" role="group" aria-label={title}>
+      <h3>{title}</h3>
+      {of.map((each) => (
+        <p key={each.name}>
+          <b>{percent(each.percent)}</b> <FunctionLink name={each.name} go={go} />{" "}
+          <Line place={each} />{" "}
+          {each.service && <span class="faint clip">{printable(each.service)}</span>}
+        </p>
+      ))}
+    </div>
   );
 }
 
-function ProfileSummary({ profile, focus }: { profile: Profile; focus: Focus }): JSX.Element {
-  const { metadata, top } = profile;
-  // A wait or an allocation ends in the system's code, so whoever asked for it says more.
-  const [caller] = profile.callers;
-  const hottest = (caller && top.find(({ name }) => name === caller.name)) ?? top[0];
-  const isCaller = hottest?.name === caller?.name;
-  const part = isCaller ? "total" : "self";
-  const line = [...(hottest?.lines ?? [])].sort((a, b) => b[part] - a[part])[0];
+function ProfileSummary({ profile, go }: { profile: Profile; go: Go }): JSX.Element {
+  const { metadata, top, callers } = profile;
+  const most = metadata.type === "cpu" ? "Busiest" : "Top";
+  const leaders = callers
+    .filter((each, rank) => each.origin && (rank === 0 || each.percent >= LEAST_LEADER))
+    .slice(0, MOST_LEADERS);
+  // With no own code, the server charges the nearest to it.
+  const hasOwn = leaders.some(isOwn);
+  // Where more time has no own function than any one has, those alone would mislead.
+  const outside = callers.find((each) => !each.origin)?.percent ?? 0;
+  const isMostlyOutside = outside > (leaders[0]?.percent ?? 0);
+  const [first] = top;
+  const overall = first && { ...first, ...busiestLine(first.lines), percent: first.self_percent };
   return (
     <>
+      <Leaders
+        title={`${most} ${hasOwn ? "own code" : "code"}`}
+        of={leaders.length > 0 || !overall ? leaders : [overall]}
+        go={go}
+      />
       <div>
         <h3>
           Profile <span>{when(metadata)}</span>
         </h3>
         <p>{facts(metadata, overallLoad(metadata))}</p>
+        {!hasOwn && <p class="faint">No function was recognised as the program's own.</p>}
+        {hasOwn && isMostlyOutside && (
+          <p class="faint">{percent(outside)} is in stacks with no own function.</p>
+        )}
       </div>
-      {hottest && (
-        <div class="finding">
-          <h3>{isCaller ? "Top caller in the program" : "Busiest function"}</h3>
-          <p>
-            <FunctionLink name={hottest.name} focus={focus} />{" "}
-            <b>{percent(caller && isCaller ? caller.percent : hottest.self_percent)}</b>{" "}
-            {line && (
-              <span class="place clip" title={placeText(line)}>
-                {placeText(line).replace(/.*\//, "")}
-              </span>
-            )}
-          </p>
-        </div>
-      )}
     </>
   );
 }
@@ -113,72 +124,22 @@ function SideSummary({ name, side }: { name: string; side: Side }): JSX.Element 
   );
 }
 
-/**
- * By total, since a function that got slower often spends the time in a library. Its callers have
- * other work too, so their shares move less; where they move as much, its own self decides.
- */
-function largestChange(changes: Change[], sign: number): Change | undefined {
-  const size = (change: Change): number => sign * change.total_change;
-  const real = changes.filter((each) => !each.total_within_noise && size(each) >= LEAST_CHANGE);
-  const most = real.reduce((largest, each) => Math.max(largest, size(each)), 0);
-  return real
-    .filter((each) => size(each) >= 0.95 * most)
-    .sort((a, b) => sign * (b.change - a.change) || size(b) - size(a))[0];
-}
-
-/** Where there are callers, the one that moved most, unless its total moved the other way. */
-function largestOf({ changes, callers }: Diff, sign: number): Change | undefined {
-  const caller = callers.find(({ change }) => sign * change >= LEAST_CHANGE);
-  const row = changes.find(({ name }) => name === caller?.name);
-  return row && sign * row.total_change >= LEAST_CHANGE ? row : largestChange(changes, sign);
-}
-
-function DiffSummary({ diff, focus }: { diff: Diff; focus: Focus }): JSX.Element {
-  const finding = (title: string, sign: number): JSX.Element => {
-    const change = largestOf(diff, sign);
-    return (
-      <div class="finding" role="group" aria-label={title}>
-        <h3>{title}</h3>
-        {change ? (
-          <p>
-            <FunctionLink name={change.name} focus={focus} />{" "}
-            <Shift value={change.total_change} noise={false} of={diff.metadata} />{" "}
-            <span class="faint">{totalsText(change, diff.metadata).join(" → ")}</span>
-          </p>
-        ) : (
-          <p class="faint">
-            {diff.metadata.new.samples ? "Nothing beyond sampling noise" : "Nothing"}
-          </p>
-        )}
-      </div>
-    );
-  };
-  return (
-    <>
-      <SideSummary name="Base" side={diff.metadata.base} />
-      <SideSummary name="New" side={diff.metadata.new} />
-      {finding("Grew most", 1)}
-      {finding("Shrank most", -1)}
-    </>
-  );
-}
-
 export function Summary({ answer, go }: AnswerProps): JSX.Element {
-  const focus: Focus = (name) => go({ function: name, zoom: "" });
-  const sides = isDiff(answer) ? [answer.metadata.base, answer.metadata.new] : [answer.metadata];
+  const sides = sidesOf(answer);
   const warnings = new Set(sides.flatMap((side) => side.warnings).map(sentence));
   if (sides.some(({ samples }) => samples !== null && samples < FEW_SAMPLES)) {
     warnings.add(`With under ${FEW_SAMPLES} samples, these shares are rough.`);
   }
-  if (isDiff(answer) && sides.some(({ samples }) => samples === null)) {
-    warnings.add("This type has no margin for sampling noise, so a small change may be chance.");
-  }
   return (
     <section class="card summary" aria-label="Summary">
       {isDiff(answer) ? (
-        <DiffSummary diff={answer} focus={focus} />
+        <>
+          <Verdict diff={answer} go={go} />
+          <SideSummary name="Base" side={answer.metadata.base} />
+          <SideSummary name="New" side={answer.metadata.new} />
+        </>
       ) : (
-        <ProfileSummary profile={answer} focus={focus} />
+        <ProfileSummary profile={answer} go={go} />
       )}
       {[...warnings].map((warning) => (
         <p key={warning} class="warning">

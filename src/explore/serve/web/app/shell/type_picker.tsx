@@ -4,6 +4,7 @@ import type { JSX } from "preact";
 
 import { queryString } from "../api/client";
 import type { Catalog, Comparison } from "../api/types";
+import { loadName } from "../format";
 import { knownTypes, mayBeIdle, MEMORY_TYPES, toType, typeName } from "../kinds";
 import type { Navigation } from "../view";
 import { Segments, Select } from "./controls";
@@ -63,16 +64,14 @@ export function TypePicker({
   );
 }
 
-/** CPU has both in its table. */
-export function MeasurePicker({ go, of }: Navigation & { of: Comparison }): JSX.Element | null {
-  if (of.new.type === "cpu") return null;
+export function MeasurePicker({ go, of }: Navigation & { of: Comparison }): JSX.Element {
   return (
     <Segments
       label="Compare by"
-      value={of.by}
+      value={of.by === "share" ? "share" : "amount"}
       options={[
-        ["share", "Share"],
-        ["amount", "Amount"],
+        ["share", "Share", "Each function's share of its side"],
+        ["amount", "Amount", `In ${loadName(of.load_unit)} for each instance`],
       ]}
       onChange={(by) => go({ by })}
     />

@@ -2,7 +2,7 @@
 
 import type { ComponentChildren, JSX } from "preact";
 
-import type { Change, Comparison, Profile, TopRow } from "../api/types";
+import type { Caller, CallerChange, Change, Comparison, Metadata, TopRow } from "../api/types";
 import { amount, bareLoad, changeText, loadName, percent, share, unchanged } from "../format";
 import { LEAST_CHANGE } from "../graph/colours";
 
@@ -35,7 +35,7 @@ export function Bar({
   );
 }
 
-export function Shift({
+function Shift({
   value,
   noise,
   of,
@@ -54,42 +54,57 @@ export function Shift({
   return <b class={value > 0 ? "grew" : "shrank"}>{changeText(value, of)}</b>;
 }
 
-export function profileColumns({ metadata: { unit }, top, callers }: Profile): Column<TopRow>[] {
-  const mostSelf = top[0]?.self_percent ?? 0;
-  const called = new Map(callers.map((each) => [each.name, each]));
-  const asCaller: Column<TopRow> = {
-    key: "caller",
-    title: "As the caller",
-    hint: "In the function itself, and in the system's code that it calls",
-    value: (row) => called.get(row.name)?.value ?? 0,
+/** Of an own function, or of the stacks that have none. Those lack a row among all functions. */
+export type OwnRow = Caller & { whole?: TopRow };
+
+function measure<Row>(
+  column: Pick<Column<Row>, "key" | "title" | "hint">,
+  of: Metadata,
+  rows: Row[],
+  value: (row: Row) => number | undefined,
+): Column<Row> {
+  const most = rows.reduce((largest, row) => Math.max(largest, value(row) ?? 0), 0);
+  return {
+    ...column,
+    value: (row) => value(row) ?? 0,
     cell(row) {
-      const { value = 0, percent: part = 0 } = called.get(row.name) ?? {};
-      return <Bar value={part} most={callers[0]?.percent ?? 0} text={amount(value, unit)} />;
+      const part = value(row);
+      if (part === undefined) return;
+      return (
+        <Bar
+          value={share(part, of.total)}
+          most={share(most, of.total)}
+          text={amount(part, of.unit)}
+        />
+      );
     },
   };
-  return [
-    ...(callers.length > 0 ? [asCaller] : []),
-    {
-      key: "self",
-      title: "Self",
-      hint: "In the function itself",
-      value: (row) => row.self,
-      cell: (row) => <Bar value={row.self_percent} most={mostSelf} text={amount(row.self, unit)} />,
-    },
-    {
-      key: "total",
-      title: "Total",
-      hint: "With everything that it calls",
-      value: (row) => row.total,
-      cell: (row) => <Bar value={row.total_percent} most={100} text={amount(row.total, unit)} />,
-    },
-  ];
 }
+
+const CALLER = {
+  key: "caller",
+  title: "With libraries",
+  hint: "In the function itself and in what it calls, up to the next own function",
+};
+const SELF = { key: "self", title: "Self", hint: "In the function itself" };
+const TOTAL = { key: "total", title: "Total", hint: "With everything that it calls" };
+
+export const profileColumns = (of: Metadata, rows: TopRow[]): Column<TopRow>[] => [
+  measure(SELF, of, rows, (row) => row.self),
+  measure(TOTAL, of, rows, (row) => row.total),
+];
+
+export const ownColumns = (of: Metadata, rows: OwnRow[]): Column<OwnRow>[] => [
+  measure(CALLER, of, rows, (row) => row.value),
+  measure(SELF, of, rows, (row) => row.whole?.self),
+  measure(TOTAL, of, rows, (row) => row.whole?.total),
+];
 
 /** Any real change comes before all noise. A share moves by at most 100 points. */
 const rank = (change: number, noise: boolean): number => Math.abs(change) + (noise ? 0 : 100);
 
-function pair(before: string, after: string): JSX.Element {
+/** The base's figure and the new one. */
+export function Pair({ of: [before, after] }: { of: string[] }): JSX.Element {
   return (
     <>
       <span class="faint">{before} →</span> {after}
@@ -97,54 +112,77 @@ function pair(before: string, after: string): JSX.Element {
   );
 }
 
-/** A function's total on both sides, as they are compared. */
-export function totalsText(row: Change, { by, load_unit: unit }: Comparison): [string, string] {
-  return by === "share"
-    ? [percent(row.base_total_percent), percent(row.new_total_percent)]
-    : [bareLoad(row.base_total_load ?? 0, unit), bareLoad(row.new_total_load ?? 0, unit)];
-}
+const loads = (values: (number | null)[], { load_unit }: Comparison): JSX.Element => (
+  <Pair of={values.map((each) => bareLoad(each ?? 0, load_unit))} />
+);
 
-export function diffColumns(comparison: Comparison): Column<Change>[] {
-  const { by, load_unit: unit, base, new: next } = comparison;
-  const measure = by === "share" ? "Points of share" : `In ${loadName(unit)} for each instance`;
-  const rate: Column<Change> = {
+const measureText = ({ by, load_unit }: Comparison): string =>
+  by === "share" ? "Points of share" : `In ${loadName(load_unit)} for each instance`;
+
+const hasLoads = ({ base, new: next }: Comparison): boolean =>
+  base.load_per_instance !== null && next.load_per_instance !== null;
+
+type Moved = Pick<Change, "base_load" | "new_load" | "change" | "within_noise">;
+
+/** For what a function spends itself, which is `what` and lies `where`. */
+function movedColumns(of: Comparison, what: string, where: string): Column<Moved>[] {
+  const change: Column<Moved> = {
+    key: "change",
+    title: `${what} change`,
+    hint: `${measureText(of)}, ${where}`,
+    value: (row) => rank(row.change, row.within_noise),
+    cell: (row) => <Shift value={row.change} noise={row.within_noise} of={of} />,
+  };
+  const rate: Column<Moved> = {
     key: "cores",
-    title: `Self, in ${loadName(unit)}`,
+    title: `${what}, in ${loadName(of.load_unit)}`,
     hint: "For each instance. Unlike a share, it does not move when other functions do.",
     value: (row) => row.new_load ?? 0,
-    cell: (row) => pair(bareLoad(row.base_load ?? 0, unit), bareLoad(row.new_load ?? 0, unit)),
+    cell: (row) => loads([row.base_load, row.new_load], of),
   };
+  return hasLoads(of) ? [change, rate] : [change];
+}
+
+function totalColumns(of: Comparison): Column<Change>[] {
   return [
-    {
-      key: "change",
-      title: "Self change",
-      hint: `${measure}, in the function itself`,
-      value: (row) => rank(row.change, row.within_noise),
-      cell: (row) => <Shift value={row.change} noise={row.within_noise} of={comparison} />,
-    },
-    {
-      key: "self",
-      title: by === "share" ? "Self" : "Self, as a share",
-      hint: "In the function itself",
-      value: (row) => row.new_percent,
-      cell: (row) => pair(percent(row.base_percent), percent(row.new_percent)),
-    },
-    ...(base.load_per_instance !== null && next.load_per_instance !== null ? [rate] : []),
     {
       key: "total_change",
       title: "Total change",
-      hint: `${measure}, with everything that it calls`,
+      hint: `${measureText(of)}, with everything that it calls`,
       value: (row) => rank(row.total_change, row.total_within_noise),
-      cell: (row) => (
-        <Shift value={row.total_change} noise={row.total_within_noise} of={comparison} />
-      ),
+      cell: (row) => <Shift value={row.total_change} noise={row.total_within_noise} of={of} />,
     },
     {
-      key: "total",
-      title: "Total",
-      hint: "With everything that it calls",
+      ...TOTAL,
       value: (row) => row.new_total_percent,
-      cell: (row) => pair(...totalsText(row, comparison)),
+      cell: (row) =>
+        of.by === "share" ? (
+          <Pair of={[row.base_total_percent, row.new_total_percent].map(percent)} />
+        ) : (
+          loads([row.base_total_load, row.new_total_load], of)
+        ),
     },
   ];
 }
+
+export function diffColumns(of: Comparison): Column<Change>[] {
+  const [change, ...rate] = movedColumns(of, "Self", "in the function itself");
+  const shares: Column<Change> = {
+    ...SELF,
+    title: of.by === "share" ? "Self" : "Self, as a share",
+    value: (row) => row.new_percent,
+    cell: (row) => <Pair of={[row.base_percent, row.new_percent].map(percent)} />,
+  };
+  return [change!, shares, ...rate, ...totalColumns(of)];
+}
+
+export type OwnChange = CallerChange & { whole?: Change };
+
+export const ownDiffColumns = (of: Comparison): Column<OwnChange>[] => [
+  ...movedColumns(of, "Own", "in the function itself and the libraries that it calls"),
+  ...totalColumns(of).map((column): Column<OwnChange> => ({
+    ...column,
+    value: ({ whole }) => (whole ? column.value(whole) : 0),
+    cell: ({ whole }) => whole && column.cell(whole),
+  })),
+];

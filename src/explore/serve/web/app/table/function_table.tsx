@@ -1,51 +1,129 @@
-import { type ComponentChildren, Fragment, type JSX } from "preact";
+import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 
 import { MAX_ROWS } from "../api/requests";
-import { isDiff, metadataOf } from "../api/types";
+import { isDiff, isOwn, type Named } from "../api/types";
 import { count, printable } from "../format";
 import type { AnswerProps } from "../graph/graph_panel";
 import { matcher, namePattern } from "../graph/search";
+import { Segments } from "../shell/controls";
+import { Line, showInGraph } from "../shell/function_link";
 import { Icon } from "../shell/icons";
-import { type Column, diffColumns, profileColumns } from "./columns";
-import { HotLines } from "./hot_lines";
+import type { View } from "../view";
+import { type Listing, listingOf } from "./listings";
 
 const FIRST_ROWS = 15;
 const MORE_ROWS = 100;
+/** It is no function, so it follows them however large it is. */
+const OUTSIDE = "[outside own code]";
 
-interface Props<Row> extends AnswerProps {
-  title: string;
-  rows: Row[];
-  columns: Column<Row>[];
-  usualSort: string;
-  details(row: Row): ComponentChildren;
-}
-
-/** `sort` is a column's key, with "-" in front to reverse it. */
-function sorted<Row extends { name: string }>(
-  rows: Row[],
-  columns: Column<Row>[],
-  sort: string,
-): Row[] {
+/**
+ * `sort` is a column's key, with "-" in front to reverse it. Rows with nothing in that column come
+ * last either way, as `blank`.
+ */
+function sorted({ rows, columns }: Listing, sort: string): { filled: Named[]; blank: Named[] } {
   const column = columns.find(({ key }) => key === sort.replace(/^-/, ""));
-  const order = [...rows].sort(
-    column ? (a, b) => column.value(b) - column.value(a) : (a, b) => (a.name < b.name ? -1 : 1),
-  );
-  return sort.startsWith("-") ? order.reverse() : order;
+  const filled = rows
+    .filter((row) => !column || column.value(row) > 0)
+    .sort(
+      column ? (a, b) => column.value(b) - column.value(a) : (a, b) => (a.name < b.name ? -1 : 1),
+    );
+  if (sort.startsWith("-")) filled.reverse();
+  filled.sort((a, b) => Number(a.name === OUTSIDE) - Number(b.name === OUTSIDE));
+  return { filled, blank: rows.filter((row) => column?.value(row) === 0) };
 }
 
-function Table<Row extends { name: string }>(props: Props<Row>): JSX.Element {
-  const { title, rows, columns, view, go, hide } = props;
-  const { frames } = props.answer.flamegraph;
-  const [limit, setLimit] = useState(FIRST_ROWS);
+/** A search is of every function, and so is a link's sort by a column that both tables have. */
+const asksForOwn = ({ table, sort, search }: View): boolean =>
+  table ? table === "own" : !search && ["", "caller", "-caller"].includes(sort);
+
+interface RowProps extends Pick<AnswerProps, "go" | "hide"> {
+  row: Named;
+  listing: Listing;
+  withService: boolean;
+  isOpen: boolean;
+  toggle: () => void;
+}
+
+function FunctionRow({
+  row,
+  listing,
+  withService,
+  isOpen,
+  toggle,
+  go,
+  hide,
+}: RowProps): JSX.Element {
+  const name = printable(row.name);
+  const details = listing.details(row);
+  return (
+    <>
+      <tr class={`function ${isOwn(row) ? "own" : ""}`} onClick={toggle}>
+        <td>
+          <button class="plain" aria-expanded={isOpen} title={name}>
+            <Icon name="right" />
+            <span class="name clip">{name}</span> <Line place={listing.place(row)} />
+          </button>
+        </td>
+        {withService && <td class="service clip">{printable(row.service ?? "")}</td>}
+        {listing.columns.map((column) => (
+          <td key={column.key}>{column.cell(row)}</td>
+        ))}
+      </tr>
+      {isOpen && (
+        <tr class="opened">
+          <td colSpan={listing.columns.length + (withService ? 2 : 1)}>
+            {details ? (
+              <>
+                {details}
+                <div class="row">
+                  <button class="small" onClick={() => showInGraph(row.name, go)}>
+                    Callers and callees
+                  </button>
+                  {hide && (
+                    <button class="small" onClick={() => hide(namePattern(row.name))}>
+                      Hide these stacks
+                    </button>
+                  )}
+                </div>
+              </>
+            ) : (
+              <p class="faint">
+                These stacks have no own function. They are a server's or runtime's own work, such
+                as accepting requests, compiling or collecting garbage.
+              </p>
+            )}
+          </td>
+        </tr>
+      )}
+    </>
+  );
+}
+
+export function FunctionTable({
+  answer,
+  frames: choice,
+  view,
+  go,
+  hide,
+}: AnswerProps): JSX.Element {
+  const [more, setMore] = useState(0);
   const [opened, setOpened] = useState<string>();
+  // With only own frames, all functions are the program's, and their self has the libraries.
+  const hasChoice = choice.shown !== "own" && answer.callers.some(({ origin }) => origin);
+  const own = hasChoice && asksForOwn(view);
+  const listing = useMemo(() => listingOf(answer, own), [answer, own]);
+  const { rows, columns } = listing;
+  const withService = useMemo(() => rows.some((row) => row.service), [rows]);
   const keys = [...columns.map(({ key }) => key), "name"];
-  const sort = keys.includes(view.sort.replace(/^-/, "")) ? view.sort : props.usualSort;
-  const ordered = useMemo(() => sorted(rows, columns, sort), [rows, columns, sort]);
+  const sort = keys.includes(view.sort.replace(/^-/, "")) ? view.sort : listing.usualSort;
+  const { filled, blank } = useMemo(() => sorted(listing, sort), [listing, sort]);
+  const { frames } = answer.flamegraph;
   const found = useMemo(() => {
     const matches = matcher(view.search, frames);
-    return matches ? ordered.filter((row) => matches(row.name)) : ordered;
-  }, [ordered, view.search, frames]);
+    return [...filled, ...blank].filter((row) => matches?.(row.name) ?? true);
+  }, [filled, blank, view.search, frames]);
+  const limit = more + Math.min((!view.search && filled.length) || FIRST_ROWS, FIRST_ROWS);
 
   const heading = (key: string, text: string, hint?: string): JSX.Element => {
     const [usual, reversed] =
@@ -57,25 +135,37 @@ function Table<Row extends { name: string }>(props: Props<Row>): JSX.Element {
         <button
           class="plain"
           title={hint}
-          onClick={() => go({ sort: sort === key ? `-${key}` : key })}
+          onClick={() =>
+            go({ sort: sort === key ? `-${key}` : key, table: own ? "own" : view.table })
+          }
         >
           {text}
         </button>
       </th>
     );
   };
-  const focus = (name: string): void => {
-    go({ function: name, zoom: "" });
-    document.getElementById("graph")?.scrollIntoView();
-  };
+  const title = isDiff(answer)
+    ? "Changed functions"
+    : `${answer.metadata.type === "cpu" ? "Busiest" : "Top"} functions`;
   return (
     <section class="card" aria-label={title}>
       <header>
         <h2>{title}</h2>
+        {hasChoice && (
+          <Segments
+            label="Functions"
+            value={own ? "own" : "all"}
+            options={[
+              ["own", answer.callers.some(isOwn) ? "Own functions" : "Callers"],
+              ["all", "All functions"],
+            ]}
+            onChange={(table) => go({ table, sort: "" })}
+          />
+        )}
         <span class="faint">
-          {found !== ordered && `${found.length.toLocaleString("en")} of `}
+          {found.length < rows.length && `${found.length.toLocaleString("en")} of `}
           {rows.length >= MAX_ROWS && "the first "}
-          {count(rows.length, "function")}
+          {count(rows.length, "row")}
         </span>
       </header>
       <table
@@ -84,99 +174,27 @@ function Table<Row extends { name: string }>(props: Props<Row>): JSX.Element {
         <thead>
           <tr>
             {heading("name", "Function")}
+            {withService && <th class="service">Service</th>}
             {columns.map((column) => heading(column.key, column.title, column.hint))}
           </tr>
         </thead>
         <tbody>
           {found.slice(0, limit).map((row) => (
-            <Fragment key={row.name}>
-              <tr
-                class="function"
-                onClick={() => setOpened(opened === row.name ? undefined : row.name)}
-              >
-                <td>
-                  <button
-                    class="plain"
-                    aria-expanded={opened === row.name}
-                    title={printable(row.name)}
-                  >
-                    <Icon name="right" />
-                    <span class="name clip">{printable(row.name)}</span>
-                  </button>
-                </td>
-                {columns.map((column) => (
-                  <td key={column.key}>{column.cell(row)}</td>
-                ))}
-              </tr>
-              {opened === row.name && (
-                <tr class="opened">
-                  <td colSpan={keys.length}>
-                    {props.details(row)}
-                    <div class="row">
-                      <button class="small" onClick={() => focus(row.name)}>
-                        Callers and callees
-                      </button>
-                      {hide && (
-                        <button class="small" onClick={() => hide(namePattern(row.name))}>
-                          Hide these stacks
-                        </button>
-                      )}
-                    </div>
-                  </td>
-                </tr>
-              )}
-            </Fragment>
+            <FunctionRow
+              key={row.name}
+              {...{ row, listing, withService, go, hide }}
+              isOpen={opened === row.name}
+              toggle={() => setOpened(opened === row.name ? undefined : row.name)}
+            />
           ))}
         </tbody>
       </table>
-      {found.length === 0 && <p class="note">No function matches the search.</p>}
+      {found.length === 0 && <p class="note">No {own && "own "}function matches the search.</p>}
       {found.length > limit && (
-        <button class="link more" onClick={() => setLimit(limit + MORE_ROWS)}>
+        <button class="link more" onClick={() => setMore(more + MORE_ROWS)}>
           Show more
         </button>
       )}
     </section>
-  );
-}
-
-export function FunctionTable(props: AnswerProps): JSX.Element {
-  const { answer } = props;
-  const metadata = metadataOf(answer);
-  const forProfile = useMemo(() => (isDiff(answer) ? [] : profileColumns(answer)), [answer]);
-  const forDiff = useMemo(() => (isDiff(answer) ? diffColumns(answer.metadata) : []), [answer]);
-  if (!isDiff(answer)) {
-    return (
-      <Table
-        {...props}
-        title={metadata.type === "cpu" ? "Busiest functions" : "Top functions"}
-        rows={answer.top}
-        columns={forProfile}
-        usualSort={answer.callers.length > 0 ? "caller" : "self"}
-        details={(row) => <HotLines title="Hot lines" lines={row.lines} of={metadata} />}
-      />
-    );
-  }
-  // Time that is spread over many callees stands out in no function's self.
-  const onlyTotalsMoved =
-    answer.changes.every((row) => row.within_noise) &&
-    answer.changes.some((row) => !row.total_within_noise);
-  return (
-    <Table
-      {...props}
-      title="Changed functions"
-      rows={answer.changes}
-      columns={forDiff}
-      usualSort={onlyTotalsMoved ? "total_change" : "change"}
-      details={(row) => (
-        <>
-          {row.new_total > 0 && (
-            <HotLines title="Hot lines, new" lines={row.new_lines} of={metadata} />
-          )}
-          {row.base_total > 0 && (
-            <HotLines title="Hot lines, base" lines={row.base_lines} of={answer.metadata.base} />
-          )}
-        </>
-      )}
-    />
   );
 }

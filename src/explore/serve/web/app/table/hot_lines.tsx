@@ -10,7 +10,14 @@ interface Props {
   of: Metadata;
 }
 
+const bySelf = (lines: HotLine[]): HotLine[] =>
+  [...lines].sort((a, b) => b.self - a.self || b.total - a.total);
+
+/** Where a function spends its self, or if it has none, its total. */
+export const busiestLine = (lines: HotLine[]): HotLine | undefined => bySelf(lines)[0];
+
 export function HotLines({ title, lines, of }: Props): JSX.Element {
+  const most = share(Math.max(...lines.map((line) => line.total)), of.total);
   if (lines.length === 0) return <p class="faint">{title}: none are known for this function.</p>;
   return (
     <table class="lines stacked" aria-label={title}>
@@ -22,18 +29,14 @@ export function HotLines({ title, lines, of }: Props): JSX.Element {
         </tr>
       </thead>
       <tbody>
-        {lines.map((line) => (
+        {bySelf(lines).map((line) => (
           <tr key={placeText(line)}>
             <td class="place" title={placeText(line)}>
               {shortPlace(line)}
             </td>
             {[line.self, line.total].map((value, at) => (
               <td key={at}>
-                <Bar
-                  value={share(value, of.total)}
-                  most={share(lines[0]!.total, of.total)}
-                  text={amount(value, of.unit)}
-                />
+                <Bar value={share(value, of.total)} most={most} text={amount(value, of.unit)} />
               </td>
             ))}
           </tr>
