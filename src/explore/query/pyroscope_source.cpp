@@ -18,6 +18,7 @@ using pyroscope::Span;
 
 constexpr size_t max_type_ids = 16;
 constexpr size_t max_label_keys = 256;
+constexpr size_t few_services = 8;
 
 Span span_of(const TimeRange& range) {
   return Span::of(range.from, range.to);
@@ -276,16 +277,19 @@ Result<Sums> PyroscopeSource::activity(const Selector& selector, Duration step) 
   const Span span = span_of(selector.range);
   pyroscope::PointsQuery query{{}, {std::string(host_label)}, span.from, step / 1ms};
   Sums sums;
+  const auto add = [&](const Labels& host, Span at, int64_t /*sum*/) {
+    return sums.add(host, (at.from - span.from) / query.step, 1);
+  };
   for (const std::string& id : TRY(type_ids(querier, selector))) {
     query.type_id = id;
     auto scopes = TRY(querier.scopes(id, selector.all_labels(), span));
     if (scopes.size() > pyroscope::Method::most_parallel) {
-      scopes.resize(pyroscope::Method::most_parallel);
-      scopes.front().span = span;
+      TRY(querier.points(query, {{scopes.front().selector, span}}, add));
+      scopes.erase(scopes.begin());
+      // An index that shows nothing has yet to catch up with a new host.
+      if (sums.total() > 0) scopes.resize(few_services);
     }
-    TRY(querier.points(query, std::move(scopes), [&](const Labels& host, Span at, int64_t) {
-      return sums.add(host, (at.from - span.from) / query.step, 1);
-    }));
+    TRY(querier.points(query, std::move(scopes), add));
   }
   return sums;
 }

@@ -17,7 +17,7 @@ std::optional<std::string> load(const Metadata& metadata) {
   const auto figure = metadata.load(metadata.total, metadata.load_time());
   if (!figure || metadata.measured.type.is_level()) return std::nullopt;
   const std::string unit = metadata.load_unit();
-  const std::string text = quantity(*figure, unit) + (unit == "threads" ? " on average" : "");
+  std::string text = quantity(*figure, unit) + (unit == "threads" ? " on average" : "");
   if (std::chrono::abs(metadata.load_time() - metadata.length()) <= metadata.length() / 50)
     return text;
   return fmt::format("{} over the {} sampled", text, rounded_duration(metadata.load_time()));
