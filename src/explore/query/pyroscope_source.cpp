@@ -19,6 +19,7 @@ using pyroscope::Span;
 constexpr size_t max_type_ids = 16;
 constexpr size_t max_label_keys = 256;
 constexpr size_t few_services = 8;
+constexpr size_t many_services = 256;
 
 Span span_of(const TimeRange& range) {
   return Span::of(range.from, range.to);
@@ -283,7 +284,9 @@ Result<Sums> PyroscopeSource::activity(const Selector& selector, Duration step) 
   for (const std::string& id : TRY(type_ids(querier, selector))) {
     query.type_id = id;
     auto scopes = TRY(querier.scopes(id, selector.all_labels(), span));
-    if (scopes.size() > pyroscope::Method::most_parallel) {
+    // One host's silence is taken for an outage, so it is worth more requests to be sure of it.
+    const bool is_of_one_host = selector.labels.contains(host_label);
+    if (scopes.size() > (is_of_one_host ? many_services : pyroscope::Method::most_parallel)) {
       TRY(querier.points(query, {{scopes.front().selector, span}}, add));
       scopes.erase(scopes.begin());
       // An index that shows nothing has yet to catch up with a new host.
