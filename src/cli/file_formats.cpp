@@ -15,7 +15,7 @@
 namespace wick::cli {
 namespace {
 
-std::string encode_stacks(const Export& content, std::string (*write)(const Profile&)) {
+std::string encode_stacks(const Export& content, const auto& write) {
   const int64_t scale = content.metadata.scale;
   if (content.options.frames == query::Frames::All)
     return scale == 1 ? write(content.profile)
@@ -25,8 +25,12 @@ std::string encode_stacks(const Export& content, std::string (*write)(const Prof
 }
 
 std::string encode_pprof(const Export& content) {
+  Labels more;
+  if (const Duration ran = content.metadata.ran;
+      ran > Duration() && ran != content.profile.duration)
+    more.emplace(query::load_time_label, std::to_string(ran.count()));
   return formats::gzip(
-      encode_stacks(content, [](const Profile& all) { return formats::write_pprof(all); }));
+      encode_stacks(content, [&](const Profile& all) { return formats::write_pprof(all, more); }));
 }
 
 std::string encode_folded(const Export& content) {
