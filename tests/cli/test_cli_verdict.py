@@ -2,6 +2,7 @@
 
 import json
 import random
+import time
 
 import pytest
 
@@ -223,6 +224,20 @@ def test_a_compiler_that_warms_up_is_no_regression(cli):
     base = {("java", Frame(f"com.shop.Cart.{name}", "Cart.java")): 1000 for name in "abc"}
     compiling = ("java", Frame("CompileBroker::compiler_thread_loop", "/src/hotspot/share/c.cpp"))
     assert summary(judge(cli, base, {**base, compiling: 3000})) == ("unchanged",)
+
+
+@pytest.mark.parametrize("price, status", [(300, 0), (900, 6)])
+def test_the_start_of_a_new_version_is_no_regression(cli, price, status):
+    first = int(time.time()) - 600
+    for index in range(16):
+        version, starts = 1 + index // 8, index == 8
+        text = f"app;price {price if version == 2 else 300}\napp;parse 300\napp;reply 300\n"
+        path = cli.file("w.folded", text + "app;load_catalog 9000\n" * starts)
+        cli.remember(path, first + 15 * (index + 1), service_name="api", version=version)
+    for sides in ["--last-deploy"], ["--base=version=1", "--new=version=2"]:
+        verdict = cli.data("api", *sides, command="check", status=status)["verdict"]
+        assert [found["name"] for found in verdict["findings"]] == ["price"] * bool(status)
+        assert "load_catalog grew only while the new version was starting" in verdict["notes"][-1]
 
 
 def test_a_sample_of_very_many_stacks_finds_the_change_with_exact_figures(cli):

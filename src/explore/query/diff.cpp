@@ -110,10 +110,36 @@ void settle_figures(Diff& diff, const std::vector<TopRow>& caller_lines) {
       finding.site.line = line.site.line;
     }
   };
+  diff.verdict.visit_findings(settle);
+}
+
+// A process that has just started loads code, fills caches and runs what its JIT has not compiled.
+void discount_warm_up(Diff& diff, const Sides& sides, ReportOptions options) {
   Verdict& verdict = diff.verdict;
-  std::ranges::for_each(verdict.best.findings, settle);
-  std::ranges::for_each(verdict.best.unproven, settle);
-  if (verdict.rival) std::ranges::for_each(verdict.rival->findings, settle);
+  if (!sides.without_warm_up || verdict.outcome == Outcome::Unchanged) return;
+  options.max_nodes = 0;
+  options.locations = false;
+  const auto warm_sides = sides.without_warm_up();
+  if (!warm_sides) return;
+  auto warm = compare(*warm_sides, Measure::Usual, options, verdict.limit);
+  if (!warm) return;
+  const std::vector<Finding>& findings = verdict.best.findings;
+  const Explanation& later = warm->verdict.best;
+  const auto is_first = [&](const Finding& finding) {
+    return !findings.empty() && finding.site.name == findings.front().site.name;
+  };
+  // Fewer samples may only have left it unproven.
+  if (std::ranges::any_of(later.unproven, is_first)) return;
+  const bool has_gone = !findings.empty() && std::ranges::none_of(later.findings, is_first);
+  std::string passing = has_gone && findings.front().is_growth() ? findings.front().site.name : "";
+  verdict = std::move(warm->verdict);
+  verdict.warm_up = std::move(passing);
+  verdict.visit_findings([&](Finding& finding) {
+    finding.base = std::llround(percent(finding.base, warm->base.metadata.total) / 100 *
+                                static_cast<double>(diff.base.metadata.total));
+    finding.next = std::llround(percent(finding.next, warm->next.metadata.total) / 100 *
+                                static_cast<double>(diff.next.metadata.total));
+  });
 }
 
 void add_warnings(Diff& diff, const Compared& next, const Alignment& alignment) {
@@ -163,6 +189,7 @@ Result<Diff> compare(const Sides& sides, Measure by, const ReportOptions& option
   diff.verdict =
       judge(base.judged(base_ids, diff.base), next.judged(next_ids, diff.next), alignment,
             {limit, TRY(settle_measure(diff, Measure::Usual)) == Measure::Amount, are_files});
+  discount_warm_up(diff, sides, options);
   for (const auto& [function, name, was] : alignment.functions) {
     if (!was.empty()) diff.renamed.emplace_back(was, name);
   }

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "query/file_source.hpp"
+#include "query/load_time.hpp"
 
 namespace wick::query {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration default_deploy_window = 30min;
+constexpr Duration longest_warm_up = 2min;
 
 struct Choice {
   Selector selector;
@@ -174,6 +176,29 @@ Result<T> on_side(const std::string& side, Result<T> answer) {
   return answer;
 }
 
+Result<Sides> fetch_both(const Gate& gate, const Request& request, const Choices& choices) {
+  const auto launch = gate.source().is_concurrent() ? std::launch::async | std::launch::deferred
+                                                    : std::launch::deferred;
+  auto fetched_base = std::async(launch, [&] { return fetch_side(gate, request, choices.base); });
+  Side next = TRY(on_side("new", fetch_side(gate, request, choices.next)));
+  Side base = TRY(on_side("base", fetched_base.get()));
+  return Sides{std::move(base), std::move(next), choices.deploy};
+}
+
+Result<Sides> fetch_warm(const Gate& gate, Request request, Choices choices) {
+  request.view.value().max_nodes = 0;
+  request.view->locations = false;
+  for (Choice* choice : {&choices.base, &choices.next}) {
+    if (!choice->file.empty() || !choice->selector.parts.empty()) continue;
+    const std::vector<Stretch> ran = TRY(load_time(gate.source(), choice->selector));
+    WallTime& from = choice->selector.range.from;
+    // A base that was there before its range is warm already.
+    if (ran.empty() || (choice == &choices.base && ran.front().from <= from)) continue;
+    from = ran.front().from + std::min(longest_warm_up, (ran.back().to - ran.front().from) / 3);
+  }
+  return fetch_both(gate, request, choices);
+}
+
 }  // namespace
 
 Result<Sides> fetch_sides(const Gate& gate, Request request, const SidesRequest& asked,
@@ -204,12 +229,17 @@ Result<Sides> fetch_sides(const Gate& gate, Request request, const SidesRequest&
     if (choice->file.empty())
       choice->selector = TRY(gate.without_open_window(request, choice->selector));
   }
-  const auto launch = gate.source().is_concurrent() ? std::launch::async | std::launch::deferred
-                                                    : std::launch::deferred;
-  auto fetched_base = std::async(launch, [&] { return fetch_side(gate, request, choices.base); });
-  Side next = TRY(on_side("new", fetch_side(gate, request, choices.next)));
-  Side base = TRY(on_side("base", fetched_base.get()));
-  return Sides{std::move(base), std::move(next), choices.deploy};
+  Sides sides = TRY(fetch_both(gate, request, choices));
+  const auto version_of = [](const Choice& choice) {
+    return choice.file.empty() ? label_value(choice.selector.labels, version_label) : "";
+  };
+  if (!version_of(choices.next).empty() && version_of(choices.next) != version_of(choices.base) &&
+      !choices.next.selector.type_or_cpu().is_level()) {
+    sides.without_warm_up = [&gate, request, choices] {
+      return fetch_warm(gate, request, choices);
+    };
+  }
+  return sides;
 }
 
 }  // namespace wick::query

@@ -1,6 +1,7 @@
 // Works out which two sets of samples a comparison means, and fetches them. One thread.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -30,6 +31,9 @@ struct Sides {
   Side base;
   Side next;
   std::optional<Deploy> deploy;
+  // Set if they are two versions. It fetches them again without the time in which each started, and
+  // needs the gate still.
+  std::function<Result<Sides>()> without_warm_up;
 };
 
 // A problem with one side has the detail "side": "base" or "new".

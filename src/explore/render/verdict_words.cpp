@@ -129,6 +129,10 @@ std::vector<std::string> verdict_notes(const query::Diff& diff) {
         fmt::format("All that {} calls grew alike, so it may only be called more often.",
                     verdict.best.findings.front().site.name));
   }
+  if (!verdict.warm_up.empty()) {
+    notes.push_back(fmt::format(
+        "{} grew only while the new version was starting, so it is left out.", verdict.warm_up));
+  }
   for (const Finding& finding : verdict.best.unproven) {
     notes.push_back(fmt::format("More samples would tell whether {}.", statement(diff, finding)));
   }

@@ -43,6 +43,14 @@ struct Verdict {
   // The new side's load over the base's, if that has clearly changed and no function explains it.
   std::optional<double> even_change;
   std::vector<std::string> moved;  // as in Alignment
+  std::string warm_up;             // a function that grew only while the new version started
+
+  void visit_findings(const auto& visit) {
+    for (Finding& finding : best.findings) visit(finding);
+    for (Finding& finding : best.unproven) visit(finding);
+    if (!rival) return;
+    for (Finding& finding : rival->findings) visit(finding);
+  }
 
   bool is_over_limit(const Finding& finding) const {
     return std::abs(finding.points) > limit + 1e-9;
