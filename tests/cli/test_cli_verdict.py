@@ -206,6 +206,41 @@ def test_work_that_only_moved_is_no_regression(cli, new):
     )
 
 
+@pytest.mark.parametrize("is_moved, outcome", [(True, "unchanged"), (False, "regressed")])
+def test_only_a_call_that_a_function_took_over_offsets_its_growth(cli, is_moved, outcome):
+    view, price = script("view", "/app/v.py"), script("price", "/app/v.py")
+    render = script("render", f"{SITE}/jinja2/runtime.py")
+    steady = {("python3", script(name, "/app/v.py")): 800 for name in ("log", "report")}
+    base = {**steady, ("python3", view, price): 1600, ("python3", view, render): 1200}
+    new = {**base, ("python3", view, render): 400}
+    new[
+        ("python3", view, price, render) if is_moved else ("python3", view, price._replace(line=5))
+    ] = 800
+    assert judge(cli, base, new)["outcome"] == outcome
+
+
+def test_the_line_that_grew_is_named_though_the_function_moved(cli):
+    def side(start, cost):
+        lines = {start + 1: 3000, start + 3: cost}
+        return {
+            **STEADY,
+            **{("app", "main", Frame("sum", "a.c", at, start)): n for at, n in lines.items()},
+        }
+
+    (found,) = judge(cli, side(9, 200), side(19, 2600))["findings"]
+    assert (found["name"], found["line"]) == ("sum", 22)
+
+
+def test_a_version_with_one_window_has_its_true_load(cli):
+    now = int(time.time())
+    for end, version, cost in (now - 60, 1, 900), (now - 45, 1, 900), (now - 30, 2, 300):
+        path = cli.file("w.folded", f"app;price {cost}\napp;parse 600\n")
+        cli.remember(path, end, service_name="api", version=version)
+    data = cli.data("api", "--last-deploy", command="diff")
+    assert [data["metadata"][side]["cores_per_instance"] for side in ("base", "new")] == [1, 0.6]
+    assert summary(data["verdict"]) == ("improved", ("price", "shrank"))
+
+
 def test_a_stripped_program_whose_code_moved_passes_with_a_warning(cli):
     def side(main, *rest):
         return {f"svc;svc+{main};svc+{address}": count for address, count in rest}
@@ -222,7 +257,7 @@ def test_a_stripped_program_whose_code_moved_passes_with_a_warning(cli):
 
 def test_a_compiler_that_warms_up_is_no_regression(cli):
     base = {("java", Frame(f"com.shop.Cart.{name}", "Cart.java")): 1000 for name in "abc"}
-    compiling = ("java", Frame("CompileBroker::compiler_thread_loop", "/src/hotspot/share/c.cpp"))
+    compiling = "java;thread_native_entry;CompileBroker::compiler_thread_loop;PhaseLive::compute"
     assert summary(judge(cli, base, {**base, compiling: 3000})) == ("unchanged",)
 
 

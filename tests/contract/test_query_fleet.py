@@ -53,6 +53,9 @@ def test_a_fleet_has_the_totals_of_history_over_any_range(cli, start, server, se
         theirs = cli.data(*flags, "--server", server.url, command=command)
         assert theirs["metadata"]["total"] == 520 * 521 // 2 * PERIOD
         assert theirs["metadata"]["warnings"] == []
+        if "top" in theirs and "service" not in theirs["top"][0]:
+            # v1 storage is not asked for each of so many services.
+            ours["top"] = [{k: v for k, v in row.items() if k != "service"} for row in ours["top"]]
         for key in "services", "top":
             assert ours.get(key) == theirs.get(key)
 

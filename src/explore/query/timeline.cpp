@@ -138,11 +138,14 @@ Result<Presence> presence_in_range(const ProfileSource& source, const Selector& 
     }
   }
   const int64_t window = usual_gap(sums);
+  // Lone windows say nothing of how long they were.
+  const Duration of_lone = window == 0 && !reads_levels(source, selector)
+                               ? duration_of(TRY(load_time(source, selector)))
+                               : length;
   Presence presence{sums.groups().size()};
   for (const auto& [group, points] : sums.groups()) {
     const Duration span = steps_running(points, window, step) * step;
-    // Lone windows say nothing of how long they were.
-    const Duration ran = window == 0 ? length : std::min(span, length);
+    const Duration ran = window == 0 ? of_lone : std::min(span, length);
     presence.time += std::min(ran, Duration::max() - presence.time);
   }
   return presence;

@@ -177,6 +177,25 @@ void separate_processes(Profile& profile) {
   }
 }
 
+// Without its file, HotSpot's code shows only by running in a thread of its own.
+void mark_vm_threads(Profile& profile) {
+  const auto is_entry = [&](FrameId frame) {
+    return profile.frames[frame].binary == 0 && profile.name(frame) == "thread_native_entry";
+  };
+  std::vector<uint8_t> entries(profile.frames.size());
+  for (FrameId frame = 0; frame < entries.size(); ++frame) entries[frame] = is_entry(frame);
+  if (std::ranges::count(entries, 1) == 0) return;
+  for (const Sample& sample : profile.samples) {
+    const auto stack = profile.stack(sample);
+    auto frame = std::ranges::find_if(stack, [&](FrameId id) { return entries[id] != 0; });
+    for (; frame != stack.end() && profile.frames[*frame].kind != Java; ++frame) {
+      FrameKind& kind = profile.frames[*frame].kind;
+      if (kind == Native && (entries[*frame] != 0 || contains(profile.name(*frame), "::")))
+        kind = Interpreter;
+    }
+  }
+}
+
 // A frame in doubt takes the language of one beside it that is certain.
 void settle_doubts(Profile& profile, std::vector<Doubt>& doubts) {
   for (const Sample& sample : profile.samples) {
@@ -214,6 +233,7 @@ void infer_from_spelling(Profile& profile) {
     has_doubts |= guess.doubt != spelling::Doubt::None;
   }
   spelling::separate_processes(profile);
+  spelling::mark_vm_threads(profile);
   doubts.resize(profile.frames.size());
   if (has_doubts) spelling::settle_doubts(profile, doubts);
   for (Sample& sample : profile.samples) {

@@ -228,16 +228,28 @@ class Search {
            !grew(rest, plain_misfit);
   }
 
-  // What it only took over: from its caller's own lines, or from a function that it replaced.
+  // What it only took over: its caller's own lines or calls of libraries, or the work of a function
+  // that it replaced.
   double taken_over(SharedId function, const Traces& traces) const {
     const auto caller_in = [&](const Trace& trace) { return beside(trace.chain, function, -1); };
     const SharedId caller = by_growth(counts_by(traces, caller_in)).front().first;
     const bool replaces = is_new(counts_of(traces));
+    const Traces beside_it = caller == no_function ? open_ : through(open_, caller);
     double lost = 0;
-    for (const auto& [sibling, counts] :
-         counts_by_callee(caller == no_function ? open_ : through(open_, caller), caller)) {
+    for (const auto& [sibling, counts] : counts_by_callee(beside_it, caller)) {
       const bool is_gone = counts.next < next_to_nothing * ratio_ * counts.base;
-      if (sibling == no_function || (replaces && is_gone)) lost += std::max(-excess(counts), 0.0);
+      if (sibling != no_function && replaces && is_gone) lost -= excess(counts);
+    }
+    Traces in_caller;
+    std::ranges::copy_if(beside_it, std::back_inserter(in_caller), [&](const Trace* trace) {
+      return !trace->chain.empty() && trace->chain.back() == caller;
+    });
+    for (const auto& [library, counts] : counts_by(in_caller, callee_in(caller))) {
+      const double less = -excess(counts);
+      if (less <= 0) continue;
+      lost += library == no_function
+                  ? less
+                  : std::clamp(excess(counts_of(through(traces, library))), 0.0, less);
     }
     return lost;
   }

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "query/verdict/lines.hpp"
+
 namespace wick::query {
 namespace {
 
@@ -16,30 +18,6 @@ Outcome outcome_of(const Explanation& explanation, const Verdict& verdict) {
     return Outcome::Unchanged;
   if (explanation.findings.front().may_be_traffic) return Outcome::Undecided;
   return explanation.findings.front().is_growth() ? Outcome::Regressed : Outcome::Improved;
-}
-
-// The function's total, and the line with most of what it spends in `callee` or else itself.
-std::pair<int64_t, uint32_t> total_and_line(const SampledSide& side, SharedId function,
-                                            std::optional<SharedId> callee) {
-  const auto shared = [&](const Call& call) { return side.shared[call.function]; };
-  const auto is_own = [&](const Call& call) { return side.functions.counts_as_own(call.function); };
-  int64_t total = 0;
-  std::map<uint32_t, std::pair<int64_t, int64_t>> lines;
-  for (const StackSample::Stack& stack : side.sample.stacks()) {
-    const auto found =
-        std::ranges::find(stack.calls.rbegin(), stack.calls.rend(), function, shared);
-    if (found == stack.calls.rend()) continue;
-    total += stack.value;
-    if (found->line == 0) continue;
-    const std::span below(found.base(), stack.calls.end());
-    const bool is_there = callee ? std::ranges::count(below, *callee, shared) > 0
-                                 : std::ranges::none_of(below, is_own);
-    lines[found->line].first += is_there ? stack.value : 0;
-    lines[found->line].second += stack.value;
-  }
-  if (lines.empty()) return {total, 0};
-  return {total,
-          std::ranges::max_element(lines, {}, [](const auto& line) { return line.second; })->first};
 }
 
 class Judge {
@@ -97,7 +75,7 @@ class Judge {
     if (equal_load_ && !is_by_amount) explanation.work = work.ratio / *equal_load_;
     for (const Culprit& culprit : find_culprits(evidence_, {work, options_.limit, is_by_amount})) {
       (culprit.is_clear ? explanation.findings : explanation.unproven)
-          .push_back(describe(culprit, true));
+          .push_back(describe(culprit, true, work.ratio));
     }
     // By amount, points are of the base's load whichever way they go.
     const double scale =
@@ -106,7 +84,7 @@ class Judge {
     for (Culprit culprit : find_culprits(reversed_, backwards)) {
       culprit.points *= -scale;
       culprit.noise *= scale;
-      if (culprit.is_clear) explanation.findings.push_back(describe(culprit, false));
+      if (culprit.is_clear) explanation.findings.push_back(describe(culprit, false, work.ratio));
     }
     const Verdict limits{.limit = options_.limit};
     std::ranges::stable_sort(explanation.findings, std::greater(), [&](const Finding& finding) {
@@ -115,19 +93,20 @@ class Judge {
     return explanation;
   }
 
-  Finding describe(const Culprit& culprit, bool grew) const {
+  Finding describe(const Culprit& culprit, bool grew, double ratio) const {
     const auto& [function, name, was] = alignment_.functions[culprit.function];
-    const auto [base, old_line] = total_and_line(base_, culprit.function, culprit.callee);
-    const auto [next, line] = total_and_line(next_, culprit.function, culprit.callee);
+    const Spending base = spending_of(base_, culprit.function, culprit.callee);
+    const Spending next = spending_of(next_, culprit.function, culprit.callee);
+    const uint32_t line =
+        grew ? grown_line(base, next, ratio) : busiest_line(next.total > 0 ? next : base);
     const Trend growth = culprit.is_new ? Trend::New : Trend::Grew;
     const Trend decline = culprit.is_new ? Trend::Gone : Trend::Shrank;
-    return {{name, function.file, next > 0 ? line : old_line, function.kind, function.is_unnamed,
-             function.origin},
+    return {{name, function.file, line, function.kind, function.is_unnamed, function.origin},
             grew ? growth : decline,
             was,
             culprit.callee ? alignment_.functions[*culprit.callee].name : "",
-            base,
-            next,
+            base.total,
+            next.total,
             culprit.points,
             culprit.noise,
             culprit.grew_evenly,
@@ -152,7 +131,7 @@ class Judge {
       verdict.outcome = Outcome::Undecided;
       std::vector<Finding>& findings = verdict.best.findings;
       findings.insert(findings.begin(),
-                      describe({.function = function, .may_be_traffic = true}, change > 1));
+                      describe({.function = function, .may_be_traffic = true}, change > 1, 0));
     }
   }
 
