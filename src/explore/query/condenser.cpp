@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
 #include <numeric>
 
 #include "formats/too_much_data.hpp"
@@ -61,12 +60,13 @@ class Condenser::Part {
   Part(Condenser& owner, const WeightedStacks& stacks)
       : functions_(owner.index_.add(stacks.names, stacks.table, stacks.labels, stacks.needs_paths)),
         roles_(roles_of(owner.index_, functions_)),
-        names_(aliased_names(owner.index_, stacks.names)),
-        sites_(names_, owner.numbers_),
+        names_(stacks.names),
+        numbers_(owner.numbers_),
+        sites_(names_, with_markers(owner.index_), owner.numbers_),
         values_(stacks.values.begin(), stacks.values.end()),
         all_(stacks.table) {
     for (int64_t& value : values_) value = std::max<int64_t>(value, 0);
-    if (!owner.view_.filter.keeps_all()) filter(owner, stacks.names);
+    if (!owner.view_.filter.keeps_all()) filter(owner);
     const Frames frames = owner.view_.options.frames;
     if (frames != Frames::All) cut_ = keep_frames(all_, roles_, frames);
   }
@@ -77,45 +77,33 @@ class Condenser::Part {
   SiteStacks by(Detail detail, const StackTable& table) { return {table, sites_, detail, values_}; }
   void add_to(StackSample& sample) const { sample.add(names_, all_, values_, functions_, roles_); }
 
-  Profile profile_of(const StackTable& table) const {
+  Profile profile_of(const StackTable& table) {
     ProfileBuilder builder;
-    Importer importer(names_, builder);
+    std::vector<FrameId> copies(functions_.size(), no_site);
     std::vector<FrameId> stack;
     for (StackId id = 0; id < table.size(); ++id) {
       if (values_[id] == 0) continue;
       table.expand(id, stack);
-      for (FrameId& frame : stack) frame = importer.frame(frame);
+      for (FrameId& frame : stack) {
+        FrameId& copy = copies[frame];
+        if (copy == no_site) copy = builder.frame(numbers_.text(sites_.of(frame, Detail::Lines)));
+        frame = copy;
+      }
       builder.add(stack, values_[id]);
     }
     return std::move(builder).finish();
   }
 
  private:
-  Names aliased_names(FunctionIndex& index, const Names& real) {
-    Names markers;
-    markers.strings = {""};
-    for (const FrameText& marker : added_markers) {
-      markers.frames.push_back(
-          {.name = static_cast<StringId>(markers.strings.size()), .kind = marker.kind});
-      markers.strings.push_back(marker.name);
-    }
-    std::vector<FunctionId> functions = functions_;
-    std::ranges::copy(index.add(markers, {}, {}), std::back_inserter(functions));
-    Names names{real.strings, real.frames};
-    names.frames.insert(names.frames.end(), markers.frames.begin(), markers.frames.end());
-    std::vector<StringId> ids(index.all().size());
-    for (FrameId frame = 0; frame < functions.size(); ++frame) {
-      StringId& id = ids[functions[frame]];
-      if (id == 0) {
-        id = static_cast<StringId>(names.strings.size());
-        names.strings.emplace_back(aliases_.emplace_back(alias_of(functions[frame])));
-      }
-      names.frames[frame].name = id;
-    }
-    return names;
+  std::span<const FunctionId> with_markers(FunctionIndex& index) {
+    ProfileBuilder markers;
+    for (const FrameText& marker : added_markers) markers.frame(marker);
+    std::ranges::copy(index.add(Names::view_of(markers.profile()), {}, {}),
+                      std::back_inserter(functions_));
+    return functions_;
   }
 
-  void filter(Condenser& owner, const Names& real) {
+  void filter(Condenser& owner) {
     const StackFilter& filter = owner.view_.filter;
     owner.marks_.resize(owner.index_.all().size());
     std::vector<uint8_t> by_depth(all_.max_depth() + 1);
@@ -123,7 +111,7 @@ class Condenser::Part {
       uint8_t* marks = &by_depth[all_.stacks()[id].shared];
       for (const FrameId frame : all_.own_frames(id)) {
         std::optional<uint8_t>& known = owner.marks_[functions_[frame]];
-        if (!known) known = filter.marks(real.text(frame));
+        if (!known) known = filter.marks(names_.text(frame));
         marks[1] = marks[0] | *known;
         ++marks;
       }
@@ -133,8 +121,8 @@ class Condenser::Part {
 
   std::vector<FunctionId> functions_;  // these two by frame
   std::vector<Role> roles_;
-  std::deque<std::string> aliases_;
-  Names names_;
+  const Names& names_;
+  const SiteNumbers& numbers_;
   FrameSites sites_;
   std::vector<int64_t> values_;  // zero where the filter drops the stack
   const StackTable& all_;
@@ -204,7 +192,7 @@ Result<> Condenser::add(const WeightedStacks& stacks) {
 
 void Condenser::estimate_lines(const Profile& some) {
   const FlatStacks stacks(some);
-  const Part part(*this, stacks.weighted);
+  Part part(*this, stacks.weighted);
   caller_lines_.add(scaled_lines(part.profile_of(part.callers()), callers_.rows()));
   if (!view_.options.locations) return;
   const Profile shown = part.profile_of(part.shown());

@@ -89,7 +89,7 @@ struct Compared {
   }
 
   Subject subject;
-  StackSample sample;
+  const StackSample& sample;
   double weight = 0;
   Profile shown;
   Tables tables;

@@ -31,20 +31,28 @@ FrameText SiteNumbers::text(SiteId id) const {
           .is_unnamed = is_unnamed};
 }
 
-FrameSites::FrameSites(const Names& names, SiteNumbers& numbers)
-    : names_(names), numbers_(numbers), importer_(names, numbers.strings_) {
-  for (std::vector<SiteId>& sites : sites_) sites.resize(names.frames.size(), no_site);
+StringId SiteNumbers::alias(FunctionId function) {
+  if (function >= aliases_.size()) aliases_.resize(function + 1);
+  if (aliases_[function] == 0) aliases_[function] = strings_.string(alias_of(function));
+  return aliases_[function];
+}
+
+FrameSites::FrameSites(const Names& names, std::span<const FunctionId> functions,
+                       SiteNumbers& numbers)
+    : names_(names), functions_(functions), numbers_(numbers), importer_(names, numbers.strings_) {
+  for (std::vector<SiteId>& sites : sites_) sites.resize(functions.size(), no_site);
 }
 
 SiteId FrameSites::look_up(FrameId id, Detail detail) {
-  const Frame& frame = names_.frames[id];
-  SiteNumbers::Known site{{importer_.string(frame.name)}, frame.kind, frame.is_unnamed};
+  const Frame frame =
+      id < names_.frames.size() ? names_.frames[id] : Frame{.kind = FrameKind::Marker};
+  SiteNumbers::Known site{{numbers_.alias(functions_[id])}, frame.kind, frame.is_unnamed};
   if (detail == Detail::Lines) site.key = {site.key.name, importer_.string(frame.file), frame.line};
   return sites_[static_cast<size_t>(detail)][id] = numbers_.number(site);
 }
 
 std::span<const SiteId> FrameSites::all(Detail detail) {
-  for (FrameId frame = 0; frame < names_.frames.size(); ++frame) of(frame, detail);
+  for (FrameId frame = 0; frame < functions_.size(); ++frame) of(frame, detail);
   return sites_[static_cast<size_t>(detail)];
 }
 

@@ -7,7 +7,7 @@
 #include "base/hash.hpp"
 #include "profile/builder.hpp"
 #include "profile/names.hpp"
-#include "query/analysis.hpp"
+#include "query/functions/index.hpp"
 
 namespace wick::query {
 
@@ -39,10 +39,12 @@ class SiteNumbers {
   };
 
   SiteId number(const Known& site);
+  StringId alias(FunctionId function);
 
   ProfileBuilder strings_;
   std::vector<Known> sites_;
   std::vector<SiteId> functions_;  // by name
+  std::vector<StringId> aliases_;  // by function
   tsl::robin_map<Key, SiteId, BytesHash> lines_;
 };
 
@@ -50,7 +52,8 @@ class SiteNumbers {
 // is looked up only when it is needed.
 class FrameSites {
  public:
-  FrameSites(const Names& names, SiteNumbers& numbers);
+  // A site is named by its function's alias. `functions` is by frame, and may go on for markers.
+  FrameSites(const Names& names, std::span<const FunctionId> functions, SiteNumbers& numbers);
 
   SiteId of(FrameId frame, Detail detail) {
     const SiteId known = sites_[static_cast<size_t>(detail)][frame];
@@ -64,6 +67,7 @@ class FrameSites {
   SiteId look_up(FrameId id, Detail detail);
 
   const Names& names_;
+  std::span<const FunctionId> functions_;
   SiteNumbers& numbers_;
   Importer<Names> importer_;
   std::array<std::vector<SiteId>, 2> sites_;  // by detail and frame

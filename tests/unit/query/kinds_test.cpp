@@ -45,9 +45,11 @@ TEST_CASE("frames that differ only in build, column or inlining are one row, nod
   REQUIRE(tree.nodes.size() == 4);
   CHECK(tree.places[tree.nodes[2].place].line == 5);
 
-  const query::Side side{.selected = {profile, query::describe_profile(profile)}};
+  const auto side = [&] {
+    return query::Side{.selected = {profile, query::describe_profile(profile)}};
+  };
   const query::Diff diff =
-      must(query::compare({side, side}, query::Measure::Share, {.detail = Detail::Lines}));
+      must(query::compare({side(), side()}, query::Measure::Share, {.detail = Detail::Lines}));
   CHECK(diff.changes.size() == 4);
   CHECK(diff.nodes.size() == 6);
 }

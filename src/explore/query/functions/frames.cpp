@@ -5,11 +5,7 @@ namespace wick::query {
 std::vector<Role> roles_of(const FunctionIndex& index, std::span<const FunctionId> functions) {
   std::vector<Role> roles;
   roles.reserve(functions.size());
-  for (const FunctionId id : functions) {
-    const Function& function = index[id];
-    roles.push_back({function.kind == FrameKind::Process, function.origin == Origin::Interpreter,
-                     function.is_hosted, index.counts_as_own(id)});
-  }
+  for (const FunctionId id : functions) roles.push_back(index.role_of(id));
   return roles;
 }
 

@@ -20,13 +20,6 @@ inline constexpr FrameText outside_marker = marker("[outside own code]");
 inline constexpr FrameText interpreter_marker = marker("[interpreter]");
 inline constexpr std::array added_markers = {outside_marker, interpreter_marker};
 
-struct Role {
-  bool is_process = false;
-  bool is_interpreter = false;
-  bool is_hosted = false;
-  bool is_own = false;
-};
-
 // By frame, as `functions` is.
 std::vector<Role> roles_of(const FunctionIndex& index, std::span<const FunctionId> functions);
 

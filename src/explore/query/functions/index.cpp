@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "formats/spelling/identity.hpp"
 #include "formats/spelling/origin.hpp"
@@ -61,35 +60,39 @@ std::vector<FunctionId> FunctionIndex::add(const Names& names, const StackTable&
   const std::vector<uint8_t> is_hosted = find_hosted(names, stacks);
   std::vector<FunctionId> functions;
   functions.reserve(names.frames.size());
-  tsl::robin_map<Frame, FunctionId, BytesHash> seen;
+  const StringId service_id = strings_.string(service);
+  Importer importer(names, strings_);
+  // Most frames are other lines of the last function of their name.
+  std::vector<FrameId> last_named(names.strings.size(), UINT32_MAX);
+  const auto anywhere = [&](FrameId id) {
+    Frame frame = names.frames[id];
+    frame.line = 0;
+    frame.column = is_hosted[id];
+    frame.is_inlined = false;
+    // Only code with no name is told apart by its build.
+    if (!frame.is_unnamed) frame.build_id = 0;
+    return frame;
+  };
   for (FrameId id = 0; id < names.frames.size(); ++id) {
-    Frame anywhere = names.frames[id];
-    anywhere.line = 0;
-    anywhere.column = is_hosted[id];
-    anywhere.is_inlined = false;
-    const auto [found, is_new] = seen.try_emplace(anywhere);
+    const Frame frame = anywhere(id);
+    const FrameId last = std::exchange(last_named[frame.name], id);
+    if (last != UINT32_MAX && anywhere(last) == frame) {
+      functions.push_back(functions[last]);
+      continue;
+    }
+    const Key key{frame.with_texts([&](StringId text) { return importer.string(text); }),
+                  service_id};
+    const auto [found, is_new] = known_.try_emplace(key, functions_.size());
     around.is_hosted = is_hosted[id] != 0;
-    if (is_new) found.value() = find_or_add(names.text(id), around, service);
+    if (is_new) add(names.text(id), around, service);
     functions.push_back(found->second);
   }
   return functions;
 }
 
-FunctionId FunctionIndex::find_or_add(const FrameText& frame,
-                                      const formats::spelling::Surroundings& around,
-                                      const std::string& service) {
+void FunctionIndex::add(const FrameText& frame, const formats::spelling::Surroundings& around,
+                        const std::string& service) {
   namespace spelling = formats::spelling;
-  key_.assign(frame.name);
-  // Only code with no name is told apart by its build.
-  for (const std::string_view part : {std::string_view(service), frame.file, frame.binary,
-                                      frame.is_unnamed ? frame.build_id : ""})
-    (key_ += '\0') += part;
-  const std::array<uint32_t, 2> numbers = {
-      frame.start_line, static_cast<uint32_t>(frame.kind) * 2 + (around.is_hosted ? 1 : 0)};
-  key_.append(reinterpret_cast<const char*>(numbers.data()), sizeof numbers);
-  const auto [found, is_new] = known_.try_emplace(key_, functions_.size());
-  if (!is_new) return found->second;
-
   Origin origin = spelling::origin_of(frame, around);
   std::string home = repair_utf8(spelling::home_of(frame, origin));
   if (own_ && origin >= Origin::Standard) {
@@ -105,7 +108,9 @@ FunctionId FunctionIndex::find_or_add(const FrameText& frame,
                         has_binary ? repair_utf8(spelling::without_release(frame.binary)) : "",
                         std::string(frame.build_id), repair_utf8(frame.file), frame.start_line,
                         frame.kind, frame.is_unnamed, spelling::is_hosted(frame), origin, service});
-  return found->second;
+  origins_.push_back(origin);
+  roles_.push_back({frame.kind == FrameKind::Process, origin == Origin::Interpreter,
+                    functions_.back().is_hosted});
 }
 
 }  // namespace wick::query

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "base/hash.hpp"
+#include "profile/builder.hpp"
 #include "profile/names.hpp"
 #include "profile/stack_table.hpp"
 #include "query/analysis.hpp"
@@ -35,6 +37,13 @@ struct Function {
   }
 };
 
+struct Role {
+  bool is_process = false;
+  bool is_interpreter = false;
+  bool is_hosted = false;
+  bool is_own = false;
+};
+
 class FunctionIndex {
  public:
   // If there is a pattern, the names and paths that it matches are the application's, and no other.
@@ -49,18 +58,33 @@ class FunctionIndex {
   const Function& operator[](FunctionId id) const { return functions_[id]; }
 
   // Where no code of the application has been seen, the nearest to it takes its place.
-  bool counts_as_own(FunctionId id) const { return functions_[id].origin == nearest_; }
+  bool counts_as_own(FunctionId id) const { return origins_[id] == nearest_; }
+  Role role_of(FunctionId id) const {
+    Role role = roles_[id];
+    role.is_own = counts_as_own(id);
+    return role;
+  }
   bool has_own() const { return nearest_ == Origin::Own; }
   bool has_interpreter() const { return has_interpreter_; }
 
  private:
-  FunctionId find_or_add(const FrameText& frame, const formats::spelling::Surroundings& around,
-                         const std::string& service);
+  // A frame without what differs inside a function. Its column says whether it ran beside a VM.
+  struct Key {
+    Frame frame;
+    StringId service = 0;
+
+    bool operator==(const Key&) const = default;
+  };
+
+  void add(const FrameText& frame, const formats::spelling::Surroundings& around,
+           const std::string& service);
 
   Pattern own_;
   std::vector<Function> functions_;
-  tsl::robin_map<std::string, FunctionId> known_;
-  std::string key_;
+  std::vector<Role> roles_;  // of each, apart, since every frame needs one. None is own yet.
+  std::vector<Origin> origins_;
+  ProfileBuilder strings_;
+  tsl::robin_map<Key, FunctionId, BytesHash> known_;
   Origin nearest_ = Origin::Standard;
   bool has_interpreter_ = false;
 };

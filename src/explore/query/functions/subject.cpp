@@ -80,13 +80,13 @@ std::vector<FunctionId> Subject::same_functions() const {
   return find_same(functions().all(), is_one_version);
 }
 
-StackSample Subject::sample() const {
+const StackSample& Subject::sample() {
   if (digest_ != nullptr) return digest_->sample;
+  if (sample_) return *sample_;
   std::vector<int64_t> values(profile_.samples.size());
   std::ranges::transform(profile_.samples, values.begin(), &Sample::value);
-  StackSample sample;
-  sample.add(Names::view_of(profile_), stacks_, values, function_of_, roles_);
-  return sample;
+  sample_.emplace().add(Names::view_of(profile_), stacks_, values, function_of_, roles_);
+  return *sample_;
 }
 
 void Subject::rename(std::vector<std::string> names) {

@@ -18,7 +18,7 @@ class Subject {
   // As find_same gives them.
   std::vector<FunctionId> same_functions() const;
 
-  StackSample sample() const;
+  const StackSample& sample();
 
   // From now on functions have these names, by id, or names that only tell them apart.
   void rename(std::vector<std::string> names);
@@ -44,6 +44,7 @@ class Subject {
   const Digest* digest_;
   FunctionIndex index_;
   StackTable stacks_;
+  std::optional<StackSample> sample_;
   std::vector<FunctionId> function_of_;  // these two by frame
   std::vector<Role> roles_;
   std::vector<std::string> names_;
