@@ -10,12 +10,12 @@ import argparse
 import collections
 import pathlib
 
-from bench.deploys import first
+from bench.deploys import first, second
 from bench.deploys.judge import judge
 from bench.deploys.record import record
 from program import BUILD
 
-SETS = {"first": first.CASES}
+SETS = {"first": first.CASES, "second": second.CASES}
 LEAST_SLOWDOWN = 0.1
 
 
