@@ -205,6 +205,38 @@ def test_compiled_programs_keep_their_names_and_go_names_its_module(host, build,
     assert host.labels("own_code", "shop") == {None}
 
 
+@pytest.mark.parametrize("way", ["RUNPATH", "RPATH", "LD_LIBRARY_PATH"])
+def test_a_program_has_the_version_of_its_own_libraries_too(host, build, tmp_path, way):
+    def install(name, source, *flags):
+        (tmp_path / "source.c").write_text(source)
+        (tmp_path / "lib").mkdir(exist_ok=True)
+        command = ["gcc", "-shared", "source.c", "-o", "new", "-Wl,--no-as-needed", *flags]
+        subprocess.run(command, cwd=tmp_path, check=True)
+        (tmp_path / "new").replace(tmp_path / "lib" / name)
+
+    install("libtax.so", "int rate = 1;")
+    own_path = ["-Wl,-rpath,$ORIGIN"] if way == "RUNPATH" else []
+    install("libcart.so", "int cart;", "-Llib", "-ltax", *own_path)
+    flags = ["-Wl,--no-as-needed", f"-L{tmp_path}/lib", "-lcart", "-lz"]
+    flags.append(f"-Wl,-rpath-link,{tmp_path}/lib")
+    if way == "LD_LIBRARY_PATH":
+        host.environment[way] = "lib"
+    else:
+        flags.append(f"-Wl,-rpath,$ORIGIN/lib,--{'dis' if way == 'RPATH' else 'en'}able-new-dtags")
+    shop = shutil.copy(build.native("pulse.c", *flags), tmp_path / "shop")
+    with host.agent.running():
+        with host.run(shop, 3000, cwd=tmp_path):
+            old = host.wait_for("shop")
+            install("libtax.so", "int rate = 2;")
+            assert host.wait_for("shop") == old
+        host.agent.counts("windows", 2)
+        with host.run(shop, 3000, cwd=tmp_path):
+            new = host.wait_for("shop")
+        host.agent.counts("windows", 2)
+    assert host.labels("version", "shop") - {None} == {old, new}
+    assert host.last_deploy("shop") == (old, new)
+
+
 def test_a_moving_tag_follows_its_image(build, public_folder, tmp_path):
     podman, ids = Podman(public_folder / "tags"), []
     podman.folder.mkdir()

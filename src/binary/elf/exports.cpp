@@ -15,18 +15,26 @@ constexpr uint32_t max_chain_links = 4096;
 
 }  // namespace
 
-Exports::Exports(const ElfFile& file) : file_(&file) {
+std::vector<DynamicEntry> dynamic_entries(const ElfFile& file) {
   const Segment* dynamic = file.segment(PT_DYNAMIC);
-  if (dynamic == nullptr) return;
+  if (dynamic == nullptr) return {};
   const auto bytes = file.read(dynamic->offset, dynamic->file_size, max_dynamic_bytes);
-  if (!bytes) return;
+  if (!bytes) return {};
   ByteReader reader(*bytes);
+  std::vector<DynamicEntry> entries;
   for (auto entry = reader.read<Elf64_Dyn>(); entry.d_tag != DT_NULL;
        entry = reader.read<Elf64_Dyn>()) {
-    if (entry.d_tag == DT_SYMTAB) symbols_ = entry.d_un.d_ptr;
-    if (entry.d_tag == DT_STRTAB) strings_ = entry.d_un.d_ptr;
-    if (entry.d_tag == DT_GNU_HASH) gnu_hash_ = entry.d_un.d_ptr;
-    if (entry.d_tag == DT_HASH) sysv_hash_ = entry.d_un.d_ptr;
+    entries.push_back({entry.d_tag, entry.d_un.d_val});
+  }
+  return entries;
+}
+
+Exports::Exports(const ElfFile& file) : file_(&file) {
+  for (const auto& [tag, value] : dynamic_entries(file)) {
+    if (tag == DT_SYMTAB) symbols_ = value;
+    if (tag == DT_STRTAB) strings_ = value;
+    if (tag == DT_GNU_HASH) gnu_hash_ = value;
+    if (tag == DT_HASH) sysv_hash_ = value;
   }
 }
 

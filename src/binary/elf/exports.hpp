@@ -9,6 +9,13 @@
 
 namespace wick::elf {
 
+struct DynamicEntry {
+  int64_t tag = 0;
+  uint64_t value = 0;
+};
+
+std::vector<DynamicEntry> dynamic_entries(const ElfFile& file);
+
 struct Export {
   Address address = 0;
   uint64_t size = 0;

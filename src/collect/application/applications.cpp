@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "application/names.hpp"
+#include "application/native.hpp"
 #include "base/hash.hpp"
 #include "elf/contents_id.hpp"
 #include "process/family.hpp"
@@ -23,7 +24,8 @@ constexpr Duration longest_debt = 5min;
 constexpr Duration usual_exec_delay = 250ms;
 constexpr Duration longest_exec_delay = 5min;
 
-std::optional<Launch> parse_launch(std::string_view runtime, Invocation invocation) {
+std::optional<Launch> parse_launch(const Host& host, Invocation invocation) {
+  const std::string_view runtime = host.runtime;
   if (is_loader(invocation.executable) && !invocation.arguments.empty() &&
       is_loader(invocation.arguments[0])) {
     const Words rest = after_loader(invocation.arguments);
@@ -33,6 +35,7 @@ std::optional<Launch> parse_launch(std::string_view runtime, Invocation invocati
   if (runtime == "python") return python_launch(invocation);
   if (runtime == "node") return node_launch(invocation);
   if (runtime == "jvm") return java_launch(invocation);
+  if (!is_loader(invocation.executable)) return std::nullopt;
   const std::string& path = invocation.arguments[0];
   return Launch{Target::Executable, path, std::string(without_release(base_name(path)))};
 }
@@ -64,6 +67,10 @@ bool takes_version_of_interpreter(const Launch& launch) {
           !launch.has_workers && launch.role.empty());
 }
 
+size_t executable_key(const Host& host) {
+  return hash_text(sandbox::encode(host.executable_size, host.executable_modified_ns));
+}
+
 bool is_version(std::string_view text) {
   return text.size() <= elf::contents_id_digits &&
          text.find_first_not_of("0123456789abcdef") == text.npos;
@@ -73,14 +80,23 @@ bool is_version(std::string_view text) {
 
 Program Applications::find(const Host& host) {
   const auto start = read_start(host.pid, host.tid);
-  if (!start) return {std::string(host.runtime)};
+  if (!start) return of_ended(host);
   if (const Known* found = known(*start, host.runtime)) return found->program;
   Known examined = examine(host, *start);
   examined.start = *start;
   // A process that ends loses its arguments first.
-  if (!examined.launch && !read_start(host.pid, host.tid)) return examined.program;
+  if (!examined.launch && !read_start(host.pid, host.tid)) return of_ended(host);
+  if (examined.launch && examined.launch->kind == Target::Libraries && examined.program.version)
+    with_libraries_.insert(executable_key(host), true);
   saved_.note(*start, examined.program.version.value_or(""));
   return processes_.insert(host.pid, std::move(examined)).program;
+}
+
+// The executable's version alone would read as another release.
+Program Applications::of_ended(const Host& host) {
+  const bool lacks_libraries = host.libraries == OwnLibraries::ByRunPath ||
+                               with_libraries_.find(executable_key(host)) != nullptr;
+  return {std::string(host.runtime), "", lacks_libraries ? std::optional("") : std::nullopt};
 }
 
 Applications::Known* Applications::known(const ProcessStart& start, std::string_view runtime) {
@@ -98,7 +114,8 @@ std::shared_ptr<const Launch> Applications::find_launch(const Host& host,
   for (uint32_t task = host.tid; family.size() < 2 * max_generations;) {
     const Invocation invocation = read_invocation(task, family.back(), reader_);
     if (!is_python_spawn(invocation.arguments)) {
-      auto launch = parse_launch(host.runtime, invocation);
+      auto launch = parse_launch(host, invocation);
+      if (!launch) launch = native_launch(invocation, host.libraries);
       if (!launch) return {};
       launch->first_folder = invocation.variable("PWD");
       return std::make_shared<const Launch>(std::move(*launch));
@@ -120,12 +137,17 @@ Applications::Known Applications::examine(const Host& host, const ProcessStart& 
   const Known* elder = nearest < family.size() ? known(family[nearest], host.runtime) : nullptr;
   if (elder != nullptr && !elder->has_workers) return *elder;
   const auto launch = elder != nullptr ? elder->launch : find_launch(host, family);
-  if (!launch) return {.program = {std::string(host.runtime)}};
+  const Known* before = processes_.find(start.pid);
+  const bool is_same_process = before != nullptr && before->start.ticks == start.ticks;
+  const bool has_called_exec = is_same_process && !before->start.has_program_of(start);
+  if (!launch) {
+    // A program that turns out to embed a runtime is still the same release.
+    const auto version =
+        is_same_process && !has_called_exec ? before->program.version : std::nullopt;
+    return {.program = {std::string(host.runtime), "", version}};
+  }
 
   const ProcessStart& first = family.back();
-  const Known* before = processes_.find(start.pid);
-  const bool has_called_exec = before != nullptr && before->start.ticks == start.ticks &&
-                               !before->start.has_program_of(start);
   const Known* first_known = known(first, host.runtime);
   Known master = first_known != nullptr
                      ? *first_known
@@ -159,6 +181,8 @@ Applications::Known Applications::load(const Host& host, const ProcessStart& sta
   std::optional<std::string>& version = loaded.program.version;
   if (const std::string saved = saved_.find(start); !saved.empty() && !is_current) {
     version = saved;
+  } else if (launch->kind == Target::Libraries && loaded.is_settled && version->empty()) {
+    version.reset();
   } else if (!is_current) {
     // Its workers will tell.
     version = loaded.has_workers && !process::children_of(start.pid).empty() ? "" : unknown_version;

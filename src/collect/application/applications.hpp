@@ -1,5 +1,5 @@
-// The application that each process of an interpreter, a JVM or the dynamic loader runs. That is
-// settled when the process is first seen, since files that change later are not what it has loaded.
+// The application that each process runs, where its executable does not tell. That is settled when
+// the process is first seen, since files that change later are not what it has loaded.
 // The collector's thread. Remembers 4,096 processes and the last readings of 256 launches. After
 // the first 3 s, reading files takes at most 2% of the time, and 0.5% for one launch.
 #pragma once
@@ -14,12 +14,13 @@
 namespace wick::application {
 
 struct Host {
-  std::string_view runtime;  // empty for the dynamic loader
+  std::string_view runtime;  // empty for a compiled program
   uint32_t pid = 0;
   uint32_t tid = 0;
   // Of the executable that it was known to run.
   uint64_t executable_size = 0;
   uint64_t executable_modified_ns = 0;
+  OwnLibraries libraries = OwnLibraries::None;
 };
 
 class Applications {
@@ -53,6 +54,7 @@ class Applications {
     Budget budget{200, std::chrono::seconds(2)};
   };
 
+  Program of_ended(const Host& host);
   Known* known(const ProcessStart& start, std::string_view runtime);
   Known examine(const Host& host, const ProcessStart& start);
   std::shared_ptr<const Launch> find_launch(const Host& host, std::vector<ProcessStart>& family);
@@ -64,7 +66,8 @@ class Applications {
   sandbox::Reader& reader_;
   SavedVersions saved_;
   Lru<uint32_t, Known> processes_{4096};
-  Lru<size_t, Readings> readings_{256};  // by a hash of the launch
+  Lru<size_t, Readings> readings_{256};    // by a hash of the launch
+  Lru<size_t, bool> with_libraries_{256};  // executables that have run with some of their own
   Budget budget_{50, std::chrono::seconds(3)};
   int64_t began_ns_ = wall_now().time_since_epoch().count();
 };

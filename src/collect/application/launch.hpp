@@ -33,15 +33,19 @@ enum class Target : uint8_t {
   JavaClass,
   JavaSource,
   JavaArguments,  // `paths` is a command line that names a file of more arguments
-  Executable,
+  Executable,     // that the dynamic loader was given
+  Libraries,      // of the executable that is running
 };
+
+// How a compiled program could find shared libraries of its own.
+enum class OwnLibraries : uint8_t { None, ByVariable, ByRunPath };
 
 struct Launch {
   Target kind = Target::None;
   std::string target;
   std::string name;  // gives way to that of its project, if it is generic
   std::string role;  // follows the name, where one application is run in several ways: "-celery"
-  std::vector<std::string> paths;     // PYTHONPATH, or the class path
+  std::vector<std::string> paths;     // PYTHONPATH, LD_LIBRARY_PATH, or the class path
   std::vector<std::string> prefixes;  // of Python's installation
   std::string first_folder;           // $PWD, in case it has changed its working folder since
   std::string settings;               // gunicorn's file

@@ -93,6 +93,11 @@ std::string telling_folder(std::string_view path) {
   return {};
 }
 
+bool is_launcher(std::string_view path) {
+  const std::string_view file = base_name(path);
+  return is_among(file.substr(0, file.find_first_of("0123456789")), "java node nodejs python");
+}
+
 std::string own_code_value(const std::set<std::string>& names) {
   const auto is_allowed = [](uint8_t c) { return std::isgraph(c) != 0 && c != ','; };
   std::string value;

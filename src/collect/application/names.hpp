@@ -24,6 +24,10 @@ bool is_generic(std::string_view name);
 // a step of its build or one release. Empty if there is none.
 std::string telling_folder(std::string_view path);
 
+// Whether the file is called as an interpreter is, whose runtime may be in a library not yet
+// loaded.
+bool is_launcher(std::string_view path);
+
 // The label `own_code`. Whatever is no package's name is left out, and so is all but the first 8.
 std::string own_code_value(const std::set<std::string>& names);
 

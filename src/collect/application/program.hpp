@@ -1,4 +1,4 @@
-// The application that an interpreter, a JVM or the dynamic loader is running.
+// The application that a process is running.
 #pragma once
 
 #include <optional>

@@ -1,17 +1,12 @@
 #include "application/reading.hpp"
 
 #include "application/java.hpp"
+#include "application/native.hpp"
 #include "application/node.hpp"
 #include "application/python.hpp"
-#include "elf/contents_id.hpp"
 
 namespace wick::application {
 namespace {
-
-std::string executable_id(sandbox::Files files) {
-  const auto file = elf::ElfFile::open(files[0]);
-  return file ? elf::contents_id(*file) : "";
-}
 
 Reading read_target(CodeFiles& files, const Launch& launch) {
   switch (launch.kind) {
@@ -26,11 +21,9 @@ Reading read_target(CodeFiles& files, const Launch& launch) {
     case Target::JavaSource:
     case Target::JavaArguments:
       return read_java(files, launch);
-    case Target::Executable: {
-      const CodeFile file = files.find(launch.target);
-      files.use(file);
-      return {.version = files.parse<executable_id>(file)};
-    }
+    case Target::Executable:
+    case Target::Libraries:
+      return read_native(files, launch);
     case Target::None:
       break;
   }

@@ -166,10 +166,12 @@ bool Dispatcher::deliver_process(const wick_process_record& record, bool may_wai
     if (may_wait && readiness == Readiness::Waiting) return false;
     process.executable = std::move(executable);
     const auto image = stores_.runtimes.image_of(record.process, record.ids, record.executable);
-    if (image || (process.executable && application::is_loader(process.executable->path))) {
-      (image ? process.hosted : process.loaded) =
-          stores_.applications.find({image ? image->label() : "", record.ids.pid, record.ids.tid,
-                                     record.executable.size, record.executable.modified_ns});
+    const auto libraries = process.executable.value_or(Executable()).libraries;
+    if (image || libraries != application::OwnLibraries::None ||
+        (process.executable && application::is_loader(process.executable->path))) {
+      (image ? process.hosted : process.loaded) = stores_.applications.find(
+          {image ? image->label() : "", record.ids.pid, record.ids.tid, record.executable.size,
+           record.executable.modified_ns, libraries});
     }
   }
   sink.on_process(process);

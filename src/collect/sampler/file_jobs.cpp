@@ -1,6 +1,7 @@
 #include "sampler/file_jobs.hpp"
 
 #include <algorithm>
+#include "application/native.hpp"
 
 #include "base/lru.hpp"
 #include "elf/contents_id.hpp"
@@ -35,8 +36,13 @@ Inspection inspect_file(sandbox::Files files, uint32_t file_id, bool as_program)
   if (elf == nullptr) return {};
   const bool is_go = as_program && elf->builder.is_go();
   const auto build = is_go ? elf::find_go_build(elf->file) : std::nullopt;
-  return {true, runtime::describe(elf->file), contents_id(elf->file), is_go,
-          build ? build->main_module : ""};
+  return {true,
+          runtime::describe(elf->file),
+          contents_id(elf->file),
+          is_go,
+          build ? build->main_module : "",
+          as_program ? application::own_libraries_of(elf::dependencies_of(elf->file))
+                     : application::OwnLibraries::None};
 }
 
 std::optional<unwind::Chunk> build_chunk(sandbox::Files files, uint32_t file_id, uint32_t index,

@@ -2,6 +2,7 @@
 // the headers and indexes of its last 16 files, which it knows by their ids.
 #pragma once
 
+#include "application/launch.hpp"
 #include "runtime/runtime.hpp"
 #include "sampler/mapped_file.hpp"
 #include "sandbox/job.hpp"
@@ -12,9 +13,10 @@ namespace wick::sampler {
 struct Inspection {
   bool is_elf = false;
   std::optional<runtime::Description> runtime;
-  std::string version;    // its elf::contents_id
-  bool is_go = false;     // only if it was asked about as a program
-  std::string go_module;  // likewise
+  std::string version;                    // its elf::contents_id
+  bool is_go = false;                     // only if it was asked about as a program
+  std::string go_module;                  // likewise
+  application::OwnLibraries libraries{};  // likewise
 };
 
 sandbox::Job<Inspection> inspection_job(int handle, uint32_t file_id, bool as_program);
@@ -37,7 +39,7 @@ inline constexpr auto sandbox::fields<runtime::Description> =
 template <>
 inline constexpr auto sandbox::fields<sampler::Inspection> = std::tuple(
     &sampler::Inspection::is_elf, &sampler::Inspection::runtime, &sampler::Inspection::version,
-    &sampler::Inspection::is_go, &sampler::Inspection::go_module);
+    &sampler::Inspection::is_go, &sampler::Inspection::go_module, &sampler::Inspection::libraries);
 template <>
 inline constexpr auto sandbox::fields<unwind::Chunk> =
     std::tuple(&unwind::Chunk::rules, &unwind::Chunk::rows);

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "application/names.hpp"
+#include "application/native.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "process/family.hpp"
@@ -335,9 +336,18 @@ Result<> FileStore::accept(Entry& entry, const Inspection& found, bool as_progra
   } else {
     known.provisional_for.clear();
   }
-  if (as_program && found.is_elf)
-    known.executable = {entry.file->path, found.version, found.is_go, entry.id,
-                        application::own_code_value({found.go_module})};
+  if (as_program && found.is_elf) {
+    const std::string& path = entry.file->path;
+    // An interpreter's version is its application's, and the system's programs are updated whole.
+    const bool is_own =
+        !found.runtime && !application::is_launcher(path) && !application::is_in_system(path);
+    known.executable = {path,
+                        found.version,
+                        found.is_go,
+                        entry.id,
+                        application::own_code_value({found.go_module}),
+                        is_own ? found.libraries : application::OwnLibraries::None};
+  }
   entry.failed_opens = 0;
   return {};
 }

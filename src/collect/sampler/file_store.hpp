@@ -26,6 +26,7 @@ struct Executable {
   bool is_go = false;
   uint32_t file_id = 0;  // if it could be read
   std::string go_module;
+  application::OwnLibraries libraries{};
 };
 
 enum class Readiness : uint8_t {

@@ -101,9 +101,7 @@ bool is_gone(uint32_t pid) {
 }
 
 bool is_launcher(const discovery::Program& program) {
-  const std::string_view file = base_name(program.executable);
-  const std::string_view stem = file.substr(0, file.find_first_of("0123456789"));
-  return stem == "python" || stem == "java" || stem == "node" || stem == "nodejs";
+  return application::is_launcher(program.executable);
 }
 
 Labeller::Labeller(discovery::Options options, int64_t period_ns,
