@@ -98,12 +98,12 @@ static __always_inline void announce_process(struct wick_env* env, struct task_s
   if (last && *last != digest && send_process_record()) *last = digest;
 }
 
-// Starts a sample of the task, with no frames yet. Null if the task is not in scope.
-static __always_inline struct wick_env* begin_sample(void) {
+// The idle tasks of all CPUs are one process, 0, and are sampled only while they serve a softirq.
+static __always_inline struct wick_env* begin_sample_of(int is_idle_task) {
   struct task_struct* task = sampled_task();
   const __u32 pid = local_pid(task);
   struct wick_env* env = get_env();
-  if (!env || !in_scope(pid)) return 0;
+  if (!env || !(is_idle_task || in_scope(pid))) return 0;
 
   struct task_struct* leader = BPF_CORE_READ(task, group_leader);
   struct mm_struct* mm = BPF_CORE_READ(task, mm);
@@ -118,9 +118,19 @@ static __always_inline struct wick_env* begin_sample(void) {
   env->sample.process.pid = pid;
   env->sample.process.exec_count = BPF_CORE_READ(task, self_exec_id);
   env->sample.boot_ns = bpf_ktime_get_boot_ns();
-  BPF_CORE_READ_STR_INTO(&env->sample.name, leader, comm);
+  if (is_idle_task) {
+    env->sample.process = (struct wick_process_key){};
+    __builtin_memcpy(env->sample.name, "softirq", sizeof "softirq");
+  } else {
+    BPF_CORE_READ_STR_INTO(&env->sample.name, leader, comm);
+  }
   announce_process(env, task);
   return env;
+}
+
+// Starts a sample of the task, with no frames yet. Null if the task is not in scope.
+static __always_inline struct wick_env* begin_sample(void) {
+  return begin_sample_of(0);
 }
 
 // With no program, and in a worker that the kernel lends to one, the kernel's frames are all.

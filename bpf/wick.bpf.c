@@ -5,7 +5,10 @@
 
 SEC("perf_event")
 int wick_sample(struct bpf_perf_event_data* event) {
-  struct wick_env* env = begin_sample();
+  struct task_struct* task = sampled_task();
+  const int is_idle_task = settings.is_whole_host && BPF_CORE_READ(task, pid) == 0;
+  if (is_idle_task && !interrupted_a_softirq(event, task)) return 0;
+  struct wick_env* env = begin_sample_of(is_idle_task);
   if (!env) return 0;
   if (interrupted_the_kernel(event)) add_kernel_frames(env, event);
   finish_sample(env);

@@ -9,6 +9,7 @@
 #define SYSCALL_FUTEX 98
 #define SYSCALL_CLONE 220
 #define SYSCALL_CLONE3 435
+#define SERVING_SOFTIRQ 0x100
 #define LEAST_KERNEL_STACK_BYTES 16384
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -24,7 +25,12 @@ struct thread_struct___arm64 {
   } uw;
 };
 
+struct thread_info___arm64 {
+  __u64 preempt_count;
+};
+
 struct task_struct___arm64 {
+  struct thread_info___arm64 thread_info;
   int* clear_child_tid;
   struct thread_struct___arm64 thread;
 };
@@ -47,6 +53,12 @@ static __always_inline const void* saved_user_registers(struct task_struct* task
   const __u64 page = settings.page_bytes;
   const __u64 stack_bytes = page > LEAST_KERNEL_STACK_BYTES ? page : LEAST_KERNEL_STACK_BYTES;
   return BPF_CORE_READ(task, stack) + stack_bytes - bpf_core_type_size(struct pt_regs___arm64);
+}
+
+static __always_inline int interrupted_a_softirq(const struct bpf_perf_event_data* event,
+                                                 struct task_struct* task) {
+  const struct task_struct___arm64* own = (void*)task;
+  return (BPF_CORE_READ(own, thread_info.preempt_count) & SERVING_SOFTIRQ) != 0;
 }
 
 // The system call that the task is in, or a negative number.

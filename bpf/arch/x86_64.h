@@ -24,6 +24,14 @@ static __always_inline const void* saved_user_registers(struct task_struct* task
   return BPF_CORE_READ(task, stack) + KERNEL_STACK_BYTES - sizeof(struct pt_regs);
 }
 
+// The count of nested interrupts is out of BPF's reach, but a softirq runs on a stack of its own.
+static __always_inline int interrupted_a_softirq(const struct bpf_perf_event_data* event,
+                                                 struct task_struct* task) {
+  const __u64 bottom = (__u64)BPF_CORE_READ(task, stack);
+  return event->regs.rsp < bottom ||
+         event->regs.rsp > (__u64)saved_user_registers(task) + sizeof(struct pt_regs);
+}
+
 // The system call that the task is in, or a negative number.
 static __always_inline int system_call_of(struct task_struct* task) {
   const struct pt_regs* saved = saved_user_registers(task);

@@ -15,6 +15,7 @@ from e2e.rig import BUILD, REPOSITORY, Profile, running, wick
 MOST_CALLS = 6
 MOST_STACK_BYTES = 416
 OBJECTS = sorted(path.name.removesuffix(".bpf.c") for path in REPOSITORY.glob("bpf/*.bpf.c"))
+OBJECTS.remove("shared_timers")  # which calls no function
 
 
 def built_for_arm64(name, folder):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pathlib
 import re
 import subprocess
 
@@ -73,9 +74,16 @@ def test_only_a_trial_shows_that_capabilities_do_not_count(doctor):
     assert sampling["severity"] == "problem" and "host's user namespace" in sampling["fix"]
 
 
-def test_a_kernel_that_can_freeze_is_refused_unless_allowed(doctor, agent, build):
+def posing_as(build, release):
     shim = build.native("fake_host.c", "-shared", "-fPIC")
-    unsafe = {"env": {**os.environ, "LD_PRELOAD": str(shim), "FAKE_RELEASE": "6.2.0-39-generic"}}
+    return {"env": {**os.environ, "LD_PRELOAD": str(shim), "FAKE_RELEASE": release}}
+
+
+def test_a_kernel_that_can_freeze_is_refused_unless_allowed(doctor, agent, build):
+    # Without CAP_SYSLOG the kernel's code cannot be found, so only its version counts.
+    unsafe = posing_as(build, "6.2.0-39-generic") | {
+        "prefix": ("setpriv", "--bounding-set=-syslog")
+    }
     found = doctor(**unsafe)
     assert found["kernel"]["severity"] == "problem" and "sampling" not in found
     for command in (["record", "--", "true"], ["agent", "--config", agent.config]):
@@ -84,6 +92,23 @@ def test_a_kernel_that_can_freeze_is_refused_unless_allowed(doctor, agent, build
     agent.configure(allow_unsafe_kernel=True)
     with agent.running(**unsafe):
         assert "freeze" in findings(agent.reaches("healthy"))["kernel"]["message"]
+
+
+@pytest.mark.parametrize("release", ["6.2.0-39-generic", "5.14.0-503.el9.x86_64"])
+def test_a_vendors_kernel_whose_code_has_the_fix_is_accepted(doctor, build, release):
+    found = doctor(**posing_as(build, release))
+    assert found["kernel"]["severity"] == found["sampling"]["severity"] == "ok"
+
+
+def test_an_old_kernel_is_called_old_unless_it_has_backports(doctor, build, tmp_path):
+    old = posing_as(build, "5.4.0-216-generic")
+    found = doctor(**old)
+    assert found["kernel"]["severity"] == "warning" and found["sampling"]["severity"] == "ok"
+    types = pathlib.Path("/sys/kernel/btf/vmlinux").read_bytes()
+    (tmp_path / "btf").write_bytes(types.replace(b"bpf_local_storage\0", b"bpf_other_storage\0"))
+    for flags in (["--btf", tmp_path / "btf"], ["--btf", "/dev/null"]):
+        done = wick("record", *flags, "--", "true", **old)
+        assert done.returncode == 1 and "5.4.0-216-generic is too old" in done.stderr
 
 
 @pytest.mark.parametrize("protocol", ["push", "ingest"])

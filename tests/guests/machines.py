@@ -26,6 +26,10 @@ class Machine:
     def kernel(self):
         return pathlib.Path(self.image or ROOT / f"{self.name}.vmlinuz")
 
+    @property
+    def modules(self):
+        return ROOT / f"{self.name}.modules"
+
 
 MACHINES = [
     Machine("amd64", "5.10", "bullseye", "linux-image-cloud-amd64", in_ci=True),

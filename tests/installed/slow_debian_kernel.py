@@ -57,6 +57,7 @@ def test_the_unit_works_as_installed(tmp_path, debian, package, workload, machin
         # An emulator spends a good share of the samples on starting the program.
         working = Profile.parse(facts[unit]).where(lambda stack: "checkout" in stack[1:])
         working.require(0.9, "_start", "...", "main", "run", "checkout")
-    assert "[k]" in facts["second"] and "[unknown]" not in facts["second"]
+    assert Profile.parse(facts["second"]).of("dd").share("vfs_read [k]") > 0.5
+    assert "[unknown]" not in facts["second"]
     assert "39 Hz" in facts["status"]
     assert int(facts["memory"]) < int(facts["limit"]) == 512 << 20

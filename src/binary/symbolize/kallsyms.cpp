@@ -165,20 +165,40 @@ Result<Kallsyms> Kallsyms::load(const std::string& path) {
   return table;
 }
 
-std::optional<std::string> Kallsyms::find(uint64_t address) const {
-  const auto after = std::ranges::upper_bound(blocks_, address, {}, &Block::address);
-  if (after == blocks_.begin()) return std::nullopt;
-  const Block& block = *std::prev(after);
+template <typename Visit>
+void Kallsyms::decode(const Block& block, Visit visit) const {
   ByteReader reader(std::string_view(entries_).substr(block.position));
   std::string name;
   uint64_t start = block.address;
   for (size_t entry = 0; entry < entries_per_block && !reader.at_end(); ++entry) {
     start += reader.uleb128();
-    if (start > address) break;
     name.resize(std::min<uint64_t>(reader.uleb128(), name.size()));
     name += reader.c_string();
+    if (!visit(start, name)) return;
   }
-  return name.empty() ? std::nullopt : std::optional(std::move(name));
+}
+
+std::optional<std::string> Kallsyms::find(uint64_t address) const {
+  const auto after = std::ranges::upper_bound(blocks_, address, {}, &Block::address);
+  if (after == blocks_.begin()) return std::nullopt;
+  std::string found;
+  decode(*std::prev(after), [&](uint64_t start, const std::string& name) {
+    if (start <= address) found = name;
+    return start <= address;
+  });
+  return found.empty() ? std::nullopt : std::optional(std::move(found));
+}
+
+std::vector<Kallsyms::Range> Kallsyms::functions_called(std::string_view name) const {
+  std::vector<Range> ranges;
+  for (const Block& block : blocks_) {
+    decode(block, [&](uint64_t start, const std::string& each) {
+      if (!ranges.empty() && ranges.back().end == 0) ranges.back().end = start;
+      if (each == name) ranges.push_back({start});
+      return true;
+    });
+  }
+  return ranges;
 }
 
 }  // namespace wick::symbolize

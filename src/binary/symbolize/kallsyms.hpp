@@ -21,6 +21,14 @@ class Kallsyms {
 
   std::optional<std::string> find(uint64_t address) const;
 
+  struct Range {
+    uint64_t start = 0;
+    uint64_t end = 0;
+  };
+
+  // With the parts that the compiler split off it. This reads the whole table.
+  std::vector<Range> functions_called(std::string_view name) const;
+
  private:
   // Entries are stored as differences from the one before, so a search decodes one whole block.
   struct Block {
@@ -28,6 +36,10 @@ class Kallsyms {
     size_t position;
   };
   class Encoder;
+
+  // Calls `visit` with each entry's address and name, while it returns true.
+  template <typename Visit>
+  void decode(const Block& block, Visit visit) const;
 
   std::vector<Block> blocks_;
   std::string entries_;

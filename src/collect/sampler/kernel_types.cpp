@@ -61,7 +61,35 @@ Result<Btf> copy_types(const btf& all, std::vector<uint32_t> chosen) {
   return few;
 }
 
+// A kernel built to shuffle a structure's fields keeps them in a member with no name.
+std::optional<uint32_t> offset_in(const btf& types, uint32_t id, std::string_view field,
+                                  int depth) {
+  const btf_type* type = btf__type_by_id(&types, id);
+  if (type == nullptr || !btf_is_composite(type)) return std::nullopt;
+  for (int i = 0; i < btf_vlen(type); ++i) {
+    const btf_member& member = btf_members(type)[i];
+    const uint32_t offset = btf_member_bit_offset(type, i) / 8;
+    const char* name = btf__name_by_offset(&types, member.name_off);
+    if (name != nullptr && name == field) return offset;
+    const auto inner = member.name_off == 0 && depth > 0
+                           ? offset_in(types, member.type, field, depth - 1)
+                           : std::nullopt;
+    if (inner) return offset + *inner;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+Result<uint32_t> kernel_field_offset(const char* path, const char* structure,
+                                     std::string_view field) {
+  const Btf all(btf__parse(path, nullptr), btf__free);
+  if (!all) return fail_errno("cannot read {}", path);
+  const auto offset =
+      offset_in(*all, btf__find_by_name_kind(all.get(), structure, BTF_KIND_STRUCT), field, 2);
+  if (!offset) return fail(ErrorKind::Failed, "{} has no {}.{}", path, structure, field);
+  return *offset;
+}
 
 Result<Fd> select_kernel_types(const char* path, const btf& wanted) {
   const Btf all(btf__parse(path, nullptr), btf__free);

@@ -12,4 +12,8 @@ namespace wick::sampler {
 // A file of BTF with each type in `path` that `wanted` names, and all that those hold by value.
 [[nodiscard]] Result<Fd> select_kernel_types(const char* path, const btf& wanted);
 
+// In bytes, by the BTF in `path`.
+[[nodiscard]] Result<uint32_t> kernel_field_offset(const char* path, const char* structure,
+                                                   std::string_view field);
+
 }  // namespace wick::sampler

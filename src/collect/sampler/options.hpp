@@ -28,6 +28,10 @@ struct Options {
 
   bool has_scope() const { return !pids.empty() || cgroup; }
 
+  const char* kernel_types() const {
+    return btf_path.empty() ? "/sys/kernel/btf/vmlinux" : btf_path.c_str();
+  }
+
   int64_t period_ns() const { return drifting_period_ns(rate); }
 
   bool operator==(const Options&) const = default;

@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "base/log.hpp"
 #include "process/capabilities.hpp"
 #include "sampler/perf_events.hpp"
 #include "sandbox/channel.hpp"
@@ -113,6 +114,13 @@ Fd PerfBroker::open_timer(int cpu, int64_t period_ns) {
 Fd PerfBroker::open_uprobe(uint32_t pid, int file, uint64_t offset) {
   if (child_ == 0) return open_process_uprobe(pid, file, offset);
   return ask_child(socket_.get(), {.pid = pid, .offset = offset}, file);
+}
+
+void PerfBroker::share_timers(const Options& options, uint32_t pid_namespace) {
+  if (shared_timers_) return;
+  auto joined = SharedTimers::join(options, pid_namespace);
+  if (!joined) log::info("this agent has timers of its own: {}", joined.error().message);
+  shared_timers_ = joined ? std::move(*joined) : nullptr;
 }
 
 bool PerfBroker::may_open_uprobes() const {

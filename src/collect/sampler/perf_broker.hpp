@@ -10,6 +10,7 @@
 #include "base/fd.hpp"
 #include "base/result.hpp"
 #include "sampler/options.hpp"
+#include "sampler/shared_timers.hpp"
 
 namespace wick::sampler {
 
@@ -31,12 +32,18 @@ class PerfBroker {
   // Whether open_uprobe has CAP_SYS_ADMIN behind it, or will have until the agent ends.
   bool may_open_uprobes() const;
 
+  // The first call must come before the capability goes, and later ones do nothing.
+  void share_timers(const Options& options, uint32_t pid_namespace);
+  // Null unless that succeeded.
+  SharedTimers* shared_timers() { return shared_timers_ ? shared_timers_->get() : nullptr; }
+
  private:
   [[nodiscard]] Result<> start_child();
 
   bool with_uprobes_ = false;
   pid_t child_ = 0;  // 0 where this process may open events itself
   Fd socket_;
+  std::optional<std::unique_ptr<SharedTimers>> shared_timers_;
 };
 
 }  // namespace wick::sampler

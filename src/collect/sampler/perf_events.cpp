@@ -20,7 +20,6 @@ Fd open_cpu_timer(int cpu, int64_t period_ns) {
   timer.config = PERF_COUNT_SW_CPU_CLOCK;
   timer.sample_period = static_cast<uint64_t>(period_ns);
   timer.disabled = 1;
-  timer.exclude_idle = 1;
   return Fd(
       static_cast<int>(syscall(SYS_perf_event_open, &timer, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC)));
 }

@@ -2,34 +2,20 @@
 
 #include <fmt/format.h>
 #include <linux/capability.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <filesystem>
 
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "process/family.hpp"
+#include "sampler/kernel_check.hpp"
 
 namespace wick::sampler {
 namespace {
-
-constexpr const char* kernel_btf_path = "/sys/kernel/btf/vmlinux";
-
-using KernelVersion = std::array<unsigned, 3>;
-
-KernelVersion leading_version(std::string_view text) {
-  KernelVersion version{};
-  const auto parts = split(text, '.');
-  for (size_t i = 0; i < version.size() && i < parts.size(); ++i) {
-    std::from_chars(parts[i].begin(), parts[i].end(), version[i]);
-  }
-  return version;
-}
 
 bool has_capability(int capability) {
   const std::string mask = process::status_field("self", "CapEff").value_or("");
@@ -121,12 +107,12 @@ Result<> check_privileges() {
               fmt::join(missing, " and "), fmt::join(all, ", "));
 }
 
-Finding examine_btf(const std::string& given) {
-  const std::string path = given.empty() ? kernel_btf_path : given;
+Finding examine_btf(const Options& options) {
+  const std::string path = options.kernel_types();
   if (access(path.c_str(), R_OK) == 0) {
     return {Severity::Ok, "btf", "the kernel's type information is in " + path};
   }
-  if (!given.empty()) {
+  if (!options.btf_path.empty()) {
     return {Severity::Problem, "btf", "--btf: cannot read " + path, "Correct the path."};
   }
   return {Severity::Problem, "btf",
@@ -135,51 +121,10 @@ Finding examine_btf(const std::string& given) {
           "container, or pass this kernel's BTF with --btf FILE."};
 }
 
-utsname this_kernel() {
-  utsname kernel{};
-  uname(&kernel);
-  return kernel;
-}
-
-Finding examine_kernel(bool allow_unsafe) {
-  const utsname kernel = this_kernel();
-  if (!may_freeze_on_user_reads(kernel.release, kernel.version)) {
-    return {Severity::Ok, "kernel",
-            fmt::format("Linux {} is not among those that sampling can freeze", kernel.release)};
-  }
-  return {allow_unsafe ? Severity::Warning : Severity::Problem, "kernel",
-          fmt::format("Linux {} has a bug through which a profiler can freeze the host",
-                      kernel.release),
-          fmt::format("Upgrade to 6.1.36, 6.3.10, 6.4 or later; {}.",
-                      allow_unsafe ? "Wick runs only because of --allow-unsafe-kernel"
-                                   : "if your vendor has fixed it, pass --allow-unsafe-kernel")};
-}
-
 }  // namespace
 
-bool counts_maps_as_locked() {
-  const utsname kernel = this_kernel();
-  return std::string_view(kernel.release).starts_with("5.10.");
-}
-
-bool may_freeze_on_user_reads(std::string_view release, std::string_view version) {
-  // Debian's release holds an ABI number where the patch level would be.
-  constexpr std::string_view debian = " Debian ";
-  const size_t package = version.find(debian);
-  if (package != std::string_view::npos) {
-    release = split(version.substr(package + debian.size()), ' ').front();
-    release.remove_prefix(release.find(':') + 1);  // Raspberry Pi OS has an epoch: "1:6.1.21-1"
-  }
-  const KernelVersion running = leading_version(release);
-  const auto within = [&](KernelVersion first, KernelVersion fixed) {
-    return running >= first && running < fixed;
-  };
-  return within({5, 19, 0}, {6, 1, 36}) || within({6, 2, 0}, {6, 3, 10});
-}
-
 std::vector<Finding> examine_host(const Options& options) {
-  std::vector<Finding> findings = {examine_kernel(options.allow_unsafe_kernel),
-                                   examine_btf(options.btf_path), examine_proc()};
+  std::vector<Finding> findings = {examine_kernel(options), examine_btf(options), examine_proc()};
   for (const Need& need : needs) findings.push_back(examine_capability(need));
   return findings;
 }

@@ -15,6 +15,7 @@
 #include "base/text.hpp"
 #include "sampler/expected_runtimes.hpp"
 #include "sampler/kernel_types.hpp"
+#include "sampler/kernel_version.hpp"
 #include "sampler/preflight.hpp"
 #include "wick/abi.h"
 
@@ -23,6 +24,9 @@
 
 namespace wick::sampler {
 namespace {
+
+// The kernel fixes its inode number.
+constexpr ino_t first_pid_namespace = 0xeffffffc;
 
 int log_libbpf(libbpf_print_level level, const char* format, va_list arguments) {
   char* text = nullptr;
@@ -94,6 +98,8 @@ Result<wick_settings> settings_for(const Options& options) {
       .page_bytes = static_cast<uint32_t>(sysconf(_SC_PAGESIZE)),
       .wants_tid =
           options.types.has(ProfileType::Threads) || options.types.has_any(waiting_types) ? 1U : 0U,
+      .is_whole_host =
+          !options.has_scope() && pid_namespace.st_ino == first_pid_namespace ? 1U : 0U,
   };
   if (options.cgroup) {
     settings.scope_kind = WICK_SCOPE_CGROUP;
@@ -155,6 +161,9 @@ Result<Program> Program::load(const Options& options, std::shared_ptr<PerfBroker
   bpf_program__set_autoload(skeleton->progs.wick_fork, follows_forks);
   if (const int error = walkers.load(*skeleton->skeleton, path)) return load_failure(error);
 
+  if (!options.has_scope() && settings.is_whole_host == 0 && !options.is_recording) {
+    broker->share_timers(options, settings.pid_namespace);
+  }
   if (follows_forks) {
     skeleton->links.wick_fork = bpf_program__attach(skeleton->progs.wick_fork);
     if (skeleton->links.wick_fork == nullptr) return fail_errno("cannot follow forks");
@@ -166,8 +175,7 @@ Result<Program> Program::load(const Options& options, std::shared_ptr<PerfBroker
 bpf_object_open_opts Program::open_options(const Options& options) {
   bpf_object_open_opts how{.sz = sizeof how};
   // Given a path, libbpf never searches the modules' BTF, which would need CAP_SYS_ADMIN.
-  how.btf_custom_path =
-      options.btf_path.empty() ? "/sys/kernel/btf/vmlinux" : options.btf_path.c_str();
+  how.btf_custom_path = options.kernel_types();
   return how;
 }
 

@@ -1,5 +1,5 @@
 // The loaded BPF object and the timers that run it. Everything is detached with its descriptors,
-// so nothing stays in the kernel however Wick ends. The collector's thread.
+// so nothing stays in the kernel however the last agent ends. The collector's thread.
 #pragma once
 
 #include <memory>

@@ -1,6 +1,5 @@
 #include "process/cgroups.hpp"
 #include "process/mappings.hpp"
-#include "sampler/preflight.hpp"
 #include "support/catch.hpp"
 
 namespace wick::test {
@@ -27,18 +26,6 @@ TEST_CASE("executable mappings are read from a maps file") {
   CHECK(mappings[0].file_offset == 0x1000);
   CHECK(mappings[1].path.empty());
   CHECK(mappings[2].path.empty());
-}
-
-TEST_CASE("kernels that can freeze are told from those that cannot") {
-  using sampler::may_freeze_on_user_reads;
-  CHECK(may_freeze_on_user_reads("6.1.0-9-amd64", "#1 SMP Debian 6.1.27-1 (2023-05-08)"));
-  CHECK_FALSE(may_freeze_on_user_reads("6.1.0-18-amd64", "#1 SMP Debian 6.1.76-1 (2024-02-01)"));
-  CHECK(may_freeze_on_user_reads("5.19.0-46-generic", "#47-Ubuntu SMP"));
-  CHECK(may_freeze_on_user_reads("6.1.0-rpi3-rpi-v8", "#1 SMP Debian 1:6.1.21-1 (2023-04-03)"));
-  CHECK(may_freeze_on_user_reads("6.3.9", ""));
-  for (const char* safe : {"5.15.0-91-generic", "6.1.36", "6.3.10", "6.4.0", "7.0"}) {
-    CHECK_FALSE(may_freeze_on_user_reads(safe, ""));
-  }
 }
 
 }  // namespace wick::test
