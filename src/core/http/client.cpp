@@ -5,6 +5,7 @@
 #include <list>
 
 #include "base/files.hpp"
+#include "http/authorities.hpp"
 #include "http/curl_api.hpp"
 
 namespace wick::http {
@@ -26,7 +27,7 @@ class Transfer {
   size_t index() const { return index_; }
   const CURL* handle() const { return easy_; }
 
-  Result<> start(const Transport& transport) {
+  Result<> start(const Transport& transport, const Authorities& host) {
     set(CURLOPT_URL, request_.url.c_str());
     set(CURLOPT_PROTOCOLS_STR, "http,https");
     set(CURLOPT_USERAGENT, "wick/" WICK_VERSION);
@@ -35,8 +36,9 @@ class Transfer {
     set(CURLOPT_ERRORBUFFER, error_.data());
     // Without this, cancelling waits for a stalled name lookup.
     set(CURLOPT_QUICK_EXIT, 1L);
-    set_if_given(CURLOPT_CAINFO, transport.ca_file);
-    if (!transport.ca_file.empty()) set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
+    trust(CURLOPT_CAINFO, CURLOPT_CAPATH,
+          transport.ca_file.empty() ? host : Authorities{.file = transport.ca_file});
+    trust(CURLOPT_PROXY_CAINFO, CURLOPT_PROXY_CAPATH, host);
     set_if_given(CURLOPT_SSLCERT, transport.cert_file);
     set_if_given(CURLOPT_SSLKEY, transport.key_file);
     // OpenSSL would otherwise ask the terminal for the pass phrase of an encrypted key.
@@ -120,6 +122,12 @@ class Transfer {
     if (!value.empty()) set(option, value.c_str());
   }
 
+  // Null clears what libcurl was compiled with.
+  void trust(CURLoption file, CURLoption folders, const Authorities& authorities) {
+    set(file, authorities.file.empty() ? nullptr : authorities.file.c_str());
+    set(folders, authorities.folders.empty() ? nullptr : authorities.folders.c_str());
+  }
+
   void add_header(const char* line) {
     if (curl_slist* longer = curl_.slist_append(headers_, line)) {
       headers_ = longer;
@@ -167,9 +175,11 @@ Result<std::unique_ptr<Client>> Client::create(Transport transport) {
 }
 
 void Client::send(std::span<const Request> requests, const Handler& handle) {
+  // Each time, since they may be installed after the agent has started.
+  const Authorities host = host_authorities();
   std::list<Transfer> transfers;
   for (size_t i = 0; i < requests.size(); ++i) {
-    auto started = transfers.emplace_back(curl_, multi_, requests[i], i).start(transport_);
+    auto started = transfers.emplace_back(curl_, multi_, requests[i], i).start(transport_, host);
     if (started) continue;
     transfers.pop_back();
     handle(i, Failure(std::move(started.error())));

@@ -21,7 +21,7 @@ inline constexpr long max_kept_connections = 64;
 
 struct CurlApi;
 
-// An empty string leaves libcurl's default: the system's CAs, and the proxy variables.
+// An empty string leaves the default: the host's authorities, and the proxy variables.
 struct Transport {
   std::string ca_file;
   std::string cert_file;

@@ -1,5 +1,5 @@
 // libcurl, loaded on first use: with its TLS libraries it costs megabytes that a run without a
-// server should not pay. Any thread. For this module only.
+// server should not pay. Any thread. For this module and src/portable only.
 #pragma once
 
 #include <curl/curl.h>
@@ -39,6 +39,9 @@ struct CurlApi {
   WICK_CURL_FUNCTIONS(WICK_CURL_MEMBER)
 #undef WICK_CURL_MEMBER
 };
+
+// Defined in shared_libraries.cpp, and for the static program in src/portable.
+[[nodiscard]] Result<CurlApi> bind_curl();
 
 // The library stays loaded until the process ends.
 [[nodiscard]] Result<const CurlApi*> load_curl();

@@ -1,5 +1,5 @@
 // libmicrohttpd, loaded when a server starts: it brings GnuTLS, which the agent should not pay for.
-// Any thread. For this module only.
+// Any thread. For this module and src/portable only.
 #pragma once
 
 #include <microhttpd.h>
@@ -26,7 +26,7 @@ struct MicrohttpdApi {
 #undef WICK_MHD_MEMBER
 };
 
-// The library stays loaded until the process ends.
-[[nodiscard]] Result<MicrohttpdApi> load_microhttpd();
+// Defined in shared_libraries.cpp, and for the static program in src/portable.
+[[nodiscard]] Result<MicrohttpdApi> bind_microhttpd();
 
 }  // namespace wick::http

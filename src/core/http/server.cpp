@@ -79,7 +79,7 @@ Server::~Server() {
 
 Result<Server> Server::start(Fd listener, unsigned max_connections, Handler handler) {
   auto daemon = std::make_unique<Daemon>();
-  daemon->mhd = TRY(load_microhttpd());
+  daemon->mhd = TRY(bind_microhttpd());
   daemon->handler = std::move(handler);
   constexpr unsigned flags =
       MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;

@@ -18,7 +18,9 @@ Result<BaseUrl> parse_base_url(const std::string& url) {
     return std::string(raw == nullptr ? "" : raw);
   };
 
-  const CURLUcode code = curl.url_set(parts.get(), CURLUPART_URL, url.c_str(), 0);
+  // The message must not depend on which other schemes this libcurl knows.
+  const CURLUcode code =
+      curl.url_set(parts.get(), CURLUPART_URL, url.c_str(), CURLU_NON_SUPPORT_SCHEME);
   if (code != CURLUE_OK && url.find("://") != std::string::npos) {
     return fail(ErrorKind::Invalid, "not a URL: {}", curl.url_strerror(code));
   }

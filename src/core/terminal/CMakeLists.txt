@@ -1,1 +1,2 @@
-wick_module(terminal PUBLIC wick_base)
+find_library(UNISTRING_LIBRARY unistring REQUIRED)
+wick_module(terminal PUBLIC wick_base PRIVATE ${UNISTRING_LIBRARY})

@@ -1,9 +1,11 @@
 #include "terminal/width.hpp"
 
+// Not wcwidth, which needs a UTF-8 locale among the host's files.
+#include <unictype.h>
+#include <uniwidth.h>
+
 #include <algorithm>
-#include <clocale>
 #include <cstdint>
-#include <cwchar>
 #include <vector>
 
 #include "base/text.hpp"
@@ -20,14 +22,9 @@ size_t columns_of(uint32_t code_point) {
   if (code_point < 0x80) return 1;
   // The selector that turns a narrow symbol into a wide emoji.
   if (code_point == 0xFE0F) return 1;
-  // Output is UTF-8 whatever the user's locale says.
-  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const locale_t previous = uselocale(utf8);
-  const int columns = wcwidth(static_cast<wchar_t>(code_point));
-  uselocale(previous);
-  // What libc does not know is most likely a newer ideograph or emoji.
-  if (columns < 0) return code_point >= 0x2E80 ? 2 : 1;
-  return static_cast<size_t>(columns);
+  // What the library does not know is most likely a newer ideograph or emoji.
+  if (!uc_is_print(code_point)) return code_point >= 0x2E80 ? 2 : 1;
+  return static_cast<size_t>(uc_width(code_point, "UTF-8"));
 }
 
 std::vector<Glyph> glyphs_of(std::string_view text) {

@@ -6,6 +6,7 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <thread>
@@ -13,6 +14,11 @@
 #include "sandbox/job.hpp"
 
 namespace wick::sandbox {
+
+using Constructor = void (*)(int count, char** arguments, char** variables);
+[[gnu::visibility("hidden")]] extern Constructor first_constructor[] asm("__init_array_start");
+[[gnu::visibility("hidden")]] extern Constructor end_of_constructors[] asm("__init_array_end");
+
 namespace {
 
 constexpr std::string_view launcher_name = "wick-launcher";
@@ -113,10 +119,13 @@ void run_launcher(Role role, int socket) {
 }
 
 // This runs before main, so spawn_launcher works in any program that links this module.
-[[gnu::constructor]] void become_launcher_if_asked(int count, char** arguments) {
+[[gnu::constructor]] void become_launcher_if_asked(int count, char** arguments, char** variables) {
   if (count != 2 || arguments[0] != launcher_name) return;
-  if (arguments[1] == role_flags[0]) become_launcher(Role::Opener, kept_descriptor);
-  if (arguments[1] == role_flags[1]) become_launcher(Role::Parser, kept_descriptor);
+  if (arguments[1] != role_flags[0] && arguments[1] != role_flags[1]) return;
+  // This never returns, and in a static program the libraries' constructors come later.
+  Constructor* later = std::find(first_constructor, end_of_constructors, &become_launcher_if_asked);
+  while (++later < end_of_constructors) (*later)(count, arguments, variables);
+  become_launcher(arguments[1] == role_flags[0] ? Role::Opener : Role::Parser, kept_descriptor);
 }
 
 }  // namespace
