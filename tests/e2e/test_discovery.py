@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from e2e.containers import Podman
-from e2e.rig import RATE, Profile, wick
+from e2e.rig import RATE, REPOSITORY, Profile, wick
 
 POD_UID = "1544eb37-e4f7-49eb-8cc4-3d01c41be77b"
 
@@ -57,13 +57,24 @@ def test_containers_that_are_gone_before_the_window_ends_have_their_names(podman
     assert "serve" not in services(tmp_path)
 
 
-def test_a_sidecar_names_a_neighbour_by_the_kubelets_mount(podman, tmp_path):
+def beside_a_neighbour(podman, tmp_path, *flags):
     message = tmp_path / "kubelet/pods" / POD_UID / "containers/api/7de6c2d0"
     message.parent.mkdir(parents=True)
     message.touch()
     mount = ["--volume", f"{message}:/dev/termination-log"]
     neighbour = podman.run_command(*mount, "localhost:5000/shop/web:1.2.3", "serve", 400)
-    agent(tmp_path, "--pod-name", "api-7d-x2", "--pod-namespace", "shop", "--", *neighbour)
+    agent(tmp_path, *flags, "--pod-name", "api-7d-x2", "--pod-namespace", "shop", "--", *neighbour)
+
+
+def test_the_guides_rules_keep_alloys_name_for_a_pod(podman, tmp_path):
+    guide = (REPOSITORY / "docs/guides/alloy.md").read_text()
+    (tmp_path / "wick.toml").write_text(guide.split("```toml")[1].split("```")[0])
+    beside_a_neighbour(podman, tmp_path, "--config", tmp_path / "wick.toml")
+    stacks(tmp_path, "ebpf/shop/api").of("serve").require(0.9, "main", "run", "serve")
+
+
+def test_a_sidecar_names_a_neighbour_by_the_kubelets_mount(podman, tmp_path):
+    beside_a_neighbour(podman, tmp_path)
     labels = dict(namespace="shop", pod="api-7d-x2", instance="api-7d-x2", container="api")
     stacks(tmp_path, "shop/api", **labels).of("serve").require(0.9, "main", "run", "serve")
     assert "serve" not in services(tmp_path)
