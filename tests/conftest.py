@@ -8,7 +8,7 @@ from typing import Iterator
 
 import pytest
 
-pytest.register_assert_rewrite("program", "api")
+pytest.register_assert_rewrite("program", "api", "e2e.rig")
 
 from contract.client import Pyroscope, unique_service  # noqa: E402
 from contract.queries import STORAGES  # noqa: E402

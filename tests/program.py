@@ -5,13 +5,13 @@ import os
 import subprocess
 from pathlib import Path
 
-BUILD = Path(os.environ.get("WICK_BUILD_DIR", Path(__file__).parents[1] / "build")).resolve()
+from e2e.rig import BUILD, WICK
 
 
 class Wick:
     def __init__(self, directory):
         self.directory = directory
-        self.binary = BUILD / "wick"
+        self.binary = Path(WICK)
         self.state = directory / "state"
         self.env = {
             "TZ": "UTC",

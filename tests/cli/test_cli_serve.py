@@ -11,6 +11,7 @@ import pytest
 from api import DESCRIPTION, SPEC, resolved, serving
 from contract.gateway import Gateway
 from contract.pusher import eventually
+from program import BUILD
 
 ROUTES = ["profile", "diff", "timeline", "services", "labels", "plan"]
 
@@ -128,6 +129,6 @@ def test_a_stalled_server_holds_up_neither_health_nor_the_stop(cli):
             assert waiting.result().status == 503
 
 
-def test_other_commands_do_not_load_the_http_library(cli):
-    needed = subprocess.check_output(["readelf", "--dynamic", cli.binary], text=True)
+def test_other_commands_do_not_load_the_http_library():
+    needed = subprocess.check_output(["readelf", "--dynamic", BUILD / "wick"], text=True)
     assert "libc.so" in needed and "microhttpd" not in needed and "gnutls" not in needed

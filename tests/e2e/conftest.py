@@ -9,7 +9,7 @@ import uuid
 
 import pytest
 
-pytest.register_assert_rewrite("e2e.rig", "e2e.agents", "e2e.outages")
+pytest.register_assert_rewrite("e2e.agents", "e2e.outages")
 
 from contract.stand_in import StandIn  # noqa: E402
 from e2e.agents import Agent  # noqa: E402

@@ -11,7 +11,7 @@ import time
 
 REPOSITORY = pathlib.Path(__file__).resolve().parents[2]
 BUILD = pathlib.Path(os.environ.get("WICK_BUILD_DIR", REPOSITORY / "build")).resolve()
-WICK = str(BUILD / "wick")
+WICK = str(pathlib.Path(os.environ.get("WICK_TEST_PROGRAM", BUILD / "wick")).resolve())
 RATE = 997
 NEW_NAMESPACE = ("unshare", "--pid", "--fork", "--mount-proc", "--kill-child")
 

@@ -2,14 +2,16 @@
 
 import contextlib
 import hashlib
+import os
 import pathlib
 import platform
+import re
 import shutil
 import subprocess
 import tempfile
 import uuid
 
-from e2e.rig import cgroup_mounts, in_cgroup, running, wait_for
+from e2e.rig import BUILD, REPOSITORY, cgroup_mounts, in_cgroup, running, wait_for
 
 ROOTS = pathlib.Path("/var/cache/wick-roots")
 RELEASE = platform.freedesktop_os_release()["VERSION_CODENAME"]
@@ -37,25 +39,46 @@ def output(*command, status=0, timeout=900, **options):
     return done.stdout.strip()
 
 
+def packaged(script, *arguments, **variables):
+    """The last file that this script in packaging/ wrote."""
+    environment = {**os.environ, "WICK_BUILD_DIR": str(BUILD), **variables}
+    printed = output(REPOSITORY / "packaging" / script, *arguments, env=environment, timeout=3600)
+    return pathlib.Path(printed.splitlines()[-1])
+
+
+def unpacked(archive, folder):
+    """Gives the archive's one top folder."""
+    folder.mkdir(parents=True)
+    output("tar", "-xf", archive, "-C", folder)
+    [top] = folder.iterdir()
+    return top
+
+
 def apt_settings():
     """How this machine reaches its mirror."""
     names = ("http", "https", "Check-Date", "Check-Valid-Until")
     return output("apt-config", "dump", *(f"Acquire::{name}" for name in names)) + "\n"
 
 
-def bootstrap(packages):
+def bootstrap(packages, release=RELEASE):
     """Kept between runs."""
     wanted = ",".join(sorted(packages))
-    root = ROOTS / f"{RELEASE}-{hashlib.sha256(wanted.encode()).hexdigest()[:12]}"
+    root = ROOTS / f"{release}-{hashlib.sha256(wanted.encode()).hexdigest()[:12]}"
     if not root.exists():
         ROOTS.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=ROOTS) as scratch:
             apt, made = pathlib.Path(scratch, "apt.conf"), pathlib.Path(scratch, "root")
             apt.write_text(apt_settings())
             options = [f"--include={wanted}", f"--aptopt={apt}", *(f"--dpkgopt={x}" for x in SLIM)]
-            output("unshare", "--mount", "mmdebstrap", "--variant=apt", *options, RELEASE, made)
+            output("unshare", "--mount", "mmdebstrap", "--variant=apt", *options, release, made)
             made.rename(root)
     return root
+
+
+def debian_for(package):
+    """A root with systemd and only what the package depends on. Tests leave it unchanged."""
+    depends = output("dpkg-deb", "--field", package, "Depends")
+    return bootstrap({"systemd", *re.findall(r"(?:^|, )([^ ,]+)", depends)})
 
 
 class Namespaces:
