@@ -219,6 +219,88 @@ def test_only_a_call_that_a_function_took_over_offsets_its_growth(cli, is_moved,
     assert judge(cli, base, new)["outcome"] == outcome
 
 
+def test_a_small_callee_that_grew_is_not_taken_for_more_calls_of_its_caller(cli):
+    # Few samples, and unchanged functions that stray, as on a busy host.
+    others = {
+        "match": (430, 340),
+        "zip": (75, 41),
+        "sum": (50, 52),
+        "json": (125, 62),
+        "rank": (270, 150),
+    }
+    others |= {"match;copy": (210, 150), "match;drop": (36, 18)}
+    order = {"parse": (161, 104), "sign": (111, 83), "price": (18, 22), "build;copy": (47, 82)}
+    order |= {"build": (13, 34), "build;drop": (0, 48)}
+    both = others | {f"order;{name}": counts for name, counts in order.items()}
+    sides = [{f"app;main;{name}": pair[at] for name, pair in both.items()} for at in (0, 1)]
+    assert judge(cli, *sides)["findings"][0]["name"] == "build"
+
+
+def site(wrap, handlers=True):
+    """A framework that does much of the work itself. `wrap` gives what stands before a handler."""
+    server, next_layer = (script(name, f"{SITE}/web/{name}.py") for name in ("accept", "proceed"))
+    outer, inner = wrap(next_layer)
+    top = ("python3", server, next_layer, *outer)
+    counts = {("python3", server): 800}
+    for name, count in ("route", 1500), ("render", 2500):
+        counts[(*top, script(name, f"{SITE}/web/{name}.py"))] = count
+    for name, count in (("cart", 2000), ("search", 1500), ("report", 1000)) if handlers else ():
+        handler = (*top, *inner.get(name, ()), script(name, "/srv/shop/views.py"))
+        counts[handler] = count / 4
+        for step, part in ("load", 2), ("format", 4):
+            counts[(*handler, script(f"{step}_{name}", "/srv/shop/work.py"))] = count / part
+    return counts
+
+
+GUARD = script("guard", "/srv/shop/guard.py")
+WRAPPERS = {
+    "middleware": lambda proceed: ((GUARD, proceed), {}),
+    "middleware of one route": lambda proceed: ((), {"cart": (GUARD, proceed)}),
+    "decorator": lambda proceed: ((), {"cart": (GUARD,), "search": (GUARD,)}),
+}
+
+
+def unwrapped(proceed):
+    return (), {}
+
+
+@pytest.mark.parametrize("traffic", [1, 1.8])
+@pytest.mark.parametrize("kind", WRAPPERS)
+def test_a_wrapper_is_charged_only_with_what_it_adds(cli, kind, traffic):
+    before, after = site(unwrapped), scaled(site(WRAPPERS[kind]), traffic)
+    assert summary(judge(cli, before, after)) == ("unchanged",)
+    assert summary(judge(cli, after, before)) == ("unchanged",)
+
+    wrapped = next(stack for stack in after if GUARD in stack)
+    audit = (*wrapped[: wrapped.index(GUARD) + 1], script("audit", "/srv/shop/guard.py"))
+    verdict = judge(cli, before, {**after, audit: 2500 * traffic})
+    assert verdict["outcome"] == "regressed"
+    assert [f["name"] for f in verdict["findings"]] == ["audit (guard.py)"]
+
+    slower = {
+        s: n * (4 if s[-1] == script("load_cart", "/srv/shop/work.py") else 1)
+        for s, n in after.items()
+    }
+    assert summary(judge(cli, before, slower)) == ("regressed", ("load_cart (work.py)", "grew"))
+
+
+def test_a_wrapper_around_nothing_but_a_framework_is_no_regression(cli):
+    sides = [site(wrap, handlers=False) for wrap in (unwrapped, WRAPPERS["middleware"])]
+    own = ("python3", script("tick", "/srv/shop/clock.py"))
+    assert summary(judge(cli, *({**side, own: 300} for side in sides))) == ("unchanged",)
+
+
+@pytest.mark.parametrize("direct", [0, 1])
+def test_a_new_function_that_calls_an_old_one_more_is_named(cli, direct):
+    def fetching(caller, times):
+        return {f"{caller};fetch;{step}": 300 * times for step in ("send", "wait", "decode")}
+
+    base = {**STEADY, **fetching("app;main;price", 1)}
+    new = {**STEADY, **fetching("app;main;price;each_item", 8)}
+    new |= fetching("app;main;price", 1) if direct else {}
+    assert summary(judge(cli, base, new)) == ("regressed", ("each_item", "new"))
+
+
 def test_the_line_that_grew_is_named_though_the_function_moved(cli):
     def side(start, cost):
         lines = {start + 1: 3000, start + 3: cost}

@@ -143,11 +143,8 @@ class Search {
     const Counts whole = counts_of(traces);
     if (whole.base == 0 || whole.next == 0) return 0;
     const double growth = whole.next / whole.base;
-    Counts largest;
-    for (const auto& [callee, counts] : counts_by(traces, callee_in(function))) {
-      if (counts.sum() > largest.sum()) largest = counts;
-    }
-    const Counts rest = whole - largest;
+    // The rival reading is that only the callee that grew most has changed.
+    const Counts rest = whole - by_growth(counts_by(traces, callee_in(function))).front().second;
     if (rest.sum() < 0.5 ||
         misfit(rest, ratio_, drift_) - misfit(rest, growth, drift_) < telling_misfit)
       return 0;
@@ -196,13 +193,16 @@ class Search {
   // The callee from which it only inherits its growth, if there is one.
   SharedId source_of_growth(SharedId function, const Traces& traces) const {
     const Counts whole = counts_of(traces);
-    if (is_new(whole) || is_even(function, traces)) return no_function;
+    if (is_even(function, traces)) return no_function;
     CountsById parts = counts_by_callee(traces, function);
     const double in_self = std::max(excess(parts[no_function]), 0.0);
     parts.erase(no_function);
     const std::vector<Entry> callees = by_growth(parts);
     if (callees.empty()) return no_function;
     const auto& [first, largest] = callees.front();
+    // Of a new wrapper, it is the new work that needs a name.
+    if (is_new(whole) && !(evidence_.wrapped[1].contains(function) && is_new(largest)))
+      return no_function;
     if (excess(largest) >= most_growth * excess(whole)) return first;
     // There may be several separate changes, each of which counts by itself.
     double explained = in_self;
@@ -333,6 +333,19 @@ class Search {
   std::vector<bool> is_cleared_;  // by function
 };
 
+// A function that only seems to be called more often is, by the new one that now makes those calls.
+void blame_new_caller(Culprit& culprit, const Evidence& evidence) {
+  if (!culprit.grew_evenly || culprit.may_be_traffic) return;
+  for (const auto& [wrapper, callees] : evidence.wrapped[1]) {
+    const auto found = callees.find(culprit.function);
+    if (callees.size() > 1 || found == callees.end() || found->second < culprit.excess) continue;
+    culprit.callee = std::exchange(culprit.function, wrapper);
+    culprit.is_new = true;
+    culprit.grew_evenly = false;
+    return;
+  }
+}
+
 }  // namespace
 
 std::vector<Culprit> find_culprits(const Evidence& evidence, const Yardstick& yardstick) {
@@ -343,6 +356,7 @@ std::vector<Culprit> find_culprits(const Evidence& evidence, const Yardstick& ya
   std::deque<Trace> tails;
   for (const Trace* trace : Search(evidence, yardstick, std::move(own), true).find(found))
     others.push_back(&tails.emplace_back(Trace{.chain = trace->tail, .counts = trace->counts}));
+  for (Culprit& culprit : found) blame_new_caller(culprit, evidence);
   std::ranges::stable_sort(found, std::greater(), &Culprit::excess);
   std::erase_if(others, [](const Trace* trace) { return trace->chain.empty(); });
   Search(evidence, yardstick, std::move(others), false).find(found);

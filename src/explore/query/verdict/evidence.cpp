@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "query/verdict/wrappers.hpp"
+
 namespace wick::query {
 namespace {
 
@@ -39,28 +41,52 @@ struct Route {
   auto operator<=>(const Route&) const = default;
 };
 
-void add_routes(const SampledSide& side, const std::vector<Use>& uses, double Counts::* count,
-                size_t functions, std::map<Route, Counts>& routes) {
-  std::vector<uint8_t> is_in_route(functions);
+// The stacks that show work, and the process of each.
+std::vector<CountedPath> paths_of(const SampledSide& side, bool is_by_amount,
+                                  std::vector<SharedId>& processes) {
+  const std::vector<Use> uses = uses_of(side, is_by_amount);
   const auto use_of = [&](const Call& call) { return uses[call.function]; };
+  std::vector<CountedPath> paths;
   for (const StackSample::Stack& stack : side.sample.stacks()) {
     if (std::ranges::count(stack.calls, Use::NoWork, use_of) > 0) continue;
-    const auto past_own =
-        std::ranges::find(stack.calls.rbegin(), stack.calls.rend(), Use::Own, use_of).base();
-    Route route;
-    for (auto call = stack.calls.begin(); call != stack.calls.end(); ++call) {
-      const SharedId id = side.shared[call->function];
-      const Use use = use_of(*call);
-      if (use == Use::Process) route.process = id;
-      const bool is_kept = use == Use::Own || (use == Use::Other && call >= past_own);
-      if (is_kept && std::exchange(is_in_route[id], 1) == 0)
-        (use == Use::Own ? route.chain : route.tail).push_back(id);
+    CountedPath& path = paths.emplace_back();
+    path.samples = static_cast<double>(stack.value) / side.weight;
+    path.steps.reserve(stack.calls.size());
+    SharedId& process = processes.emplace_back(no_process);
+    for (const Call& call : stack.calls) {
+      const Use use = use_of(call);
+      if (use == Use::Process) process = side.shared[call.function];
+      if (use == Use::Own || use == Use::Other)
+        path.steps.push_back({side.shared[call.function], use == Use::Own});
     }
-    for (const auto* ids : {&route.chain, &route.tail}) {
-      for (const SharedId id : *ids) is_in_route[id] = 0;
-    }
-    routes[std::move(route)].*count += static_cast<double>(stack.value) / side.weight;
   }
+  return paths;
+}
+
+void drop_wrappers(CountedPath& path, const Handovers& handovers, Wrapped& wrapped) {
+  std::vector<Step>& steps = path.steps;
+  size_t kept = 0;
+  for (size_t at = 0; at < steps.size(); ++at) {
+    if (steps[at].is_own && at + 1 < steps.size() &&
+        handovers.contains({steps[at].function, steps[at + 1].function})) {
+      wrapped[steps[at].function][steps[at + 1].function] += path.samples;
+    } else {
+      steps[kept++] = steps[at];
+    }
+  }
+  steps.resize(kept);
+}
+
+Route route_of(const CountedPath& path, SharedId process, std::vector<uint8_t>& is_in_route) {
+  const auto past_own =
+      std::ranges::find(path.steps.rbegin(), path.steps.rend(), true, &Step::is_own).base();
+  Route route{process};
+  for (auto step = path.steps.begin(); step != path.steps.end(); ++step) {
+    if ((step->is_own || step >= past_own) && std::exchange(is_in_route[step->function], 1) == 0)
+      (step->is_own ? route.chain : route.tail).push_back(step->function);
+  }
+  for (const Step& step : path.steps) is_in_route[step.function] = 0;
+  return route;
 }
 
 // Processes that share code are one program under several names, as a server's workers are.
@@ -90,11 +116,22 @@ double misfit(const Counts& counts, double ratio, double drift) {
 
 Evidence gather_evidence(const SampledSide& base, const SampledSide& next, size_t functions,
                          bool is_by_amount) {
-  std::map<Route, Counts> routes;
-  add_routes(base, uses_of(base, is_by_amount), &Counts::base, functions, routes);
-  add_routes(next, uses_of(next, is_by_amount), &Counts::next, functions, routes);
-  const bool keeps_processes = is_by_amount || are_different_programs(routes, functions);
+  std::array<std::vector<SharedId>, 2> processes;
+  std::array paths = {paths_of(base, is_by_amount, processes[0]),
+                      paths_of(next, is_by_amount, processes[1])};
+  const Handovers handovers = find_handovers(paths, functions);
   Evidence evidence{.functions = functions};
+  std::map<Route, Counts> routes;
+  std::vector<uint8_t> is_in_route(functions);
+  for (size_t side = 0; side < 2; ++side) {
+    for (size_t at = 0; at < paths[side].size(); ++at) {
+      CountedPath& path = paths[side][at];
+      drop_wrappers(path, handovers, evidence.wrapped[side]);
+      Counts& counts = routes[route_of(path, processes[side][at], is_in_route)];
+      (side == 0 ? counts.base : counts.next) += path.samples;
+    }
+  }
+  const bool keeps_processes = is_by_amount || are_different_programs(routes, functions);
   for (const auto& [route, counts] : routes) {
     // In a file, the root of a stack may really be a function.
     const bool is_bare = route.chain.empty() && route.tail.empty();
@@ -110,6 +147,7 @@ Evidence gather_evidence(const SampledSide& base, const SampledSide& next, size_
 
 Evidence reversed(Evidence evidence) {
   std::swap(evidence.total.base, evidence.total.next);
+  std::swap(evidence.wrapped[0], evidence.wrapped[1]);
   for (Trace& trace : evidence.traces) std::swap(trace.counts.base, trace.counts.next);
   return evidence;
 }

@@ -1,6 +1,8 @@
 // The stacks of both sides of a comparison, lined up and counted in samples. Any thread.
 #pragma once
 
+#include <array>
+#include <map>
 #include <vector>
 
 #include "query/verdict/alignment.hpp"
@@ -36,10 +38,14 @@ struct Trace {
   Counts counts;
 };
 
+// By a wrapper of one side, and then by what it passed work on to: samples.
+using Wrapped = std::map<SharedId, std::map<SharedId, double>>;
+
 struct Evidence {
   std::vector<Trace> traces;
   Counts total;  // of the traces
   size_t functions = 0;
+  std::array<Wrapped, 2> wrapped;  // by side; the traces lack those wrappers
 };
 
 struct SampledSide {
