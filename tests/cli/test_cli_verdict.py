@@ -337,6 +337,13 @@ def test_a_stripped_program_whose_code_moved_passes_with_a_warning(cli):
     assert summary(judge(cli, base, slower)) == ("regressed", ("svc+0x11a0", "grew"))
 
 
+def test_an_interpreters_entry_is_not_new_when_only_its_own_work_is(cli):
+    entry = ("python3", "Py_BytesMain", "Py_RunMain")
+    base = {(*entry, script(name, "/srv/shop/app.py")): 1000 for name in "abc"}
+    new = {**base, (*entry, "Py_FinalizeEx", "PyGC_Collect"): 1000}
+    assert summary(judge(cli, base, new)) == ("regressed", ("Py_FinalizeEx", "new"))
+
+
 def test_a_compiler_that_warms_up_is_no_regression(cli):
     base = {("java", Frame(f"com.shop.Cart.{name}", "Cart.java")): 1000 for name in "abc"}
     compiling = "java;thread_native_entry;CompileBroker::compiler_thread_loop;PhaseLive::compute"

@@ -201,8 +201,8 @@ class Search {
     if (callees.empty()) return no_function;
     const auto& [first, largest] = callees.front();
     // Of a new wrapper, it is the new work that needs a name.
-    if (is_new(whole) && !(evidence_.wrapped[1].contains(function) && is_new(largest)))
-      return no_function;
+    const bool passes_on = evidence_.wrapped[1].contains(function) && is_new(largest);
+    if (is_new(whole) && !passes_on && !evidence_.has_hidden[0][function]) return no_function;
     if (excess(largest) >= most_growth * excess(whole)) return first;
     // There may be several separate changes, each of which counts by itself.
     double explained = in_self;

@@ -63,6 +63,14 @@ std::vector<CountedPath> paths_of(const SampledSide& side, bool is_by_amount,
   return paths;
 }
 
+std::vector<bool> interpreter_frames(const SampledSide& side, size_t functions) {
+  std::vector<bool> has(functions);
+  for (FunctionId id = 0; id < side.shared.size(); ++id) {
+    if (side.functions[id].origin == Origin::Interpreter) has[side.shared[id]] = true;
+  }
+  return has;
+}
+
 void drop_wrappers(CountedPath& path, const Handovers& handovers, Wrapped& wrapped) {
   std::vector<Step>& steps = path.steps;
   size_t kept = 0;
@@ -124,6 +132,7 @@ Evidence gather_evidence(const SampledSide& base, const SampledSide& next, size_
   std::map<Route, Counts> routes;
   std::vector<uint8_t> is_in_route(functions);
   for (size_t side = 0; side < 2; ++side) {
+    evidence.has_hidden[side] = interpreter_frames(side == 0 ? base : next, functions);
     for (size_t at = 0; at < paths[side].size(); ++at) {
       CountedPath& path = paths[side][at];
       drop_wrappers(path, handovers, evidence.wrapped[side]);
@@ -147,6 +156,7 @@ Evidence gather_evidence(const SampledSide& base, const SampledSide& next, size_
 
 Evidence reversed(Evidence evidence) {
   std::swap(evidence.total.base, evidence.total.next);
+  std::swap(evidence.has_hidden[0], evidence.has_hidden[1]);
   std::swap(evidence.wrapped[0], evidence.wrapped[1]);
   for (Trace& trace : evidence.traces) std::swap(trace.counts.base, trace.counts.next);
   return evidence;

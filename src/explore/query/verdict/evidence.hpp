@@ -45,6 +45,9 @@ struct Evidence {
   std::vector<Trace> traces;
   Counts total;  // of the traces
   size_t functions = 0;
+  // By side and function: whether it has that frame of an interpreter. Traces lack those wherever
+  // a program's function ran.
+  std::array<std::vector<bool>, 2> has_hidden;
   std::array<Wrapped, 2> wrapped;  // by side; the traces lack those wrappers
 };
 
