@@ -364,6 +364,16 @@ def test_the_start_of_a_new_version_is_no_regression(cli, price, status):
         assert "load_catalog grew only while the new version was starting" in verdict["notes"][-1]
 
 
+def test_the_end_of_a_version_that_was_stopped_is_no_regression(cli):
+    first = int(time.time()) - 900
+    for index in range(24):
+        text = "app;price 300\napp;parse 300\napp;reply 300\n" + "app;flush 9000\n" * (index == 23)
+        at = first + 15 * (index + 1)
+        cli.remember(cli.file("w.folded", text), at, service_name="api", version=1 + index // 12)
+    verdict = cli.data("api", "--last-deploy", command="check")["verdict"]
+    assert "flush grew only while the new version was starting or stopping" in verdict["notes"][-1]
+
+
 def test_a_sample_of_very_many_stacks_finds_the_change_with_exact_figures(cli):
     chooser = random.Random(3)
     paths = [";".join(f"f{chooser.randrange(40)}" for _ in range(4)) for _ in range(12_000)]

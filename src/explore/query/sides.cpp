@@ -16,6 +16,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration default_deploy_window = 30min;
 constexpr Duration longest_warm_up = 2min;
+constexpr Duration longest_shutdown = 30s;
 
 struct Choice {
   Selector selector;
@@ -191,10 +192,13 @@ Result<Sides> fetch_warm(const Gate& gate, Request request, Choices choices) {
   for (Choice* choice : {&choices.base, &choices.next}) {
     if (!choice->file.empty() || !choice->selector.parts.empty()) continue;
     const std::vector<Stretch> ran = TRY(load_time(gate.source(), choice->selector));
-    WallTime& from = choice->selector.range.from;
+    if (ran.empty()) continue;
+    auto& [from, to] = choice->selector.range;
+    const Duration length = ran.back().to - ran.front().from;
+    if (ran.back().to < to) to = ran.back().to - std::min(longest_shutdown, length / 6);
     // A base that was there before its range is warm already.
-    if (ran.empty() || (choice == &choices.base && ran.front().from <= from)) continue;
-    from = ran.front().from + std::min(longest_warm_up, (ran.back().to - ran.front().from) / 3);
+    if (choice == &choices.next || ran.front().from > from)
+      from = ran.front().from + std::min(longest_warm_up, length / 3);
   }
   return fetch_both(gate, request, choices);
 }

@@ -131,7 +131,8 @@ std::vector<std::string> verdict_notes(const query::Diff& diff) {
   }
   if (!verdict.warm_up.empty()) {
     notes.push_back(fmt::format(
-        "{} grew only while the new version was starting, so it is left out.", verdict.warm_up));
+        "{} grew only while the new version was starting or stopping, so it is left out.",
+        verdict.warm_up));
   }
   for (const Finding& finding : verdict.best.unproven) {
     notes.push_back(fmt::format("More samples would tell whether {}.", statement(diff, finding)));
