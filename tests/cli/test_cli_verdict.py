@@ -236,6 +236,13 @@ def test_a_small_callee_that_grew_is_not_taken_for_more_calls_of_its_caller(cli)
     assert judge(cli, *sides)["findings"][0]["name"] == "build"
 
 
+def test_stacks_that_were_cut_off_are_not_another_caller(cli):
+    base = {**STEADY, "app;main;search;rank": 600, "app;main;search;match": 1300}
+    base["app;[incomplete: stack not readable];match"] = 300
+    new = {**base, "app;main;search;match": 9000}
+    assert summary(judge(cli, base, new)) == ("regressed", ("match", "grew"))
+
+
 def site(wrap, handlers=True):
     """A framework that does much of the work itself. `wrap` gives what stands before a handler."""
     server, next_layer = (script(name, f"{SITE}/web/{name}.py") for name in ("accept", "proceed"))

@@ -220,8 +220,13 @@ class Search {
   }
 
   // Whether it costs its other callers what it did, so that these only call it more.
-  bool is_unchanged_elsewhere(SharedId function, const Counts& here) const {
-    const Counts rest = counts_of(through(open_, function)) - here;
+  bool is_unchanged_elsewhere(SharedId function, SharedId caller, const Counts& here) const {
+    // Not the stacks that were cut off above it, which may well come from that caller.
+    Counts rest;
+    for (const Trace* trace : through(open_, function)) {
+      const SharedId other = beside(trace->chain, function, -1);
+      if (other != no_function && other != caller) rest += trace->counts;
+    }
     if (rest.base < 0.5) return false;
     const double halfway = std::sqrt(ratio_ * here.next / std::max(here.base, 1.0));
     return rest.excess(halfway) < 0 && misfit(rest, halfway, drift_) > telling_misfit &&
@@ -298,7 +303,8 @@ class Search {
       traces = through(traces, function);
       path.emplace_back(function, counts_of(traces));
     }
-    while (path.size() > 1 && is_unchanged_elsewhere(path.back().first, path.back().second))
+    while (path.size() > 1 && is_unchanged_elsewhere(path.back().first, path[path.size() - 2].first,
+                                                     path.back().second))
       path.pop_back();
     const SharedId library = shared_source(path.back().first, through(open_, path.back().first));
     const SharedId function = library == no_function ? path.back().first : library;
