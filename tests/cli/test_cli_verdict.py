@@ -99,15 +99,17 @@ def test_two_functions_that_trade_shares_are_undecided(cli):
     assert summary(verdict) == ("undecided", ("a", "shrank"), ("b", "grew"))
 
 
-@pytest.mark.parametrize("overhead, outcome", [(1.5, "undecided"), (1, "regressed")])
-def test_more_requests_to_one_handler_are_no_regression(cli, overhead, outcome):
+@pytest.mark.parametrize(
+    "overhead, size, outcome", [(1.5, 1, "undecided"), (1, 1, "regressed"), (1, 0.03, "undecided")]
+)
+def test_more_requests_to_one_handler_are_no_regression(cli, overhead, size, outcome):
     def side(reports, overhead):
         counts = {FRAMEWORK: 3000 * overhead}
         for handler, factor in ("buy", 1), ("find", 1), ("report", reports):
             for step in "load", "render":
                 stack = (script(handler, "/app/v.py"), script(f"{handler}_{step}", "/app/v.py"))
                 counts[(*FRAMEWORK, *stack)] = 1000 * factor
-        return counts
+        return scaled(counts, size)
 
     assert summary(judge(cli, side(1, 1), side(4, overhead))) == (
         outcome,

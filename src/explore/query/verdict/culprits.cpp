@@ -186,7 +186,7 @@ class Search {
     // Requests are taken to be shared out as half of their time is.
     const double expected = ratio_ + excess(whole) / own.base / 2;
     const bool stayed = overhead.excess(std::sqrt(ratio_ * expected)) < 0 &&
-                        misfit(overhead, expected, overhead_drift) > telling_misfit;
+                        misfit(overhead, expected, overhead_drift) > plain_misfit;
     return overhead.sum() >= least_overhead_samples && !stayed;
   }
 
