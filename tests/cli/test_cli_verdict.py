@@ -245,6 +245,15 @@ def test_stacks_that_were_cut_off_are_not_another_caller(cli):
     assert summary(judge(cli, base, new)) == ("regressed", ("match", "grew"))
 
 
+@pytest.mark.parametrize("start, name", [(21, "rank (a.js)"), (40, "(anonymous) (a.js)")])
+def test_a_callback_counts_for_the_function_that_it_is_written_in(cli, start, name):
+    steady = {("node", script(each, "/srv/b.js")): 2000 for each in ("parse", "price", "reply")}
+    sorts = ("node", script("rank", "/srv/a.js", line=21, start_line=20))
+    compares = (*sorts, script("(anonymous)", "/srv/a.js", line=start, start_line=start))
+    base = {**steady, sorts: 200, compares: 300}
+    assert summary(judge(cli, base, {**base, compares: 3000})) == ("regressed", (name, "grew"))
+
+
 def site(wrap, handlers=True):
     """A framework that does much of the work itself. `wrap` gives what stands before a handler."""
     server, next_layer = (script(name, f"{SITE}/web/{name}.py") for name in ("accept", "proceed"))

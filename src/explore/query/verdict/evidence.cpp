@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "formats/spelling/identity.hpp"
 #include "query/verdict/wrappers.hpp"
 
 namespace wick::query {
@@ -41,6 +42,16 @@ struct Route {
   auto operator<=>(const Route&) const = default;
 };
 
+// Whether it has no name and is written into the very call that runs it, as a comparator is.
+bool is_part_of(const FunctionIndex& functions, const Call& inner, const Call& outer) {
+  constexpr uint32_t most_lines_of_a_call = 3;
+  const Function& nested = functions[inner.function];
+  const Function& around = functions[outer.function];
+  return around.start_line > 0 && around.start_line <= nested.start_line &&
+         nested.start_line <= outer.line && outer.line < nested.start_line + most_lines_of_a_call &&
+         nested.file == around.file && formats::spelling::is_anonymous(nested.text());
+}
+
 // The stacks that show work, and the process of each.
 std::vector<CountedPath> paths_of(const SampledSide& side, bool is_by_amount,
                                   std::vector<SharedId>& processes) {
@@ -53,8 +64,13 @@ std::vector<CountedPath> paths_of(const SampledSide& side, bool is_by_amount,
     path.samples = static_cast<double>(stack.value) / side.weight;
     path.steps.reserve(stack.calls.size());
     SharedId& process = processes.emplace_back(no_process);
+    const Call* caller = nullptr;
     for (const Call& call : stack.calls) {
-      const Use use = use_of(call);
+      Use use = use_of(call);
+      if (use == Use::Own) {
+        if (caller != nullptr && is_part_of(side.functions, call, *caller)) use = Use::Other;
+        caller = &call;
+      }
       if (use == Use::Process) process = side.shared[call.function];
       if (use == Use::Own || use == Use::Other)
         path.steps.push_back({side.shared[call.function], use == Use::Own});
