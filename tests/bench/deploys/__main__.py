@@ -10,12 +10,12 @@ import argparse
 import collections
 import pathlib
 
-from bench.deploys import first, second
+from bench.deploys import first, second, third
 from bench.deploys.judge import judge
 from bench.deploys.record import record
 from program import BUILD
 
-SETS = {"first": first.CASES, "second": second.CASES}
+SETS = {"first": first.CASES, "second": second.CASES, "third": third.CASES}
 LEAST_SLOWDOWN = 0.1
 
 
