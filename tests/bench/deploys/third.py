@@ -530,7 +530,7 @@ CPP = [
     Case(
         "cpp-compressed-journal-beside-a-rename",
         culprits=("journal_order",),
-        base=BUSY,
+        base=Side(traffic=SATURATING, mix=(2, 7, 1)),
         new=Side(
             [
                 Edit("orders.cpp", "#include <map>", "#include <cstdio>\n#include <map>"),
@@ -541,6 +541,7 @@ CPP = [
                 Rename("find_matches", "search_products"),
             ],
             traffic=SATURATING,
+            mix=(2, 7, 1),
         ),
     ),
     Case(
