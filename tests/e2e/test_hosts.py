@@ -44,7 +44,7 @@ def test_softirqs_on_an_idle_cpu_are_in_the_hosts_total(guest):
     (start, idle_before), (end, idle_after) = (
         map(float, fact(guest, name).split()) for name in ("before", "after")
     )
-    busy = (end - start) - (idle_after - idle_before)
+    busy = (end - start) - (idle_after - idle_before) / 100
     profile = guest.profile("packets")
     sampled, softirq = profile.total * period_of(499) / 1e9, profile.of("softirq")
     print(

@@ -10,6 +10,7 @@ CONTAINER = "c0ffee" * 10 + "c0de"
 
 # Version 2 comes first, because a hierarchy of version 1 never quite goes away.
 # netem holds each burst back until its sender sleeps, so that the packets meet an idle CPU.
+# The idle time in /proc/stat is measured, while that in /proc/uptime is sampled before Linux 5.15.
 SCRIPT = """
 try_cgroups() {{
   name=$1; shift
@@ -45,19 +46,24 @@ mount -t securityfs none /sys/kernel/security
 echo integrity > /sys/kernel/security/lockdown
 /wick agent --rate 499 --interval 1s --state-dir /host &
 /net/ip netns exec client {packets} 192.0.2.2 100
-idle() {{ cut -d' ' -f2 /proc/uptime | tr -d .; }}
+cat > /settle <<'EOF'
+idle() {{ read -r _ _ _ _ ticks _ < /proc/stat; echo $ticks; }}
 for quiet in 1 2 3; do
   until was=$(idle); sleep 1; [ $(expr $(idle) - $was) -gt 90 ]; do :; done
 done
-from=$(date +%s); echo "@before $(cat /proc/uptime)"; sleep 1
-/net/ip netns exec client {packets} 192.0.2.2 6000; sleep 1
-to=$(date +%s); echo "@after $(cat /proc/uptime)"; sleep 1
+EOF
+. /settle
+clocks() {{ read -r up _ < /proc/uptime; echo "@$1 $up $(idle)"; }}
+from=$(date +%s); clocks before; sleep 1
+/net/ip netns exec client {packets} 192.0.2.2 6000; . /settle
+to=$(date +%s); clocks after; sleep 1
 kill $!; wait $!
 /wick get --state-dir /host --from $from --to $to -o /packets.folded
 
 cat > /pod.sh <<'EOF'
 /wick agent --rate 499 --interval 1s --state-dir /pod --exclude 'process=wick.*' 2> /pod.log &
 until grep -qs sampling /pod.log; do sleep 0.1; done
+{job} 20; sh /settle
 for visit in added returned; do
   echo 1 > /sys/devices/system/cpu/cpu1/online; sleep 3
   taskset -p 2 $! > /dev/null; ln -s {job} /$visit; taskset 2 /$visit 200
