@@ -14,12 +14,13 @@ struct {
   __type(value, struct wick_relay_terms);
 } wick_terms SEC(".maps");
 
-// By CPU.
+// The group's map of timers, which is known only once this object is loaded.
 struct {
-  __uint(type, BPF_MAP_TYPE_ARRAY);
-  __type(key, __u32);
-  __type(value, __u64);
-} wick_ticks SEC(".maps");
+  __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+  __uint(max_entries, 1);
+  __uint(key_size, 4);
+  __uint(value_size, 4);
+} wick_joined SEC(".maps");
 
 // By PID namespace: its agent's wick_seat.
 struct {
@@ -50,16 +51,20 @@ int wick_level(void* context) {
   return BPF_CORE_READ(pid, level);
 }
 
+// The low bits of the time for which this CPU's timer has run. A map gives no descriptor back.
+SEC("raw_tp")
+int wick_clock(void* context) {
+  const __u32 only = 0;
+  void* timers = bpf_map_lookup_elem(&wick_joined, &only);
+  return timers ? bpf_perf_event_read(timers, BPF_F_CURRENT_CPU) : 0;
+}
+
 SEC("perf_event")
 int wick_relay_1(void* event) {
   const __u32 only = 0;
-  const __u32 cpu = bpf_get_smp_processor_id();
   const struct wick_relay_terms* terms = bpf_map_lookup_elem(&wick_terms, &only);
-  __u64* ticks = bpf_map_lookup_elem(&wick_ticks, &cpu);
-  if (!terms || !ticks) return 0;
-  ++*ticks;
   struct pid* pid = current_pid();
-  if (!pid || BPF_CORE_READ(pid, level) < terms->level) return 0;
+  if (!terms || !pid || BPF_CORE_READ(pid, level) < terms->level) return 0;
   const struct upid* number = (void*)pid + FIELD_OFFSET(struct pid, numbers) +
                               (__u64)terms->level * bpf_core_type_size(struct upid);
   bpf_tail_call(event, &wick_seats, BPF_CORE_READ(number, ns, ns.inum) - WICK_FIRST_NAMESPACE);

@@ -33,10 +33,8 @@ struct wick_settings {
   __u32 pid_namespace;  // its inode number
   __u32 ring_bytes;
   __u32 page_bytes;
-  __u32 source;         // which object this is; the CPU timer's is 0
-  __u32 wants_tid;      // in every sample
-  __u32 is_whole_host;  // so work that interrupts an idle CPU is in scope
-  __u32 unused;
+  __u32 source;     // which object this is; the CPU timer's is 0
+  __u32 wants_tid;  // in every sample
 };
 
 // A file as the kernel sees it. All zeros is no file.

@@ -58,6 +58,11 @@ def test_softirqs_on_an_idle_cpu_are_in_the_hosts_total(guest):
     assert softirq.share("net_rx_action [k]") > 0.3, softirq
 
 
+def test_brief_work_after_a_long_sleep_is_counted(guest):
+    sampled = guest.profile("naps").through("stir").total * period_of(1999) / 1e9
+    assert sampled == pytest.approx(100 * 400e-6, rel=0.2)
+
+
 def test_shared_timers_follow_a_cpu_that_comes_and_goes(guest):
     assert fact(guest, "own_timers") == "0"
     # Neither missed nor doubled. QEMU runs two CPUs by long turns, so no closer than that.

@@ -60,6 +60,8 @@ to=$(date +%s); clocks after; sleep 1
 kill $!; wait $!
 /wick get --state-dir /host --from $from --to $to -o /packets.folded
 
+/wick record --rate 1999 -o /naps.folded -- {naps} 100
+
 cat > /pod.sh <<'EOF'
 /wick agent --rate 499 --interval 1s --state-dir /pod --exclude 'process=wick.*' 2> /pod.log &
 until grep -qs sampling /pod.log; do sleep 0.1; done
@@ -79,7 +81,7 @@ echo @vendor $($posing /wick record -o /x.folded -- {job} 50 2>&1)
 echo confidentiality > /sys/kernel/security/lockdown; umount /sys/kernel/security
 echo "@lockdown $(/wick record -- true 2>&1)"
 
-for name in v2 v1 packets pod; do echo BEGIN $name; cat /$name.folded; echo END; done
+for name in v2 v1 packets naps pod; do echo BEGIN $name; cat /$name.folded; echo END; done
 """
 
 
@@ -96,6 +98,7 @@ def run_hosts(machine, build, folder):
         "job": programs.c("job.c"),
         "outsider": programs.c("job.c", "-DWORK=outsider"),
         "packets": programs.c("packets.c"),
+        "naps": programs.c("naps.c"),
         "shim": programs.c("fake_host.c", "-shared", "-fPIC"),
     }
     initrd = files.pack(SCRIPT.format(container=CONTAINER, **tools))

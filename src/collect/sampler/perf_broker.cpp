@@ -21,6 +21,7 @@ constexpr Duration reply_timeout = std::chrono::seconds(10);
 struct EventRequest {
   int64_t cpu = 0;
   int64_t period_ns = 0;
+  int64_t counts_idle = 0;
   int64_t pid = 0;  // 0: a timer
   uint64_t offset = 0;
 };
@@ -69,7 +70,8 @@ Fd ask_child(int socket, const EventRequest& request, int file) {
     Fd event;
     errno = EPERM;
     if (request->pid == 0) {
-      event = open_cpu_timer(static_cast<int>(request->cpu), request->period_ns);
+      event = open_cpu_timer(static_cast<int>(request->cpu), request->period_ns,
+                             request->counts_idle != 0);
     } else if (with_uprobes) {
       event = open_process_uprobe(request->pid, file.get(), request->offset);
     }
@@ -106,9 +108,10 @@ PerfBroker::~PerfBroker() {
   waitpid(child_, nullptr, 0);
 }
 
-Fd PerfBroker::open_timer(int cpu, int64_t period_ns) {
-  if (child_ == 0) return open_cpu_timer(cpu, period_ns);
-  return ask_child(socket_.get(), {.cpu = cpu, .period_ns = period_ns}, -1);
+Fd PerfBroker::open_timer(int cpu, int64_t period_ns, bool counts_idle) {
+  if (child_ == 0) return open_cpu_timer(cpu, period_ns, counts_idle);
+  return ask_child(socket_.get(),
+                   {.cpu = cpu, .period_ns = period_ns, .counts_idle = counts_idle ? 1 : 0}, -1);
 }
 
 Fd PerfBroker::open_uprobe(uint32_t pid, int file, uint64_t offset) {

@@ -26,7 +26,7 @@ class PerfBroker {
   ~PerfBroker();
 
   // As in perf_events.hpp.
-  Fd open_timer(int cpu, int64_t period_ns);
+  Fd open_timer(int cpu, int64_t period_ns, bool counts_idle);
   Fd open_uprobe(uint32_t pid, int file, uint64_t offset);
 
   // Whether open_uprobe has CAP_SYS_ADMIN behind it, or will have until the agent ends.

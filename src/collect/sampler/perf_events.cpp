@@ -13,13 +13,14 @@ bool timers_need_admin() {
   return parse_integer<int>(trim(level)).value_or(3) > 2;
 }
 
-Fd open_cpu_timer(int cpu, int64_t period_ns) {
+Fd open_cpu_timer(int cpu, int64_t period_ns, bool counts_idle) {
   perf_event_attr timer{};
   timer.type = PERF_TYPE_SOFTWARE;
   timer.size = sizeof timer;
   timer.config = PERF_COUNT_SW_CPU_CLOCK;
   timer.sample_period = static_cast<uint64_t>(period_ns);
   timer.disabled = 1;
+  timer.exclude_idle = counts_idle ? 0 : 1;
   return Fd(
       static_cast<int>(syscall(SYS_perf_event_open, &timer, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC)));
 }

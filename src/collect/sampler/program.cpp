@@ -2,6 +2,7 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -98,8 +99,6 @@ Result<wick_settings> settings_for(const Options& options) {
       .page_bytes = static_cast<uint32_t>(sysconf(_SC_PAGESIZE)),
       .wants_tid =
           options.types.has(ProfileType::Threads) || options.types.has_any(waiting_types) ? 1U : 0U,
-      .is_whole_host =
-          !options.has_scope() && pid_namespace.st_ino == first_pid_namespace ? 1U : 0U,
   };
   if (options.cgroup) {
     settings.scope_kind = WICK_SCOPE_CGROUP;
@@ -134,7 +133,8 @@ Program::Program(Skeleton skeleton, const Options& options, Fd kernel_types, Wal
       btf_path_(open_options(options).btf_custom_path),
       kernel_types_(std::move(kernel_types)),
       walkers_(std::move(walkers)),
-      timers_(std::move(broker), bpf_program__fd(skeleton_->progs.wick_sample)) {
+      timers_(std::move(broker), bpf_program__fd(skeleton_->progs.wick_sample),
+              Fd(fcntl(bpf_program__fd(skeleton_->progs.wick_softirq), F_DUPFD_CLOEXEC, 0))) {
   const bpf_map* map = nullptr;
   while ((map = bpf_object__next_map(skeleton_->obj, map)) != nullptr) map_bytes_ += bytes_of(map);
 }
@@ -159,9 +159,11 @@ Result<Program> Program::load(const Options& options, std::shared_ptr<PerfBroker
   bpf_map__set_max_entries(skeleton->maps.seeded, follows_forks ? WICK_MAX_SEEDED_PROCESSES : 1);
   bpf_map__set_max_entries(skeleton->maps.descendants, follows_forks ? WICK_PID_LIMIT / 64 : 1);
   bpf_program__set_autoload(skeleton->progs.wick_fork, follows_forks);
+  const bool is_whole_host = !options.has_scope() && settings.pid_namespace == first_pid_namespace;
+  bpf_program__set_autoload(skeleton->progs.wick_softirq, is_whole_host);
   if (const int error = walkers.load(*skeleton->skeleton, path)) return load_failure(error);
 
-  if (!options.has_scope() && settings.is_whole_host == 0 && !options.is_recording) {
+  if (!options.has_scope() && !is_whole_host && !options.is_recording) {
     broker->share_timers(options, settings.pid_namespace);
   }
   if (follows_forks) {

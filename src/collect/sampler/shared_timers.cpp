@@ -55,10 +55,9 @@ Result<SharedTimers::Group> oldest_group(std::string_view name, const wick_relay
     const auto terms = entry_of<wick_relay_terms>(map_of_program(relay, "wick_terms"), 0);
     if (terms.period_ns != wanted.period_ns || terms.level != wanted.level) continue;
     SharedTimers::Group group{.seats = map_of_program(relay, "wick_seats"),
-                              .ticks = map_of_program(relay, "wick_ticks"),
                               .timers = Fd(bpf_map_get_fd_by_id(terms.timers_map_id))};
     group.relay = std::move(relay);
-    if (group.seats && group.ticks && group.timers) return group;
+    if (group.seats && group.timers) return group;
   }
   return fail(ErrorKind::Failed, "cannot list BPF programs, which needs CAP_SYS_ADMIN");
 }
@@ -66,7 +65,7 @@ Result<SharedTimers::Group> oldest_group(std::string_view name, const wick_relay
 Result<wick_relay_terms> propose_terms(const shared_timers_bpf& object, int64_t period_ns,
                                        const Fd& timers) {
   bpf_test_run_opts run{.sz = sizeof run};
-  if (!timers || bpf_prog_test_run_opts(bpf_program__fd(object.progs.wick_level), &run) != 0) {
+  if (bpf_prog_test_run_opts(bpf_program__fd(object.progs.wick_level), &run) != 0) {
     return fail_errno("cannot prepare shared timers");
   }
   const wick_relay_terms terms{static_cast<uint64_t>(period_ns), run.retval,
@@ -90,13 +89,12 @@ Result<std::unique_ptr<SharedTimers>> SharedTimers::join(const Options& options,
   const BpfObject<shared_timers_bpf> object(shared_timers_bpf__open_opts(&how),
                                             shared_timers_bpf__destroy);
   if (!object) return load_failure(errno);
-  const int cpus = libbpf_num_possible_cpus();
-  bpf_map__set_max_entries(object->maps.wick_ticks, cpus);
-  if (const int error = shared_timers_bpf__load(object.get())) return load_failure(-error);
-
   const bpf_map_create_opts lasting{.sz = sizeof lasting, .map_flags = BPF_F_PRESERVE_ELEMS};
-  const Fd timers(
-      bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, "wick_timers", 4, 4, cpus, &lasting));
+  const Fd timers(bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, "wick_timers", 4, 4,
+                                 libbpf_num_possible_cpus(), &lasting));
+  if (!timers) return load_failure(errno);
+  bpf_map__set_inner_map_fd(object->maps.wick_joined, timers.get());
+  if (const int error = shared_timers_bpf__load(object.get())) return load_failure(-error);
   const auto terms = TRY(propose_terms(*object, options.period_ns(), timers));
 
   auto shared = std::make_unique<SharedTimers>();
@@ -106,6 +104,8 @@ Result<std::unique_ptr<SharedTimers>> SharedTimers::join(const Options& options,
   }
   const int seat_program = bpf_program__fd(object->progs.wick_seat);
   shared->own_programs_ = Fd(fcntl(bpf_map__fd(object->maps.wick_own), F_DUPFD_CLOEXEC, 0));
+  shared->clock_program_ = Fd(fcntl(bpf_program__fd(object->progs.wick_clock), F_DUPFD_CLOEXEC, 0));
+  TRY(set_entry(bpf_map__fd(object->maps.wick_joined), 0, shared->group_.timers.get()));
   TRY(set_entry(shared->own_programs_.get(), WICK_OWN_ALIVE, seat_program));
   TRY(set_entry(shared->group_.seats.get(), seat, seat_program));
   shared->seat_ = seat;
@@ -135,12 +135,13 @@ Result<> SharedTimers::set_program(int program) {
 }
 
 Result<> SharedTimers::hand_over(int cpu, const Fd& timer) {
-  TRY(set_entry(group_.timers.get(), cpu, timer.get()));
-  return set_entry(group_.ticks.get(), cpu, ticks(cpu) + 1);
+  return set_entry(group_.timers.get(), cpu, timer.get());
 }
 
-uint64_t SharedTimers::ticks(int cpu) const {
-  return entry_of<uint64_t>(group_.ticks, cpu);
+uint32_t SharedTimers::clock(int cpu) const {
+  bpf_test_run_opts run{
+      .sz = sizeof run, .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = static_cast<uint32_t>(cpu)};
+  return bpf_prog_test_run_opts(clock_program_.get(), &run) == 0 ? run.retval : 0;
 }
 
 }  // namespace wick::sampler

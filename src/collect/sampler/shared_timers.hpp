@@ -20,7 +20,7 @@ class SharedTimers {
   using Seat = std::unique_ptr<SharedTimers, Vacate>;
 
   struct Group {
-    Fd relay, seats, ticks, timers;
+    Fd relay, seats, timers;
   };
 
   // Joins the oldest group of this period, or founds one. Needs CAP_SYS_ADMIN.
@@ -36,12 +36,13 @@ class SharedTimers {
   // What a timer must run before it is handed over, in place of any that its CPU had.
   int relay() const { return group_.relay.get(); }
   [[nodiscard]] Result<> hand_over(int cpu, const Fd& timer);
-  // 0 for a CPU that has never had a timer.
-  uint64_t ticks(int cpu) const;
+  // Differs from call to call if that CPU's timer runs.
+  uint32_t clock(int cpu) const;
 
  private:
   Group group_;
   Fd own_programs_;
+  Fd clock_program_;
   uint32_t seat_ = 0;
   uint32_t seat_program_id_ = 0;
   int64_t period_ns_ = 0;

@@ -18,7 +18,7 @@ Result<> Timers::start(uint32_t rate) {
   seat_.reset();
   if (move_to_shared()) return {};
   TRY(renew_all());
-  if (std::ranges::none_of(timers_, [](const Timer& timer) { return bool(timer.event); })) {
+  if (std::ranges::none_of(timers_, [](const OwnTimers& own) { return bool(own.busy); })) {
     return fail(ErrorKind::Failed, "cannot start a timer on any CPU");
   }
   return {};
@@ -57,49 +57,41 @@ bool Timers::move_to_shared() {
     seat_ = shared->take_seat(period_ns_, program_);
   }
   for (int cpu = 0; seat_ && cpu < std::ssize(timers_); ++cpu) {
-    timers_[cpu] = {{}, static_cast<int64_t>(seat_->ticks(cpu)), steady_now()};
-    if (timers_[cpu].counted == 0 && !renew(cpu)) seat_.reset();
+    timers_[cpu] = {};
+    if (!is_running(cpu) && !renew(cpu)) seat_.reset();
   }
   return seat_ != nullptr;
 }
 
 // The list of online CPUs would miss one that left and came back. A timer counts idle time too,
 // and stops for good when its CPU leaves.
-bool Timers::is_running(int cpu) {
-  Timer& timer = timers_[cpu];
-  const SteadyTime now = steady_now();
-  int64_t count = 0;
-  int64_t least = 0;
-  if (seat_) {
-    if (now - timer.checked_at < Duration(3 * period_ns_)) return true;
-    count = static_cast<int64_t>(seat_->ticks(cpu));
-  } else {
-    if (!timer.event || read(timer.event.get(), &count, sizeof count) <= 0) return false;
-    least = Duration(now - timer.checked_at).count() / 2;
-  }
-  timer.checked_at = now;
-  return count - std::exchange(timer.counted, count) > least;
+bool Timers::is_running(int cpu) const {
+  const auto nanoseconds = [&]() -> uint64_t {
+    if (seat_) return seat_->clock(cpu);
+    uint64_t count = 0;
+    return read(timers_[cpu].busy.get(), &count, sizeof count) > 0 ? count : 0;
+  };
+  const uint64_t before = nanoseconds();
+  return nanoseconds() != before;
 }
 
 Result<> Timers::renew(int cpu) {
-  Fd event = broker_->open_timer(cpu, period_ns_);
-  if (!event && errno == ENODEV) {
-    timers_[cpu].event.reset();
-    return {};
-  }
+  OwnTimers started{TRY(start_timer(cpu, seat_ ? seat_->relay() : program_, false))};
+  if (seat_) return started.busy ? seat_->hand_over(cpu, started.busy) : Result<>();
+  if (softirq_program_) started.idle = TRY(start_timer(cpu, softirq_program_.get(), true));
+  timers_[cpu] = std::move(started);
+  return {};
+}
+
+Result<Fd> Timers::start_timer(int cpu, int program, bool counts_idle) {
+  Fd event = broker_->open_timer(cpu, period_ns_, counts_idle);
+  if (!event && errno == ENODEV) return event;
   if (!event && (errno == EPERM || errno == EACCES)) return refused_by_kernel("open a CPU timer");
-  const int program = seat_ ? seat_->relay() : program_;
   if (!event || ioctl(event.get(), PERF_EVENT_IOC_SET_BPF, program) != 0 ||
       ioctl(event.get(), PERF_EVENT_IOC_ENABLE, 0) != 0) {
     return fail_errno("cannot start the timer of CPU {}", cpu);
   }
-  if (seat_) {
-    TRY(seat_->hand_over(cpu, event));
-    timers_[cpu] = {{}, static_cast<int64_t>(seat_->ticks(cpu)), steady_now()};
-  } else {
-    timers_[cpu] = {std::move(event), 0, steady_now()};
-  }
-  return {};
+  return event;
 }
 
 }  // namespace wick::sampler

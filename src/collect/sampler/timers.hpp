@@ -5,15 +5,18 @@
 #include <memory>
 #include <vector>
 
-#include "base/time.hpp"
 #include "sampler/perf_broker.hpp"
 
 namespace wick::sampler {
 
 class Timers {
  public:
-  Timers(std::shared_ptr<PerfBroker> broker, int program)
-      : broker_(std::move(broker)), program_(program) {}
+  // With a `softirq_program`, each CPU has a second timer for that, which also ticks while it
+  // idles.
+  Timers(std::shared_ptr<PerfBroker> broker, int program, Fd softirq_program)
+      : broker_(std::move(broker)),
+        program_(program),
+        softirq_program_(std::move(softirq_program)) {}
 
   [[nodiscard]] Result<> start(uint32_t rate);
   // Running timers are replaced, each new one starting before the old one stops.
@@ -24,23 +27,25 @@ class Timers {
   void follow_cpus();
 
  private:
-  struct Timer {
-    Fd event;             // none for a shared timer
-    int64_t counted = 0;  // as of `checked_at`: nanoseconds, or a shared timer's ticks
-    SteadyTime checked_at;
+  // Neither is there for an offline CPU, or while the timers are shared.
+  struct OwnTimers {
+    Fd busy;
+    Fd idle;
   };
 
   [[nodiscard]] Result<> renew_all();
   bool move_to_shared();
-  bool is_running(int cpu);
-  // Leaves an offline CPU without one.
+  bool is_running(int cpu) const;
   [[nodiscard]] Result<> renew(int cpu);
+  // Invalid for an offline CPU.
+  [[nodiscard]] Result<Fd> start_timer(int cpu, int program, bool counts_idle);
 
   std::shared_ptr<PerfBroker> broker_;
   SharedTimers::Seat seat_;
   int program_;
+  Fd softirq_program_;
   int64_t period_ns_ = 0;
-  std::vector<Timer> timers_;  // by CPU
+  std::vector<OwnTimers> timers_;  // by CPU
   bool warned_ = false;
 };
 
