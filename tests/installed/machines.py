@@ -21,7 +21,7 @@ SLIM = (
     "path-include=/usr/share/doc/*/copyright",
 )
 AS_READER = ("setpriv", "--reuid=nobody", "--regid=nogroup", "--groups=wick")
-PATH = "/usr/local/bin:/usr/sbin:/usr/bin"
+PATH = "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
 def output(*command, status=0, timeout=900, **options):
