@@ -2,6 +2,8 @@
 // linked in, and would crash it.
 #include <nss.h>
 
+#include <initializer_list>
+
 // The linker's --wrap sends every way of loading one here: glibc's own, for name services and
 // character sets, and OpenSSL's, for providers.
 void* refuse_for_libc(const char* file, int mode) asm("__wrap___libc_dlopen_mode");
