@@ -16,7 +16,7 @@ from installed.machines import output, packaged, unpacked
 from installed.named_server import NAME
 
 PROCESSORS = {"x86_64": "amd64", "aarch64": "arm64"}
-MODULES = ["virtio_mmio", "failover", "net_failover", "virtio_net"]
+MODULES = ["virtio", "virtio_ring", "virtio_mmio", "failover", "net_failover", "virtio_net"]
 # The guest's only way out, which QEMU joins to the server on loopback.
 ADDRESS = "10.0.2.100"
 SCRIPT = """
