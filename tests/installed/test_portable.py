@@ -11,6 +11,7 @@ import urllib.request
 import pytest
 
 from contract.client import unique_service
+from e2e.builds import Builds
 from e2e.rig import NEW_NAMESPACE, Profile, running, wait_for
 from installed.machines import output, unpacked
 
@@ -60,6 +61,16 @@ def test_the_main_job_needs_no_library(root, server, pyroscope, static_workload)
             assert json.load(reply)["data"]["top"][0]["name"] == "checkout"
         with urllib.request.urlopen(url) as reply:
             assert b"<script" in reply.read()
+
+
+@pytest.mark.parametrize("flags", [(), ("-l:libjemalloc.so.2",)], ids=["glibc", "jemalloc"])
+def test_the_heap_probes_see_a_commands_first_allocations(archive, tmp_path, flags):
+    wick = unpacked(archive, tmp_path / "archive") / "bin/wick"
+    program = Builds(tmp_path).native("hoard.cpp", *flags, compiler="g++")
+    folded = tmp_path / "alloc.folded"
+    printed = output(wick, "record", "--config=", "--type=alloc", "-o", folded, "--", program, 1000)
+    asked = sum(json.loads(printed).values())
+    assert Profile.parse(folded.read_text()).total == pytest.approx(asked, abs=384 << 10)
 
 
 def problem_with(server, root, *variables):

@@ -1,9 +1,7 @@
 #include "heap/libraries.hpp"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <gnu/libc-version.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -21,10 +19,15 @@ std::string own_variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-std::string system_library_folder() {
-  Dl_info found{};
-  if (dladdr(gnu_get_libc_version(), &found) == 0) return {};
-  return std::filesystem::path(found.dli_fname).parent_path();
+// Where the loader really is, since Wick itself may be static and have no C library's file.
+std::string system_library_folder(const Fd& loader) {
+  std::error_code error;
+  const std::string link = fmt::format("/proc/self/fd/{}", loader.get());
+  return std::filesystem::read_symlink(link, error).parent_path();
+}
+
+bool may_allocate(std::string_view library) {
+  return library == "libc.so.6" || library.find("alloc") != std::string_view::npos;
 }
 
 Fd locate_from_here(const std::string& path, sandbox::Reader& reader) {
@@ -63,10 +66,10 @@ std::vector<Fd> likely_allocators(const std::string& program, sandbox::Reader& r
     std::ranges::replace(names, ' ', ':');
     names += fmt::format(":{}", fmt::join(needs->libraries, ":"));
     const std::string folders =
-        fmt::format("{}:{}:/usr/local/lib:{}", own_variable("LD_LIBRARY_PATH"),
-                    fmt::join(needs->run_path, ":"), system_library_folder());
+        fmt::format("{}:{}:/usr/local/lib:{}:/usr/lib", own_variable("LD_LIBRARY_PATH"),
+                    fmt::join(needs->run_path, ":"), system_library_folder(files.front()));
     for (const std::string_view name : split(names, ':')) {
-      if (files.size() < max_likely_libraries && name.find("alloc") != std::string_view::npos) {
+      if (files.size() < max_likely_libraries && may_allocate(name)) {
         files.push_back(locate_library(name, folders, program, reader));
       }
     }

@@ -9,9 +9,9 @@
 
 namespace wick::heap {
 
-// Its loader, which for musl is the C library, those of its own and the preloaded libraries that
-// are named like an allocator, and lastly itself: at most 9 handles, and none for a Go program. The
-// program is to have Wick's own environment.
+// Its loader, which for musl is the C library, glibc, those of its own and the preloaded libraries
+// that are named like an allocator, and lastly itself: at most 9 handles, and none for a Go
+// program. The program is to have Wick's own environment.
 std::vector<Fd> likely_allocators(const std::string& program, sandbox::Reader& reader);
 
 }  // namespace wick::heap
