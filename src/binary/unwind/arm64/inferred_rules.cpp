@@ -11,6 +11,31 @@ using elf::Address;
 using Verdict = Flow::Verdict;
 
 constexpr int max_entry_stub_instructions = 4;
+constexpr uint64_t max_gap_in_data = 64 * instruction_bytes;
+
+// The tables of constants that assembly keeps among its functions. Read as code, they would call
+// and branch to the middle of real ones. A table reaches from one word that is no instruction to
+// the next, if that is near.
+class Constants {
+ public:
+  Constants(const Code& code, Range range) {
+    for (Address address = range.begin; address < range.end; address += instruction_bytes) {
+      if (!is_unallocated(word_at(code, address))) continue;
+      if (tables_.empty() || address - tables_.back().end > max_gap_in_data) {
+        tables_.push_back({address, address});
+      }
+      tables_.back().end = address + instruction_bytes;
+    }
+  }
+
+  bool hold(Address address) const {
+    const auto table = std::ranges::upper_bound(tables_, address, {}, &Range::end);
+    return table != tables_.end() && table->contains(address);
+  }
+
+ private:
+  std::vector<Range> tables_;
+};
 
 // A library's entry may be any code. A real one soon clears its link register.
 bool is_entry_stub(const Flow& flow, Address address) {
@@ -27,7 +52,8 @@ bool is_entry_stub(const Flow& flow, Address address) {
 // their function, so they are tried with the state of the code before them.
 class FragmentSearch {
  public:
-  FragmentSearch(const Code& code, Flow& flow) : code_(code), flow_(flow) {}
+  FragmentSearch(const Code& code, const Constants& constants, Flow& flow)
+      : code_(code), constants_(constants), flow_(flow) {}
 
   void pass(Verdict least) {
     body_.reset();
@@ -37,6 +63,11 @@ class FragmentSearch {
          address += instruction_bytes) {
       if (flow_.state_at(address) == nullptr) {
         if (is_padding(word_at(code_, address))) continue;
+        if (constants_.hold(address)) {
+          at_boundary = true;
+          body_.reset();
+          continue;
+        }
         if (at_boundary) place(address, least);
       }
       const Instruction one = flow_.at(address);
@@ -83,6 +114,7 @@ class FragmentSearch {
   }
 
   const Code& code_;
+  const Constants& constants_;
   Flow& flow_;
   Address next_known_ = 0;
   std::optional<StackState> body_;  // at the function's latest call or indirect jump
@@ -93,13 +125,16 @@ class FragmentSearch {
 Flow infer(const UndescribedCode& input, uint64_t& steps) {
   Flow flow(input.code, steps);
   const Range range = flow.range();
+  const Constants constants(input.code, range);
   for (auto start = std::ranges::lower_bound(input.functions, range.begin);
        start != input.functions.end() && *start < range.end; ++start) {
     flow.mark_function(*start);
   }
   for (Address address = range.begin; address < range.end; address += instruction_bytes) {
     const Instruction one = flow.at(address);
-    if (one.operation == Operation::Call && one.is_direct()) flow.mark_function(one.target());
+    if (one.operation == Operation::Call && one.is_direct() && !constants.hold(address)) {
+      flow.mark_function(one.target());
+    }
   }
   if (is_entry_stub(flow, input.program_entry)) {
     flow.propose({input.program_entry, StackState::thread_root()}, Verdict::Possible);
@@ -108,7 +143,7 @@ Flow infer(const UndescribedCode& input, uint64_t& steps) {
     if (!flow.starts_function(address) || flow.state_at(address) != nullptr) continue;
     flow.propose({address, StackState()}, Verdict::Possible);
   }
-  FragmentSearch search(input.code, flow);
+  FragmentSearch search(input.code, constants, flow);
   // One fragment may join another that is placed only later.
   for (const Verdict least : {Verdict::Proved, Verdict::Proved, Verdict::Possible}) {
     if (steps > 0) search.pass(least);

@@ -170,6 +170,11 @@ uint32_t word_at(const Code& code, elf::Address address) {
   return word;
 }
 
+bool is_unallocated(uint32_t bits) {
+  const Word word{bits};
+  return word.matches(0x1a000000, 0x02000000) || (word.matches(0x9e000000, 0) && bits >> 16 != 0);
+}
+
 Instruction decode(uint32_t bits, elf::Address address) {
   const Word word{bits};
   if (word.matches(0x1c000000, 0x10000000)) return decode_with_constant(word, address);

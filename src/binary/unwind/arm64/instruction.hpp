@@ -51,6 +51,10 @@ struct Instruction {
 // 0, which is a trap, outside the code.
 uint32_t word_at(const Code& code, elf::Address address);
 
+// No processor has an instruction in that part of the encoding space, where one random word in six
+// is.
+bool is_unallocated(uint32_t word);
+
 Instruction decode(uint32_t word, elf::Address address);
 
 inline Instruction decode(const Code& code, elf::Address address) {

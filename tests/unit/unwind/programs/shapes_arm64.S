@@ -18,6 +18,7 @@ function _start
   mov x30, #0
   bl signed
   bl with_alloca
+  bl before_table
   bl large_frame
   bl probed_frame
   bl shrink_wrapped
@@ -143,6 +144,32 @@ function calls_noreturn
   expect "sp+64 ra-56 fp-64"
   bl leaf
   ldp x29, x30, [sp], #64
+  ret
+
+function before_table
+  stp x29, x30, [sp, #-16]!
+  mov x29, sp
+  bl leaf
+1:
+  ldp x29, x30, [sp], #16
+  ret
+
+// Constants that happen to read as a call and as branches, between two that are no instructions.
+  .inst 0x06000000
+  expect "unknown"
+  tbz x24, #58, 2f
+  b 1b
+  bl 3f
+  .inst 0x06000000
+
+// Only ever called through a pointer.
+  stp x29, x30, [sp, #-128]!
+3:
+  bl leaf
+2:
+  expect "sp+128 ra-120 fp-128"
+  bl leaf
+  ldp x29, x30, [sp], #128
   ret
 
 function like_plt
