@@ -10,6 +10,7 @@ import uuid
 import pytest
 
 pytest.register_assert_rewrite("e2e.agents", "e2e.outages")
+pytest.register_assert_rewrite("e2e.jvm_checks", "e2e.node_checks")
 
 from contract.stand_in import StandIn  # noqa: E402
 from e2e.agents import Agent  # noqa: E402

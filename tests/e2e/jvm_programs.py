@@ -28,18 +28,22 @@ def home(jdk):
     return runtimes.home(jdk) / "lib/jvm"
 
 
-def compile_java(*arguments):
+def compile_java(*arguments, folder=OUTPUT):
     javac = [home(JDKS[0]) / "bin/javac", "-J-XX:TieredStopAtLevel=1", "-Xlint:all", "-Werror"]
-    subprocess.run([*javac, "-encoding", "UTF-8", "-d", OUTPUT, *arguments], check=True)
+    subprocess.run([*javac, "-encoding", "UTF-8", "-d", folder, *arguments], check=True)
+
+
+def build_workloads(compiler, folder):
+    folder.mkdir(exist_ok=True)
+    compile_java(*SOURCES, folder=folder)
+    include = home(JDKS[0]) / "include"
+    gcc = [compiler, "-O2", "-shared", "-fPIC", f"-I{include}", f"-I{include}/linux"]
+    subprocess.run([*gcc, FOLDER / "frames.c", "-o", folder / "libframes.so"], check=True)
 
 
 @functools.cache
 def classes():
-    OUTPUT.mkdir(exist_ok=True)
-    compile_java(*SOURCES)
-    include = home(JDKS[0]) / "include"
-    gcc = ["gcc", "-O2", "-shared", "-fPIC", f"-I{include}", f"-I{include}/linux"]
-    subprocess.run([*gcc, FOLDER / "frames.c", "-o", OUTPUT / "libframes.so"], check=True)
+    build_workloads("gcc", OUTPUT)
     return OUTPUT
 
 
@@ -53,10 +57,14 @@ def jetty_class_path():
     return f"{OUTPUT}:{jars}/*"
 
 
-def java(jdk, *arguments):
+def java_options(folder):
     # In the foreground, compilation is over by a known point however busy the machine is.
-    options = ["-Xbatch", "-Xmx64m", "-XX:-UsePerfData", f"-Dlibrary={classes()}/libframes.so"]
-    return [home(jdk) / "bin/java", *options, "-cp", classes(), *arguments]
+    common = ["-Xbatch", "-Xmx64m", "-XX:-UsePerfData"]
+    return [*common, f"-Dlibrary={folder}/libframes.so", "-cp", folder]
+
+
+def java(jdk, *arguments):
+    return [home(jdk) / "bin/java", *java_options(classes()), *arguments]
 
 
 @contextlib.contextmanager
@@ -73,22 +81,26 @@ def profile_when_ready(*command, seconds=1.0, recorder=record, **options):
 
 
 def record_with_lines(*arguments):
-    """A frame on a line of ours that ends in "// at: WORDS" is followed by " at WORDS"."""
     with tempfile.TemporaryDirectory() as folder:
         output = pathlib.Path(folder, "out.pb.gz")
         done = wick("record", "--rate", FAST_RATE, "-o", output, *arguments)
         assert output.exists(), done.stderr
-        samples = decode_pprof({"__name__": "cpu"}, output.read_bytes())[0].samples
+        return read_pprof(output.read_bytes(), FAST_RATE)
+
+
+def read_pprof(data, rate, with_lines=True):
+    """A frame on a line of ours that ends in "// at: WORDS" is followed by " at WORDS"."""
+    samples = decode_pprof({"__name__": "cpu"}, data)[0].samples
     marks = {
         (source.name, number): f" at {line.partition('// at: ')[2]}"
         for source in SOURCES
         for number, line in enumerate(source.read_text().splitlines(), 1)
-        if "// at: " in line
+        if with_lines and "// at: " in line
     }
     stacks = collections.Counter()
     for frames, nanoseconds in samples:
         stack = tuple(name + marks.get((file, line), "") for name, file, line in frames)
-        stacks[stack] += round(nanoseconds * FAST_RATE / 1e9)
+        stacks[stack] += round(nanoseconds * rate / 1e9)
     return Profile(stacks)
 
 

@@ -27,12 +27,12 @@ def is_script(frame):
     return re.search(r" \([^()]+\)$", frame) is not None
 
 
-def named_share(profile):
+def named_share(profile, placeholders=UNNAMED):
     """Of the frames in JavaScript or generated code, over all samples."""
     named = unnamed = 0
     for stack, count in profile.stacks.items():
         named += count * sum(is_script(frame) or frame == "[regexp]" for frame in stack)
-        unnamed += count * sum(frame in UNNAMED for frame in stack)
+        unnamed += count * sum(frame in placeholders for frame in stack)
     return named / (named + unnamed)
 
 

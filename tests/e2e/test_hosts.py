@@ -11,7 +11,7 @@ from guests.hosts import run_hosts
 from guests.machines import chosen
 
 # Each takes half a minute, so CI boots only its newest.
-MACHINES = [each for each in chosen() if each.processor == "amd64"]
+MACHINES = chosen()
 MACHINES = MACHINES[-1:] if os.environ.get("WICK_TEST_GUESTS", "ci") == "ci" else MACHINES
 
 

@@ -6,9 +6,10 @@ import subprocess
 
 import pytest
 
+from e2e import jvm_checks as checks
 from e2e import jvm_programs as programs
 from e2e import runtimes
-from e2e.jvm_programs import INTO_JAVA, JDKS, java, profile_when_ready, record_with_lines
+from e2e.jvm_programs import JDKS, java, profile_when_ready, record_with_lines
 from e2e.rig import NEW_NAMESPACE, record, wick
 
 NEWEST = [jdk for jdk in JDKS if jdk != "debian"][-1]
@@ -29,26 +30,8 @@ def jdk(request):
     return request.param
 
 
-def frames(*names):
-    return [name if name == "..." else f"com.shop.Frames.{name}" for name in names]
-
-
 def run_frames(jdk, mode, *options, **recording):
     return profile_when_ready(*java(jdk, *options, "com.shop.Frames", mode), **recording)
-
-
-def require_split(profile):
-    """Shop's whole chain with its lines, and its two branches within 5 points."""
-    profile.require(0.98)
-    profile = profile.through("JavaMain")
-    shop = "com.shop.Shop"
-    chain = [*INTO_JAVA, f"{shop}.main at main", f"{shop}.serve at serve", f"{shop}$$Lambda.run"]
-    chain.append(f"{shop}.lambda$main$0 at lambda")
-    for name, expected in [("heavy", 0.7), ("light", 0.3)]:
-        branch = [f"{shop}.order at order {name}", f"{shop}.{name} at {name}"]
-        share = profile.share(*chain, *branch, "com.shop.Cart.total at total")
-        print(f"\n{name} has {share:.1%} of {profile.total} samples")
-        assert abs(share - expected) < 0.05, repr(profile)
 
 
 @pytest.mark.parametrize(
@@ -62,7 +45,7 @@ def require_split(profile):
 )
 def test_the_chain_its_lines_and_its_split(jdk, options):
     command = java(jdk, *options, "com.shop.Shop")
-    require_split(profile_when_ready(*command, seconds=1.5, recorder=record_with_lines))
+    checks.require_split(profile_when_ready(*command, seconds=1.5, recorder=record_with_lines))
 
 
 def test_in_a_container(jdk, tmp_path):
@@ -80,67 +63,42 @@ def test_in_a_container(jdk, tmp_path):
         f" /runtime/{launcher} -Xbatch -cp /app com.shop.Shop"
     )
     command = [*NEW_NAMESPACE, "--net", "sh", "-c", script]
-    require_split(
+    checks.require_split(
         profile_when_ready(*command, seconds=1.5, recorder=record_with_lines, cwd=tmp_path)
     )
 
 
 def test_generated_classes_have_the_same_names_in_every_run(jdk):
-    proxy = "com.sun.proxy.$Proxy.run" if jdk == "openjdk-11" else "jdk.proxy.$Proxy.run"
-    chain = [*frames("names"), proxy, "com.shop.Frames$$Lambda.invoke", *frames("größe𠮷")]
-    run_frames(jdk, "names", seconds=0.5).through("com.shop.Cart.total").require(0.98, *chain)
+    checks.require_stable_names(run_frames(jdk, "names", seconds=0.5), jdk)
 
 
 def test_jni_in_both_directions(jdk):
-    profile = run_frames(jdk, "jni")
-    into_c = ["JavaMain", "...", *frames("main", "...", "jni", "inC"), "Java_com_shop_Frames_inC"]
-    profile.through("c_spin").require(0.99, *into_c, "c_spin")
-    back = ["jni_CallStaticVoidMethod", "...", *INTO_JAVA, *frames("fromC")]
-    profile.through("com.shop.Cart.total").require(0.99, *into_c, "...", *back)
+    checks.require_jni(run_frames(jdk, "jni"))
 
 
 @pytest.mark.parametrize(
     "options", [[], *in_full_run(["-XX:TieredStopAtLevel=3"], ["-Xint"])], ids=str
 )
 def test_prologues_epilogues_and_dispatch(jdk, options):
-    profile = run_frames(jdk, "calls", *options)
-    profile.require(0.99)
-    profile.through(*frames("dispatch")).require(
-        0.99, *frames("calls", "fibonacci", "...", "fibonacci", "dispatch")
-    )
-    assert programs.named_share(profile) >= 0.99
+    checks.require_calls(run_frames(jdk, "calls", *options))
 
 
 @pytest.mark.parametrize("options", [[], *in_full_run(*OTHER_OPTIONS)], ids=str)
 def test_intrinsics_and_calls_into_the_jvm(jdk, options):
-    profile = run_frames(jdk, "stubs", *options)
-    profile.require(0.98)
-    in_stubs = profile.through("JavaMain").where(lambda stack: "[stub]" in str(stack))
-    in_stubs.require(0.98, *INTO_JAVA, "...", *frames("stubs"))
-    # JDK 25 no longer lists its intrinsics.
-    copying = "StubRoutines [stub]" if jdk == "openjdk-25" else "arraycopy [stub]"
-    assert any(stack[-1].endswith(copying) for stack in in_stubs.stacks)
+    checks.require_stubs(run_frames(jdk, "stubs", *options), jdk)
 
 
 def test_exceptions(jdk):
-    profile = run_frames(jdk, "exceptions")
-    profile.require(0.98)
-    chain = [*frames("exceptions", *["fail"] * 6), "java.lang.IllegalStateException.<init>"]
-    profile.through("JVM_FillInStackTrace").require(0.98, *chain)
+    checks.require_exceptions(run_frames(jdk, "exceptions"))
 
 
 def test_a_deoptimised_frame_keeps_its_line(jdk):
-    keep_apart = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,*Frames.audit"]
-    profile = run_frames(jdk, "deoptimised", *keep_apart, recorder=record_with_lines)
-    chain = frames("deoptimised", "price at price", "audit")
-    profile.through("JavaMain").require(0.98, *chain, "...", "com.shop.Cart.total at total")
+    profile = run_frames(jdk, "deoptimised", *checks.KEEP_AUDIT_APART, recorder=record_with_lines)
+    checks.require_deoptimised(profile)
 
 
 def test_virtual_threads_lead_to_their_carrier():
-    busy = run_frames(NEWEST, "virtual").through("com.shop.Cart.total")
-    carrier = ["java.util.concurrent.ForkJoinWorkerThread.run", "..."]
-    busy.require(0.98, *carrier, "jdk.internal.vm.Continuation.run", "...", *frames("resume"))
-    assert busy.share("jdk.internal.vm.Continuation.run", "[frames on the heap]") > 0.2
+    checks.require_carrier(run_frames(NEWEST, "virtual"))
 
 
 @pytest.mark.parametrize("counters", ["-XX:-UsePerfData", "-XX:+UsePerfData"])

@@ -1,7 +1,5 @@
 """JavaScript frames, in every tier of V8, between the native frames around them."""
 
-import collections
-import gzip
 import json
 import re
 import shutil
@@ -9,24 +7,16 @@ import subprocess
 
 import pytest
 
-from contract import wire
+from e2e import node_checks as checks
 from e2e import node_programs, runtimes
+from e2e.node_checks import SPLIT, TIERS, in_split, require_split
 from e2e.node_programs import SCRIPTS, is_generated, is_misnamed, named_share
 from e2e.rig import NEW_NAMESPACE, Profile, record, wick
 
 # A file as large as this one needs so many tables that a faster start can outrun them.
 RATE = 599
-SPLIT = SCRIPTS / "split.js"
 # 1,800 samples: five points are then 4.6 standard deviations.
 SPLIT_MS = 3000
-ENTRY = ("_start", "...", "node::Start", "...", "Builtins_JSEntry")
-TIERS = {
-    "default": [],
-    "interpreter": ["--max-opt=0", "--no-sparkplug"],
-    "baseline": ["--max-opt=1", "--always-sparkplug"],
-    "maglev": ["--maglev", "--no-turbofan"],
-    "copied interpreter": ["--max-opt=0", "--no-sparkplug", "--interpreted-frames-native-stack"],
-}
 
 
 @pytest.fixture(params=node_programs.builds())
@@ -34,42 +24,8 @@ def node(request):
     return node_programs.executable(request.param)
 
 
-def in_split(*names):
-    return [f"{name} (split.js)" for name in names]
-
-
-def at_line(name, mark):
-    lines = SPLIT.read_text().splitlines()
-    number = next(n for n, line in enumerate(lines, 1) if line.endswith(f"// line: {mark}"))
-    return f"{name} (split.js) {SPLIT}:{number}"
-
-
 def sample(*command, **options):
     return record("--", *command, rate=RATE, **options)
-
-
-def read_pprof(path):
-    """The profile as record() gives it, and again with " FILE:LINE" after each name."""
-    pprof = wire.Profile.FromString(gzip.decompress(path.read_bytes()))
-    text = [each.decode() for each in pprof.string_table]
-    functions = {each.id: each for each in pprof.function}
-    locations = {each.id: each.line for each in pprof.location}
-    by_name, by_line = collections.Counter(), collections.Counter()
-    for sample in pprof.sample:
-        lines = [line for each in sample.location_id for line in locations[each]][::-1]
-        frames = [(functions[line.function_id], line.line) for line in lines]
-        count = sample.value[-1] // pprof.period
-        by_name[tuple(text[f.name] for f, _ in frames)] += count
-        by_line[tuple(f"{text[f.name]} {text[f.filename]}:{n}" for f, n in frames)] += count
-    return Profile(by_name), Profile(by_line)
-
-
-def require_split(profile):
-    work = profile.through(*in_split("handleRequest"))
-    work.require(0.99, *ENTRY, "...", *in_split("(anonymous)", "main", "handleRequest"))
-    for name, share in (("heavy", 0.7), ("light", 0.3)):
-        chain = in_split("main", "handleRequest", name, "total", "spin")
-        assert work.share(*chain) == pytest.approx(share, abs=0.05), work
 
 
 @pytest.mark.parametrize("tier", TIERS)
@@ -77,15 +33,9 @@ def test_a_known_chain_with_its_lines_and_split(node, tier, tmp_path):
     output = tmp_path / "out.pb.gz"
     done = wick("record", "--rate", RATE, "-o", output, "--", node, *TIERS[tier], SPLIT, SPLIT_MS)
     assert done.returncode == 0, done.stderr
-    by_name, by_line = read_pprof(output)
+    by_name, by_line = checks.read_pprof(output.read_bytes())
     require_split(by_name)
-    for name in ("heavy", "light"):
-        marks = [("main", "main"), ("handleRequest", f"to {name}"), (name, name)]
-        calls = [at_line(*mark) for mark in (*marks, ("total", "total"))]
-        samples = by_name.through(*in_split(name, "total", "spin")).total
-        assert by_line.through(*calls).total >= 0.98 * samples
-        # The interpreter does not always have its place where it can be read.
-        assert by_line.through(*calls, at_line("spin", "spin")).total >= 0.75 * samples
+    checks.require_lines(by_name, by_line)
 
 
 def test_a_process_in_its_own_root_and_namespaces(node, tmp_path):
@@ -103,29 +53,9 @@ def test_a_process_in_its_own_root_and_namespaces(node, tmp_path):
     require_split(sample(*namespaces, "sh", "-c", script, cwd=tmp_path))
 
 
-@pytest.mark.parametrize(
-    "shape, chain",
-    [
-        ("native", ["native", "...", "Builtins_JSEntry", "...", "toJSON", "spin"]),
-        ("builtin", ["builtin", "...", "Builtins_ArrayPrototypeSort", "...", "compare", "spin"]),
-        ("regexp", ["regexp", "repeat", "...", "[regexp]"]),
-        ("wasm", ["wasm", "repeat", "...", "imported", "spin"]),
-        ("calls", ["calls", "repeat", "(anonymous)", "fibonacci", "fibonacci"]),
-        ("unicode", ["unicode", "repeat", "合計𠀀", "größe", "spin"]),
-        ("promises", ["Builtins_RunMicrotasks", "...", "step", "spin"]),
-        ("worker", ["node::worker::Worker::Run", "...", "worker", "repeat", "spin"]),
-    ],
-)
-def test_shapes(node, shape, chain):
-    chain = [
-        name if re.match(r"\.|\[|Builtins_|node::", name) else f"{name} (shapes.mjs)"
-        for name in chain
-    ]
-    profile = sample(node, SCRIPTS / "shapes.mjs", shape, 400)
-    profile.require(0.98)
-    work = profile.where(lambda stack: {"repeat (shapes.mjs)", "step (shapes.mjs)"} & set(stack))
-    work.require(0.9, *chain)
-    assert work.share("[node]") < 0.02, work.through("[node]")
+@pytest.mark.parametrize("shape", checks.SHAPES)
+def test_shapes(node, shape):
+    checks.require_shape(sample(node, SCRIPTS / "shapes.mjs", shape, 400), shape)
 
 
 def test_code_that_is_moved_and_freed_is_never_misnamed(node):

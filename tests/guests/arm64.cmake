@@ -19,3 +19,12 @@ endforeach()
 set(ENV{PKG_CONFIG_SYSROOT_DIR} ${CMAKE_SYSROOT})
 set(ENV{PKG_CONFIG_LIBDIR}
     ${CMAKE_SYSROOT}/usr/lib/aarch64-linux-gnu/pkgconfig:${CMAKE_SYSROOT}/usr/share/pkgconfig)
+
+# Optimising is worth its time only where the emulated Wick spends its own. Without symbols, Wick
+# need not read them when it samples itself.
+set(hot_modules base debuginfo elf formats profile runtime sampler symbolize unwind walk)
+list(TRANSFORM hot_modules PREPEND wick_)
+add_compile_options("$<$<IN_LIST:$<TARGET_PROPERTY:NAME>,${hot_modules}>:-O1>")
+add_link_options(-s)
+# Clang 19 finds these in the headers of GCC 12.
+add_compile_options(-Wno-deprecated-declarations)

@@ -46,6 +46,9 @@ class FileSystem:
         if (self.root / path).exists():
             return
         self.add(file, path)
+        self.add_libraries(file)
+
+    def add_libraries(self, file):
         headers = subprocess.check_output(["readelf", "-ldW", file], text=True)
         for loader in re.findall(r"interpreter: /(.+)\]", headers):
             self.add(self.source / loader, loader)
@@ -70,7 +73,8 @@ class FileSystem:
 def boot(machine, initrd):
     assert machine.kernel.exists(), f"there is no {machine.kernel}: run tests/install-guests"
     console, emulator = EMULATORS[machine.processor]
-    options = f"{emulator} -accel tcg {CLOCK} {HARDWARE}".split()
+    # Limited by its own time, since a guest of low priority may wait long for a CPU.
+    options = f"prlimit --cpu=900 {emulator} -accel tcg {CLOCK} {HARDWARE}".split()
     arguments = f"console={console} maxcpus=1 loglevel=1 panic=-1 cryptomgr.notests"
     return subprocess.run(
         [*options, "-kernel", machine.kernel, "-initrd", initrd, "-append", arguments],
@@ -79,5 +83,5 @@ def boot(machine, initrd):
         stderr=subprocess.STDOUT,
         text=True,
         errors="replace",
-        timeout=900,
+        timeout=3600,
     ).stdout

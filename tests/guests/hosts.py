@@ -2,8 +2,8 @@
 
 import shutil
 
-from guests.boot import FileSystem, boot
-from guests.session import TOOLS, Session
+from guests.boot import boot
+from guests.session import Session, files_with_wick
 from guests.workloads import Programs
 
 CONTAINER = "c0ffee" * 10 + "c0de"
@@ -86,12 +86,10 @@ for name in v2 v1 packets naps pod; do echo BEGIN $name; cat /$name.folded; echo
 
 
 def run_hosts(machine, build, folder):
-    files = FileSystem(folder, machine.processor)
-    wick, packages = TOOLS[machine.processor]
-    files.add_program(wick, "wick")
-    files.add_program(next(packages.glob("**/bin/busybox")), "bin/busybox")
+    files = files_with_wick(folder, machine.processor)
+    folders = ":".join(str(files.source / each) for each in ("usr/sbin", "sbin"))
     for tool in ("ip", "tc"):
-        files.add_program(shutil.which(tool, path="/usr/sbin:/sbin"), f"net/{tool}")
+        files.add_program(shutil.which(tool, path=folders), f"net/{tool}")
     shutil.copytree(machine.modules, files.root / "modules")
     programs = Programs(build, files, machine.processor)
     tools = {

@@ -77,12 +77,17 @@ class Session:
         return Profile.parse(folded[1])
 
 
-def run_session(machine, build, folder):
-    files = FileSystem(folder, machine.processor)
-    wick, packages = TOOLS[machine.processor]
+def files_with_wick(folder, processor):
+    files = FileSystem(folder, processor)
+    wick, packages = TOOLS[processor]
     assert os.path.exists(wick), f"there is no {wick}: run tests/run-kernels"
     files.add_program(wick, "wick")
     files.add_program(next(packages.glob("**/bin/busybox")), "bin/busybox")
+    return files
+
+
+def run_session(machine, build, folder):
+    files = files_with_wick(folder, machine.processor)
     programs, commands = Programs(build, files, machine.processor), []
     tools = {name: programs.c(f"{name}.c") for name in ("allot", "family", "frames", "unraisable")}
     tools["waits"] = programs.cpp("waits.cpp")

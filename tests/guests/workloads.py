@@ -205,7 +205,7 @@ ALL = [
         mostly("node::Start", "...", "hot ([eval])", within=["hot ([eval])"]),
         milliseconds=2500,
         only_on="arm64",
-        logs="keeps only its native frames: V8 is read on x86-64 only",
+        logs="keeps only its native frames: V8 10.2 is not that of Node.js 20",
     ),
 ]
 for number, compiler in enumerate(toolchains("go")):

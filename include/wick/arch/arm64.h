@@ -5,6 +5,7 @@
 #include <linux/types.h>
 
 #define WICK_ARM64 1
+#define WICK_ELF_MACHINE 183  // EM_AARCH64
 
 #define WICK_REGISTER_COUNT 32
 #define WICK_REGISTER_AUX 30  // the link register

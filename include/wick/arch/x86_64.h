@@ -5,6 +5,7 @@
 #include <linux/types.h>
 
 #define WICK_ARM64 0
+#define WICK_ELF_MACHINE 62  // EM_X86_64
 
 #define WICK_REGISTER_COUNT 16
 #define WICK_REGISTER_AUX 3  // rbx

@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
-// Which runtimes have which kind of walker on this processor; walkers.h describes the kinds.
+// Which runtimes have which kind of walker; walkers.h describes the kinds.
 // Compiled as BPF C and as C++.
 #pragma once
 
 #include "runtime/layout.h"
 
-#if WICK_ARM64
-#define WICK_FRAME_WALKERS(X) X(python, PYTHON)
-#else
 #define WICK_FRAME_WALKERS(X) X(python, PYTHON) X(v8, V8) X(hotspot, HOTSPOT)
-#endif
 
 // Each of these has a frame walker too.
 #define WICK_CHAIN_WALKERS(X) X(python, PYTHON)

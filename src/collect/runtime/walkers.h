@@ -20,14 +20,11 @@
 // A whole stack has no chain unless the frame walker has set runtime_state[0].
 #pragma once
 
+#include "runtime/hotspot/walk.h"
 #include "runtime/python/walk.h"
+#include "runtime/v8/walk.h"
 #include "runtime/walker_list.h"
 #include "wick/walk.h"
-
-#if !WICK_ARM64
-#include "runtime/hotspot/walk.h"
-#include "runtime/v8/walk.h"
-#endif
 
 #define WICK_MAX_CHAIN_STEPS 2048
 

@@ -1,7 +1,5 @@
 #include "heap/attacher.hpp"
 
-#include <elf.h>
-
 #include <algorithm>
 #include <set>
 
@@ -22,11 +20,9 @@ constexpr size_t max_link_descriptors = 8192;
 // The kernel removes these one at a time, and Wick cannot end before it has.
 constexpr size_t max_event_descriptors = 512;
 
-constexpr uint16_t own_machine = WICK_ARM64 ? EM_AARCH64 : EM_X86_64;
-
 Result<Allocator> read_allocator(sandbox::Files files, bool is_program) {
   const auto file = elf::ElfFile::open(files[0]);
-  if (!file || file->machine() != own_machine) {
+  if (!file || file->machine() != WICK_ELF_MACHINE) {
     if (!is_program) return Allocator{};
     return fail(ErrorKind::Failed, "it is not a 64-bit program for this processor");
   }

@@ -40,6 +40,14 @@ WICK_INLINE __u64 wick_hotspot_find_blob(struct wick_env* env, const struct wick
   return 0;
 }
 
+WICK_INLINE struct wick_hotspot_range wick_hotspot_blob_range(struct wick_env* env,
+                                                              const struct wick_hotspot_layout* vm,
+                                                              __u64 blob) {
+  const struct wick_hotspot_range range = {blob,
+                                           blob + wick_hotspot_field(env, blob + vm->blob_size, 4)};
+  return range;
+}
+
 // By the size of its header. Its name would do, but that page may never have been touched.
 WICK_INLINE int wick_hotspot_is_nmethod(struct wick_env* env, const struct wick_hotspot_layout* vm,
                                         __u64 blob) {

@@ -12,7 +12,6 @@ namespace {
 struct Facts {
   TableSymbols symbols{};
   uint64_t bias_at_zero = 0;
-  uint64_t machine = 0;
   wick_hotspot_range code{};
 };
 
@@ -24,11 +23,6 @@ class Libjvm final : public Image {
   std::string_view label() const override { return "jvm"; }
 
   Result<std::unique_ptr<Instance>> attach(const Process& process) override {
-    if (facts_.machine != EM_X86_64) {
-      return fail(ErrorKind::Failed,
-                  "the JVM is read on x86-64 only; for whole stacks start it with `wick run`, "
-                  "and for names run `jcmd PID Compiler.perfmap`");
-    }
     const uint64_t bias = process.base + facts_.bias_at_zero;
     Vm vm = TRY(read_vm(process.memory, facts_.symbols, bias));
     vm.layout.libjvm = {bias + facts_.code.begin, bias + facts_.code.end};
@@ -43,8 +37,8 @@ class Libjvm final : public Image {
 
 std::optional<std::string> read_facts(const elf::ElfFile& file) {
   const auto symbols = find_table_symbols(file);
-  if (!symbols) return std::nullopt;
-  Facts facts{*symbols, elf::bias_from_base(file, 0), file.machine()};
+  if (!symbols || file.machine() != WICK_ELF_MACHINE) return std::nullopt;
+  Facts facts{*symbols, elf::bias_from_base(file, 0)};
   for (const elf::Segment& segment : file.segments()) {
     if (segment.type != PT_LOAD || (segment.flags & PF_X) == 0) continue;
     facts.code = {segment.address, segment.address + segment.memory_size};

@@ -57,7 +57,10 @@ struct wick_hotspot_layout {
   __u8 segment_bits;
   __u8 code_is_offset;
   __u8 mentions_sites;  // each place in a method, not only the method
-  __u8 unused;
+  // On arm64: where a caller passes its sp, and how far into a framed part it is stored.
+  __u8 caller_sp_register;
+  __u32 unfilled_bytes;
+  __u32 unused;
 };
 
 // A frame is two words. The head's payload is kind << 56 | place << 40 or 32 | guard, where the

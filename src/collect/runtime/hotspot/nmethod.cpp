@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "runtime/hotspot/compressed.hpp"
+#include "runtime/hotspot/machine_code.hpp"
 
 namespace wick::runtime::hotspot {
 namespace {
@@ -11,7 +12,6 @@ namespace {
 constexpr uint64_t pc_descs_per_read = 256;
 
 // A loop's safepoint poll is recorded where it starts, and its time shows where it ends.
-constexpr int64_t poll_bytes = 3;
 constexpr int64_t loop_end_bytes = 24;
 
 // The first and last of an nmethod's have no scope.

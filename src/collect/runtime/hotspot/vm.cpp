@@ -1,7 +1,7 @@
 #include "runtime/hotspot/vm.hpp"
 
 #include "base/text.hpp"
-#include "runtime/hotspot/x86_64_interpreter.hpp"
+#include "runtime/hotspot/machine_code.hpp"
 
 namespace wick::runtime::hotspot {
 namespace {
@@ -152,7 +152,7 @@ bool find_interpreter(Lookup& at, const Memory& memory, wick_hotspot_layout& lay
     if (description && description->starts_with("method entry point")) {
       if (layout.entries.end == 0) layout.entries.begin = offset;
       layout.entries.end = offset + bytes;
-      const auto linked = end_of_frame_link(rest.substr(0, bytes));
+      const auto linked = end_of_frame_link(rest.substr(0, bytes), layout);
       if (linked && framed < WICK_HOTSPOT_FRAMED_ENTRIES) {
         layout.framed[framed++] = {offset + *linked, offset + bytes};
       }

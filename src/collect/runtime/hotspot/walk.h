@@ -3,7 +3,15 @@
 // pointer and compiled ones by their size, so the JVM needs no flag.
 #pragma once
 
-#include "runtime/hotspot/walk_stubs.h"
+#include "runtime/hotspot/frames.h"
+
+#if WICK_ARM64
+#include "runtime/hotspot/arm64/methods.h"
+#include "runtime/hotspot/arm64/stubs.h"
+#else
+#include "runtime/hotspot/x86_64/methods.h"
+#include "runtime/hotspot/x86_64/stubs.h"
+#endif
 
 // How many aligned slots beyond its frame compiled code may have pushed.
 #define WICK_HOTSPOT_EXTRA_SLOTS 24
@@ -45,44 +53,28 @@ WICK_INLINE int wick_hotspot_is_entering(const struct wick_hotspot_layout* vm, _
   return 1;
 }
 
-// Between the removal of a frame and the jump to compiled code, the frame pointer is no guide.
-WICK_INLINE int wick_hotspot_leave_removed_frame(struct wick_env* env, struct wick_walk* walk,
-                                                 const struct wick_hotspot_layout* vm) {
-  const __u64 sp = wick_hotspot_sp_in(walk, WICK_HOTSPOT_EXIT_SP);
-  if (sp == 0) return 0;
-  __u64 pc = walk->registers[WICK_HOTSPOT_EXIT_PC];
-  if (!wick_hotspot_is_compiled(vm, pc)) pc = wick_read_pointer(env, walk->sp);
-  if (!wick_hotspot_is_compiled(vm, pc)) return 0;
-  wick_return_to(walk, pc, sp);
-  return 1;
-}
-
 WICK_INLINE int wick_hotspot_step_interpreted(struct wick_env* env, struct wick_walk* walk,
-                                              const struct wick_hotspot_layout* vm) {
+                                              const struct wick_hotspot_layout* vm,
+                                              int after_java) {
   struct wick_hotspot_interpreted_frame frame;
   __u64 in_register = 0;
   if (walk->interrupted && wick_hotspot_is_entering(vm, walk->pc)) {
     frame.method = walk->registers[WICK_HOTSPOT_METHOD];
     frame.bytecode = 0;
-    frame.caller_sp = walk->registers[WICK_HOTSPOT_CALLER_SP];
     frame.caller_fp = walk->fp.value;
-    frame.caller_pc = wick_read_pointer(env, walk->sp);
-    if (!wick_hotspot_holds(&vm->code_cache, frame.caller_pc)) {
-      frame.caller_pc = walk->registers[WICK_HOTSPOT_RETURN_PC];
-    }
+    wick_hotspot_foresee_frame(env, walk, vm, &frame);
   } else {
-    if (wick_hotspot_leave_removed_frame(env, walk, vm)) return WICK_WALK_MORE;
+    if (wick_hotspot_leave_removed_frame(env, walk, vm, after_java)) return WICK_WALK_MORE;
     if (!wick_load_register(env, &walk->fp)) return WICK_WALK_BAD_RUNTIME_FRAME;
     const __u64 fp = walk->fp.value;
     if (fp - walk->sp > WICK_MAX_GUESSED_FRAME_BYTES) return WICK_WALK_BAD_RUNTIME_FRAME;
     if (!wick_read(env, fp - WICK_HOTSPOT_BYTES_BELOW_FP, &frame, sizeof frame)) {
       return WICK_WALK_UNREADABLE_STACK;
     }
-    if (walk->interrupted) in_register = walk->registers[WICK_HOTSPOT_BYTECODE];
-    if (walk->interrupted && fp - walk->sp < WICK_HOTSPOT_BYTES_BELOW_FP) {
-      frame.method = walk->registers[WICK_HOTSPOT_METHOD];
-      frame.bytecode = 0;
-      if (fp == walk->sp) frame.caller_sp = walk->registers[WICK_HOTSPOT_CALLER_SP];
+    frame.caller_pc = wick_unsigned_pc(walk, frame.caller_pc);
+    if (walk->interrupted) {
+      in_register = walk->registers[WICK_HOTSPOT_BYTECODE];
+      wick_hotspot_complete_frame(walk, vm, &frame);
     }
   }
   if (!wick_hotspot_holds(&vm->code_cache, frame.caller_pc)) return WICK_WALK_BAD_RUNTIME_FRAME;
@@ -111,36 +103,25 @@ WICK_INLINE int wick_hotspot_step_compiled(struct wick_env* env, struct wick_wal
                                            const struct wick_hotspot_layout* vm, __u64 blob,
                                            int after_java) {
   __u64 offset = wick_hotspot_original_offset(env, walk, vm, blob);
-  __u64 bytes = wick_hotspot_frame_bytes(env, vm, blob);
-  int shape = bytes == 0 ? WICK_HOTSPOT_BARE : WICK_HOTSPOT_WHOLE;
-  struct wick_hotspot_code code;
-  if (!after_java && bytes != 0 && wick_hotspot_read_code(env, walk->pc, &code)) {
-    if (walk->interrupted) {
-      shape = wick_hotspot_shape_at(&code);
-      if (walk->pc >= wick_hotspot_body(env, vm, blob)) {
-        // The scopes that follow an epilogue belong to other code.
-        if (shape != WICK_HOTSPOT_WHOLE) offset = 0;
-      } else if (shape == WICK_HOTSPOT_WHOLE) {
-        shape = wick_hotspot_shape_in_prologue(env, walk->pc, code.at);
-      }
-    }
-    bytes += wick_hotspot_pushed_bytes(code.at);
-  }
-  if (offset > WICK_HOTSPOT_OFFSET_MASK) offset = 0;
+  const struct wick_hotspot_exit exit = wick_hotspot_find_exit(env, walk, vm, blob, after_java);
+  // The scopes that follow an epilogue belong to other code.
+  if (exit.has_left || offset > WICK_HOTSPOT_OFFSET_MASK) offset = 0;
   wick_hotspot_emit(env, vm, WICK_HOTSPOT_COMPILED, blob,
                     wick_hotspot_field(env, blob + vm->nmethod_compile_id, 4),
                     offset << WICK_HOTSPOT_OFFSET_SHIFT);
 
-  if (shape == WICK_HOTSPOT_BARE) bytes = 8;
-  if (shape == WICK_HOTSPOT_LINKED) bytes = 16;
-  __u64 slot = walk->sp + bytes - 8;
-  if (bytes > 8 && !wick_hotspot_is_return_slot(slot)) slot += 8;
-  const int saved_fp = shape == WICK_HOTSPOT_LINKED || shape == WICK_HOTSPOT_WHOLE;
+  __u64 slot = exit.slot;
+  if (exit.pc != 0) {
+    return wick_hotspot_holds(&vm->code_cache, exit.pc)
+               ? wick_hotspot_return(walk, exit.pc, slot, exit.saved_fp)
+               : WICK_WALK_BAD_RUNTIME_FRAME;
+  }
   for (int i = 0; i < WICK_HOTSPOT_EXTRA_SLOTS; ++i, slot += 16) {
     __u64 pc = 0;
     if (!wick_read(env, slot, &pc, sizeof pc)) return WICK_WALK_UNREADABLE_STACK;
+    pc = wick_unsigned_pc(walk, pc);
     if (wick_hotspot_holds(&vm->code_cache, pc))
-      return wick_hotspot_return(walk, pc, slot, saved_fp);
+      return wick_hotspot_return(walk, pc, slot, exit.saved_fp);
     // Nothing is pushed around a call to Java code.
     if (after_java) break;
   }
@@ -168,13 +149,13 @@ WICK_INLINE int wick_hotspot_step_below_java(struct wick_env* env, struct wick_w
   wick_hotspot_emit(env, vm, WICK_HOTSPOT_STUB, is_upcall ? blob : WICK_HOTSPOT_FRAMES_ON_HEAP,
                     size, 0);
   if (is_upcall) return wick_follow_frame_pointer(env, walk);
-  return wick_hotspot_leave_by_search(env, walk, vm) ? WICK_WALK_MORE : WICK_WALK_BAD_RUNTIME_FRAME;
+  return wick_hotspot_leave_barrier(env, walk, vm) ? WICK_WALK_MORE : WICK_WALK_BAD_RUNTIME_FRAME;
 }
 
 // The call stub is how native code calls Java. It gets no frame of its own.
 WICK_INLINE int wick_hotspot_step_call_stub(struct wick_env* env, struct wick_walk* walk) {
   if (wick_follow_frame_pointer(env, walk) != WICK_WALK_MORE) return WICK_WALK_BAD_RUNTIME_FRAME;
-  wick_note_saved(&walk->aux, walk->sp - WICK_FRAME_RECORD_BYTES - WICK_HOTSPOT_CALL_STUB_AUX);
+  wick_hotspot_restore_native_registers(walk);
   walk->guessed = 0;
   return WICK_WALK_MORE;
 }
@@ -193,7 +174,7 @@ WICK_INLINE int wick_hotspot_step(struct wick_env* env, struct wick_walk* walk,
   walk->aux.state = WICK_REGISTER_LOST;
   if (wick_hotspot_holds(&vm->interpreter, walk->pc)) {
     walk->runtime_state[0] = 1;
-    return wick_hotspot_step_interpreted(env, walk, vm);
+    return wick_hotspot_step_interpreted(env, walk, vm, after_java);
   }
   const __u64 blob = wick_hotspot_find_blob(env, vm, wick_walk_address(walk));
   if (blob == 0) return WICK_WALK_BAD_RUNTIME_FRAME;

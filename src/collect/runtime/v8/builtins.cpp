@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/v8/x86_64.h"
+#include "runtime/v8/code.h"
 
 namespace wick::runtime::v8 {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/v8/code.h"
 #include "runtime/v8/translations.hpp"
-#include "runtime/v8/x86_64.h"
 
 namespace wick::runtime::v8 {
 namespace {

@@ -35,6 +35,19 @@ struct wick_v8_slots {
   (__builtin_offsetof(struct wick_v8_slots, caller_fp) - \
    __builtin_offsetof(struct wick_v8_slots, name))
 
+// How far interrupted code is with its frame.
+enum wick_v8_stage {
+  WICK_V8_IN_BODY,
+  WICK_V8_ENTERING,   // the return address is where the call left it
+  WICK_V8_SAVED_FP,   // it is under the caller's frame pointer, on top of the stack
+  WICK_V8_FILLING,    // the frame is linked, and does not hold the function
+  WICK_V8_LEFT,       // the return address is back, and the frame was popped just now
+  WICK_V8_RETURNING,  // it is back, and nothing is left of the frame
+};
+
+// How far into a builtin it is believed to have no frame.
+#define WICK_V8_FRAMELESS_BYTES 512
+
 // A frame of one word is one of these.
 #define WICK_V8_UNREADABLE 0
 #define WICK_V8_REGEXP 1

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "runtime/v8/x86_64.h"
+#include "runtime/v8/code.h"
 
 namespace wick::runtime::v8 {
 namespace {
@@ -91,7 +91,7 @@ std::vector<DeoptimizationPoint> find_deoptimization_points(const MaglevCode& co
     uint64_t last_bytes = 0;
     std::memcpy(&last_bytes, &body[end - sizeof last_bytes], sizeof last_bytes);
     if (const uint64_t target = wick_v8_branch_target(last_bytes, end)) add(end, target);
-    const uint64_t head = wick_v8_loop_head(last_bytes, end);
+    const uint64_t head = wick_v8_loop_head(last_bytes, little_endian(body, end, 4), end);
     if (head > 0 && head < end) loops.push_back({static_cast<int64_t>(head), end - 1});
   }
   // A call whose code is thrown away returns to the start of its exit.

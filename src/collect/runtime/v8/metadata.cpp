@@ -1,9 +1,5 @@
 #include "runtime/v8/metadata.hpp"
 
-#include <elf.h>
-
-#include <elf.h>
-
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -170,7 +166,8 @@ bool has_metadata(const elf::ElfFile& file) {
 }
 
 Result<Metadata> read_metadata(const elf::ElfFile& file) {
-  if (file.machine() != EM_X86_64) return fail(ErrorKind::Failed, "V8 is read on x86-64 only");
+  if (file.machine() != WICK_ELF_MACHINE)
+    return fail(ErrorKind::Failed, "this build of V8 is for another processor");
   Constants v8(file);
   const auto major = v8.exported("_ZN2v88internal7Version6major_E");
   const auto minor = v8.exported("_ZN2v88internal7Version6minor_E");

@@ -4,11 +4,13 @@
 #pragma once
 
 #include "runtime/v8/layout.h"
-#include "runtime/v8/x86_64.h"
 #include "wick/walk.h"
 
-// How far into a builtin it is believed to have no frame.
-#define WICK_V8_FRAMELESS_BYTES 512
+#if WICK_ARM64
+#include "runtime/v8/arm64/edges.h"
+#else
+#include "runtime/v8/x86_64/edges.h"
+#endif
 
 // About the size of a SharedFunctionInfo.
 #define WICK_V8_SHARED_BYTES 72
@@ -104,66 +106,26 @@ WICK_INLINE __u32 wick_v8_bytecode_offset(struct wick_env* env, const struct wic
   }
   // A handler saves the offset only before it makes a call.
   const __u64 live = walk->registers[WICK_V8_REGISTER_BYTECODE_OFFSET];
-  const int is_live = walk->interrupted &&
+  const int is_live = (walk->interrupted || wick_callees_saved_nothing(walk)) &&
                       walk->registers[WICK_V8_REGISTER_BYTECODE] == slots->bytecode &&
                       live - (v8->bytecode_start - 1) < map_and_length[1] >> 32;
   return is_live ? live : slots->bytecode_offset >> 32;
-}
-
-WICK_INLINE int wick_v8_return_from(struct wick_env* env, struct wick_walk* walk, __u64 slot) {
-  __u64 pc = 0;
-  if (!wick_read(env, slot, &pc, sizeof pc)) return WICK_WALK_UNREADABLE_STACK;
-  wick_return_to(walk, pc, slot + sizeof pc);
-  return WICK_WALK_MORE;
 }
 
 // Code that is entering or leaving its frame, or WICK_WALK_NOT_MINE.
 WICK_INLINE int wick_v8_step_at_edge(struct wick_env* env, struct wick_walk* walk,
                                      const struct wick_v8_layout* v8,
                                      const struct wick_code* code) {
-  struct wick_v8_text text;
-  if (!wick_read_heap(env, walk->pc - WICK_V8_BYTES_BEFORE_PC, &text, sizeof text)) {
-    return WICK_WALK_NOT_MINE;
-  }
-  const int any_stage = wick_v8_stage(&text);
-  int stage = wick_v8_is_generated(code) ? wick_v8_function_stage(&text) : WICK_V8_IN_BODY;
-  __u64 closure = walk->registers[WICK_V8_REGISTER_FUNCTION];
-  if (stage == WICK_V8_LEFT) {
-    // The frame is still there, below the stack pointer.
-    __u64 popped[3];
-    if (!wick_read(env, walk->sp - sizeof popped, popped, sizeof popped) ||
-        popped[2] != walk->fp.value) {
-      stage = WICK_V8_IN_BODY;
-    } else {
-      closure = wick_v8_is_object(popped[1]) ? popped[0] : 0;
-    }
-  }
-  if (stage == WICK_V8_IN_BODY) {
-    if (any_stage == WICK_V8_IN_BODY) return WICK_WALK_NOT_MINE;
-    stage = any_stage;
-    closure = 0;
-  }
+  __u64 closure = 0;
+  const int stage = wick_v8_find_edge(env, walk, wick_v8_is_generated(code), &closure);
+  if (stage == WICK_V8_IN_BODY) return WICK_WALK_NOT_MINE;
   if (closure != 0) {
     wick_v8_emit_at_pc(env, walk, wick_v8_identify(env, v8, closure), WICK_V8_UNCONFIRMED, 0);
   } else if (stage != WICK_V8_RETURNING || !wick_v8_is_generated(code)) {
     wick_emit(env, code->frame);
   }
   if (stage == WICK_V8_FILLING) return wick_follow_frame_pointer(env, walk);
-  return wick_v8_return_from(env, walk, walk->sp + (stage == WICK_V8_SAVED_FP ? 8 : 0));
-}
-
-// Whether an interrupted builtin has no frame, and its return address on top of the stack.
-// A wick_answer.
-WICK_INLINE int wick_v8_is_frameless(struct wick_env* env, const struct wick_walk* walk,
-                                     int in_script_frame) {
-  const __u64 top = wick_read_pointer(env, walk->sp);
-  if (top == 0 || top > WICK_V8_ADDRESS_MASK) return WICK_ANSWER_NO;
-  if (in_script_frame) return wick_is_generated_code(env, top - 1);
-  // The frame may be its own, with an old return address on top. A live one follows a call to here.
-  __u64 call = 0;
-  if (!wick_read_heap(env, top - sizeof call, &call, sizeof call)) return WICK_ANSWER_NO;
-  const __u64 distance = walk->pc - wick_v8_call_target(call, top);
-  return distance < WICK_V8_FRAMELESS_BYTES ? WICK_ANSWER_YES : WICK_ANSWER_NO;
+  return wick_v8_return_from(env, walk, stage);
 }
 
 // Code that is taken to be in the frame at the frame pointer.
@@ -186,11 +148,14 @@ WICK_INLINE int wick_v8_step_in_frame(struct wick_env* env, struct wick_walk* wa
   const int has_function = size >= WICK_V8_SLOT(function) &&
                            wick_v8_is_object(slots.context_or_type) &&
                            wick_v8_is_object(slots.function);
+  // Baseline code may link its frame, and call a builtin to fill it.
+  const int is_unfilled = is_generated && size == 0 && wick_callees_saved_nothing(walk);
+  if (is_unfilled) slots.function = walk->registers[WICK_V8_REGISTER_FUNCTION];
   struct wick_v8_function function = {0, 0, 1};
-  if (has_function) function = wick_v8_identify(env, v8, slots.function);
+  if (has_function || is_unfilled) function = wick_v8_identify(env, v8, slots.function);
   int is_frameless = WICK_ANSWER_NO;
   if (walk->interrupted && !is_generated) {
-    is_frameless = wick_v8_is_frameless(env, walk, !function.is_builtin);
+    is_frameless = wick_v8_is_frameless(env, walk, &slots, !function.is_builtin);
     if (is_frameless == WICK_ANSWER_PENDING) return WICK_WALK_ASK_AGAIN;
   }
   const __u32 offset = function.is_builtin ? 0 : wick_v8_bytecode_offset(env, walk, v8, &slots);
@@ -199,7 +164,7 @@ WICK_INLINE int wick_v8_step_in_frame(struct wick_env* env, struct wick_walk* wa
     // The caller may be a copy of the interpreter, whose registers only this step has.
     walk->runtime_state[0] = fp;
     walk->runtime_state[1] = offset;
-    return wick_v8_return_from(env, walk, walk->sp);
+    return wick_v8_return_from(env, walk, WICK_V8_ENTERING);
   }
   if (function.is_builtin) {
     const int is_regexp = is_generated && slots.context_or_type == (__u64)v8->regexp_frame_type
@@ -207,14 +172,15 @@ WICK_INLINE int wick_v8_step_in_frame(struct wick_env* env, struct wick_walk* wa
     wick_emit(env, is_regexp ? wick_runtime_frame(0, WICK_V8_REGEXP) : native);
   } else if (is_generated) {
     const __u32 latest = walk->runtime_state[0] == fp ? walk->runtime_state[1] : offset;
-    wick_v8_emit_at_pc(env, walk, function, 0, latest);
+    wick_v8_emit_at_pc(env, walk, function, is_unfilled ? WICK_V8_UNCONFIRMED : 0, latest);
   } else {
     // A function's frame stands for the interpreter that called out of it.
     if (walk->interrupted || offset == 0) wick_emit(env, native);
     wick_v8_emit(env, walk, function, WICK_V8_NO_PC, offset, slots.bytecode);
   }
   walk->fp.value = slots.caller_fp;
-  wick_return_to(walk, slots.caller_pc, fp + WICK_FRAME_RECORD_BYTES);
+  wick_return_to(walk, wick_unsigned_pc(walk, slots.caller_pc), fp + WICK_FRAME_RECORD_BYTES);
+  wick_v8_settle_caller_sp(walk, size != 0 && !is_generated ? slots.context_or_type : 0);
   return WICK_WALK_MORE;
 }
 

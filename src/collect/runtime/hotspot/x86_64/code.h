@@ -3,7 +3,7 @@
 // and remove them. The same from JDK 11 to 25.
 #pragma once
 
-#include "runtime/hotspot/code_cache.h"
+#include "runtime/hotspot/frames.h"
 
 // What the interpreter keeps in registers.
 #define WICK_HOTSPOT_RETURN_PC 0   // rax, while a call's arguments are moved
@@ -127,8 +127,6 @@ WICK_INLINE __u64 wick_hotspot_saved_state_bytes(const struct wick_hotspot_code*
 
 // The stub behind an nmethod's entry barrier pushes this before it saves rbp.
 #define WICK_HOTSPOT_BARRIER_COOKIE (~0ULL)
-
-#define WICK_HOTSPOT_INDIRECT_CALL 1
 
 // What the call that returns to `pc` called, or WICK_HOTSPOT_INDIRECT_CALL. Zero for no call.
 WICK_INLINE __u64 wick_hotspot_callee(struct wick_env* env, __u64 pc) {

@@ -1,30 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
-// Leaves HotSpot's stubs and adapters. Most declare no frame, and stacks are littered with old
-// return addresses, so the ways out are tried from the surest to the least sure.
+// Leaves HotSpot's stubs and adapters on x86-64. Most declare no frame, and stacks are littered
+// with old return addresses, so the ways out are tried from the surest to the least sure.
 #pragma once
 
-#include "runtime/hotspot/x86_64.h"
-
-#define WICK_HOTSPOT_STUB_SLOTS 24
-#define WICK_HOTSPOT_MAX_ARGUMENT_BYTES 4096
-
-// Returns through the address in `slot`, below which the frame may have saved the frame pointer.
-WICK_INLINE int wick_hotspot_return(struct wick_walk* walk, __u64 pc, __u64 slot, int saved_fp) {
-  if (saved_fp) wick_note_saved(&walk->fp, slot - 8);
-  wick_return_to(walk, pc, slot + 8);
-  return WICK_WALK_MORE;
-}
-
-// Whether it would return to a frame that is found by its stack pointer.
-WICK_INLINE int wick_hotspot_is_compiled(const struct wick_hotspot_layout* vm, __u64 pc) {
-  return wick_hotspot_holds(&vm->code_cache, pc) && !wick_hotspot_holds(&vm->interpreter, pc);
-}
-
-// The caller's sp, where the interpreter's convention puts it in a register. Else zero.
-WICK_INLINE __u64 wick_hotspot_sp_in(const struct wick_walk* walk, __u32 number) {
-  const __u64 sp = walk->registers[number];
-  return walk->interrupted && sp - walk->sp <= WICK_HOTSPOT_MAX_ARGUMENT_BYTES ? sp : 0;
-}
+#include "runtime/hotspot/x86_64/code.h"
 
 // The entry that the call returning to `pc` entered this blob by, or zero.
 WICK_INLINE __u64 wick_hotspot_entry(struct wick_env* env, const struct wick_walk* walk, __u64 blob,
@@ -108,8 +87,7 @@ WICK_INLINE int wick_hotspot_leave_by_search(struct wick_env* env, struct wick_w
 
 // For large frames, and for calls from native code. Never with an interpreted frame's pointer.
 WICK_INLINE int wick_hotspot_leave_by_any_fp(struct wick_env* env, struct wick_walk* walk) {
-  const __u64 fp = walk->fp.value;
-  if (wick_read_pointer(env, fp - 8) - fp <= WICK_HOTSPOT_MAX_ARGUMENT_BYTES) return 0;
+  if (wick_hotspot_is_interpreted_frame(env, walk->fp.value)) return 0;
   return wick_follow_frame_pointer(env, walk) == WICK_WALK_MORE;
 }
 
@@ -145,4 +123,10 @@ WICK_INLINE int wick_hotspot_leave_stub(struct wick_env* env, struct wick_walk* 
          wick_hotspot_leave_for_jvm(env, walk, vm) || wick_hotspot_leave_adapter(env, walk, vm) ||
          wick_hotspot_leave_for_native(env, walk, vm) ||
          wick_hotspot_leave_by_search(env, walk, vm) || wick_hotspot_leave_by_any_fp(env, walk);
+}
+
+// From the stub that stands for a virtual thread's older frames, to the caller of its continuation.
+WICK_INLINE int wick_hotspot_leave_barrier(struct wick_env* env, struct wick_walk* walk,
+                                           const struct wick_hotspot_layout* vm) {
+  return wick_hotspot_leave_by_search(env, walk, vm);
 }

@@ -2,30 +2,15 @@
 // x86-64: V8's registers, and the instructions with which its code enters and leaves a frame.
 #pragma once
 
-#include "wick/walk_state.h"
+#include "runtime/v8/layout.h"
 
 #define WICK_V8_REGISTER_FUNCTION 5  // rdi
 #define WICK_V8_REGISTER_BYTECODE_OFFSET 9
 #define WICK_V8_REGISTER_BYTECODE 12
 
-#define WICK_V8_PAGE_BYTES 4096
-
 // The builtins start on a page with DeoptimizationEntry_Eager: sub $BYTES,%rsp.
 #define WICK_V8_FIRST_BUILTIN 0xec8148ULL
 #define WICK_V8_FIRST_BUILTIN_MASK 0xffff0000ffffffULL
-
-#define WICK_V8_CODE_ALIGNMENT 32
-#define WICK_V8_DEOPTIMIZATION_EXIT_BYTES 4
-
-// How far an interrupted function is with its frame.
-enum wick_v8_stage {
-  WICK_V8_IN_BODY,
-  WICK_V8_ENTERING,   // the return address is on top
-  WICK_V8_SAVED_FP,   // it is under the caller's frame pointer
-  WICK_V8_FILLING,    // the frame is linked, and does not hold the function yet
-  WICK_V8_LEFT,       // the return address is on top again, if the frame was popped just now
-  WICK_V8_RETURNING,  // it is on top, and nothing is left of the frame
-};
 
 // The 16 bytes before the pc, and the 24 from it on.
 #define WICK_V8_BYTES_BEFORE_PC 16
@@ -54,7 +39,8 @@ WICK_INLINE __u64 wick_v8_branch_target(__u64 last_bytes, __u64 end) {
 }
 
 // The same for a jump back to the head of a loop, which Maglev aligns.
-WICK_INLINE __u64 wick_v8_loop_head(__u64 last_bytes, __u64 end) {
+WICK_INLINE __u64 wick_v8_loop_head(__u64 last_bytes, __u32 next_bytes, __u64 end) {
+  (void)next_bytes;
   const __s32 distance = (__u8)(last_bytes >> 24) == 0xe9   ? (__s32)(last_bytes >> 32)
                          : (__u8)(last_bytes >> 48) == 0xeb ? (__s8)(last_bytes >> 56)
                                                             : 0;
