@@ -1,5 +1,7 @@
 #include "pyroscope/labels.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "http/url.hpp"
 #include "profile/own_code.hpp"
@@ -11,6 +13,10 @@ namespace {
 
 // __name__, __delta__, pyroscope_spy and app_name.
 constexpr size_t protocol_labels = 4;
+
+// These can be done without, so the user's own come before them.
+constexpr auto spare_labels = std::to_array<std::string_view>(
+    {"service_repository", "service_git_ref", own_code_label, "workload"});
 
 // The grammar has no escapes: ',' and '}' end a value, and outer blanks are lost. Percent signs
 // stand in, so that values that differ stay apart.
@@ -47,16 +53,17 @@ Labels series_labels(const Labels& labels) {
     if (value.empty() || series.size() + protocol_labels >= limits::labels) return;
     series.emplace(label_name(name), cut_utf8(repair_utf8(value), limits::label_value_bytes));
   };
-  for (const std::string_view name : standard_labels) {
-    if (const auto found = labels.find(name); found != labels.end()) add(name, found->second);
-  }
-  add("service_name", "unknown_service");
-  // The user's own come before the two that can be done without.
-  for (const bool is_spare : {false, true}) {
-    for (const auto& [name, value] : labels) {
-      if (is_spare == (name == own_code_label || name == "workload")) add(name, value);
+  const auto add_found = [&](const auto& names) {
+    for (const std::string_view name : names) {
+      if (const auto found = labels.find(name); found != labels.end()) add(name, found->second);
     }
+  };
+  add_found(standard_labels);
+  add("service_name", "unknown_service");
+  for (const auto& [name, value] : labels) {
+    if (std::ranges::find(spare_labels, name) == spare_labels.end()) add(name, value);
   }
+  add_found(spare_labels);
   return series;
 }
 

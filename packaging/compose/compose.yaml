@@ -24,7 +24,7 @@ services:
     restart: unless-stopped
 
   pyroscope:
-    image: grafana/pyroscope:2.0.6
+    image: grafana/pyroscope:2.2.1
     command: [-config.file=/etc/pyroscope/wick.yaml]
     working_dir: /data
     ports: ["127.0.0.1:4040:4040"]

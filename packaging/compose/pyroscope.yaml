@@ -12,7 +12,7 @@ server:
 
 metastore:
   index:
-    # Pyroscope 2.0 applies no retention without this, and its volume grows without end.
+    # The default since 2.2. An older Pyroscope applies no retention without it.
     cleanup_interval: 15m
 
 limits:

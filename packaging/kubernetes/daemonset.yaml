@@ -68,3 +68,23 @@ spec:
         # readable by all, and the agent closes it before it stores anything.
         - name: state
           hostPath: {path: /var/lib/wick-daemonset, type: DirectoryOrCreate}
+---
+# The metrics name every service on a node, and ask for no password. The kubelet's probe comes from
+# the node itself, which a policy does not keep out.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: wick
+  namespace: wick
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/name: wick}
+  policyTypes: [Ingress]
+  ingress:
+    - from:
+        - namespaceSelector:
+            matchLabels: {kubernetes.io/metadata.name: monitoring}
+        - namespaceSelector:
+            matchLabels: {wick-metrics: allowed}
+      ports:
+        - {protocol: TCP, port: 9464}

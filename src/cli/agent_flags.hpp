@@ -14,6 +14,8 @@ class AgentFlags {
   // Checks all that can be checked without starting anything.
   [[nodiscard]] Result<agent::DaemonOptions> options(const Settings& settings) const;
 
+  std::string state_dir() const { return delivery_.options().state_dir; }
+
  private:
   SamplingFlags sampling_{19, true};
   DeliveryFlags delivery_;

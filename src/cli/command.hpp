@@ -23,6 +23,9 @@ class Command {
   // Returns the exit status. An error is reported by the caller, and its kind sets the status.
   [[nodiscard]] virtual Result<int> run(const Settings& settings) = 0;
 
+  // Called in place of run() if a variable or the file is wrong.
+  [[nodiscard]] virtual Result<int> on_bad_settings(const Error& error) { return Failure(error); }
+
   // Lines for the end of --help.
   virtual std::string_view examples() const { return {}; }
 

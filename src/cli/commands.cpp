@@ -17,11 +17,13 @@ std::unique_ptr<Command> make_resend();
 std::unique_ptr<Command> make_run();
 std::unique_ptr<Command> make_serve();
 std::unique_ptr<Command> make_services();
+std::unique_ptr<Command> make_sidecar();
 std::unique_ptr<Command> make_status();
 
 std::span<const CommandEntry> commands() {
   static constexpr std::array entries = {
       CommandEntry{"agent", "Sample continuously, keep history and push it", make_agent},
+      CommandEntry{"sidecar", "Run the agent in a pod, and stay up if it fails", make_sidecar},
       CommandEntry{"record", "Take one profile of a command, a process or the host", make_record},
       CommandEntry{"get", "Show a profile as a flame graph and a table of functions", make_get},
       CommandEntry{"run", "Start a command with its JIT's perf map turned on", make_run},

@@ -104,9 +104,11 @@ Result<int> configure_and_run(Invocation& invocation, const CommandEntry& entry,
     return configure_again(invocation, entry, arguments, adopt);
   };
   TRY(apply_command_line(invocation.settings, arguments));
-  TRY(load_environment(invocation, entry.name));
-  log::set_level(invocation.log_level);
-  TRY(load_config(invocation, entry.name));
+  const Result<> loaded = load_environment(invocation, entry.name).and_then([&] {
+    log::set_level(invocation.log_level);
+    return load_config(invocation, entry.name);
+  });
+  if (!loaded) return invocation.command->on_bad_settings(loaded.error());
   log::set_level(invocation.log_level);
   return invocation.command->run(invocation.settings);
 }

@@ -21,13 +21,13 @@ class Podman:
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
-    def make_image(self, name, *programs):
+    def make_image(self, name, *programs, labels=()):
         archive = self.folder / "image.tar"
         with tarfile.open(archive, "w") as tar:
             tar.add(BUSYBOX, "bin/sh")
             for program in programs:
                 tar.add(program, f"bin/{program.name}")
-        self("import", "--quiet", archive, name)
+        self("import", "--quiet", *(f"--change=LABEL {each}" for each in labels), archive, name)
 
     def run_command(self, *arguments):
         limits = ["--ulimit", "nofile=1024:1024", "--ulimit", "nproc=1024:1024"]

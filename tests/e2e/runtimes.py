@@ -43,6 +43,8 @@ ENVIRONMENTS = {
         in_ci=True,
         npm=("pm2@6.0.13",),
     ),
+    "kubernetes": Environment(("kubernetes-server 1.34.*", "kubernetes-client 1.34.*")),
+    "kustomize": Environment(("kustomize 5.*",), in_ci=True),
     "eslint": Environment(("nodejs 24.*",), npm=("eslint@9.38.0", "@eslint/js@9.38.0")),
 }
 

@@ -7,6 +7,7 @@ import pytest
 
 from e2e.containers import Podman
 from e2e.rig import RATE, REPOSITORY, Profile, wick
+from kubelet.images import build_in_git
 
 POD_UID = "1544eb37-e4f7-49eb-8cc4-3d01c41be77b"
 
@@ -16,7 +17,9 @@ def podman(build, public_folder):
     folder = public_folder / "podman"
     folder.mkdir()
     podman = Podman(folder)
-    podman.make_image("localhost:5000/shop/web:1.2.3", build.job("serve", "-static"))
+    labels = ("source=https://ci:hunter2@github.com/acme/web.git", "revision=9f3c2ab")
+    labels = [f"org.opencontainers.image.{each}" for each in labels]
+    podman.make_image("localhost:5000/shop/web:1.2.3", build.job("serve", "-static"), labels=labels)
     yield podman
     podman.close()
 
@@ -51,8 +54,9 @@ def test_containers_that_are_gone_before_the_window_ends_have_their_names(podman
     flags = ["--container-dir", podman.storage, "--interval", "10m", "--log-level", "debug"]
     log = agent(tmp_path, *flags, "--", *shell(*runs))
     assert podman("ps", "--all", "--quiet") == "" and "hunter2" not in log
+    source = dict(service_repository="https://github.com/acme/web", service_git_ref="9f3c2ab")
     for name in "ab":
-        profile = stacks(tmp_path, name, container=name, version="1.2.3").of("serve")
+        profile = stacks(tmp_path, name, container=name, version="1.2.3", **source).of("serve")
         profile.require(0.9, "main", "run", "serve")
     assert "serve" not in services(tmp_path)
 
@@ -78,6 +82,15 @@ def test_a_sidecar_names_a_neighbour_by_the_kubelets_mount(podman, tmp_path):
     labels = dict(namespace="shop", pod="api-7d-x2", instance="api-7d-x2", container="api")
     stacks(tmp_path, "shop/api", **labels).of("serve").require(0.9, "main", "run", "serve")
     assert "serve" not in services(tmp_path)
+
+
+def test_a_go_program_says_where_its_source_is(tmp_path):
+    # As long as the build information of a program with 600 dependencies.
+    flags = f"-ldflags=-s -w -X main.padding={'x' * 80_000}"
+    program, commit = build_in_git(tmp_path, flags)
+    agent(tmp_path / "state", "--", program, "migrate")
+    source = dict(service_repository="https://github.com/acme/shop", service_git_ref=commit)
+    stacks(tmp_path / "state", "shop", **source).require(0.9, "main.migrate")
 
 
 def test_rules_rename_label_and_leave_out(build, tmp_path):

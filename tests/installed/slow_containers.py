@@ -83,7 +83,10 @@ def test_the_sidecar_profiles_its_neighbour_and_nothing_else(
     node, outsider, workload, pyroscope, tmp_path
 ):
     [pod] = manifests("kubernetes/sidecar.yaml")
+    # As the guide says to, since Podman would wait for an init container to end.
+    pod["spec"]["containers"] += pod["spec"].pop("initContainers")
     app, sidecar = pod["spec"]["containers"]
+    del sidecar["restartPolicy"]
     assert not pod["spec"].get("hostPID") and not sidecar["securityContext"].get("privileged")
     name = pod["metadata"]["name"] = unique_service("pod")
     neighbour = unique_service("in")[:15]

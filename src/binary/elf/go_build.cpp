@@ -11,6 +11,17 @@ namespace {
 constexpr uint64_t build_info_search_bytes = 64 << 10;
 constexpr size_t max_head_bytes = 2048;
 
+// The settings come last, however many dependencies there are.
+std::string commit_before(const ElfFile& file, uint64_t end, uint64_t size) {
+  constexpr std::string_view key = "\nbuild\tvcs.revision=";
+  size = std::min<uint64_t>(size, 512);
+  const auto bytes = file.read(end - size, size, size);
+  const std::string tail = bytes ? std::string(bytes->begin(), bytes->end()) : "";
+  const size_t at = tail.rfind(key);
+  if (at == std::string::npos) return {};
+  return tail.substr(at + key.size(), tail.find('\n', at + 1) - at - key.size());
+}
+
 std::optional<GoBuild> build_info_in(const ElfFile& file, const Segment& place) {
   constexpr size_t flags_at = 15;
   constexpr size_t version_at = 32;
@@ -27,12 +38,16 @@ std::optional<GoBuild> build_info_in(const ElfFile& file, const Segment& place) 
   const auto version = reader.bytes(reader.uleb128());
   info.version.assign(version.begin(), version.end());
   // Lines of tab-separated fields. Those of many dependencies may run past what was read.
-  reader.uleb128();
-  const std::string_view lines = text.substr(at + version_at + reader.position());
+  const uint64_t length = reader.uleb128();
+  const size_t start = at + version_at + reader.position();
+  const std::string_view lines = text.substr(start);
   const auto head = split(lines.substr(0, max_head_bytes), '\n');
   // The first gives the main package. Files named on the command line have no module.
   const auto fields = split(head.size() > 2 ? head[1] : "", '\t');
-  if (fields.size() > 2 && fields[0] == "mod") info.main_module = fields[1];
+  if (fields.size() <= 2 || fields[0] != "mod") return info;
+  info.main_module = fields[1];
+  info.revision = commit_before(file, place.offset + start + length, length);
+  if (info.revision.empty()) info.revision = fields[2];
   return info;
 }
 

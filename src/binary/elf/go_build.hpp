@@ -12,6 +12,7 @@ struct GoBuild {
   Address address = 0;  // of the mark
   std::string version;
   std::string main_module;  // "github.com/acme/shop"
+  std::string revision;     // the commit, or else the main module's version
 };
 
 std::optional<GoBuild> find_go_build(const ElfFile& file);

@@ -17,12 +17,6 @@ struct ContainerPaths {
   std::initializer_list<std::string_view> name, image, pod, pod_namespace, digest;
 };
 
-// From an image's id, with or without "sha256:", or from "NAME@sha256:DIGEST".
-std::string digest_in(std::string_view text) {
-  text = text.substr(text.rfind(':') + 1);
-  return is_container_id(text) ? std::string(text.substr(0, digest_digits)) : "";
-}
-
 std::optional<Container> container_in(const JsonFields& fields, const ContainerPaths& paths) {
   const auto first = [&](std::initializer_list<std::string_view> choices) {
     for (const std::string_view path : choices) {
@@ -49,6 +43,14 @@ constexpr std::string_view kamal_role = "Config|Labels|role";
 constexpr std::string_view kamal_destination = "Config|Labels|destination";
 constexpr std::string_view nomad_allocation = "Config|Labels|com.hashicorp.nomad.alloc_id";
 constexpr std::string_view nomad_job = "Config|Env|NOMAD_JOB_NAME=";
+
+// `labels` is the path of the object that holds them.
+Source source_in(std::string_view json, std::string_view labels) {
+  const std::string address = fmt::format("{}|{}", labels, source_label);
+  const std::string revision = fmt::format("{}|{}", labels, revision_label);
+  JsonFields fields = pick_json(json, {address, revision});
+  return source_at(fields[address], fields[revision]);
+}
 
 std::string within(std::string_view group, std::string_view name) {
   return group.empty() || group == name ? std::string(name) : fmt::format("{}/{}", group, name);
@@ -79,6 +81,11 @@ std::string orchestrated_service(JsonFields& fields, std::string_view name) {
 
 }  // namespace
 
+std::string digest_in(std::string_view text) {
+  text = text.substr(text.rfind(':') + 1);
+  return is_container_id(text) ? std::string(text.substr(0, digest_digits)) : "";
+}
+
 std::string label_value(std::string_view text) {
   return std::string(
       cut_utf8(repair_utf8(trim(text).substr(0, 2 * max_value_bytes)), max_value_bytes));
@@ -97,6 +104,7 @@ std::optional<Container> from_docker_config(std::string_view json) {
                        kamal_destination, nomad_allocation, nomad_job});
   auto container = container_in(
       fields, {{in_pod, in_swarm, in_ecs, "Name"}, {"Config|Image"}, {pod}, {space}, {"Image"}});
+  if (container) container->source = source_in(json, "Config|Labels");
   if (container && container->pod.empty())
     container->service = label_value(orchestrated_service(fields, container->name));
   return container;
@@ -132,6 +140,10 @@ std::optional<Container> from_storage_list(std::string_view json, std::string_vi
   JsonFields fields = pick_json(json.substr(entry), {"names", "metadata", "image"});
   fields.merge(pick_json(fields["metadata"], {"image-name"}));
   return container_in(fields, {{"names"}, {"image-name"}, {}, {}, {"image"}});
+}
+
+Source from_image_config(std::string_view json) {
+  return source_in(json, "config|Labels");
 }
 
 // "POD_NAMESPACE_CONTAINER-ID.log"; none of the three names can hold an underscore.

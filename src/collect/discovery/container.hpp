@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "discovery/source.hpp"
+
 namespace wick::discovery {
 
 struct Container {
@@ -16,9 +18,13 @@ struct Container {
   std::string pod_uid;
   std::string service;  // where the name is that of one replica or release, or says too little
   std::string digest;   // 12 hex digits of the image's id
+  Source source;        // by the image's labels
 
   bool operator==(const Container&) const = default;
 };
+
+inline constexpr std::string_view source_label = "org.opencontainers.image.source";
+inline constexpr std::string_view revision_label = "org.opencontainers.image.revision";
 
 // Docker's config.v2.json.
 std::optional<Container> from_docker_config(std::string_view json);
@@ -28,6 +34,9 @@ std::optional<Container> from_oci_config(std::string_view json);
 
 // Podman's containers.json.
 std::optional<Container> from_storage_list(std::string_view json, std::string_view id);
+
+// An image's own configuration.
+Source from_image_config(std::string_view json);
 
 // The name of one of the kubelet's links in /var/log/containers.
 std::optional<Container> from_log_link(std::string_view name, std::string_view id);
@@ -41,6 +50,9 @@ std::string_view image_tag(std::string_view image);
 
 // Its image's tag, else the digest. Empty if neither is known.
 std::string_view image_version(const Container& container);
+
+// From an image's id, with or without "sha256:", or from "NAME@sha256:DIGEST".
+std::string digest_in(std::string_view text);
 
 std::string label_value(std::string_view text);
 

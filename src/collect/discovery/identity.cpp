@@ -34,6 +34,9 @@ Labels discovered_labels(const Place& place, const Program& program) {
   const Container& container = place.container;
   const std::string_view tag = image_version(container);
   const std::string service = service_name(place, program);
+  const Source source = likeliest_source(
+      source_of_module(program.runtime == "go" ? program.own_code : "", program.go_revision),
+      container.source);
   Labels labels = {
       {"service_name", service.empty() ? "unnamed" : service},
       {"namespace", container.pod_namespace},
@@ -44,6 +47,8 @@ Labels discovered_labels(const Place& place, const Program& program) {
       {"runtime", program.runtime},
       {std::string(own_code_label), program.own_code},
       {"version", tag.empty() ? program.version : std::string(tag)},
+      {"service_repository", source.repository},
+      {"service_git_ref", source.git_ref},
   };
   std::erase_if(labels, [](const auto& label) { return label.second.empty(); });
   return labels;

@@ -26,6 +26,7 @@ struct Program {
   std::string runtime;
   Knowledge known = Knowledge::All;
   std::string own_code;
+  std::string go_revision;  // of the module in `own_code`
 };
 
 // Shared by all processes that are alike.

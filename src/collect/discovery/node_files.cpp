@@ -9,14 +9,18 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "discovery/cgroup_path.hpp"
+#include "discovery/containerd.hpp"
 #include "discovery/json_fields.hpp"
 
+template <>
+inline constexpr auto wick::sandbox::fields<wick::discovery::Source> =
+    std::tuple(&wick::discovery::Source::repository, &wick::discovery::Source::git_ref);
 template <>
 inline constexpr auto wick::sandbox::fields<wick::discovery::Container> =
     std::tuple(&wick::discovery::Container::name, &wick::discovery::Container::image,
                &wick::discovery::Container::pod, &wick::discovery::Container::pod_namespace,
                &wick::discovery::Container::pod_uid, &wick::discovery::Container::service,
-               &wick::discovery::Container::digest);
+               &wick::discovery::Container::digest, &wick::discovery::Container::source);
 
 namespace wick::discovery {
 namespace {
@@ -27,8 +31,9 @@ constexpr size_t max_directory_names = 16384;
 constexpr std::array usual_state_dirs = {
     "/var/lib/docker",
     "/run/containerd",
-    "/run/containers/storage",
+    // CRI-O describes a container in both, and only the first leads to its image.
     "/var/lib/containers/storage",
+    "/run/containers/storage",
     "/run/k3s/containerd",
     "/run/k0s/containerd",
     "/var/snap/docker/common/var-lib-docker",
@@ -38,6 +43,11 @@ constexpr std::array usual_state_dirs = {
 template <auto parse, typename... Arguments>
 auto parse_text(sandbox::Files files, const Arguments&... arguments) {
   return parse(read_all(files[0], max_node_file_bytes).value_or(""), arguments...);
+}
+
+Container parse_database(sandbox::Files files, const std::string& space, const std::string& id,
+                         const Container& container) {
+  return with_image_record(files[0], space, id, container);
 }
 
 Result<std::vector<std::string>> list_names(sandbox::Opener& opener) {
@@ -60,12 +70,17 @@ class Tree {
 
   Tree below(const std::string& path) const { return {locate(path), reader_}; }
 
+  // What `parse` makes of the open file.
+  template <auto parse>
+  auto open(const std::string& path, const auto&... arguments) const {
+    const Fd file = locate(path);
+    return reader_.run(sandbox::in_parser<parse>({file.get()}, arguments...));
+  }
+
   // What `parse` makes of a file's text.
   template <auto parse, typename... Arguments>
   auto read(const std::string& path, const Arguments&... arguments) const {
-    const Fd file = locate(path);
-    auto value = reader_.run(
-        sandbox::in_parser<parse_text<parse, Arguments...>>({file.get()}, arguments...));
+    auto value = open<parse_text<parse, Arguments...>>(path, arguments...);
     return value.value_or(typename decltype(value)::value_type());
   }
 
@@ -90,25 +105,47 @@ std::optional<Container> from_task_config(std::string_view config, const std::st
   return std::nullopt;
 }
 
-std::optional<Container> in_containerd(const Tree& tasks, const std::string& id) {
-  for (const std::string& space : tasks.list(".")) {
-    const std::string config = fmt::format("{}/{}/config.json", space, id);
-    if (auto container = tasks.read<from_task_config>(config, id)) return container;
+std::optional<Container> in_containerd(const Tree& root, const std::string& tasks,
+                                       const std::string& id) {
+  // `work` links to a folder of the same name in containerd's data directory, wherever that is.
+  constexpr const char* database = "/work/../../../io.containerd.metadata.v1.bolt/meta.db";
+  for (const std::string& space : root.list(tasks)) {
+    const std::string task = fmt::format("{}/{}/{}", tasks, space, id);
+    if (const auto found = root.read<from_task_config>(task + "/config.json", id))
+      return root.open<parse_database>(task + database, space, id, *found).value_or(*found);
   }
   return std::nullopt;
 }
 
-// CRI-O and Podman share this layout.
-std::optional<Container> in_storage(const Tree& containers, const std::string& id) {
-  auto container = containers.read<from_oci_config>(id + "/userdata/config.json");
-  for (const char* list : {"containers.json", "volatile-containers.json"}) {
-    if (!container) container = containers.read<from_storage_list>(list, id);
+Source source_of_image(const Tree& images, const std::string& digest) {
+  for (const std::string& image : images.list(".")) {
+    if (digest.empty() || !image.starts_with(digest)) continue;
+    // The configuration is among the files whose names are in base64.
+    for (const std::string& name : images.list(image)) {
+      if (!name.starts_with('=')) continue;
+      Source source = images.read<from_image_config>(fmt::format("{}/{}", image, name));
+      if (source != Source()) return source;
+    }
   }
+  return {};
+}
+
+// CRI-O and Podman share this layout.
+std::optional<Container> in_storage(const Tree& state, const std::string& driver,
+                                    const std::string& id) {
+  const Tree containers = state.below(driver + "-containers");
+  auto listed = containers.read<from_storage_list>("containers.json", id);
+  if (!listed) listed = containers.read<from_storage_list>("volatile-containers.json", id);
+  auto container = containers.read<from_oci_config>(id + "/userdata/config.json");
+  if (!container) container = listed;
+  if (listed) container->source = source_of_image(state.below(driver + "-images"), listed->digest);
   return container;
 }
 
 // What it holds tells which runtime's it is.
-std::optional<Container> in_state_dir(const Tree& state, const std::string& id) {
+std::optional<Container> in_state_dir(const Tree& root, const std::string& dir,
+                                      const std::string& id) {
+  const Tree state = root.below(dir);
   const std::string docker_config = fmt::format("containers/{}/config.v2.json", id);
   for (const std::string& name : state.list(".")) {
     std::optional<Container> container;
@@ -118,14 +155,15 @@ std::optional<Container> in_state_dir(const Tree& state, const std::string& id) 
       // UID.GID, where Docker remaps users.
       container = state.below(name).read<from_docker_config>(docker_config);
     } else if (name == "io.containerd.runtime.v2.task") {
-      container = in_containerd(state.below(name), id);
+      container = in_containerd(root, fmt::format("{}/{}", dir, name), id);
     } else if (name.ends_with("-containers")) {
-      container = in_storage(state.below(name), id);
+      container = in_storage(state, name.substr(0, name.rfind('-')), id);
     }
     if (!container) continue;
-    auto& [own_name, image, pod, pod_namespace, pod_uid, service, digest] = *container;
+    auto& [own_name, image, pod, pod_namespace, pod_uid, service, digest, source] = *container;
     for (auto* text : {&own_name, &image, &pod, &pod_namespace, &pod_uid, &service, &digest})
       *text = label_value(*text);
+    source = source_at(source.repository, source.git_ref);
     return container;
   }
   return std::nullopt;
@@ -144,7 +182,7 @@ std::vector<std::string> configured_state_dirs(const Tree& root, std::optional<u
 
 std::optional<Container> in_any(const Tree& root, const auto& state_dirs, const std::string& id) {
   for (const auto& dir : state_dirs) {
-    if (auto container = in_state_dir(root.below(dir), id)) return container;
+    if (auto container = in_state_dir(root, dir, id)) return container;
   }
   return std::nullopt;
 }

@@ -114,7 +114,8 @@ void Places::look_up(Known& known, uint32_t pid, SteadyTime now) {
   // A container's files go before the last of its samples has been read.
   const bool is_less = (found.name.empty() && !before.name.empty()) ||
                        (found.pod.empty() && !before.pod.empty()) ||
-                       (found.image.empty() && !before.image.empty());
+                       (found.image.empty() && !before.image.empty()) ||
+                       (found.digest.empty() && !before.digest.empty());
   if (!is_less && found != before) {
     known.place = std::make_shared<Place>(Place{known.place->cgroup, known.place->unit, found,
                                                 known.place->is_settled, known.place->guest});

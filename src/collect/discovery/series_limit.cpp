@@ -39,6 +39,7 @@ Labels SeriesLimit::place(const Labels& labels, Duration cpu,
 
   Labels fewer = labels;
   fewer.erase("version");
+  fewer.erase("service_git_ref");
   fewer.erase("pod");
   fewer.insert(common_.begin(), common_.end());
   const bool is_service = labels.contains("unit") || labels.contains("container");

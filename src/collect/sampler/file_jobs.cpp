@@ -42,7 +42,8 @@ Inspection inspect_file(sandbox::Files files, uint32_t file_id, bool as_program)
           is_go,
           build ? build->main_module : "",
           as_program ? application::own_libraries_of(elf::dependencies_of(elf->file))
-                     : application::OwnLibraries::None};
+                     : application::OwnLibraries::None,
+          build ? build->revision : ""};
 }
 
 std::optional<unwind::Chunk> build_chunk(sandbox::Files files, uint32_t file_id, uint32_t index,

@@ -17,6 +17,7 @@ struct Inspection {
   bool is_go = false;                     // only if it was asked about as a program
   std::string go_module;                  // likewise
   application::OwnLibraries libraries{};  // likewise
+  std::string go_revision;                // likewise
 };
 
 sandbox::Job<Inspection> inspection_job(int handle, uint32_t file_id, bool as_program);
@@ -39,7 +40,8 @@ inline constexpr auto sandbox::fields<runtime::Description> =
 template <>
 inline constexpr auto sandbox::fields<sampler::Inspection> = std::tuple(
     &sampler::Inspection::is_elf, &sampler::Inspection::runtime, &sampler::Inspection::version,
-    &sampler::Inspection::is_go, &sampler::Inspection::go_module, &sampler::Inspection::libraries);
+    &sampler::Inspection::is_go, &sampler::Inspection::go_module, &sampler::Inspection::libraries,
+    &sampler::Inspection::go_revision);
 template <>
 inline constexpr auto sandbox::fields<unwind::Chunk> =
     std::tuple(&unwind::Chunk::rules, &unwind::Chunk::rows);

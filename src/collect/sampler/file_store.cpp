@@ -346,7 +346,8 @@ Result<> FileStore::accept(Entry& entry, const Inspection& found, bool as_progra
                         found.is_go,
                         entry.id,
                         application::own_code_value({found.go_module}),
-                        is_own ? found.libraries : application::OwnLibraries::None};
+                        is_own ? found.libraries : application::OwnLibraries::None,
+                        found.go_revision.substr(0, 255)};
   }
   entry.failed_opens = 0;
   return {};

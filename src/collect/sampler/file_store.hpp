@@ -27,6 +27,7 @@ struct Executable {
   uint32_t file_id = 0;  // if it could be read
   std::string go_module;
   application::OwnLibraries libraries{};
+  std::string go_revision;
 };
 
 enum class Readiness : uint8_t {

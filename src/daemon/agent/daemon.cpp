@@ -2,6 +2,8 @@
 
 #include <malloc.h>
 
+#include <thread>
+
 #include "base/log.hpp"
 #include "sampler/preflight.hpp"
 #include "status/endpoint.hpp"
@@ -12,6 +14,8 @@ namespace {
 
 // Well inside the 10 s that container runtimes allow between SIGTERM and SIGKILL.
 constexpr Duration last_push_grace = std::chrono::seconds(5);
+// Short, because the pod's end waits for it whenever the server is down.
+constexpr Duration last_retries = std::chrono::seconds(5);
 
 std::string metrics_address_of(const DaemonOptions& options) {
   return options.metrics ? options.metrics->text() : "";
@@ -23,8 +27,16 @@ Result<int> Daemon::run(const DaemonOptions& options) {
   TRY(start(options));
   TRY(session_->run([this](Window window) { take_window(std::move(window)); }, this));
   manager_.stopping();
+  if (options.is_last_run) await_delivery();
   delivery_->finish(last_push_grace);
   return session_->wait_for_command();
+}
+
+// The last push is tried only once, and no later run would make up for a dropped connection.
+void Daemon::await_delivery() const {
+  const SteadyTime end = steady_now() + last_retries;
+  while (delivery_->stats().history.pending_windows > 0 && steady_now() < end)
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
 }
 
 Result<> Daemon::start(const DaemonOptions& options) {

@@ -20,6 +20,7 @@ struct DaemonOptions {
   SessionOptions session;
   delivery::DeliveryOptions delivery;
   std::optional<http::Address> metrics;
+  bool is_last_run = false;  // its state directory goes when it ends
 };
 
 class Daemon : private Supervisor {
@@ -43,6 +44,7 @@ class Daemon : private Supervisor {
 
   Result<> start(const DaemonOptions& options);
   Result<> reload(const DaemonOptions& options);
+  void await_delivery() const;
   void examine_host(const DaemonOptions& options);
   Result<std::unique_ptr<http::Server>> open_endpoint(const DaemonOptions& options) const;
 

@@ -45,6 +45,7 @@ discovery::Program program_of(const sampler::ProcessInfo& process) {
     program.version = process.executable->version;
     if (process.executable->is_go) program.runtime = "go";
     program.own_code = process.executable->go_module;
+    program.go_revision = process.executable->go_revision;
   }
   if (process.loaded) add_hosted(program, *process.loaded);
   if (process.hosted) add_hosted(program, *process.hosted);

@@ -25,7 +25,8 @@ void Gaps::note(const Gap& gap, const Labels& labels) {
     const bool is_theirs = service_.empty() || gap.service.empty() || gap.service == service_;
     const bool matters = gap.lost == LostLabels::ServiceName
                              ? !service_.empty() || !labels.empty()
-                             : labels.contains("version") || labels.contains("pod");
+                             : labels.contains("version") || labels.contains("pod") ||
+                                   labels.contains("service_git_ref");
     if (is_theirs && matters && found_.size() < max_kept_gaps) found_.insert(gap);
     return;
   }
