@@ -8,6 +8,7 @@
 #include "query/absence.hpp"
 #include "query/gaps.hpp"
 #include "query/history_stacks.hpp"
+#include "query/runs.hpp"
 
 namespace wick::query {
 namespace {
@@ -123,7 +124,11 @@ Failure HistorySource::explain_absence(const Selector& selector) const {
   Absence absence(selector);
   history::Selection selection = everything();
   Gaps gaps(selector.service, selector.type_or_cpu());
-  watch_gaps(selection, selector, gaps);
+  // With no sample to go by, a range up to now was ended before the newest windows.
+  Selector to_now = selector;
+  if (wall_now() - selector.range.to < 2 * longest_measured_window)
+    to_now.range.to = std::max(selector.range.to, wall_now());
+  watch_gaps(selection, to_now, gaps);
   const auto report =
       history::read_index(selection, [&](const history::Series& series, Entries entries) {
         if (absence.note_kind(series.labels, series.value_type.type)) {

@@ -141,7 +141,8 @@ class Search {
   // The part of what it did that grew as the whole did, if that is more than one callee.
   double even_part(SharedId function, const Traces& traces) const {
     const Counts whole = counts_of(traces);
-    if (whole.base == 0 || whole.next == 0) return 0;
+    // A leak is not a matter of more calls.
+    if (whole.base == 0 || whole.next == 0 || yardstick_.is_by_amount) return 0;
     const double growth = whole.next / whole.base;
     // The rival reading is that only the callee that grew most has changed.
     const Counts rest = whole - by_growth(counts_by(traces, callee_in(function))).front().second;
@@ -165,8 +166,7 @@ class Search {
   bool may_be_traffic(SharedId function, const Traces& traces) const {
     constexpr double least_overhead_samples = 30;
     constexpr double overhead_drift = 0.08;
-    if (yardstick_.is_by_amount || !traces.front()->is_own || even_part(function, traces) < 0.95)
-      return false;
+    if (!traces.front()->is_own || even_part(function, traces) < 0.95) return false;
     Traces all;
     for (const Trace& trace : evidence_.traces) {
       if (trace.is_own) all.push_back(&trace);
