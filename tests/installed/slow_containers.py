@@ -58,10 +58,15 @@ def node(debian, package, tmp_path_factory):
             host.run("podman", "rm", "--all", "--force", "--time=0", status=None)
 
 
+def program_name(stem):
+    """With no dash, after which the digits would be taken for a commit and left out."""
+    return unique_service(stem).replace("-", "")[:15]
+
+
 @pytest.fixture
 def outsider(node, workload, tmp_path):
     """The name of a busy process that is in no container."""
-    program = tmp_path / unique_service("out")[:15]
+    program = tmp_path / program_name("out")
     shutil.copy(workload, program)
     with running(*node.enter, program, 600_000):
         yield program.name
@@ -89,7 +94,7 @@ def test_the_sidecar_profiles_its_neighbour_and_nothing_else(
     del sidecar["restartPolicy"]
     assert not pod["spec"].get("hostPID") and not sidecar["securityContext"].get("privileged")
     name = pod["metadata"]["name"] = unique_service("pod")
-    neighbour = unique_service("in")[:15]
+    neighbour = program_name("in")
     shutil.copy(workload, tmp_path / neighbour)
     (tmp_path / "Containerfile").write_text(f"FROM {BASE}\nCOPY {neighbour} /\nUSER 1000\n")
     node.run("podman", "build", "--tag=localhost/app", tmp_path)
