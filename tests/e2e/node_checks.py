@@ -23,12 +23,18 @@ SHAPES = {
     "native": ["native", "...", "Builtins_JSEntry", "...", "toJSON", "spin"],
     "builtin": ["builtin", "...", "Builtins_ArrayPrototypeSort", "...", "compare", "spin"],
     "regexp": ["regexp", "repeat", "...", "[regexp]"],
-    "wasm": ["wasm", "repeat", "...", "imported", "spin"],
+    "wasm": ["wasm", "repeat", "...", "run ([wasm])", "...", "imported", "spin"],
     "calls": ["calls", "repeat", "(anonymous)", "fibonacci", "fibonacci"],
     "unicode": ["unicode", "repeat", "合計𠀀", "größe", "spin"],
     "promises": ["Builtins_RunMicrotasks", "...", "step", "spin"],
     "worker": ["node::worker::Worker::Run", "...", "worker", "repeat", "spin"],
 }
+
+
+def flags_of(tier, version):
+    """Node.js 18 and 19 have no Maglev, and the first has another flag for its top tier."""
+    flags = [each for each in TIERS[tier] if version >= 20 or tier != "maglev"]
+    return [re.sub("--max-opt=.", "--no-opt", each) if version == 18 else each for each in flags]
 
 
 def in_split(*names):
@@ -85,7 +91,7 @@ def require_lines(by_name, by_line, script=SPLIT):
 
 def require_shape(profile, shape, is_stripped=False):
     chain = [
-        name if re.match(r"\.|\[|Builtins_|node::", name) else f"{name} (shapes.mjs)"
+        name if re.match(r"\.|\[|Builtins_|node::|run ", name) else f"{name} (shapes.mjs)"
         for name in SHAPES[shape]
     ]
     profile.require(0.98)

@@ -9,9 +9,10 @@ import pytest
 
 from e2e import node_checks as checks
 from e2e import node_programs, runtimes
+from e2e.builds import patch_export
 from e2e.node_checks import SPLIT, TIERS, in_split, require_split
 from e2e.node_programs import SCRIPTS, is_generated, is_misnamed, named_share
-from e2e.rig import NEW_NAMESPACE, Profile, record, wick
+from e2e.rig import NEW_NAMESPACE, UNREAD, WICK, Profile, record, running, wait_for_cpu, wick
 
 # A file as large as this one needs so many tables that a faster start can outrun them.
 RATE = 599
@@ -31,7 +32,8 @@ def sample(*command, **options):
 @pytest.mark.parametrize("tier", TIERS)
 def test_a_known_chain_with_its_lines_and_split(node, tier, tmp_path):
     output = tmp_path / "out.pb.gz"
-    done = wick("record", "--rate", RATE, "-o", output, "--", node, *TIERS[tier], SPLIT, SPLIT_MS)
+    flags = checks.flags_of(tier, int(subprocess.check_output([node, "--version"])[1:3]))
+    done = wick("record", "--rate", RATE, "-o", output, "--", node, *flags, SPLIT, SPLIT_MS)
     assert done.returncode == 0, done.stderr
     by_name, by_line = checks.read_pprof(output.read_bytes())
     require_split(by_name)
@@ -95,19 +97,42 @@ def test_a_stripped_and_renamed_build(own_node):
 
 def test_a_build_that_cannot_be_read_keeps_its_native_frames(own_node, tmp_path):
     node, library = own_node
-    listing = subprocess.check_output(["objdump", "-T", library], text=True)
-    address = int(re.search(r"^(\w+) .* v8dbg_TaggedSize$", listing, re.MULTILINE)[1], 16)
-    dump = ["objdump", "-sF", f"--start-address={address}", f"--stop-address={address + 4}"]
-    offset = re.search(r"file offset: (\w+)", subprocess.check_output([*dump, library], text=True))
-    with open(library, "r+b") as file:
-        file.seek(int(offset[1], 16))
-        file.write(bytes([4]))
+    patch_export(library, "v8dbg_TaggedSize", lambda _: bytes([4]))
     output = tmp_path / "out.folded"
     twice = f"{node} {SPLIT} 400; {node} {SPLIT} 400"
     done = wick("record", "--rate", RATE, "-o", output, "--", "sh", "-c", twice)
     assert done.stderr.count("compresses its pointers") == done.stderr.count("wick run") == 1
     assert "split.js" not in output.read_text()
-    assert Profile.parse(output.read_text()).share("node::Start") > 0.5
+    assert Profile.parse(output.read_text()).share(UNREAD) > 0.5
+    profile = sample(WICK, "run", "--", node, SPLIT, 1500)
+    assert profile.share(*in_split("main")) > 0.5 and profile.share(UNREAD) < 0.2
+
+
+def record_as_unseen(node, library):
+    """V8 checks its own version as it starts, so that is changed only afterwards."""
+    with running(node, SPLIT, 600000) as process:
+        wait_for_cpu(process.pid, 0.3)
+        patch_export(library, "_ZN2v88internal7Version6minor_E", lambda _: bytes([99]))
+        return record("--pid", process.pid, "--duration", "1s", rate=RATE)
+
+
+def test_an_unseen_release_is_read_by_its_own_description(own_node):
+    profile = record_as_unseen(*own_node)
+    profile.require(0.9, *in_split("main", "handleRequest"), "...", *in_split("total", "spin"))
+
+
+def test_an_unseen_release_gets_no_name_that_its_source_contradicts(own_node):
+    patch_export(own_node[1], "v8dbg_scopeinfo_idx_first_vars", lambda old: bytes([old[0] + 2]))
+    profile = record_as_unseen(*own_node)
+    assert profile.share("[node]") > 0.9
+    functions = re.findall(r"(\w+)\(", SPLIT.read_text())
+    named = {frame for stack in profile.stacks for frame in stack if "split.js" in frame}
+    assert named <= {*in_split("(anonymous)", *functions)}
+
+
+def test_code_on_large_pages(node):
+    work = sample(node, "--use-largepages=on", SPLIT, 800).through(*in_split("handleRequest"))
+    work.require(0.98, "_start", "...", "node::Start", "...", *in_split("main", "handleRequest"))
 
 
 def test_services_are_named_by_their_scripts(tmp_path):

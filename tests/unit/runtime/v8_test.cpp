@@ -6,7 +6,7 @@ using namespace wick::runtime::v8;
 
 TEST_CASE("V8's positions are sums of differences, from before the first bytecode") {
   // Characters 10, 100 and 40. The second row starts no statement.
-  const auto rows = decode_positions("\x00\x2c\x0b\xe8\x02\x06\xef\x01"sv);
+  const auto rows = decode_positions("\x00\x2c\x0b\xe8\x02\x06\xef\x01"sv, 1);
   std::vector<std::pair<int64_t, int32_t>> found;
   for (const PositionRow& row : rows) {
     found.emplace_back(row.offset, row.position.character);
@@ -16,9 +16,9 @@ TEST_CASE("V8's positions are sums of differences, from before the first bytecod
 }
 
 TEST_CASE("a damaged table of positions gives none") {
-  CHECK(decode_positions("\x00\x2c\x0b"sv).empty());
-  CHECK(decode_positions("\x00\x2c\x0b\xe8"sv).empty());
-  CHECK(decode_positions("\xff\xff\xff\xff\x7f\x00"sv).empty());
+  CHECK(decode_positions("\x00\x2c\x0b"sv, 1).empty());
+  CHECK(decode_positions("\x00\x2c\x0b\xe8"sv, 1).empty());
+  CHECK(decode_positions("\xff\xff\xff\xff\x7f\x00"sv, 1).empty());
 }
 
 TEST_CASE("a V8 position says what it was inlined into, and whether it is in a script") {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "elf/eh_frame.hpp"
 #include "runtime/v8/code.h"
 
 namespace wick::runtime::v8 {
@@ -13,7 +14,7 @@ namespace {
 constexpr uint64_t least_bytes = 1 << 20;
 constexpr uint64_t most_table_bytes = 7 << 20;
 constexpr int most_gaps = 8;
-constexpr int most_pages_per_gap = 64;
+constexpr uint64_t most_bytes_before = 256 << 10;
 
 // .eh_frame_hdr as every linker writes it: 32-bit offsets from the section's start.
 constexpr uint32_t usual_encodings = 0x3b031b01;
@@ -29,17 +30,16 @@ T value_at(const std::vector<uint8_t>& bytes, size_t offset) {
 
 // Between the starts of two neighbouring functions.
 std::optional<FileRange> in_gap(const elf::ElfFile& file, elf::Address from, elf::Address to) {
-  elf::Address page = (from + WICK_V8_PAGE_BYTES - 1) / WICK_V8_PAGE_BYTES * WICK_V8_PAGE_BYTES;
-  for (int i = 0; i < most_pages_per_gap && page + least_bytes < to;
-       ++i, page += WICK_V8_PAGE_BYTES) {
-    const auto offset = file.offset_of(page);
-    if (!offset) break;
-    const auto start = static_cast<uint64_t>(*offset);
-    const auto bytes = file.read(start, sizeof(uint64_t), sizeof(uint64_t));
-    if (!bytes) break;
-    if ((value_at<uint64_t>(*bytes, 0) & WICK_V8_FIRST_BUILTIN_MASK) == WICK_V8_FIRST_BUILTIN) {
-      return FileRange{start, start + (to - page)};
-    }
+  const auto function = elf::EhFrame(file).function_around(from);
+  if (function) from = function->second;
+  from += (0 - from) % WICK_V8_CODE_ALIGNMENT;
+  const auto offset = from + least_bytes < to ? file.offset_of(from) : std::nullopt;
+  if (!offset) return std::nullopt;
+  const auto start = static_cast<uint64_t>(*offset);
+  const auto bytes = file.read(start, most_bytes_before, most_bytes_before);
+  for (size_t at = 0; bytes && at < bytes->size(); at += WICK_V8_CODE_ALIGNMENT) {
+    if ((value_at<uint64_t>(*bytes, at) & WICK_V8_FIRST_BUILTIN_MASK) == WICK_V8_FIRST_BUILTIN)
+      return FileRange{start + at, start + (to - from)};
   }
   return std::nullopt;
 }

@@ -12,6 +12,7 @@ namespace {
 constexpr uint64_t most_code_bytes = 1 << 20;
 constexpr int most_candidates = 256;
 constexpr size_t most_inlinings = 1024;
+constexpr size_t most_regexps = 64;
 constexpr size_t most_depth = 32;
 
 // instruction-stream.h, code.h and shared-function-info.h.
@@ -20,6 +21,7 @@ constexpr uint32_t stream_relocations = 16;
 constexpr uint32_t stream_body_size = 24;
 constexpr uint32_t safepoints_header = 16;
 constexpr uint32_t kind_mask = 15;
+constexpr uint32_t regexp_kind = 3;
 constexpr uint32_t wrapper_shared = 8;
 
 // source-position.h: InliningPosition.
@@ -68,6 +70,7 @@ SourceLocation between(SourceLocation first, SourceLocation second,
 Value CodeReader::starting_at(uint64_t start) const {
   const Value stream = start - v8_.stream_header + 1;
   if (heap_.type_of(stream) != v8_.stream_type) return 0;
+  if (v8_.stream_type == v8_.code_type) return stream;
   const Value code = heap_.field(stream, stream_code);
   const bool is_its_code =
       heap_.type_of(code) == v8_.code_type && heap_.field(code, v8_.code_start) == start;
@@ -96,6 +99,21 @@ std::optional<Code> CodeReader::locate(uint64_t address) const {
     if (++candidates == most_candidates) break;
   }
   return std::nullopt;
+}
+
+bool CodeReader::is_regexp(uint64_t address) {
+  const auto known =
+      std::ranges::find_if(regexps_, [&](const Code& code) { return code.holds(address); });
+  const bool is_known = known != regexps_.end();
+  if (is_known && starting_at(known->start) == known->object) return true;
+  const auto code = locate(address);
+  // It has been freed since the sample, or the process has ended.
+  if (!code) return is_known;
+  if ((heap_.field<uint32_t>(code->object, v8_.code_flags) & kind_mask) != regexp_kind)
+    return false;
+  if (regexps_.size() == most_regexps) regexps_.pop_back();
+  regexps_.push_front(*code);
+  return true;
 }
 
 bool CodeReader::read_baseline(Code& code, Value shared, const Function& function) const {
@@ -145,7 +163,7 @@ bool CodeReader::read_optimised(Code& code, Value shared, const Function& functi
     add_points(code, data, functions);
     return true;
   }
-  for (const PositionRow& row : decode_positions(*table)) {
+  for (const PositionRow& row : decode_positions(*table, v8_.position_flags)) {
     code.places.add(row.offset, place_of(row.position, code, function));
   }
   add_deoptimization_exits(code, data);
@@ -156,7 +174,7 @@ std::vector<DeoptimizationPoint> CodeReader::read_points(const Code& code,
                                                          std::span<const Value> data) const {
   const std::span rest = data.subspan(v8_.inlinings_index);
   const Value stream = code.start - v8_.stream_header + 1;
-  // The tables follow the instructions, in the same object. V8 11 has none of this.
+  // The tables follow the instructions, in the same object. V8 11.3 has none of this.
   if (v8_.stream_header <= stream_body_size) return {};
   const uint32_t body_bytes = heap_.field<uint32_t>(stream, stream_body_size);
   const auto body = heap_.memory().read_bytes(code.start, body_bytes, most_code_bytes);

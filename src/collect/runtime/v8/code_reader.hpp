@@ -3,6 +3,7 @@
 // The collector's thread. Limits: 1 MiB of code and 1,024 inlined calls.
 #pragma once
 
+#include <deque>
 #include <optional>
 
 #include "runtime/v8/functions.hpp"
@@ -17,6 +18,9 @@ class CodeReader {
 
   // The Code object whose instructions start there now, or 0.
   Value starting_at(uint64_t start) const;
+
+  // For V8 10, whose regular expressions do not mark their frames.
+  bool is_regexp(uint64_t address);
 
   // Nothing unless the code at the address is that of `function`, which is at `shared`.
   std::optional<Code> read(uint64_t address, Value shared, const Function& function);
@@ -33,6 +37,7 @@ class CodeReader {
   const Heap& heap_;
   const Metadata& v8_;
   Functions& functions_;
+  std::deque<Code> regexps_;  // the newest first
 };
 
 }  // namespace wick::runtime::v8

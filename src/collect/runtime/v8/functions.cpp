@@ -8,6 +8,8 @@ namespace {
 // scope-info.tq: with this many locals, one table takes the place of their names.
 constexpr uint64_t locals_for_table = 75;
 
+constexpr uint32_t longest_function_head = 128;
+
 // bytecode-array.tq: InterpreterData.
 constexpr uint32_t interpreter_data_bytecode = 8;
 constexpr uint32_t interpreter_data_code = 16;
@@ -88,6 +90,18 @@ Value Functions::bytecode_of(Value shared) const {
   return heap_.type_of(data) == v8_.walker.bytecode_type ? data : 0;
 }
 
+// Its rows fit its bytecode, and the last word of its name stands just before the first of them.
+bool Functions::is_borne_out(std::string_view name, Value shared,
+                             std::span<const PositionRow> rows) const {
+  const auto bytecode = heap_.bytes(bytecode_of(shared));
+  if (rows.empty() || !bytecode || rows.back().offset >= std::ssize(*bytecode)) return false;
+  const auto start = static_cast<uint32_t>(rows.front().position.character);
+  const uint32_t before = std::min(start, longest_function_head);
+  const auto head = heap_.substring(heap_.field(script_object(shared), v8_.script_source),
+                                    start - before, before);
+  return head && head->find(name.substr(name.find_last_of(". ") + 1)) != std::string::npos;
+}
+
 Function* Functions::find(Value shared, uint32_t check) {
   const Key key = {process_, shared, check, 0};
   if (Function* known = cache_.function(key)) return known;
@@ -101,9 +115,10 @@ Function* Functions::find(Value shared, uint32_t check) {
   const std::string_view shown = name->empty() ? "(anonymous)" : std::string_view(*name);
   function.label = {fmt::format("{} ({})", shown, short_name(script->file())), script};
   const auto table = heap_.bytes(heap_.field(bytecode_of(shared), v8_.bytecode_positions));
-  for (const PositionRow& row : decode_positions(table.value_or(""))) {
+  const auto rows = decode_positions(table.value_or(""), v8_.position_flags);
+  if (!v8_.is_known_release() && !is_borne_out(*name, shared, rows)) return nullptr;
+  for (const PositionRow& row : rows)
     function.places.add(row.offset, script->place_of({row.position.character}));
-  }
   function.label.start_line = function.places.at(entry_offset).line;
   // The collector may have run meanwhile.
   if (name_of(shared) != name || script_object(shared) != source || check_of(shared) != check)

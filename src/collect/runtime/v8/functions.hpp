@@ -27,6 +27,7 @@ class Functions {
   Value data_of(Value shared) const;
   std::optional<uint32_t> check_of(Value shared) const;
   std::optional<std::string> name_of(Value shared) const;
+  bool is_borne_out(std::string_view name, Value shared, std::span<const PositionRow> rows) const;
   Value script_object(Value shared) const;
   Cache::SharedScript read_script(Value script);
 

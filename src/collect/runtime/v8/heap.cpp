@@ -11,7 +11,7 @@ constexpr int most_pieces = 4096;
 constexpr uint32_t most_name_characters = 512;
 constexpr uint32_t characters_per_read = 32 << 10;
 
-// fixed-array.h, string.h and instance-type.h, the same from V8 11 to 13.
+// fixed-array.h, string.h and instance-type.h, the same from V8 10 to 14.
 constexpr uint32_t array_length = 8;
 constexpr uint32_t array_data = 16;
 constexpr uint32_t string_length_field = 12;
@@ -105,12 +105,12 @@ uint64_t Heap::characters_of(Value string, uint32_t type) const {
   return memory_.read<uint64_t>(field(string, string_first) + 8).value_or(0);
 }
 
-bool Heap::read_text(Value string, uint32_t limit, const TextSink& sink) const {
+bool Heap::read_text(Value string, uint32_t limit, const TextSink& sink, uint32_t from) const {
   struct Substring {
     Value string;
     uint32_t start, count;
   };
-  std::vector<Substring> pending = {{string, 0, std::min(string_length(string), limit)}};
+  std::vector<Substring> pending = {{string, from, std::min(string_length(string) - from, limit)}};
   for (int pieces = 0; !pending.empty(); ++pieces) {
     const auto [piece, start, count] = pending.back();
     pending.pop_back();
@@ -142,15 +142,18 @@ bool Heap::read_text(Value string, uint32_t limit, const TextSink& sink) const {
   return true;
 }
 
+std::optional<std::string> Heap::substring(Value string, uint32_t from, uint32_t count) const {
+  std::u16string units;
+  if (!read_text(string, count, [&](auto more) { units += more; }, from)) return std::nullopt;
+  return to_utf8(units);
+}
+
 std::optional<std::string> Heap::text(Value object, uint64_t offset) const {
   const auto string = memory_.read<Value>(object - 1 + offset);
   if (!string) return std::nullopt;
-  std::u16string units;
-  const auto append = [&](std::u16string_view more) { units += more; };
-  const bool is_read = !wick_v8_is_object(*string) || type_of(*string) == oddball_type ||
-                       read_text(*string, most_name_characters, append);
-  if (!is_read || memory_.read<Value>(object - 1 + offset) != string) return std::nullopt;
-  return to_utf8(units);
+  const bool is_text = wick_v8_is_object(*string) && type_of(*string) != oddball_type;
+  auto found = is_text ? substring(*string, 0, most_name_characters) : "";
+  return memory_.read<Value>(object - 1 + offset) == string ? std::move(found) : std::nullopt;
 }
 
 }  // namespace wick::runtime::v8

@@ -49,8 +49,9 @@ class Heap {
   std::vector<Value> elements(Value array) const;
   Value element(Value array, uint32_t index) const;
 
-  // Gives the first `limit` characters to `sink`, piece by piece. False if any could not be read.
-  bool read_text(Value string, uint32_t limit, const TextSink& sink) const;
+  // Gives at most `limit` characters to `sink`, piece by piece. False if any could not be read.
+  bool read_text(Value string, uint32_t limit, const TextSink& sink, uint32_t from = 0) const;
+  std::optional<std::string> substring(Value string, uint32_t from, uint32_t count) const;
 
   // The first 512 characters of the string in a field, as UTF-8. Empty if the field holds a number
   // or undefined, and nothing if the string moved while it was read.

@@ -7,6 +7,7 @@ namespace wick::runtime::v8 {
 namespace {
 
 constexpr FrameText unnamed = unnamed_code(FrameKind::JavaScript);
+constexpr FrameText regexp = marker("[regexp]");
 
 uint64_t word_for(const Label& label, SourceLocation place, NamePool& names) {
   return names.intern({.name = label.name,
@@ -60,7 +61,8 @@ NodeInstance::NodeInstance(const Process& process, const Metadata& metadata, Cac
       id_(cache.new_process()),
       heap_(process.memory, metadata),
       functions_(heap_, cache, id_),
-      code_(heap_, functions_) {}
+      code_(heap_, functions_),
+      wasm_(heap_) {}
 
 SourceLocation NodeInstance::place_in_bytecode(const Function& function, uint32_t offset) const {
   if (offset == 0) return {};
@@ -115,6 +117,15 @@ void NodeInstance::name_function(std::span<const uint64_t> words, NamePool& name
   cache_.add(key, std::move(named));
 }
 
+uint64_t NodeInstance::name_other(uint64_t address, Value instance, NamePool& names) {
+  if (const std::string_view name = wasm_.name_at(address, instance); !name.empty())
+    return names.intern({.name = name, .file = wasm_file, .kind = FrameKind::JavaScript});
+  if (heap_.metadata().walker.regexp_frame_type == WICK_V8_NO_FRAME_TYPE &&
+      code_.is_regexp(address))
+    return names.intern(regexp);
+  return wick_frame(WICK_FRAME_ANONYMOUS, address);
+}
+
 void NodeInstance::name(const Stack& stack, NamePool& names, std::vector<uint64_t>& frames,
                         wick_walk_status& /*status*/) {
   cache_.trim();
@@ -125,9 +136,11 @@ void NodeInstance::name(const Stack& stack, NamePool& names, std::vector<uint64_
       frames.push_back(words[0]);
     } else if (words.size() == WICK_V8_FRAME_WORDS) {
       name_function(words, names, frames);
+    } else if (words.size() == WICK_V8_OTHER_CODE_WORDS) {
+      frames.push_back(name_other(words[0] & WICK_V8_ADDRESS_MASK, words[1], names));
     } else {
       const bool is_regexp = words[0] == wick_runtime_frame(0, WICK_V8_REGEXP);
-      frames.push_back(names.intern(is_regexp ? marker("[regexp]") : unnamed));
+      frames.push_back(names.intern(is_regexp ? regexp : unnamed));
     }
   }
 }

@@ -3,6 +3,7 @@
 
 #include "runtime/runtime.hpp"
 #include "runtime/v8/code_reader.hpp"
+#include "runtime/v8/wasm_code.hpp"
 
 namespace wick::runtime::v8 {
 
@@ -21,6 +22,7 @@ class NodeInstance : public Instance {
 
   void name_function(std::span<const uint64_t> words, NamePool& names,
                      std::vector<uint64_t>& frames);
+  uint64_t name_other(uint64_t address, Value instance, NamePool& names);
   const Code* code_of(const Frame& frame, Function& function);
   bool is_interpreting(const Frame& frame, const Code* code) const;
   SourceLocation place_in_bytecode(const Function& function, uint32_t offset) const;
@@ -31,6 +33,7 @@ class NodeInstance : public Instance {
   Heap heap_;
   Functions functions_;
   CodeReader code_;
+  WasmCode wasm_;
 };
 
 }  // namespace wick::runtime::v8

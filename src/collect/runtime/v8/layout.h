@@ -13,13 +13,14 @@ struct wick_v8_layout {
   __u32 function_shared;
   __u32 shared_script;
   __u32 shared_literal_id;
-  __u32 shared_unique_id;  // 0 before V8 12
+  __u32 shared_unique_id;  // 0 until V8 11.3
   __u32 script_id;
   __u32 bytecode_type;
   __u32 bytecode_start;
   __u32 regexp_frame_type;
-  __u32 unused;
+  __u32 wasm_frame_type;
 };
+#define WICK_V8_NO_FRAME_TYPE 0xffff
 
 // Around a frame pointer (frame-constants.h). Only the last three are in every frame.
 struct wick_v8_slots {
@@ -51,6 +52,10 @@ enum wick_v8_stage {
 // A frame of one word is one of these.
 #define WICK_V8_UNREADABLE 0
 #define WICK_V8_REGEXP 1
+
+// One of two words is other generated code, such as WebAssembly. Its head has the pc, and the
+// second word may be a WebAssembly instance.
+#define WICK_V8_OTHER_CODE_WORDS 2
 
 // Any other is a JavaScript function's:
 //

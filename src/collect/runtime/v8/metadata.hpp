@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "elf/elf_file.hpp"
+#include "runtime/v8/bytecode_sizes.hpp"
 #include "runtime/v8/layout.h"
 
 namespace wick::runtime::v8 {
@@ -21,11 +22,12 @@ struct Metadata {
   uint32_t shared_type, script_type, scope_type, debug_info_type, code_type, stream_type;
   uint32_t interpreter_data_type, shared_wrapper_type, bytes_type, trusted_bytes_type;
 
-  uint64_t release;  // which of those that Wick knows
+  uint32_t position_flags;  // how many bits of a step in a table of positions are not the step
+  uint32_t release;
+  BytecodeSizes bytecode_sizes;
 
-  // For each bytecode, as a digit: its length, and how much each doubling of its operands adds.
-  std::string_view bytecode_lengths() const;
-  std::string_view bytecode_growth() const;
+  // If not, a function is named only where its source bears the name out.
+  bool is_known_release() const;
   std::string_view translation_operands() const;  // as Translations takes them
 
   // Offsets may be anything, since they only steer reads of the process. The rest may not.
@@ -34,7 +36,7 @@ struct Metadata {
 
 bool has_metadata(const elf::ElfFile& file);
 
-// Reads at most 8 MiB of the file.
+// Reads at most 40 MiB of the file.
 [[nodiscard]] Result<Metadata> read_metadata(const elf::ElfFile& file);
 
 }  // namespace wick::runtime::v8

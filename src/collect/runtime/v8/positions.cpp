@@ -13,10 +13,8 @@ size_t bytecode_length(std::string_view bytecode, const Metadata& metadata) {
   const size_t prefix = first < 4 ? 1 : 0;
   if (prefix >= bytecode.size()) return 0;
   const auto code = static_cast<uint8_t>(bytecode[prefix]);
-  if (code >= metadata.bytecode_lengths().size()) return 0;
-  const size_t growth = prefix == 0 ? 0 : first % 2 == 0 ? 1 : 3;
-  return prefix + (metadata.bytecode_lengths()[code] - '0') +
-         growth * (metadata.bytecode_growth()[code] - '0');
+  const size_t size = metadata.bytecode_sizes[prefix == 0 ? 0 : 1 + first % 2][code];
+  return size == 0 ? 0 : prefix + size;
 }
 
 }  // namespace
@@ -49,9 +47,9 @@ SourceLocation SourceLocations::at(int64_t offset) const {
   return next == rows_.begin() ? SourceLocation{} : std::prev(next)->place;
 }
 
-// source-position-table.cc: pairs of differences, with the sign in the lowest bit. The first one's
-// sign says only whether a statement starts there.
-std::vector<PositionRow> decode_positions(std::string_view table) {
+// source-position-table.cc: pairs of differences. The first has flags in its lowest bits, and the
+// second its sign.
+std::vector<PositionRow> decode_positions(std::string_view table, uint32_t flag_bits) {
   std::vector<PositionRow> rows;
   int64_t offset = entry_offset;
   uint64_t position = 0;
@@ -59,7 +57,7 @@ std::vector<PositionRow> decode_positions(std::string_view table) {
     const auto step = take_varint(table);
     const auto move = take_varint(table);
     if (!step || !move || *step > std::numeric_limits<uint32_t>::max()) return {};
-    offset += static_cast<int64_t>(*step >> 1);
+    offset += static_cast<int64_t>(*step >> flag_bits);
     position += *move >> 1 ^ -(*move & 1);
     rows.push_back({offset, SourcePosition::unpack(position)});
   }

@@ -58,7 +58,7 @@ struct PositionRow {
 };
 
 // Nothing if the table is damaged.
-std::vector<PositionRow> decode_positions(std::string_view table);
+std::vector<PositionRow> decode_positions(std::string_view table, uint32_t flag_bits);
 
 // Baseline code has only the length of each bytecode's machine code. Empty unless the two agree.
 SourceLocations baseline_places(std::string_view lengths, std::string_view bytecode,

@@ -91,6 +91,22 @@ WICK_INLINE void wick_v8_emit_at_pc(struct wick_env* env, const struct wick_walk
   wick_v8_emit(env, walk, function, flags, text, bytecode_offset << WICK_V8_ADDRESS_BITS | address);
 }
 
+// For code that is no JavaScript function's. `slots` may be its caller's.
+WICK_INLINE void wick_v8_emit_other(struct wick_env* env, const struct wick_walk* walk,
+                                    const struct wick_v8_layout* v8, const struct wick_code* code,
+                                    const struct wick_v8_slots* slots) {
+  if (!wick_v8_is_generated(code)) {
+    wick_emit(env, code->frame);
+  } else if (slots->context_or_type == (__u64)v8->regexp_frame_type << 1) {
+    wick_emit(env, wick_runtime_frame(0, WICK_V8_REGEXP));
+  } else {
+    const int is_wasm = slots->context_or_type == (__u64)v8->wasm_frame_type << 1;
+    wick_emit(env, wick_runtime_frame(WICK_V8_OTHER_CODE_WORDS - 1, wick_walk_address(walk)));
+    wick_emit(env, is_wasm ? slots->function : walk->registers[WICK_V8_REGISTER_WASM_INSTANCE]);
+    wick_mention(env, wick_walk_address(walk) >> 10);
+  }
+}
+
 // Where the interpreter is, as it counts, or 0 if this is not its frame.
 WICK_INLINE __u32 wick_v8_bytecode_offset(struct wick_env* env, const struct wick_walk* walk,
                                           const struct wick_v8_layout* v8,
@@ -145,7 +161,8 @@ WICK_INLINE int wick_v8_step_in_frame(struct wick_env* env, struct wick_walk* wa
     wick_emit(env, native);
     return WICK_WALK_UNREADABLE_STACK;
   }
-  const int has_function = size >= WICK_V8_SLOT(function) &&
+  // A regular expression of V8 10 has a string and an index there.
+  const int has_function = size >= WICK_V8_SLOT(function) && slots.function >> 24 != 0 &&
                            wick_v8_is_object(slots.context_or_type) &&
                            wick_v8_is_object(slots.function);
   // Baseline code may link its frame, and call a builtin to fill it.
@@ -167,9 +184,7 @@ WICK_INLINE int wick_v8_step_in_frame(struct wick_env* env, struct wick_walk* wa
     return wick_v8_return_from(env, walk, WICK_V8_ENTERING);
   }
   if (function.is_builtin) {
-    const int is_regexp = is_generated && slots.context_or_type == (__u64)v8->regexp_frame_type
-                                                                       << 1;
-    wick_emit(env, is_regexp ? wick_runtime_frame(0, WICK_V8_REGEXP) : native);
+    wick_v8_emit_other(env, walk, v8, code, &slots);
   } else if (is_generated) {
     const __u32 latest = walk->runtime_state[0] == fp ? walk->runtime_state[1] : offset;
     wick_v8_emit_at_pc(env, walk, function, is_unfilled ? WICK_V8_UNCONFIRMED : 0, latest);

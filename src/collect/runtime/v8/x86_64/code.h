@@ -4,11 +4,12 @@
 
 #include "runtime/v8/layout.h"
 
-#define WICK_V8_REGISTER_FUNCTION 5  // rdi
+#define WICK_V8_REGISTER_FUNCTION 5       // rdi
+#define WICK_V8_REGISTER_WASM_INSTANCE 4  // rsi
 #define WICK_V8_REGISTER_BYTECODE_OFFSET 9
 #define WICK_V8_REGISTER_BYTECODE 12
 
-// The builtins start on a page with DeoptimizationEntry_Eager: sub $BYTES,%rsp.
+// The builtins start with DeoptimizationEntry_Eager: sub $BYTES,%rsp.
 #define WICK_V8_FIRST_BUILTIN 0xec8148ULL
 #define WICK_V8_FIRST_BUILTIN_MASK 0xffff0000ffffffULL
 
