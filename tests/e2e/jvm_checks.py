@@ -9,6 +9,10 @@ def frames(*names):
     return [name if name == "..." else f"com.shop.Frames.{name}" for name in names]
 
 
+def version_of(jdk):
+    return 17 if jdk == "debian" else int(jdk.partition("-")[2])
+
+
 def require_split(profile):
     """Shop's whole chain with its lines, and its two branches within 5 points."""
     profile.require(0.98)
@@ -24,7 +28,7 @@ def require_split(profile):
 
 
 def require_stable_names(profile, jdk):
-    proxy = "com.sun.proxy.$Proxy.run" if jdk == "openjdk-11" else "jdk.proxy.$Proxy.run"
+    proxy = "com.sun.proxy.$Proxy.run" if version_of(jdk) < 16 else "jdk.proxy.$Proxy.run"
     chain = [*frames("names"), proxy, "com.shop.Frames$$Lambda.invoke", *frames("größe𠮷")]
     profile.through("com.shop.Cart.total").require(0.98, *chain)
 
@@ -48,8 +52,8 @@ def require_stubs(profile, jdk):
     profile.require(0.98)
     in_stubs = profile.through("JavaMain").where(lambda stack: "[stub]" in str(stack))
     in_stubs.require(0.98, *INTO_JAVA, "...", *frames("stubs"))
-    # JDK 25 no longer lists its intrinsics.
-    copying = "StubRoutines [stub]" if jdk == "openjdk-25" else "arraycopy [stub]"
+    # Only these list their intrinsics.
+    copying = "arraycopy [stub]" if 8 < version_of(jdk) < 22 else "StubRoutines [stub]"
     assert any(stack[-1].endswith(copying) for stack in in_stubs.stacks)
 
 
@@ -67,5 +71,8 @@ def require_deoptimised(profile):
 def require_carrier(profile):
     busy = profile.through("com.shop.Cart.total")
     carrier = ["java.util.concurrent.ForkJoinWorkerThread.run", "..."]
-    busy.require(0.98, *carrier, "jdk.internal.vm.Continuation.run", "...", *frames("resume"))
-    assert busy.share("jdk.internal.vm.Continuation.run", "[frames on the heap]") > 0.2
+    entry = ["jdk.internal.vm.Continuation.run", "...", "jdk.internal.vm.Continuation.enter", "..."]
+    busy.require(0.98, *carrier, *entry, "com.shop.Frames$$Lambda.run", "...", *frames("resume"))
+    # It works at every hundredth depth, so a frame too many or too few shows.
+    depths = busy.where(lambda stack: "[frames on the heap]" not in stack).stacks
+    assert {stack.count(*frames("resume")) for stack in depths} == {1, 101, 201, 301, 401}

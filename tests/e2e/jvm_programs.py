@@ -25,7 +25,7 @@ INTO_JAVA = ("JavaCalls::call_helper",)
 def home(jdk):
     if jdk == "debian":
         return pathlib.Path("/usr/lib/jvm/java-17-openjdk-amd64")
-    return runtimes.home(jdk) / "lib/jvm"
+    return runtimes.home(jdk) / ("" if jdk == "openjdk-8" else "lib/jvm")
 
 
 def compile_java(*arguments, folder=OUTPUT):
@@ -63,8 +63,14 @@ def java_options(folder):
     return [*common, f"-Dlibrary={folder}/libframes.so", "-cp", folder]
 
 
+def flags_of(jdk):
+    # By default, JDK 8 does not record which inlined method a loop belongs to.
+    recorded = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"]
+    return recorded if jdk == "openjdk-8" else []
+
+
 def java(jdk, *arguments):
-    return [home(jdk) / "bin/java", *java_options(classes()), *arguments]
+    return [home(jdk) / "bin/java", *flags_of(jdk), *java_options(classes()), *arguments]
 
 
 @contextlib.contextmanager

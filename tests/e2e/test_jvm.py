@@ -48,19 +48,27 @@ def test_the_chain_its_lines_and_its_split(jdk, options):
     checks.require_split(profile_when_ready(*command, seconds=1.5, recorder=record_with_lines))
 
 
+def test_a_loop_with_no_record_is_not_blamed_on_another_inlined_method(jdk):
+    command = [each for each in java(jdk, "-XX:+UseSerialGC") if each not in programs.flags_of(jdk)]
+    profile = profile_when_ready(*command, "com.shop.Shop", seconds=1.5).through("JavaMain")
+    profile.require(0.98, "com.shop.Shop.main")
+    assert profile.share("com.shop.Shop.heavy") < 0.75, repr(profile)
+    assert profile.share("com.shop.Shop.light") < 0.35, repr(profile)
+
+
 def test_in_a_container(jdk, tmp_path):
-    for name in ("usr", "etc", "proc", "runtime"):
+    for name in ("usr", "etc", "proc"):
         (tmp_path / name).mkdir()
     for name in ("lib", "lib64"):
         (tmp_path / name).symlink_to(f"usr/{name}")
     shutil.copytree(programs.classes(), tmp_path / "app")
     tmp_path.chmod(0o755)
-    prefix = programs.home(jdk).parents[1]
-    launcher = programs.home(jdk).relative_to(prefix) / "bin/java"
+    prefix = "/usr/lib/jvm" if jdk == "debian" else runtimes.home(jdk)
     script = (
         f"mount --bind -o ro /usr usr && mount --bind -o ro /etc etc && mount -t proc proc proc &&"
-        f" mount --bind -o ro {prefix} runtime && exec chroot --userspec=65534:65534 ."
-        f" /runtime/{launcher} -Xbatch -cp /app com.shop.Shop"
+        f" mount --mkdir --bind -o ro {prefix} .{prefix} && exec chroot --userspec=65534:65534 ."
+        f" {programs.home(jdk)}/bin/java {' '.join(programs.flags_of(jdk))}"
+        " -Xbatch -cp /app com.shop.Shop"
     )
     command = [*NEW_NAMESPACE, "--net", "sh", "-c", script]
     checks.require_split(
@@ -85,6 +93,8 @@ def test_prologues_epilogues_and_dispatch(jdk, options):
 
 @pytest.mark.parametrize("options", [[], *in_full_run(*OTHER_OPTIONS)], ids=str)
 def test_intrinsics_and_calls_into_the_jvm(jdk, options):
+    if checks.version_of(jdk) == 8:
+        options = [each.replace("ZGC", "G1GC") for each in options]
     checks.require_stubs(run_frames(jdk, "stubs", *options), jdk)
 
 
@@ -97,8 +107,17 @@ def test_a_deoptimised_frame_keeps_its_line(jdk):
     checks.require_deoptimised(profile)
 
 
-def test_virtual_threads_lead_to_their_carrier():
-    checks.require_carrier(run_frames(NEWEST, "virtual"))
+HEAPS = [
+    ["-Xint"],
+    ["-XX:+UseZGC"],
+    *in_full_run(["-XX:-UseCompressedOops"], ["-XX:+UseSerialGC"], ["-Xmx40g"], ["-Xmx30g"]),
+]
+
+
+@pytest.mark.parametrize("options", [[], *HEAPS], ids=str)
+@pytest.mark.parametrize("jdk", [each for each in JDKS if checks.version_of(each) >= 21])
+def test_virtual_threads_keep_their_callers_and_their_carrier(jdk, options):
+    checks.require_carrier(run_frames(jdk, "virtual", *options))
 
 
 @pytest.mark.parametrize("counters", ["-XX:-UsePerfData", "-XX:+UsePerfData"])

@@ -8,16 +8,17 @@ import zipfile
 import pytest
 
 from e2e import runtimes
-from e2e.jvm_programs import FOLDER, home, is_java, jetty_class_path, named_share
-from e2e.rig import RATE, Profile, record, running, wick
+from e2e.jvm_programs import home, is_java, jetty_class_path, named_share
+from e2e.rig import record, running
 from e2e.services import QUIET, free_port, wait_for_port
 
 __test__ = runtimes.ALL
 
 SECONDS = 30  # JFR takes some 30 samples of Jetty a second
+WITH_JFR = ["openjdk-11", "openjdk-17", "openjdk-21", "openjdk-25"]
 
 
-@pytest.fixture(params=runtimes.names("openjdk"))
+@pytest.fixture(params=WITH_JFR)
 def jdk(request):
     return request.param
 
@@ -94,11 +95,14 @@ def test_javac(jdk, tmp_path, settings):
     check(f"javac on {jdk}", profile, ours, jfr_self_time(jdk, tmp_path / "out.jfr"))
 
 
-def test_jetty(jdk, tmp_path, settings):
+@pytest.mark.parametrize(
+    "jdk, threads",
+    [(jdk, "platform") for jdk in WITH_JFR] + [(jdk, "virtual") for jdk in WITH_JFR[2:]],
+)
+def test_jetty(jdk, threads, tmp_path, settings):
     port = free_port()
-    with running(
-        home(jdk) / "bin/java", "-cp", jetty_class_path(), "Service", port, **QUIET
-    ) as server:
+    command = [home(jdk) / "bin/java", "-cp", jetty_class_path(), "Service", port, threads]
+    with running(*command, **QUIET) as server:
 
         def jcmd(*arguments):
             subprocess.run(
@@ -112,16 +116,14 @@ def test_jetty(jdk, tmp_path, settings):
         with running(*load, "-d300s", **QUIET):
             profile = record("--pid", server.pid, "--duration", f"{SECONDS}s")
         jcmd("JFR.stop", "name=test")
-    assert profile.share("org.eclipse.jetty.server.Server.handle", "...", "Service.doGet") > 0.1
+    served = profile.through("Service.doGet")
+    assert served.total > 0.1 * profile.total
+    entry = "java.lang.VirtualThread.run" if threads == "virtual" else "java.lang.Thread.run"
+    served.require(0.98, entry, "...", "org.eclipse.jetty.server.Server.handle")
     ours = self_time(jdk, profile)
-    check(f"Jetty on {jdk}", profile, ours, jfr_self_time(jdk, tmp_path / "out.jfr"))
-
-
-def test_an_unknown_version_keeps_native_frames_and_says_why(tmp_path):
-    sources = [FOLDER / "com/shop/Shop.java", FOLDER / "com/shop/Cart.java"]
-    javac = [runtimes.program("unreadable-openjdk", "javac"), "-d", tmp_path, *sources]
-    done = wick("record", "--rate", RATE, "-o", tmp_path / "out.folded", "--", *javac)
-    (warning,) = [line for line in done.stderr.splitlines() if "warning" in line]
-    assert "JDK 8 or older" in warning and "wick run" in warning
-    profile = Profile.parse((tmp_path / "out.folded").read_text())
-    assert profile.share("JavaMain") > 0.2 and profile.share("com.sun.tools.javac.Main.main") == 0
+    check(
+        f"Jetty on {jdk}, {threads} threads",
+        profile,
+        ours,
+        jfr_self_time(jdk, tmp_path / "out.jfr"),
+    )

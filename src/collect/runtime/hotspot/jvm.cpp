@@ -127,8 +127,7 @@ Jvm::Words Jvm::read_scopes(const CodeKey& site, const Nmethod& code, uint32_t i
 }
 
 Jvm::Words Jvm::read_stub(const CodeKey& site, NamePool& names) const {
-  if (site.address == WICK_HOTSPOT_FRAMES_ON_HEAP)
-    return {names.intern(marker("[frames on the heap]"))};
+  if (site.address == WICK_HOTSPOT_FRAMES_ON_HEAP) return {names.intern(heap_frames_marker)};
   const Memory& memory = process_.memory;
   const auto size = memory.read<uint32_t>(site.address + vm_.layout.blob_size);
   const auto name =

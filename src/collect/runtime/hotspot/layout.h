@@ -25,6 +25,19 @@ struct wick_hotspot_heap {
   __u64 segment_map;
 };
 
+// Where a virtual thread's frames lie on the Java heap. From `tail` on, these are offsets.
+struct wick_hotspot_chunks {
+  __u64 oop_base;
+  __u8 oop_shift;
+  __u8 oop_bytes;  // 0 if these frames cannot be read
+  __u8 tail;       // of a Continuation: its newest StackChunk
+  __u8 parent;
+  __u8 sp;
+  __u8 bottom;  // until JDK 22, the size of the arguments that lie beyond it
+  __u8 size;    // 0 once it is not needed
+  __u8 stack;
+};
+
 // The __u16 members are offsets and sizes from VMStructs.
 struct wick_hotspot_layout {
   struct wick_hotspot_heap heaps[WICK_HOTSPOT_HEAPS];
@@ -60,7 +73,8 @@ struct wick_hotspot_layout {
   // On arm64: where a caller passes its sp, and how far into a framed part it is stored.
   __u8 caller_sp_register;
   __u32 unfilled_bytes;
-  __u32 unused;
+  __u32 is_jdk_8;  // its interpreter has shorter frames, and its polls are longer
+  struct wick_hotspot_chunks chunks;
 };
 
 // A frame is two words. The head's payload is kind << 56 | place << 40 or 32 | guard, where the

@@ -87,6 +87,10 @@ Lines read_lines(const Memory& memory, const Vm& vm, uint64_t const_method, std:
 
 }  // namespace
 
+std::string symbol_text(const Memory& memory, const Vm& vm, uint64_t symbol) {
+  return read_symbol(memory, vm, symbol).value_or(Symbol()).text;
+}
+
 std::optional<MethodFrame> read_method(const Memory& memory, const Vm& vm, uint64_t method,
                                        uint32_t bci) {
   const wick_hotspot_layout& layout = vm.layout;

@@ -15,4 +15,7 @@ struct MethodFrame {
 std::optional<MethodFrame> read_method(const Memory& memory, const Vm& vm, uint64_t method,
                                        uint32_t bci);
 
+// Empty if it cannot be read.
+std::string symbol_text(const Memory& memory, const Vm& vm, uint64_t symbol);
+
 }  // namespace wick::runtime::hotspot

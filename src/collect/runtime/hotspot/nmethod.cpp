@@ -1,5 +1,6 @@
 #include "runtime/hotspot/nmethod.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "runtime/hotspot/compressed.hpp"
@@ -13,6 +14,8 @@ constexpr uint64_t pc_descs_per_read = 256;
 
 // A loop's safepoint poll is recorded where it starts, and its time shows where it ends.
 constexpr int64_t loop_end_bytes = 24;
+
+constexpr uint8_t optimised_tier = 4;
 
 // The first and last of an nmethod's have no scope.
 struct PcDesc {
@@ -75,26 +78,44 @@ std::optional<uint32_t> Nmethod::find_scope(uint32_t offset) const {
     previous = std::exchange(next, {});
   }
   const int64_t distance = wanted - previous.offset;
-  if (previous.scope == 0 || next.offset == wanted) return next.scope;
-  if (distance <= poll_bytes) return previous.scope;
+  if (next.offset == wanted) return next.scope;
+  if (previous.scope != 0 && distance <= poll_bytes(vm_->layout)) return previous.scope;
+  // Whole loops of other inlined methods may lie between two records.
+  if (!vm_->records_loops && field<uint8_t>(fields.nmethod_tier) == optimised_tier)
+    return shared_scope(previous.scope, next.scope);
+  if (previous.scope == 0 || next.scope != 0 || distance > loop_end_bytes) return next.scope;
   // Just past the last record the line is known, but not whether an inlined method has returned.
-  return next.scope == 0 && distance <= loop_end_bytes ? outermost(previous.scope) : next.scope;
+  const auto chain = chain_to(previous.scope);
+  return chain.empty() ? std::nullopt : std::optional(chain.front().offset);
 }
 
-std::optional<uint32_t> Nmethod::outermost(uint32_t offset) const {
-  for (size_t depth = 0; depth < max_inlining_depth; ++depth) {
-    const auto found = scope(offset);
-    if (!found) break;
-    if (found->caller == 0) return offset;
-    offset = found->caller;
+uint32_t Nmethod::shared_scope(uint32_t previous, uint32_t next) const {
+  const auto before = chain_to(previous);
+  const auto after = chain_to(next);
+  uint32_t shared = 0;
+  for (size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
+    if (before[i].method != after[i].method) break;
+    shared = after[i].offset;
+    if (before[i].bci != after[i].bci) break;
   }
-  return std::nullopt;
+  return shared;
+}
+
+std::vector<Scope> Nmethod::chain_to(uint32_t offset) const {
+  std::vector<Scope> chain;
+  for (; offset != 0; offset = chain.back().caller) {
+    const auto found = scope(offset);
+    if (!found || chain.size() == max_inlining_depth) return {};
+    chain.push_back(*found);
+  }
+  std::ranges::reverse(chain);
+  return chain;
 }
 
 // A scope starts with its caller's offset, its method's index from 1, and its bci plus 1.
 std::optional<Scope> Nmethod::scope(uint32_t offset) const {
   const Fields& fields = vm_->fields;
-  const uint64_t scopes = fields.nmethod_format == NmethodFormat::Inline
+  const uint64_t scopes = fields.nmethod_format == NmethodFormat::Pointed
                               ? field<uint64_t>(fields.nmethod_scopes)
                               : scopes_base() + field<uint32_t>(fields.nmethod_scopes);
   const auto bytes = memory_->read_bytes(scopes + offset, 3 * max_number_bytes, max_struct_bytes);
@@ -107,7 +128,7 @@ std::optional<Scope> Nmethod::scope(uint32_t offset) const {
   if (!reader.ok() || index == 0 || caller >= offset) return std::nullopt;
   const auto method = memory_->read<uint64_t>(metadata() + (index - 1) * sizeof(uint64_t));
   if (!method) return std::nullopt;
-  return Scope{caller, *method, bci == 0 ? 0 : bci - 1};
+  return Scope{offset, caller, *method, bci == 0 ? 0 : bci - 1};
 }
 
 uint64_t Nmethod::code_offset() const {
@@ -117,7 +138,7 @@ uint64_t Nmethod::code_offset() const {
 
 uint64_t Nmethod::scopes_base() const {
   const Fields& fields = vm_->fields;
-  return fields.nmethod_format == NmethodFormat::Inline
+  return fields.nmethod_format <= NmethodFormat::Pointed
              ? address_
              : field<uint64_t>(fields.nmethod_scopes_base);
 }
@@ -127,6 +148,7 @@ uint64_t Nmethod::metadata() const {
   const uint16_t offset = vm_->fields.nmethod_metadata;
   switch (vm_->fields.nmethod_format) {
     case NmethodFormat::Inline:
+    case NmethodFormat::Pointed:
       return address_ + field<uint32_t>(offset);
     case NmethodFormat::Immutable:
       return address_ + field<uint32_t>(base) + field<uint16_t>(offset);

@@ -10,6 +10,7 @@ constexpr size_t max_inlining_depth = 256;
 
 // One method of an inlined chain. Scopes are known by their offsets, and 0 is none.
 struct Scope {
+  uint32_t offset = 0;
   uint32_t caller = 0;
   uint64_t method = 0;
   uint32_t bci = 0;
@@ -28,7 +29,8 @@ class Nmethod {
   bool is_in_prologue(uint32_t offset) const;
 
   // The innermost scope at `offset`. Compilers record only calls and safepoints, so elsewhere this
-  // is that of the next record, as in the JVM's own profiler.
+  // is that of the next record, as in the JVM's own profiler. Where loops have no record, it is
+  // what the records on both sides share.
   std::optional<uint32_t> find_scope(uint32_t offset) const;
 
   std::optional<Scope> scope(uint32_t offset) const;
@@ -46,7 +48,10 @@ class Nmethod {
   T field(uint16_t offset) const {
     return field_of<T>(block_, vm_->layout.heap_block_bytes + offset);
   }
-  std::optional<uint32_t> outermost(uint32_t offset) const;
+  // The innermost method that both scopes are in, by the same calls.
+  uint32_t shared_scope(uint32_t previous, uint32_t next) const;
+  // Outermost first. Empty if a scope cannot be read.
+  std::vector<Scope> chain_to(uint32_t offset) const;
   uint64_t code_offset() const;
   uint64_t scopes_base() const;
   uint64_t metadata() const;

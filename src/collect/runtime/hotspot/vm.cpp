@@ -1,49 +1,16 @@
 #include "runtime/hotspot/vm.hpp"
 
 #include "base/text.hpp"
+#include "runtime/hotspot/continuations.hpp"
 #include "runtime/hotspot/machine_code.hpp"
 
 namespace wick::runtime::hotspot {
 namespace {
 
-constexpr int oldest_jdk = 11;
-constexpr int newest_jdk = 25;
 constexpr size_t max_interpreter_bytes = 4 << 20;
 constexpr size_t max_codelets = 1024;
+constexpr uint64_t max_flags = 4096;
 constexpr size_t max_stub_variables = 512;
-
-// Looks fields up, and remembers the first that is missing.
-class Lookup {
- public:
-  Lookup(const VmStructs& tables, const Memory& memory) : tables_(tables), memory_(memory) {}
-
-  bool has(std::string_view name) const { return tables_.find(name).has_value(); }
-  const std::string& missing() const { return missing_; }
-
-  // Under its name, or the one that it had before.
-  uint16_t operator()(std::string_view name, std::string_view older = {}) {
-    const auto value = tables_.find(has(name) ? name : older);
-    if (value && *value < max_struct_bytes) return static_cast<uint16_t>(*value);
-    if (missing_.empty()) missing_ = name;
-    return 0;
-  }
-
-  template <typename T = uint64_t>
-  T read(uint64_t object, std::string_view name, std::string_view older = {}) {
-    return memory_.read<T>(object + (*this)(name, older)).value_or(0);
-  }
-
-  template <typename T = uint64_t>
-  T read_static(std::string_view name) {
-    if (!has(name) && missing_.empty()) missing_ = name;
-    return memory_.read<T>(tables_.find(name).value_or(0)).value_or(0);
-  }
-
- private:
-  const VmStructs& tables_;
-  const Memory& memory_;
-  std::string missing_;
-};
 
 void find_walker_fields(Lookup& at, wick_hotspot_layout& layout) {
   layout.heap_block_bytes = at("HeapBlock");
@@ -71,10 +38,14 @@ void find_walker_fields(Lookup& at, wick_hotspot_layout& layout) {
 
 void find_nmethod_fields(Lookup& at, Fields& fields) {
   fields.nmethod_method = at("nmethod::_method", "CompiledMethod::_method");
+  fields.nmethod_tier = at("nmethod::_comp_level");
   fields.nmethod_pcs = at("nmethod::_scopes_pcs_offset");
   if (!at.has("nmethod::_immutable_data")) {
     fields.nmethod_pcs_end = at("nmethod::_dependencies_offset");
-    fields.nmethod_scopes = at("CompiledMethod::_scopes_data_begin");
+    fields.nmethod_scopes =
+        at("CompiledMethod::_scopes_data_begin", "nmethod::_scopes_data_offset");
+    if (at.has("CompiledMethod::_scopes_data_begin"))
+      fields.nmethod_format = NmethodFormat::Pointed;
     fields.nmethod_metadata = at("nmethod::_metadata_offset");
     return;
   }
@@ -113,34 +84,45 @@ Fields find_naming_fields(Lookup& at, int jdk) {
   return fields;
 }
 
-bool find_heaps(Lookup& at, const Memory& memory, wick_hotspot_layout& layout) {
-  const uint64_t heaps = at.read_static("CodeCache::_heaps");
+std::vector<uint64_t> list_heaps(Lookup& at, const Memory& memory) {
+  if (at.has("CodeCache::_heap")) return {at.read_static("CodeCache::_heap")};
+  const uint64_t list = at.read_static("CodeCache::_heaps");
   const auto count =
-      at.read<uint32_t>(heaps, "GrowableArrayBase::_len", "GenericGrowableArray::_len");
-  const uint64_t data = at.read(heaps, "GrowableArray<int>::_data");
-  if (count == 0 || count > WICK_HOTSPOT_HEAPS) return false;
-  for (uint32_t i = 0; i < count; ++i) {
-    const uint64_t heap = memory.read<uint64_t>(data + i * sizeof(uint64_t)).value_or(0);
+      at.read<uint32_t>(list, "GrowableArrayBase::_len", "GenericGrowableArray::_len");
+  const uint64_t data = at.read(list, "GrowableArray<int>::_data");
+  std::vector<uint64_t> heaps;
+  for (uint32_t i = 0; i < count && count <= WICK_HOTSPOT_HEAPS; ++i)
+    heaps.push_back(memory.read<uint64_t>(data + i * sizeof(uint64_t)).value_or(0));
+  return heaps;
+}
+
+bool find_heaps(Lookup& at, const Memory& memory, wick_hotspot_layout& layout) {
+  layout.code_cache = {UINT64_MAX, 0};
+  size_t count = 0;
+  for (const uint64_t heap : list_heaps(at, memory)) {
     const uint64_t space = heap + at("CodeHeap::_memory");
-    layout.heaps[i] = {{at.read(space, "VirtualSpace::_low_boundary"),
-                        at.read(space, "VirtualSpace::_high_boundary")},
-                       at.read(heap + at("CodeHeap::_segmap"), "VirtualSpace::_low_boundary")};
+    const wick_hotspot_range range = {at.read(space, "VirtualSpace::_low_boundary"),
+                                      at.read(space, "VirtualSpace::_high_boundary")};
+    layout.heaps[count++] = {
+        range, at.read(heap + at("CodeHeap::_segmap"), "VirtualSpace::_low_boundary")};
     layout.segment_bits = at.read<uint8_t>(heap, "CodeHeap::_log2_segment_size");
+    layout.code_cache = {std::min(layout.code_cache.begin, range.begin),
+                         std::max(layout.code_cache.end, range.end)};
   }
-  layout.code_cache = {at.read_static("CodeCache::_low_bound"),
-                       at.read_static("CodeCache::_high_bound")};
   return layout.code_cache.begin < layout.code_cache.end;
 }
 
-// The interpreter is a queue of codelets, which is trimmed to fit once the last is written.
+// The interpreter is a queue of codelets, which is trimmed to fit once the last is written. JDK 8
+// does not trim it, but writes the method entries before the rest.
 bool find_interpreter(Lookup& at, const Memory& memory, wick_hotspot_layout& layout) {
   const uint64_t queue = at.read_static("AbstractInterpreter::_code");
   const uint64_t begin = at.read(queue, "StubQueue::_stub_buffer");
   const auto size = at.read<uint32_t>(queue, "StubQueue::_queue_end");
-  if (size == 0 || size != at.read<uint32_t>(queue, "StubQueue::_buffer_limit")) return false;
+  const auto limit = at.read<uint32_t>(queue, "StubQueue::_buffer_limit");
+  if (size == 0 || (size != limit && layout.is_jdk_8 == 0)) return false;
   const auto code = memory.read_bytes(begin, size, max_interpreter_bytes);
   if (!code) return false;
-  layout.interpreter = {begin, begin + size};
+  layout.interpreter = {begin, begin + limit};
 
   size_t framed = 0;
   for (uint32_t offset = 0, count = 0; offset < size && count < max_codelets; ++count) {
@@ -157,18 +139,29 @@ bool find_interpreter(Lookup& at, const Memory& memory, wick_hotspot_layout& lay
         layout.framed[framed++] = {offset + *linked, offset + bytes};
       }
     } else if (layout.entries.end != 0) {
-      break;
+      return framed > 0;
     }
     offset += bytes;
   }
-  return framed > 0;
+  return false;
+}
+
+// C2 records a counted loop if it has a safepoint, as under G1, ZGC and Shenandoah from JDK 10 on.
+bool records_loops(Lookup at, const Memory& memory, int jdk) {
+  const uint64_t flags = at.read_static("JVMFlag::flags", "Flag::flags");
+  const uint64_t count = at.read_static("JVMFlag::numFlags", "Flag::numFlags");
+  const uint64_t stride = at("JVMFlag", "Flag");
+  for (uint64_t i = 0; i < std::min(count, max_flags); ++i) {
+    const uint64_t flag = flags + i * stride;
+    const auto name = read_c_string(memory, at.read(flag, "JVMFlag::_name", "Flag::_name"));
+    if (name != "DebugNonSafepoints" && (jdk < 10 || name != "UseCountedLoopSafepoints")) continue;
+    if (memory.read<uint8_t>(at.read(flag, "JVMFlag::_addr", "Flag::_addr")) == 1) return true;
+  }
+  return false;
 }
 
 Failure unreadable(std::string_view release, std::string_view reason) {
-  return fail(ErrorKind::Failed,
-              "HotSpot {} {}, so it cannot be read directly. To name its frames, start it with "
-              "`wick run -- java ...`",
-              printable(release), reason);
+  return fail(ErrorKind::Failed, "HotSpot {} {}, so it cannot be read", printable(release), reason);
 }
 
 }  // namespace
@@ -184,12 +177,11 @@ Result<Vm> read_vm(const Memory& memory, const TableSymbols& symbols, uint64_t b
   Lookup at(tables, memory);
   const auto release = read_c_string(memory, at.read_static("Abstract_VM_Version::_s_vm_release"));
   if (!release) return fail(ErrorKind::Gone, "its JVM has ended");
-  // Their version numbers mislead: JDK 8 calls itself HotSpot 25.
-  if (!at.has("CodeCache::_heaps")) return unreadable(*release, "is from JDK 8 or older");
-  const auto jdk = at.read_static<int32_t>("Abstract_VM_Version::_vm_major_version");
-  if (jdk < oldest_jdk || jdk > newest_jdk) {
-    return unreadable(*release, fmt::format("is not from JDK {} to {}", oldest_jdk, newest_jdk));
-  }
+  if (!at.has("ConstantPool")) return unreadable(*release, "is from JDK 7 or older");
+  // JDK 8 calls itself HotSpot 25.
+  const int jdk = at.has("CodeCache::_heap")
+                      ? 8
+                      : at.read_static<int32_t>("Abstract_VM_Version::_vm_major_version");
 
   Vm vm{.fields = find_naming_fields(at, jdk),
         .stub_variables = tables.starting_with("StubRoutines::_"),
@@ -199,11 +191,18 @@ Result<Vm> read_vm(const Memory& memory, const TableSymbols& symbols, uint64_t b
         .heap_collections = tables.find("CollectedHeap::_total_collections").value_or(0)};
   if (vm.stub_variables.size() > max_stub_variables) vm.stub_variables.resize(max_stub_variables);
   find_walker_fields(at, vm.layout);
+  vm.layout.is_jdk_8 = jdk == 8 ? 1 : 0;
   vm.layout.call_stub_return = at.read_static("StubRoutines::_call_stub_return_address");
   const bool is_ready = find_interpreter(at, memory, vm.layout) &&
                         find_heaps(at, memory, vm.layout) && vm.layout.call_stub_return != 0;
   if (!at.missing().empty()) return unreadable(*release, "does not describe " + at.missing());
   if (!is_ready) return starting;
+  vm.records_loops = records_loops(Lookup(tables, memory), memory, jdk);
+  if (jdk >= 21) {
+    const auto chunks = find_chunks(Lookup(tables, memory), memory, vm);
+    if (!chunks) return starting;
+    vm.layout.chunks = *chunks;
+  }
   return vm;
 }
 

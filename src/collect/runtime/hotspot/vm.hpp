@@ -11,7 +11,8 @@ constexpr size_t max_struct_bytes = 1024;
 
 // How an nmethod finds its scopes and metadata.
 enum class NmethodFormat {
-  Inline,     // until JDK 22, all follow its code
+  Inline,     // all follow its code
+  Pointed,    // from JDK 9 to 22, it has the address of the scopes and not their offset
   Immutable,  // JDK 23 moved the scopes out
   Mutable,    // JDK 25 moved the metadata out too
 };
@@ -21,6 +22,7 @@ struct Fields {
   uint16_t heap_block_used = 0;
   uint16_t blob_name = 0;
   uint16_t nmethod_method = 0;
+  uint16_t nmethod_tier = 0;
   uint16_t nmethod_pcs = 0;
   uint16_t nmethod_pcs_end = 0;
   uint16_t nmethod_scopes = 0;
@@ -52,6 +54,8 @@ struct Vm {
   uint64_t perf_data_top = 0;
   uint64_t heap = 0;  // the variable that points to the CollectedHeap
   uint64_t heap_collections = 0;
+  // Whether the optimising compiler says which inlined method a counted loop belongs to.
+  bool records_loops = true;
 };
 
 // Unavailable until the JVM has generated its interpreter.

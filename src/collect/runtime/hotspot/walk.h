@@ -3,7 +3,7 @@
 // pointer and compiled ones by their size, so the JVM needs no flag.
 #pragma once
 
-#include "runtime/hotspot/frames.h"
+#include "runtime/hotspot/chunks.h"
 
 #if WICK_ARM64
 #include "runtime/hotspot/arm64/methods.h"
@@ -15,34 +15,6 @@
 
 // How many aligned slots beyond its frame compiled code may have pushed.
 #define WICK_HOTSPOT_EXTRA_SLOTS 24
-
-// `place` is the part of the payload that differs within one method.
-WICK_INLINE void wick_hotspot_emit(struct wick_env* env, const struct wick_hotspot_layout* vm,
-                                   __u64 kind, __u64 address, __u64 guard, __u64 place) {
-  wick_emit(env, wick_runtime_frame(1, kind << WICK_HOTSPOT_KIND_SHIFT | place | guard));
-  wick_emit(env, address);
-  wick_mention(env, address * 0x9e3779b97f4a7c15ULL + guard + (vm->mentions_sites ? place : 0));
-}
-
-// Either of the two may point into the method's bytecode, and the first is the fresher.
-WICK_INLINE void wick_hotspot_emit_method(struct wick_env* env,
-                                          const struct wick_hotspot_layout* vm, __u64 method,
-                                          __u64 in_register, __u64 in_frame) {
-  const __u64 const_method = wick_hotspot_field(env, method + vm->method_const, 8);
-  const __u64 guard = wick_hotspot_read_guard(env, vm, const_method);
-  const __u64 size = wick_hotspot_field(env, const_method + vm->const_method_code_size, 2);
-  const __u64 first = const_method + vm->const_method_bytes;
-  __u64 bci = in_register - first < size ? in_register - first : in_frame - first;
-  // A native method has no bytecode, and one that is being entered is at its start.
-  if (size == 0) {
-    bci = WICK_HOTSPOT_NO_BCI;
-  } else if (in_frame == 0) {
-    bci = 0;
-  }
-  const int is_sound = guard != 0 && (size == 0 || bci < size);
-  wick_hotspot_emit(env, vm, is_sound ? WICK_HOTSPOT_INTERPRETED : WICK_HOTSPOT_UNKNOWN, method,
-                    guard, (bci & WICK_HOTSPOT_NO_BCI) << WICK_HOTSPOT_BCI_SHIFT);
-}
 
 WICK_INLINE int wick_hotspot_is_entering(const struct wick_hotspot_layout* vm, __u64 pc) {
   const __u64 offset = pc - vm->interpreter.begin;
@@ -72,6 +44,7 @@ WICK_INLINE int wick_hotspot_step_interpreted(struct wick_env* env, struct wick_
       return WICK_WALK_UNREADABLE_STACK;
     }
     frame.caller_pc = wick_unsigned_pc(walk, frame.caller_pc);
+    if (vm->is_jdk_8) frame.bytecode = wick_read_pointer(env, fp - WICK_HOTSPOT_SHORT_FRAME_BYTES);
     if (walk->interrupted) {
       in_register = walk->registers[WICK_HOTSPOT_BYTECODE];
       wick_hotspot_complete_frame(walk, vm, &frame);
@@ -88,21 +61,11 @@ WICK_INLINE int wick_hotspot_step_interpreted(struct wick_env* env, struct wick_
   return WICK_WALK_MORE;
 }
 
-// A deoptimised frame returns to a handler among the nmethod's stubs, and keeps its real pc.
-WICK_INLINE __u64 wick_hotspot_original_offset(struct wick_env* env, const struct wick_walk* walk,
-                                               const struct wick_hotspot_layout* vm, __u64 blob) {
-  const __u64 stubs = wick_hotspot_field(env, blob + vm->nmethod_stubs, 4);
-  if (walk->pc - blob < stubs) return walk->pc - blob;
-  if (walk->interrupted) return 0;
-  const __u64 slot = walk->sp + wick_hotspot_field(env, blob + vm->nmethod_original_pc, 4);
-  const __u64 offset = wick_read_pointer(env, slot) - blob;
-  return offset <= stubs ? offset : 0;
-}
-
 WICK_INLINE int wick_hotspot_step_compiled(struct wick_env* env, struct wick_walk* walk,
                                            const struct wick_hotspot_layout* vm, __u64 blob,
                                            int after_java) {
-  __u64 offset = wick_hotspot_original_offset(env, walk, vm, blob);
+  __u64 offset =
+      wick_hotspot_original_offset(env, vm, blob, walk->pc, walk->interrupted ? 0 : walk->sp);
   const struct wick_hotspot_exit exit = wick_hotspot_find_exit(env, walk, vm, blob, after_java);
   // The scopes that follow an epilogue belong to other code.
   if (exit.has_left || offset > WICK_HOTSPOT_OFFSET_MASK) offset = 0;
@@ -144,12 +107,12 @@ WICK_INLINE int wick_hotspot_step_stub(struct wick_env* env, struct wick_walk* w
 // put in place of a virtual thread's older frames, which are still on the heap.
 WICK_INLINE int wick_hotspot_step_below_java(struct wick_env* env, struct wick_walk* walk,
                                              const struct wick_hotspot_layout* vm, __u64 blob) {
-  const int is_upcall = wick_hotspot_callee(env, walk->pc) != 0;
-  const __u64 size = wick_hotspot_field(env, blob + vm->blob_size, 4);
-  wick_hotspot_emit(env, vm, WICK_HOTSPOT_STUB, is_upcall ? blob : WICK_HOTSPOT_FRAMES_ON_HEAP,
-                    size, 0);
-  if (is_upcall) return wick_follow_frame_pointer(env, walk);
-  return wick_hotspot_leave_barrier(env, walk, vm) ? WICK_WALK_MORE : WICK_WALK_BAD_RUNTIME_FRAME;
+  if (wick_hotspot_callee(env, walk->pc) != 0) {
+    wick_hotspot_emit(env, vm, WICK_HOTSPOT_STUB, blob,
+                      wick_hotspot_field(env, blob + vm->blob_size, 4), 0);
+    return wick_follow_frame_pointer(env, walk);
+  }
+  return wick_hotspot_enter_chunks(env, walk, vm);
 }
 
 // The call stub is how native code calls Java. It gets no frame of its own.
@@ -160,20 +123,21 @@ WICK_INLINE int wick_hotspot_step_call_stub(struct wick_env* env, struct wick_wa
   return WICK_WALK_MORE;
 }
 
-// runtime_state[0] says whether the last frame was a Java method's.
 WICK_INLINE int wick_hotspot_step(struct wick_env* env, struct wick_walk* walk,
                                   const struct wick_runtime* runtime,
                                   const struct wick_code* code) {
   (void)code;
   const struct wick_hotspot_layout* vm = (const struct wick_hotspot_layout*)runtime->layout;
-  const int after_java = walk->runtime_state[0] != 0;
-  walk->runtime_state[0] = 0;
+  __u64* state = walk->runtime_state;
+  if (state[WICK_HOTSPOT_CHUNK] != 0) return wick_hotspot_step_in_chunk(env, walk, vm);
+  const int after_java = (state[WICK_HOTSPOT_FLAGS] & WICK_HOTSPOT_AFTER_JAVA) != 0;
+  state[WICK_HOTSPOT_FLAGS] &= ~WICK_HOTSPOT_AFTER_JAVA;
   if (!wick_hotspot_holds(&vm->code_cache, walk->pc)) return WICK_WALK_NOT_MINE;
   if (walk->pc == vm->call_stub_return) return wick_hotspot_step_call_stub(env, walk);
 
   walk->aux.state = WICK_REGISTER_LOST;
   if (wick_hotspot_holds(&vm->interpreter, walk->pc)) {
-    walk->runtime_state[0] = 1;
+    state[WICK_HOTSPOT_FLAGS] |= WICK_HOTSPOT_AFTER_JAVA;
     return wick_hotspot_step_interpreted(env, walk, vm, after_java);
   }
   const __u64 blob = wick_hotspot_find_blob(env, vm, wick_walk_address(walk));
@@ -183,6 +147,11 @@ WICK_INLINE int wick_hotspot_step(struct wick_env* env, struct wick_walk* walk,
     return after_java ? wick_hotspot_step_below_java(env, walk, vm, blob)
                       : wick_hotspot_step_stub(env, walk, vm, blob);
   }
-  walk->runtime_state[0] = 1;
+  state[WICK_HOTSPOT_FLAGS] |= WICK_HOTSPOT_AFTER_JAVA;
+  // Of what calls the JVM, only Continuation.doYield has a frame with nothing in it.
+  if (!after_java && !walk->interrupted &&
+      wick_hotspot_frame_bytes(env, vm, blob) == WICK_FRAME_RECORD_BYTES) {
+    state[WICK_HOTSPOT_FLAGS] |= WICK_HOTSPOT_YIELDING;
+  }
   return wick_hotspot_step_compiled(env, walk, vm, blob, after_java);
 }

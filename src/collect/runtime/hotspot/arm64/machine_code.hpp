@@ -10,7 +10,9 @@
 namespace wick::runtime::hotspot {
 
 // The length of a safepoint poll.
-constexpr int64_t poll_bytes = 4;
+constexpr int64_t poll_bytes(const wick_hotspot_layout& /*layout*/) {
+  return 4;
+}
 
 // From where in a method entry the frame pointer is the callee's. Nothing if it builds no frame.
 // Also learns the register in which a caller passes its sp: x13 until JDK 19, and then x19.

@@ -99,18 +99,3 @@ WICK_INLINE int wick_hotspot_leave_stub(struct wick_env* env, struct wick_walk* 
   wick_hotspot_return(walk, pc, slot, saved_fp);
   return 1;
 }
-
-// From the stub that stands for a virtual thread's older frames, to the caller of its continuation.
-// The frame that entered it lies above the callee's arguments, and holds no other return address.
-WICK_INLINE int wick_hotspot_leave_barrier(struct wick_env* env, struct wick_walk* walk,
-                                           const struct wick_hotspot_layout* vm) {
-  for (__u64 slot = 8; slot < 16ULL * WICK_HOTSPOT_STUB_SLOTS; slot += 16) {
-    const __u64 pc = wick_hotspot_saved_pc(env, walk, walk->sp + slot);
-    if (wick_hotspot_holds(&vm->interpreter, pc) ||
-        (wick_hotspot_holds(&vm->code_cache, pc) &&
-         wick_arm64_is_call(wick_hotspot_word(env, pc - 4)))) {
-      return wick_hotspot_return(walk, pc, walk->sp + slot, 1) == WICK_WALK_MORE;
-    }
-  }
-  return 0;
-}

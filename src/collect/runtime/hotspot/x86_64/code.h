@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
 // HotSpot's frames on x86-64, which VMStructs does not describe, and the instructions that build
-// and remove them. The same from JDK 11 to 25.
+// and remove them. The same since JDK 8.
 #pragma once
 
 #include "runtime/hotspot/frames.h"
@@ -68,9 +68,10 @@ WICK_INLINE int wick_hotspot_is_leaving(const struct wick_hotspot_code* code) {
       ((code->before >> 24 & 0xffffff) == 0xc48348 || (code->before & 0xffffff) == 0xc48148)) {
     return 1;
   }
-  // At ret, or at the safepoint poll before it: ja since JDK 16, test %eax,(%r10) until then
+  // At ret, or at the safepoint poll before it: ja since JDK 16, test %eax,(%r10) until then,
+  // and test %eax,N(%rip) in JDK 8
   return (at & 0xff) == 0xc3 || (at & 0xff00000000ffffULL) == 0xc300000000870fULL ||
-         (__u32)at == 0xc3028541;
+         (__u32)at == 0xc3028541 || (at & 0xff00000000ffffULL) == 0xc3000000000585ULL;
 }
 
 // What the instruction at pc alone says about the frame.

@@ -10,7 +10,9 @@
 namespace wick::runtime::hotspot {
 
 // The length of a safepoint poll.
-constexpr int64_t poll_bytes = 3;
+constexpr int64_t poll_bytes(const wick_hotspot_layout& layout) {
+  return layout.is_jdk_8 != 0 ? 6 : 3;
+}
 
 // From where in a method entry the frame pointer is the callee's. Nothing if it builds no frame.
 inline std::optional<uint32_t> end_of_frame_link(std::string_view codelet,

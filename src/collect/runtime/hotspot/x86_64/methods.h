@@ -19,8 +19,8 @@ WICK_INLINE void wick_hotspot_foresee_frame(struct wick_env* env, const struct w
 WICK_INLINE void wick_hotspot_complete_frame(const struct wick_walk* walk,
                                              const struct wick_hotspot_layout* vm,
                                              struct wick_hotspot_interpreted_frame* frame) {
-  (void)vm;
-  if (walk->fp.value - walk->sp >= WICK_HOTSPOT_BYTES_BELOW_FP) return;
+  const __u64 whole = vm->is_jdk_8 ? WICK_HOTSPOT_SHORT_FRAME_BYTES : WICK_HOTSPOT_BYTES_BELOW_FP;
+  if (walk->fp.value - walk->sp >= whole) return;
   frame->method = walk->registers[WICK_HOTSPOT_METHOD];
   frame->bytecode = 0;
   if (walk->fp.value == walk->sp) frame->caller_sp = walk->registers[WICK_HOTSPOT_CALLER_SP];

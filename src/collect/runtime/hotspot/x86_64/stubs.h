@@ -124,9 +124,3 @@ WICK_INLINE int wick_hotspot_leave_stub(struct wick_env* env, struct wick_walk* 
          wick_hotspot_leave_for_native(env, walk, vm) ||
          wick_hotspot_leave_by_search(env, walk, vm) || wick_hotspot_leave_by_any_fp(env, walk);
 }
-
-// From the stub that stands for a virtual thread's older frames, to the caller of its continuation.
-WICK_INLINE int wick_hotspot_leave_barrier(struct wick_env* env, struct wick_walk* walk,
-                                           const struct wick_hotspot_layout* vm) {
-  return wick_hotspot_leave_by_search(env, walk, vm);
-}

@@ -1,7 +1,9 @@
 package com.shop;
 
-import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.util.function.LongSupplier;
 
 /**
@@ -37,10 +39,8 @@ public final class Churn extends ClassLoader {
   }
 
   public static void main(String[] arguments) throws Exception {
-    String template;
-    try (InputStream file = Churn.class.getResourceAsStream("Churn$Copy0000000.class")) {
-      template = new String(file.readAllBytes(), StandardCharsets.ISO_8859_1);
-    }
+    Path file = Paths.get(Churn.class.getResource("Churn$Copy0000000.class").toURI());
+    String template = new String(Files.readAllBytes(file), StandardCharsets.ISO_8859_1);
     System.out.println("ready");
     for (int number = 1;; ++number) {
       LongSupplier copy = new Churn().define(template, number);
