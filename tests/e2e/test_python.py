@@ -1,14 +1,18 @@
 """Python frames, in call order with the native ones, in every supported version."""
 
 import json
+import pathlib
+import re
 import shutil
+import struct
 import subprocess
 
 import pytest
 
 from e2e import runtimes
+from e2e.builds import patch_export
 from e2e.python_programs import CART, FOLDER, PYTHONS, interpreter, python_only, record_with_lines
-from e2e.rig import NEW_NAMESPACE, RATE, record, wick
+from e2e.rig import NEW_NAMESPACE, RATE, UNREAD, Profile, record, running, wait_for_cpu, wick
 
 
 @pytest.fixture(params=PYTHONS)
@@ -46,7 +50,7 @@ def test_the_chain_its_lines_and_its_split(version):
 
 def test_qualified_names_between_native_frames(version):
     profile = run(version, "names")
-    wrapper = "wrapper" if version in ("python-3.9", "python-3.10") else "logged.<locals>.wrapper"
+    wrapper = "wrapper" if version[7:] in ("3.8", "3.9", "3.10") else "logged.<locals>.wrapper"
     chain = ["repeat", "Größe.__init__", wrapper, "Größe.合计", "𠮷", "Cart.tax", "Cart.total"]
     require_named(profile, 0.95, "<module>", "names", *chain)
     # sorted() calls its key from C.
@@ -132,6 +136,8 @@ def test_under_another_name_in_a_container(version, tmp_path):
     require_named(profile.through(*cart("Cart.total")), 0.98, "checkout", "...", "Cart.total")
 
 
+# The others come without the library.
+@pytest.mark.parametrize("version", [each for each in PYTHONS if not re.search("15|14-", each)])
 def test_a_library_embedded_in_another_program(version, tmp_path):
     host = tmp_path / "host"
     subprocess.run(["gcc", "-O2", FOLDER / "host.c", "-o", host], check=True)
@@ -166,7 +172,7 @@ def test_a_service_is_named_after_its_script_or_module(tmp_path, arguments, serv
     ]
 
 
-def test_an_unknown_version_keeps_its_native_frames_and_says_so_once(build, tmp_path):
+def test_a_python_that_does_not_describe_itself_is_marked_and_says_so_once(build, tmp_path):
     source = tmp_path / "future.c"
     source.write_text(
         "const unsigned long Py_Version = 0x036300f0;"
@@ -175,5 +181,59 @@ def test_an_unknown_version_keeps_its_native_frames_and_says_so_once(build, tmp_
     program = build.job("future", "-rdynamic", source)
     output = tmp_path / "out.folded"
     done = wick("record", "-o", output, "--", "sh", "-c", f"{program} 300; {program} 300")
-    assert done.stderr.count("Python 3.99 is newer than 3.14; upgrade Wick") == 1
-    assert "main;run;future" in output.read_text() and "[python]" not in output.read_text()
+    assert done.stderr.count("this Python 3.99 does not describe its state") == 1
+    assert Profile.parse(output.read_text()).share(UNREAD, "...", "main", "run", "future") > 0.8
+
+
+@pytest.fixture
+def unseen(tmp_path):
+    """The newest Python, passed off as a later one."""
+    copy = shutil.copy(interpreter(PYTHONS[-1]), tmp_path / "python3")
+    patch_export(copy, "Py_Version", lambda data: data[:2] + bytes([99]))
+    return copy
+
+
+def record_unseen(python):
+    home = {"PYTHONHOME": str(runtimes.home(PYTHONS[-1]))}
+    return record("--", python, CART, "split", 0.6, env=home)
+
+
+def test_an_unseen_release_is_read_once_its_process_agrees(unseen):
+    require_named(record_unseen(unseen), 0.98, "<module>", "split", "repeat")
+
+
+def test_an_unseen_release_that_its_process_contradicts_gets_no_names(unseen):
+    def misplace_bytecode(table):
+        words = list(struct.unpack_from("128Q", table))
+        filename = next(i for i in range(40, 100) if words[i + 2] == words[i] + 16 > 100)
+        words[filename + 8] += 4096
+        return struct.pack("128Q", *words)
+
+    patch_export(unseen, "_PyRuntime", misplace_bytecode)
+    profile = record_unseen(unseen)
+    assert profile.share(UNREAD) > 0.8 and profile.share(*cart("repeat")) == 0
+
+
+@pytest.mark.parametrize("setting", ["PYTHON_JIT", "PYTHONPERFSUPPORT"])
+def test_generated_code_changes_no_stack(version, setting):
+    with running(interpreter(version), CART, "split", env={setting: "1"}) as process:
+        wait_for_cpu(process.pid, 0.3)
+        profile = record("--pid", process.pid, "--duration", "0.7s")
+    pathlib.Path(f"/tmp/perf-{process.pid}.map").unlink(missing_ok=True)
+    profile.require(0.99, "_start", "...", "Py_BytesMain")
+    require_named(profile, 0.99, "<module>", "split", "repeat")
+    assert profile.share(*cart("repeat")) > 0.8
+    assert profile.share("[anonymous]") < 0.01
+    work = python_only(profile).through(*cart("Cart.total"))
+    assert {stack[-2:] for stack in work.stacks} == {
+        tuple(cart(caller, "Cart.total")) for caller in ("heavy", "light")
+    }
+
+
+def test_a_greenlet_is_rooted_where_it_began():
+    profile = record("--", runtimes.program("servers", "python"), CART, "greenlets", 1.2)
+    work = profile.through(*cart("Cart.total"))
+    work.require(0.99, "python", "greenlet::UserGreenlet::inner_bootstrap")
+    assert {stack[1:3] for stack in python_only(work).stacks} == {
+        tuple(cart("take_turns", caller)) for caller in ("heavy", "light")
+    }

@@ -27,15 +27,20 @@ def app(name):
 
 
 @contextlib.contextmanager
-def django():
+def django(*flags):
     port = free_port()
-    command = [app("gunicorn"), "--preload", "--workers=2", f"--bind=127.0.0.1:{port}", "shop"]
+    command = [app("gunicorn"), *(flags or ["--preload"]), "--workers=2"]
+    command += [f"--bind=127.0.0.1:{port}", "shop"]
     with running(*command, **OPTIONS, **QUIET) as server:
         wait_for_port(port)
         url = f"http://127.0.0.1:{port}/"
         subprocess.run(["wrk", "-t1", "-c2", "-d3s", url], check=True, **QUIET)
         with running("wrk", "-t1", "-c1", "-d300s", url, **QUIET):
             yield server
+
+
+def django_on_gevent():
+    return django("--worker-class=gevent")
 
 
 @contextlib.contextmanager
@@ -56,7 +61,9 @@ def self_shares(profile):
 
 # py-spy takes a thread that waits for a CPU to be running, which on a busy machine puts a server's
 # system calls first. So for Django it counts only the holder of the GIL, and Wick only user time.
-@pytest.mark.parametrize("program, only_gil", [(django, True), (numpy, False)])
+@pytest.mark.parametrize(
+    "program, only_gil", [(django, True), (django_on_gevent, True), (numpy, False)]
+)
 def test_frames_are_named_and_agree_with_py_spy(program, only_gil, tmp_path):
     with program() as process:
         profile = record("--pid", process.pid, "--duration", f"{SECONDS}s")

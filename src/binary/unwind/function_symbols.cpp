@@ -11,7 +11,7 @@ constexpr uint64_t max_symbol_table_bytes = 2 << 20;
 constexpr uint64_t max_symbol_name_bytes = 1024;
 
 void collect_symbols(const elf::ElfFile& file, const elf::Section& table, Range range,
-                     std::vector<elf::Address>& starts) {
+                     const FunctionVisitor& visit) {
   if (table.link >= file.sections().size()) return;
   const uint64_t names = file.sections()[table.link].offset;
   elf::PagedReader reader(file, 4 * max_symbol_table_bytes);
@@ -21,22 +21,26 @@ void collect_symbols(const elf::ElfFile& file, const elf::Section& table, Range 
     if (!symbol) return;
     const int type = ELF64_ST_TYPE(symbol->st_info);
     if ((type != STT_FUNC && type != STT_GNU_IFUNC) || !range.contains(symbol->st_value)) continue;
-    if (ELF64_ST_BIND(symbol->st_info) == STB_LOCAL) {
-      ByteReader name(reader.bytes(names + symbol->st_name, max_symbol_name_bytes));
-      if (name.c_string().find(".cold") != std::string_view::npos || !name.ok()) continue;
-    }
-    starts.push_back(symbol->st_value);
+    ByteReader text(reader.bytes(names + symbol->st_name, max_symbol_name_bytes));
+    const std::string_view name = text.c_string();
+    if (text.ok() || ELF64_ST_BIND(symbol->st_info) != STB_LOCAL)
+      visit({symbol->st_value, symbol->st_value + symbol->st_size}, name);
   }
 }
 
 }  // namespace
 
+void for_each_function(const elf::ElfFile& file, Range range, const FunctionVisitor& visit) {
+  for (const char* name : {".symtab", ".dynsym"}) {
+    if (const elf::Section* table = file.section(name)) collect_symbols(file, *table, range, visit);
+  }
+}
+
 std::vector<elf::Address> function_symbols(const elf::ElfFile& file, Range range) {
   std::vector<elf::Address> starts;
-  for (const char* name : {".symtab", ".dynsym"}) {
-    if (const elf::Section* table = file.section(name))
-      collect_symbols(file, *table, range, starts);
-  }
+  for_each_function(file, range, [&](Range code, std::string_view name) {
+    if (name.find(".cold") == std::string_view::npos) starts.push_back(code.begin);
+  });
   std::ranges::sort(starts);
   return starts;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "unwind/fibre_starts.hpp"
 #include "unwind/function_symbols.hpp"
 #include "unwind/processor.hpp"
 #include "unwind/rule_map.hpp"
@@ -127,6 +128,8 @@ void TableBuilder::fill_view(const elf::Segment& segment, RuleMap& rule_map) {
     bridge_padding(*processor_, code, rule_map);
   }
   processor_->add_trampoline_rules(code, rule_map);
+  if (!fibre_starts_) fibre_starts_ = fibre_starts(*file_);
+  for (const Range function : *fibre_starts_) rule_map.set(function, {.kind = WICK_RULE_ROOT});
 }
 
 Chunk TableBuilder::build(uint32_t chunk_index) {
@@ -146,6 +149,14 @@ Chunk TableBuilder::build(uint32_t chunk_index) {
     fill_view(code, rule_map);
     if (++views == max_segments_per_chunk) break;
   }
+  return rule_map.finish();
+}
+
+Chunk infer_chunk(uint16_t machine, const Code& code, Range view) {
+  RuleMap rule_map;
+  rule_map.set_view(view, 0);
+  uint64_t steps = inference_steps;
+  find_processor(machine)->add_inferred_rules({code}, steps, rule_map);
   return rule_map.finish();
 }
 

@@ -41,6 +41,10 @@ class TableBuilder {
   elf::EhFrame debug_frame_;
   bool looked_for_go_ = false;
   std::optional<elf::GoTable> go_;
+  std::optional<std::vector<Range>> fibre_starts_;
 };
+
+// From machine code alone. The chunk starts where `view` does.
+Chunk infer_chunk(uint16_t machine, const Code& code, Range view);
 
 }  // namespace wick::unwind

@@ -14,6 +14,10 @@ struct NativeFrame {
   uint64_t marker = 0;
 
   bool is_in_loop() const { return marker != 0 && word_of(marker) == WICK_CHAIN_LOOP; }
+  bool is_generated() const {
+    return frame >> WICK_FRAME_KIND_SHIFT == WICK_FRAME_ANONYMOUS ||
+           (marker != 0 && word_of(marker) == WICK_CHAIN_GLUE);
+  }
   bool holds(uint64_t address) const {
     const uint64_t sp = (marker & WICK_CHAIN_VALUE_MASK) >> WICK_CHAIN_SIZE_BITS;
     // The marker has room for 47 bits of an address, and arm64 uses more.
@@ -50,6 +54,18 @@ std::vector<NativeFrame> parse_stack(std::span<const uint64_t> words) {
     }
   }
   return frames;
+}
+
+// Generated code next to a loop is a trampoline into it, or the work of the interpreter's own JIT.
+// Either stands for a function that the chain has already.
+void drop_loop_code(std::vector<NativeFrame>& native) {
+  for (auto from = native.begin(); from != native.end();) {
+    from = std::find_if(from, native.end(), std::mem_fn(&NativeFrame::is_generated));
+    const auto to = std::find_if_not(from, native.end(), std::mem_fn(&NativeFrame::is_generated));
+    const bool is_loops = (from != native.begin() && from[-1].is_in_loop()) ||
+                          (to != native.end() && to->is_in_loop());
+    from = is_loops ? native.erase(from, to) : to;
+  }
 }
 
 Chain parse_chain(std::span<const uint64_t> words, Placement placement) {
@@ -129,9 +145,10 @@ void place_by_address(const std::vector<NativeFrame>& native, Chain& chain) {
 
 }  // namespace
 
-void interleave(const Stack& stack, wick_walk_status native_status, const Interleaving& how,
-                std::vector<uint64_t>& frames) {
-  const std::vector<NativeFrame> native = parse_stack(stack.frames);
+wick_walk_status interleave(const Stack& stack, wick_walk_status native_status,
+                            const Interleaving& how, std::vector<uint64_t>& frames) {
+  std::vector<NativeFrame> native = parse_stack(stack.frames);
+  drop_loop_code(native);
   Chain chain = parse_chain(stack.chain, how.placement);
   const bool chain_is_whole = stack.chain_status == WICK_WALK_ROOT;
   if (how.placement != Placement::ByAddress) {
@@ -156,7 +173,10 @@ void interleave(const Stack& stack, wick_walk_status native_status, const Interl
     if (!has_run) frames.push_back(is_unknown ? how.unnamed : native[i].frame);
     if (has_run || native[i].is_in_loop()) may_have_no_frame = false;
   }
-  add_runs_up_to(SIZE_MAX);
+  const bool has_strays = add_runs_up_to(SIZE_MAX);
+  if (native_status != WICK_WALK_ROOT) return native_status;
+  // Frames before the root show that the native walk has skipped their loop.
+  return has_strays && chain_is_whole ? WICK_WALK_BAD_RUNTIME_FRAME : stack.chain_status;
 }
 
 }  // namespace wick::runtime

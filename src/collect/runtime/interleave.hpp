@@ -31,8 +31,8 @@ struct Interleaving {
   uint64_t unnamed = 0;  // stands for a loop whose frames are not known
 };
 
-// Appends from the leaf.
-void interleave(const Stack& stack, wick_walk_status native_status, const Interleaving& how,
-                std::vector<uint64_t>& frames);
+// Appends from the leaf, and returns how whole the result is.
+wick_walk_status interleave(const Stack& stack, wick_walk_status native_status,
+                            const Interleaving& how, std::vector<uint64_t>& frames);
 
 }  // namespace wick::runtime

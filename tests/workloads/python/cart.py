@@ -109,6 +109,18 @@ def tasks():
     asyncio.run(serve())
 
 
+def take_turns(work, pause):
+    while clock() < END:
+        work(Cart(), 5000)
+        pause(0)
+
+
+def greenlets():
+    import gevent
+
+    gevent.joinall([gevent.spawn(take_turns, work, gevent.sleep) for work in (heavy, light)])
+
+
 def digest():
     import hashlib
 

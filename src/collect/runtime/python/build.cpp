@@ -8,12 +8,12 @@
 
 #include "base/byte_reader.hpp"
 #include "elf/eh_frame.hpp"
+#include "runtime/python/debug_offsets.hpp"
 
 namespace wick::runtime::python {
 namespace {
 
-constexpr int oldest_minor = 9;
-constexpr int newest_minor = 14;
+constexpr int oldest_minor = 8;
 constexpr uint64_t max_loop_bytes = 1 << 20;
 constexpr int max_cold_candidates = 256;
 
@@ -30,18 +30,19 @@ std::optional<T> read_exported(const elf::ElfFile& file, const elf::Exports& exp
   return value;
 }
 
-// 0 for a version before 3.9. Only 3.11 and later state theirs; each before added a function.
+// 0 for a version before 3.8. Only 3.11 and later state theirs; each before added a function.
 int find_minor(const elf::ElfFile& file, const elf::Exports& exports) {
   if (const auto version = read_exported<uint32_t>(file, exports, "Py_Version")) {
     return static_cast<int>(*version >> 16) - 0x300;
   }
   if (exports.find("PyAIter_Check")) return 10;
-  return exports.find("PyCMethod_New") ? 9 : 0;
+  if (exports.find("PyCMethod_New")) return 9;
+  return exports.find("PyCode_NewWithPosOnlyArgs") ? 8 : 0;
 }
 
-// From the headers of 3.9 and 3.10.
+// From the headers of 3.8 to 3.10.
 void use_frame_objects(Build& build) {
-  const bool is_3_9 = build.minor == 9;
+  const bool counts_bytes = build.minor < 10;
   build.layout = {
       .interpreters = 32,
       .anchor = WICK_PYTHON_BY_COUNT,
@@ -52,9 +53,9 @@ void use_frame_objects(Build& build) {
       .thread_frame = 24,
       .frame_previous = 24,
       .frame_code = 32,
-      .frame_instruction = is_3_9 ? 104U : 96U,
+      .frame_instruction = counts_bytes ? 104U : 96U,
       .frame_globals = 48,
-      .instruction_shift = is_3_9 ? 0U : 1U,
+      .instruction_shift = counts_bytes ? 0U : 1U,
       .code_first_line = 40,
       .code_filename = 104,
       .text_length = 16,
@@ -92,49 +93,6 @@ void use_cframes(Build& build) {
   };
   build.text_wide = either(72, 56);
   build.code_line_table = 136;
-}
-
-// From 3.13, _PyRuntime opens with _Py_DebugOffsets. The numbers here are positions in that
-// struct, which differs between minor versions.
-bool use_debug_offsets(Build& build, const elf::ElfFile& file, const elf::Exports& exports) {
-  const auto table = read_exported<std::array<uint64_t, 95>>(file, exports, "_PyRuntime");
-  if (!table || std::memcmp(table->data(), "xdebugpy", 8) != 0) return false;
-  const bool is_free_threaded = (*table)[2] != 0;
-  const bool copies_bytecode = is_free_threaded && build.minor >= 14;
-  const auto at = [&](size_t in_3_13, size_t in_3_14) {
-    return static_cast<uint32_t>((*table)[(build.minor == 13 ? in_3_13 : in_3_14) / 8]);
-  };
-  build.layout = {
-      .interpreters = at(40, 40),
-      .anchor = WICK_PYTHON_BY_ENTRY_FRAME,
-      .interpreter_next = at(64, 64),
-      .interpreter_threads = at(72, 72),
-      .thread_next = at(168, 192),
-      .thread_interpreter = at(176, 200),
-      .thread_id = at(192, 216),
-      .thread_frame = at(184, 208),
-      .frame_previous = at(232, 256),
-      .frame_code = at(240, 264),
-      .frame_instruction = at(248, 272),
-      .frame_flag = at(264, 288),
-      .frame_bytecode_copy = copies_bytecode ? at(0, 304) : 0,
-      .code_first_line = at(312, 352),
-      .code_filename = at(280, 320),
-      .code_bytecode = at(344, 384),
-      .code_bytecode_copies = copies_bytecode ? at(0, 392) : 0,
-      .text_length = at(552, 632),
-      .text_ascii = at(560, 640),
-  };
-  build.object_type = at(360, 408);
-  build.bytes_size = at(520, 600);
-  build.bytes_data = at(528, 608);
-  build.type_name = build.bytes_size + 8;  // both follow a PyVarObject
-  build.text_state = at(544, 624);
-  build.text_kind_bit = copies_bytecode ? 8 : 2;  // `interned` grew to a byte
-  build.text_wide = build.layout.text_ascii + 16;
-  build.code_line_table = at(304, 344);
-  return at(288, 328) == build.layout.code_filename + 8 &&
-         at(296, 336) == build.layout.code_filename + 16;
 }
 
 wick_python_span span_of(const elf::ElfFile& file, elf::Address start, uint64_t size) {
@@ -207,8 +165,13 @@ wick_python_span find_text(const elf::ElfFile& file) {
 }  // namespace
 
 bool Build::is_sound() const {
-  return minor >= oldest_minor && minor <= newest_minor && text_kind_bit <= 8 &&
-         layout.anchor <= WICK_PYTHON_BY_ENTRY_FRAME;
+  return minor >= oldest_minor && text_kind_bit <= 8 && layout.anchor <= WICK_PYTHON_BY_ENTRY_FRAME;
+}
+
+Failure refusal(const Build& build, std::string_view reason) {
+  const char* remedy =
+      build.minor >= 12 ? "; start it with PYTHONPERFSUPPORT=1 for a perf map" : "";
+  return fail(ErrorKind::Failed, "this Python 3.{} {}{}", build.minor, reason, remedy);
 }
 
 Result<Build> describe_build(const elf::ElfFile& file, const elf::Exports& exports) {
@@ -217,23 +180,19 @@ Result<Build> describe_build(const elf::ElfFile& file, const elf::Exports& expor
     return fail(ErrorKind::Failed, "its Python is older than 3.{0}; move to 3.{0} or later",
                 oldest_minor);
   }
-  constexpr std::string_view remedy = "start it with PYTHONPERFSUPPORT=1 for a perf map";
-  if (build.minor > newest_minor) {
-    return fail(ErrorKind::Failed, "Python 3.{} is newer than 3.{}; upgrade Wick, or {}",
-                build.minor, newest_minor, remedy);
-  }
   if (build.minor <= 10) use_frame_objects(build);
   if (build.minor == 11 || build.minor == 12) use_cframes(build);
   const auto state = exports.find("_PyRuntime");
   const auto loop = exports.find("_PyEval_EvalFrameDefault");
-  if (!state || !loop || (build.minor >= 13 && !use_debug_offsets(build, file, exports))) {
-    return fail(ErrorKind::Failed,
-                "this Python 3.{} does not export its state as releases do; use a release, or {}",
-                build.minor, remedy);
+  const auto table = read_exported<DebugOffsets>(file, exports, "_PyRuntime");
+  if (!state || !loop || (build.minor >= 13 && !(table && use_debug_offsets(build, *table)))) {
+    return refusal(build, "does not describe its state in a way that Wick knows");
   }
   build.layout.interpreters += elf::bias_from_base(file, 0) + state->address;
   build.layout.text = find_text(file);
   build.layout.loop = span_of(file, loop->address, loop->size);
+  if (const auto entry = exports.find("_PyJIT_Entry"))
+    build.layout.jit_entry = span_of(file, entry->address, entry->size);
   build.layout.cold_loop = find_cold_part(file, *loop);
   return build;
 }

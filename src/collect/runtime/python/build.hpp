@@ -22,10 +22,15 @@ struct Build {
   uint32_t text_wide = 0;        // the size of PyCompactUnicodeObject
   uint32_t code_line_table = 0;  // PyCodeObject
 
+  // If not, it is read only once a live process has borne the layout out.
+  bool is_known_release() const { return minor <= 15; }
   bool has_qualified_names() const { return minor >= 11; }
   // Offsets may be anything, since they only steer reads of the process. The rest may not.
   bool is_sound() const;
 };
+
+// `reason` follows "this Python 3.N".
+Failure refusal(const Build& build, std::string_view reason);
 
 // The error says why this build cannot be read, and what to do.
 [[nodiscard]] Result<Build> describe_build(const elf::ElfFile& file, const elf::Exports& exports);

@@ -7,10 +7,13 @@
 
 // How a run of Python frames is tied to the native frame that evaluates it.
 enum wick_python_anchor {
-  WICK_PYTHON_BY_COUNT,        // 3.9, 3.10: each frame has a native frame of its own
+  WICK_PYTHON_BY_COUNT,        // up to 3.10: each frame has a native frame of its own
   WICK_PYTHON_BY_CFRAME,       // 3.11: the loop keeps a _PyCFrame among its locals
   WICK_PYTHON_BY_ENTRY_FRAME,  // 3.12 on: it keeps a _PyInterpreterFrame there
 };
+
+// FRAME_OWNED_BY_CSTACK, and from 3.14 FRAME_OWNED_BY_INTERPRETER.
+#define WICK_PYTHON_ENTRY_OWNER 3
 
 // Offsets in the interpreter's file.
 struct wick_python_span {
@@ -24,6 +27,7 @@ struct wick_python_layout {
   struct wick_python_span text;
   struct wick_python_span loop;       // _PyEval_EvalFrameDefault
   struct wick_python_span cold_loop;  // the part that the compiler moved out of it
+  struct wick_python_span jit_entry;  // through which, from 3.15, the loop calls compiled code
   __u32 anchor;
   __u32 interpreter_next, interpreter_threads;       // PyInterpreterState
   __u32 thread_next, thread_interpreter, thread_id;  // PyThreadState

@@ -10,7 +10,7 @@ uint32_t signed_byte(char byte) {
   return static_cast<uint32_t>(static_cast<int8_t>(byte));
 }
 
-// 3.9: pairs of the distance to the next line's code and the step to that line.
+// Up to 3.9: pairs of the distance to the next line's code and the step to that line.
 uint32_t in_lnotab(std::string_view table, uint32_t line, uint32_t offset) {
   uint32_t start = 0;
   for (size_t at = 0; at + 1 < table.size(); at += 2) {
@@ -79,10 +79,16 @@ Position in_locations(std::string_view table, uint32_t first_line, uint32_t offs
 
 }  // namespace
 
+uint64_t bytes_located_by(std::string_view table) {
+  uint64_t bytes = 0;
+  for (const char head : table) bytes += (head & 0x80) != 0 ? 2 * ((head & 7) + 1) : 0;
+  return bytes;
+}
+
 Position find_position(int minor, std::string_view table, uint32_t first_line, uint32_t offset) {
   if (offset == WICK_PYTHON_INSTRUCTION_MASK) return {first_line};
   if (minor > 10) return in_locations(table, first_line, offset);
-  return {(minor == 9 ? in_lnotab : in_ranges)(table, first_line, offset)};
+  return {(minor < 10 ? in_lnotab : in_ranges)(table, first_line, offset)};
 }
 
 }  // namespace wick::runtime::python

@@ -15,4 +15,7 @@ struct Position {
 // takes that of the one before, and one outside the table takes `first_line`.
 Position find_position(int minor, std::string_view table, uint32_t first_line, uint32_t offset);
 
+// How much bytecode a table of 3.11 or later describes.
+uint64_t bytes_located_by(std::string_view table);
+
 }  // namespace wick::runtime::python

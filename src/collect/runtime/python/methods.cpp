@@ -10,7 +10,7 @@ constexpr size_t max_classes = 256;
 constexpr size_t max_visited = 64;
 constexpr uint64_t max_contents = 8;
 
-// From the headers of 3.9 and 3.10, and their dict-common.h.
+// From the headers of 3.8 to 3.10, and their dict-common.h.
 constexpr uint64_t object_body = 16;  // also ob_size, ma_used and a cell's contents
 constexpr uint64_t tuple_items = 24;
 constexpr uint64_t dict_keys = 32;
@@ -29,7 +29,7 @@ struct FunctionOffsets {
 };
 
 FunctionOffsets function_offsets(const Build& build) {
-  return build.minor == 9 ? FunctionOffsets{16, 48, 104} : FunctionOffsets{48, 72, 40};
+  return build.minor < 10 ? FunctionOffsets{16, 48, 104} : FunctionOffsets{48, 72, 40};
 }
 
 }  // namespace

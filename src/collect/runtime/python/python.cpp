@@ -2,6 +2,7 @@
 
 #include "runtime/interleave.hpp"
 #include "runtime/python/code_names.hpp"
+#include "runtime/python/live_check.hpp"
 #include "sandbox/wire.hpp"
 
 namespace wick::runtime::python {
@@ -27,8 +28,7 @@ class Interpreter : public Instance {
     };
     const bool has_anchors = objects_.build().layout.anchor != WICK_PYTHON_BY_COUNT;
     const Placement placement = has_anchors ? Placement::ByAddress : Placement::OnePerCall;
-    interleave(stack, status, {placement, std::cref(name_frame), unnamed_}, frames);
-    if (status == WICK_WALK_ROOT) status = stack.chain_status;
+    status = interleave(stack, status, {placement, std::cref(name_frame), unnamed_}, frames);
   }
 
   void forget_names() override {
@@ -46,23 +46,30 @@ class Interpreter : public Instance {
 
 class PythonImage : public Image {
  public:
-  explicit PythonImage(Result<Build> build) : build_(std::move(build)) {}
+  explicit PythonImage(Result<Build> build)
+      : build_(std::move(build)), is_trusted_(build_ && build_->is_known_release()) {}
 
   wick_runtime_kind kind() const override { return WICK_RUNTIME_PYTHON; }
   std::string_view label() const override { return "python"; }
 
   std::optional<wick_runtime> common_layout() const override {
-    if (!build_) return std::nullopt;
+    if (!build_ || !is_trusted_) return std::nullopt;
     return make_layout(WICK_RUNTIME_PYTHON, 0, build_->layout);
   }
 
   Result<std::unique_ptr<Instance>> attach(const Process& process) override {
     if (!build_) return Failure(build_.error());
+    if (!is_trusted_) {
+      Objects objects(*build_, process.memory);
+      TRY(check_layout(objects, process.base));
+      is_trusted_ = true;
+    }
     return std::make_unique<Interpreter>(*build_, process, code_names_);
   }
 
  private:
   Result<Build> build_;
+  bool is_trusted_;
   CodeNames code_names_;
 };
 

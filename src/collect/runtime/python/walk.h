@@ -11,9 +11,6 @@
 
 #define WICK_PYTHON_KEYS_TRIED 8
 
-// FRAME_OWNED_BY_CSTACK, and in 3.14 FRAME_OWNED_BY_INTERPRETER.
-#define WICK_PYTHON_ENTRY_OWNER 3
-
 // The words of walk->runtime_state in a chain walk.
 enum {
   WICK_PYTHON_INTERPRETER,  // the next one to search; bit 0 is set once the walk has begun
@@ -36,6 +33,10 @@ WICK_INLINE int wick_python_step(struct wick_env* env, struct wick_walk* walk,
   if (!wick_python_within(layout->text, offset)) return WICK_WALK_NOT_MINE;
   walk->runtime_state[0] = 1;
 
+  if (wick_python_within(layout->jit_entry, offset)) {
+    wick_emit(env, wick_chain_head(0, WICK_CHAIN_GLUE, 0));
+    return WICK_WALK_NOT_MINE;
+  }
   const __u64 bytes = wick_native_frame_bytes(env, walk, &code->rule);
   const int in_loop =
       wick_python_within(layout->loop, offset) || wick_python_within(layout->cold_loop, offset);
