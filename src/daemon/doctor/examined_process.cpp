@@ -35,7 +35,7 @@ Result<> find_mappings(ExaminedProcess& target) {
   for (std::filesystem::directory_iterator task(fmt::format("/proc/{}/task", target.pid), error);
        !error && task != end && target.mappings.empty(); task.increment(error)) {
     target.tid = parse_integer<uint32_t>(task->path().filename().native()).value_or(target.pid);
-    target.mappings = TRY(process::read_code_mappings(target.tid));
+    target.mappings = TRY(process::read_code_and_executable(target.tid));
   }
   if (error) return system_failure(error.value(), "cannot list its threads");
   return {};
@@ -49,8 +49,7 @@ bool is_32_bit(ExaminedProcess& target) {
 // `number` tells the file from the process's others.
 Result<sampler::Inspection> inspect_mapped(ExaminedProcess& target,
                                            const process::CodeMapping& mapping, uint32_t number) {
-  auto file =
-      sandbox::handle_through_proc(target.tid, process::map_files_link(mapping.start, mapping.end));
+  auto file = sandbox::handle_through_proc(target.tid, mapping.link);
   if (!file) {
     const Fd root = TRY(sandbox::handle_through_proc(target.tid, "root"));
     file = TRY(target.reader.locate(root.get(), mapping.path));
@@ -76,7 +75,7 @@ Finding examine_runtime(ExaminedProcess& target, runtime::Image& image,
             "Try again once it has started."};
   }
   // The runtime's own message holds the remedy.
-  return {Severity::Problem, "runtime", found + ", but keeps only its native frames",
+  return {Severity::Problem, "runtime", target.title + " keeps only its native frames",
           "Because " + instance.error().message + "."};
 }
 

@@ -18,17 +18,18 @@ const char* fix_for_status(WalkStatus status) {
       return "They are deeper than Wick keeps. The leaf end is right, and so is self time.";
     case WalkStatus::NoUnwindInfo:
       return "Build that code with -fasynchronous-unwind-tables or -fno-omit-frame-pointer. For a "
-             "JIT, "
-             "turn on its frame pointers, as `wick run` does.";
+             "JIT, turn on its frame pointers.";
     case WalkStatus::TableNotReady:
       return "This passes once the agent has seen the code. If `wick status` shows it too, give "
-             "the agent "
-             "more CPU or memory.";
+             "the agent more CPU or memory.";
     case WalkStatus::UnreadableStack:
       return "Its stack is swapped out, or it switches stacks in a way that its tables do not "
              "describe.";
     case WalkStatus::UnreadableRuntimeFrame:
-      return "The runtime's frames are not laid out as expected. Start it with `wick run`.";
+      return "The runtime's frames are not laid out as expected.";
+    case WalkStatus::UnreadRuntime:
+      return "They hold none of the program's own functions. The finding about its runtime, or the "
+             "agent's log, says why.";
     case WalkStatus::Process32Bit:
       return "Only its kernel frames are walked. Use a 64-bit build.";
     default:
@@ -63,8 +64,11 @@ void StackReview::add(const Profile& profile) {
     const auto count =
         static_cast<uint64_t>(sample.value / std::max<int64_t>(profile.value_type.period, 1));
     if (sample.context.status != WalkStatus::Whole) marks_[sample.context.status] += count;
+    // Advice on symbols would not bring the program's functions.
+    if (sample.context.status == WalkStatus::UnreadRuntime) continue;
     note_lines(profile, sample, count);
     for (const FrameId id : profile.stack(sample)) {
+      if (profile.name(id) == heap_frames_marker.name) without_heap_frames_ += count;
       if (!profile.frames[id].is_unnamed) continue;
       const FrameText frame = profile.text(id);
       Unnamed& unnamed =
@@ -132,6 +136,12 @@ std::vector<Finding> StackReview::findings() const {
          fmt::format("{:.0f}% of its stacks are marked {}", share, walk_marker(ending)),
          fix_for_status(ending)});
   }
+  if (const double share = percent_of(without_heap_frames_, quality_.samples);
+      share >= notable_percent) {
+    findings.push_back({Severity::Warning, "stacks",
+                        fmt::format("{:.0f}% of its stacks lack a virtual thread's callers", share),
+                        "Wick reads those from JDK 21 on."});
+  }
   if (findings.empty()) {
     findings.push_back({Severity::Ok, "stacks",
                         fmt::format("{:.0f}% of its stacks are whole", quality_.whole_percent())});
@@ -144,7 +154,7 @@ std::vector<Finding> StackReview::findings() const {
                         fmt::format("{:.0f}% of its frames are in {}, with no name", share, source),
                         unnamed.fix});
   }
-  if (findings.size() == about_stacks) {
+  if (findings.size() == about_stacks && !marks_.contains(WalkStatus::UnreadRuntime)) {
     findings.push_back({Severity::Ok, "names",
                         fmt::format("{:.0f}% of its frames are named", quality_.named_percent())});
   }

@@ -38,6 +38,7 @@ class StackReview {
   std::vector<Finding> about_inlining() const;
 
   status::Quality quality_;
+  uint64_t without_heap_frames_ = 0;
   std::map<WalkStatus, uint64_t> marks_;
   std::map<std::string, Unnamed> nameless_;   // by file or placeholder
   std::map<std::string, Lineless> lineless_;  // by file

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "profile/builder.hpp"
+#include "profile/markers.hpp"
 #include "query/functions/names.hpp"
 #include "query/heading.hpp"
 #include "query/source.hpp"
@@ -175,6 +176,15 @@ void Subject::describe(Site& site) const {
 }
 
 std::vector<std::string> Subject::warnings() const {
+  const auto is_unread = [this](const Sample& sample) {
+    return sample.depth > 1 &&
+           profile_.name(profile_.stack(sample)[1]) == walk_marker(WalkStatus::UnreadRuntime);
+  };
+  if (std::ranges::any_of(profile_.samples, is_unread)) {
+    return {
+        "some samples are from a runtime that Wick cannot read, and lack the program's own "
+        "functions; `wick doctor --pid PID` says why"};
+  }
   if (functions().has_own()) return {};
   if (options_.own)
     return {"--own matches no function's name or path, so libraries take their place"};
