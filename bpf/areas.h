@@ -134,3 +134,47 @@ __noinline int look_up_area(__u64 address) {
   }
   return AREA_UNKNOWN;
 }
+
+// A JIT that maps its code twice does so through a shared file, which is no program.
+static __always_inline int has_private_file(const struct area* area) {
+  return area->file && !(area->flags & (VM_MAYSHARE | VM_HUGETLB));
+}
+
+static __always_inline void note_neighbour(const struct wick_env* env, int result,
+                                           struct wick_neighbour* neighbour) {
+  const struct area* area = &env->area;
+  const int is_its =
+      result == AREA_FOUND && area->file == env->file_above && has_private_file(area);
+  neighbour->base = is_its ? area->start - area->file_offset : 0;
+  neighbour->is_touching_code =
+      (area->flags & VM_EXEC) && (area->start == env->hole.end || area->end == env->hole.start);
+}
+
+static __always_inline __u64 find_moved_text(struct wick_env* env) {
+  int result = look_up_area(env->hole.end);
+  if (result == AREA_NONE) result = look_up_area(env->area.next);
+  env->file_above = env->area.file;
+  note_neighbour(env, result, &env->above);
+  if (env->above.base == 0 || env->above.base >= env->hole.end) return 0;
+  note_neighbour(env, look_up_area(env->hole.start - 1), &env->below);
+  if (env->below.base == 0) note_neighbour(env, look_up_area(env->above.base), &env->below);
+  return wick_moved_text_base(&env->below, env->hole.start, &env->above);
+}
+
+// As look_up_area, but code that was moved off its file is given that file again.
+static __always_inline int look_up_code(struct wick_env* env, __u64 address) {
+  const int result = look_up_area(address);
+  if (result != AREA_FOUND || !(env->area.flags & VM_EXEC) || has_private_file(&env->area)) {
+    return result;
+  }
+  env->hole = env->area;
+  const __u64 base = find_moved_text(env);
+  env->area = env->hole;
+  env->leaf_slots = 0;
+  if (base != 0) {
+    env->area.file = env->file_above;
+    env->area.file_offset = env->area.start - base;
+    env->area.flags = VM_EXEC;
+  }
+  return AREA_FOUND;
+}

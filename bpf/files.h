@@ -2,6 +2,7 @@
 // Identifies mapped files, and tells the agent about each one once.
 #pragma once
 
+#include "areas.h"
 #include "paths.h"
 
 static __always_inline __u64 modified_ns(struct inode* inode) {
@@ -51,8 +52,7 @@ static __always_inline void identify_file(struct wick_env* env, struct file* fil
 
 // Sets env->file_key for env->area. Zero if no file holds that area's code.
 static __always_inline int identify_area(struct wick_env* env) {
-  // A JIT that maps its code twice does so through a shared file, which is no program.
-  if (env->area.file && !(env->area.flags & VM_MAYSHARE)) {
+  if (has_private_file(&env->area)) {
     identify_file(env, env->area.file);
     return 1;
   }

@@ -13,6 +13,7 @@
 #define PF_KTHREAD 0x200000
 #define VM_EXEC 0x4
 #define VM_MAYSHARE 0x80
+#define VM_HUGETLB 0x400000
 #define AT_EXECFN 31
 #define I_CTIME_QUERIED 0x80000000u
 

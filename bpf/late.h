@@ -25,8 +25,9 @@ static __always_inline int may_copy_stack(struct wick_env* env) {
 // Sends the area at the address if it holds code.
 __noinline int send_mapping(__u64 address) {
   struct wick_env* env = get_env();
-  const int result = look_up_area(address);
-  if (!env || result != AREA_FOUND || !(env->area.flags & VM_EXEC)) return result;
+  if (!env) return AREA_UNKNOWN;
+  const int result = look_up_code(env, address);
+  if (result != AREA_FOUND || !(env->area.flags & VM_EXEC)) return result;
   if (identify_area(env)) announce_file((__u64)env->area.file);
   struct wick_late_mapping_record* record = bpf_ringbuf_reserve(&records, sizeof *record, 0);
   if (!record) return AREA_UNKNOWN;

@@ -8,6 +8,7 @@
 #include "kernel_types.h"
 #include "runtime/layout.h"
 #include "wick/abi.h"
+#include "wick/moved_text.h"
 #include "wick/table.h"
 
 #define MAPLE_RANGE_PIVOTS 15
@@ -88,6 +89,9 @@ struct wick_env {
   __u8 copied[STACK_COPY_BYTES + HEAP_COPY_BYTES];
 
   struct area area;
+  struct area hole;  // see look_up_code, for these three
+  struct wick_neighbour below, above;
+  struct file* file_above;
   __u64 tree_node;
   __u64 tree_last;
   __u64 leaf_last;
@@ -97,6 +101,7 @@ struct wick_env {
   struct wick_chunk_key chunk_key;
   struct wick_chunk chunk;
   struct wick_code code;
+  __u64 text[WICK_TEXT_WORDS];
   __u64 asked_address;  // see wick_runtime_step
   struct wick_late_walk_record late;
   struct wick_runtime runtime;
@@ -218,6 +223,14 @@ struct {
   __type(key, __u32);
   __type(value, struct wick_runtime);
 } file_runtimes SEC(".maps");
+
+// By wick_generated_key.
+struct {
+  __uint(type, BPF_MAP_TYPE_LRU_HASH);
+  __uint(max_entries, WICK_MAX_GENERATED_RULES);
+  __type(key, __u64);
+  __type(value, struct wick_rule);
+} generated_rules SEC(".maps");
 
 // Processes that were in scope when the agent started. The agent sets the size.
 struct {

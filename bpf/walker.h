@@ -21,7 +21,7 @@ WICK_INLINE void wick_emit(struct wick_env* env, __u64 word) {
 __noinline int learn_mapping(__u64 address) {
   struct wick_env* env = get_env();
   if (!env) return WICK_WALK_NEEDS_TABLE;
-  const int result = look_up_area(address);
+  const int result = look_up_code(env, address);
   if (result == AREA_UNKNOWN) return WICK_WALK_NEEDS_TABLE;
   if (result != AREA_FOUND || !(env->area.flags & VM_EXEC)) return WICK_WALK_BAD_ADDRESS;
 
@@ -71,6 +71,19 @@ __noinline int learn_rule(__u32 file_id, __u64 offset) {
   return WICK_WALK_MORE;
 }
 
+// Likewise for code that no file holds.
+__noinline int learn_generated_rule(__u64 address) {
+  struct wick_env* env = get_env();
+  if (!env || bpf_probe_read_user(env->text, sizeof env->text, (void*)address) != 0) {
+    return WICK_WALK_MORE;
+  }
+  const __u64 key = wick_generated_key(address, env->text);
+  const struct wick_rule* rule = bpf_map_lookup_elem(&generated_rules, &key);
+  if (!rule) return WICK_WALK_NEEDS_TABLE;
+  env->code.rule = *rule;
+  return WICK_WALK_MORE;
+}
+
 // Fills env->code. What is remembered is found without another call, since with today's
 // mitigations a return costs as much as the rest of a frame. WICK_WALK_BAD_ADDRESS if the mapping
 // is not a recent one.
@@ -85,6 +98,8 @@ __noinline int find_code(__u64 address) {
                                           : wick_frame(WICK_FRAME_ANONYMOUS, address);
   env->code.rule.kind = WICK_RULE_UNKNOWN;
   env->code.in_runtime = mapping->file.holds_runtime;
+  if (mapping->file.id == 0 && wick_infers_rules(&env->runtime))
+    return learn_generated_rule(address);
   if (!mapping->file.has_tables || recall_rule(&env->code)) return WICK_WALK_MORE;
   return learn_rule(mapping->file.id, offset);
 }

@@ -9,6 +9,7 @@
 #define WICK_MAX_FILES 4096
 #define WICK_MAX_RUNTIME_FILES 256
 #define WICK_MAX_RUNTIME_PROCESSES 2048
+#define WICK_MAX_GENERATED_RULES 2048
 #define WICK_MAX_SEEDED_PROCESSES 32768
 #define WICK_MAX_THREADS 32768
 #define WICK_WAIT_SLOTS 8192
@@ -52,6 +53,14 @@ struct wick_file {
   __u16 has_tables;
   __u16 holds_runtime;
 };
+
+// Generated code is known by its address and its next bytes, so a rule does not outlive it.
+#define WICK_TEXT_WORDS 2
+WICK_INLINE __u64 wick_generated_key(__u64 address, const __u64* text) {
+  __u64 key = (address ^ address >> 32) * 0x9e3779b97f4a7c15ULL;
+  key = ((key ^ key >> 32) + text[0]) * 0x9e3779b97f4a7c15ULL;
+  return (key ^ key >> 32) + text[1];
+}
 
 // Ids are those of the agent's PID namespace.
 struct wick_process_key {

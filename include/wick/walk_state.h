@@ -49,7 +49,8 @@ enum wick_walk_status {
   WICK_WALK_BAD_ADDRESS,
   WICK_WALK_32_BIT,
   WICK_WALK_BAD_RUNTIME_FRAME,
-  WICK_WALK_NOT_MINE,  // from a runtime's walker only
+  WICK_WALK_UNREAD_RUNTIME,  // from the agent only
+  WICK_WALK_NOT_MINE,        // from a runtime's walker only
 };
 
 // Most frames never use a register that their callee saved, so it is read only when needed.

@@ -3,6 +3,7 @@
 import functools
 import os
 import pathlib
+import re
 import shutil
 import subprocess
 
@@ -15,6 +16,16 @@ def toolchains(name):
     """Debian's, and another one if PATH has it."""
     found = {os.path.realpath(path): path for path in (shutil.which(name), f"/usr/bin/{name}")}
     return sorted(found.values())
+
+
+def patch_export(path, symbol, change):
+    """Overwrites the start of an exported variable with what `change` makes of its first KiB."""
+    listing = subprocess.check_output(["objdump", "-T", path], text=True)
+    address = int(re.search(rf"^(\w+) .* {symbol}$", listing, re.MULTILINE)[1], 16)
+    dump = ["objdump", "-sF", f"--start-address={address}", f"--stop-address={address + 4}", path]
+    offset = int(re.search(r"file offset: (\w+)", subprocess.check_output(dump, text=True))[1], 16)
+    with open(path, "r+b") as file:
+        os.pwrite(file.fileno(), change(os.pread(file.fileno(), 1024, offset)), offset)
 
 
 class Builds:

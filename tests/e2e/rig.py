@@ -13,6 +13,7 @@ REPOSITORY = pathlib.Path(__file__).resolve().parents[2]
 BUILD = pathlib.Path(os.environ.get("WICK_BUILD_DIR", REPOSITORY / "build")).resolve()
 WICK = str(pathlib.Path(os.environ.get("WICK_TEST_PROGRAM", BUILD / "wick")).resolve())
 RATE = 997
+UNREAD = "[incomplete: runtime not read]"
 NEW_NAMESPACE = ("unshare", "--pid", "--fork", "--mount-proc", "--kill-child")
 
 

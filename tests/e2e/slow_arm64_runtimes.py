@@ -58,9 +58,7 @@ def javascript(name, arguments, check, milliseconds=60000, **options):
     def check_pprof(pprof, process, _):
         by_name, by_line = node_checks.read_pprof(pprof)
         by_name = by_name.of(process)
-        # WebAssembly has no names on any processor.
-        unnamed = ("[node]",) if name == "wasm" else node_programs.UNNAMED
-        require_whole_and_named(by_name, node_programs.named_share(by_name, unnamed))
+        require_whole_and_named(by_name, node_programs.named_share(by_name))
         check(by_name, by_line.where(lambda stack: stack[0].split()[0] == process))
 
     return Case(name, arguments, check_pprof, milliseconds, **options)

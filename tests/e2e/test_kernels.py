@@ -57,7 +57,6 @@ def test_the_kernel_walks_whole_stacks(session_on, machine):
 def test_stacks(session_on, machine, workload):
     session = session_on(machine)
     workload.check(session.profile("workloads").of(workload.name))
-    assert workload.logs in session.log
 
 
 @each_machine

@@ -101,12 +101,25 @@ def test_a_deeper_stack_keeps_its_leaf_and_is_marked(build):
     assert max(map(len, profile.stacks)) == 1000
 
 
-def test_generated_code_is_crossed_by_its_frame_pointer(build):
-    profile_of(build.native("generated.c")).require(0.99, "main", "[anonymous]", "spin")
+def test_a_fibre_is_rooted_where_it_began(build):
+    program = build.native("fibre.cpp", "-lboost_context", compiler="g++")
+    profile_of(program, seconds=0.3).require(0.99, "fibre", "make_fcontext", "...", "spin")
+
+
+@pytest.mark.parametrize("part", [[], ["middle"]], ids=str)
+@pytest.mark.parametrize("flags", [[], ["-no-pie"], ["-Wl,-z,max-page-size=0x200000"]], ids=str)
+def test_code_that_was_moved_to_anonymous_memory(build, flags, part):
+    profile = profile_of(build.native("moved.c", *flags), *part, seconds=0.3)
+    profile.require(0.99, "_start", "...", "main", "serve", "spin")
+
+
+@pytest.mark.parametrize("way", [[], ["frameless"]], ids=str)
+def test_generated_code_is_crossed(build, way):
+    profile_of(build.native("generated.c"), *way).require(0.99, "main", "[anonymous]", "spin")
 
 
 def test_a_stack_that_cannot_be_finished_is_counted_and_marked(build):
-    profile = profile_of(build.native("generated.c"), "frameless")
+    profile = profile_of(build.native("generated.c"), "lost")
     assert profile.share("generated", "[incomplete: no unwind information]", "[anonymous]") > 0.99
     assert profile.where(is_whole).total == 0
 

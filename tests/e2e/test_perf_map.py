@@ -83,6 +83,7 @@ def test_a_huge_map_is_read_from_its_end(jit):
     "entry, name",
     [
         ("JS:*get total /my app/cart.js:12:3", "get total (cart.js)"),
+        ("JS:o*order /app/cart.js:1:1", "order (cart.js)"),
         ("JS:~ file:///app/server.mjs:1:1", "(anonymous) (server.mjs)"),
         ("int com.shop.Cart.total(java.util.List, int)", "com.shop.Cart.total"),
         ("py::Cart.total:/app/cart.py", "Cart.total (cart.py)"),

@@ -1,5 +1,6 @@
 """Unpacks Debian's packages of any release and processor, and leaves the machine's own alone."""
 
+import os
 import pathlib
 import subprocess
 
@@ -15,6 +16,13 @@ def mirror():
     return found[0]
 
 
+def make_links_relative(tree):
+    for link in tree.rglob("*"):
+        if link.is_symlink() and (target := link.readlink()).is_absolute():
+            link.unlink()
+            link.symlink_to(os.path.relpath(tree / target.relative_to("/"), link.parent))
+
+
 class Archive:
     """An apt with lists of its own in `folder`, to which nothing is installed."""
 
@@ -23,9 +31,8 @@ class Archive:
         for name in ("lists/partial", "archives/partial", "empty"):
             (self.folder / name).mkdir(parents=True)
         (self.folder / "status").touch()
-        (self.folder / "sources.list").write_text(
-            f"deb [signed-by={KEYRING}] {mirror()} {release} main\n"
-        )
+        self.place = f"[signed-by={KEYRING}] {mirror()} {release} main\n"
+        (self.folder / "sources.list").write_text(f"deb {self.place}")
         settings = {
             "APT::Architecture": processor,
             "APT::Architectures": processor,
@@ -62,6 +69,17 @@ class Archive:
         only_download = ["-qq", "--download-only", "--no-install-recommends"]
         self.run("apt-get", "install", *only_download, *packages)
         self.extract(into, ())
+
+    def upstream_source(self, package):
+        """The folder that it is unpacked in, without Debian's changes."""
+        (self.folder / "sources.list").write_text(f"deb-src {self.place}")
+        self.run("apt-get", "update", "-qq", "--error-on=any")
+        self.run("apt-get", "source", "-qq", "--download-only", package)
+        (archive,) = self.folder.glob("archives/*.orig.tar.xz")
+        (self.folder / "source").mkdir()
+        unpack = ["tar", "-xf", archive, "--strip-components=1", "-C", self.folder / "source"]
+        subprocess.run(unpack, check=True)
+        return self.folder / "source"
 
     def extract(self, into, only):
         into.mkdir(parents=True, exist_ok=True)

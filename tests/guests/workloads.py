@@ -25,7 +25,6 @@ class Workload:
     check: Callable  # takes the process's Profile
     milliseconds: int = 250  # of CPU time
     only_on: str = ""
-    logs: str = ""  # what Wick must say of it
     is_marked: bool = False  # on purpose, so it does not count towards the share of whole stacks
 
 
@@ -157,6 +156,7 @@ def go_workloads(go, prefix):
 
 FRAMES = c("frames.c", NO_FRAME_POINTERS)
 IN_HANDLER = mostly("main", "take_signals", "interrupted", "...", "on_signal", within=["on_signal"])
+THROUGH_GENERATED = mostly("main", "[anonymous]", "spin", within=["spin"])
 IN_KERNEL = mostly("main", "read_zeros", "read", "...", "vfs_read [k]", within=["vfs_read [k]"])
 IN_PLT = mostly("main", "call_library", least=0.9, sometimes=["call_library", "rand_r@plt"])
 REALIGNED = mostly("main", "large_frame", "realigned", "spin", within=["spin"])
@@ -180,10 +180,10 @@ ALL = [
     Workload("threads", FRAMES, "threads", mostly(least=0.95)),
     Workload("deep", FRAMES, "deep 200", mostly("main", *["descend"] * 200, within=["spin"])),
     Workload("coroutine", c("coroutine.c"), "", mostly("task", "spin", within=["spin"])),
-    Workload(
-        "generated", c("generated.c"), "", mostly("main", "[anonymous]", "spin", within=["spin"])
-    ),
-    Workload("frameless", c("generated.c"), "frameless", always_marked, is_marked=True),
+    Workload("generated", c("generated.c"), "", THROUGH_GENERATED),
+    Workload("frameless", c("generated.c"), "frameless", THROUGH_GENERATED),
+    Workload("moved", c("moved.c"), "middle", mostly("main", "serve", "spin", within=["spin"])),
+    Workload("lost", c("generated.c"), "lost", always_marked, is_marked=True),
     Workload(
         "python",
         Programs.python,
@@ -201,11 +201,10 @@ ALL = [
     Workload(
         "node",
         Programs.node,
-        f"--perf-basic-prof -e {shlex.quote(IN_JAVASCRIPT)}",
+        f"-e {shlex.quote(IN_JAVASCRIPT)}",
         mostly("node::Start", "...", "hot ([eval])", within=["hot ([eval])"]),
         milliseconds=2500,
         only_on="arm64",
-        logs="keeps only its native frames: V8 10.2 is not that of Node.js 20",
     ),
 ]
 for number, compiler in enumerate(toolchains("go")):

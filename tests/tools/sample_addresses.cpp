@@ -54,7 +54,7 @@ class AddressLog : public sampler::Sink {
         offsets.push_back(elf::FileOffset{frame & WICK_FRAME_OFFSET_MASK});
       std::vector<json> names(offsets.size(), json::array());
       symbolizer.symbolize(
-          {file->fd.get(), file->identity, file->path, file->root ? file->root->get() : -1},
+          {file->fd.get(), file->identity, file->path, file->root ? file->root->top.get() : -1},
           offsets, [&](size_t index, std::span<const FrameText> found) {
             for (const FrameText& frame : found) {
               names[index].push_back(

@@ -9,5 +9,5 @@ find_path(WICK_DEMANGLE_INCLUDE llvm/Demangle/ItaniumDemangle.h HINTS ${llvm_pre
 pkg_check_modules(DEBUGINFO REQUIRED IMPORTED_TARGET libdeflate liblzma libzstd zlib)
 
 wick_module(debuginfo PUBLIC wick_elf wick_profile
-            PRIVATE PkgConfig::DEBUGINFO ${WICK_DEMANGLE_LIBRARY})
+            PRIVATE wick_formats PkgConfig::DEBUGINFO ${WICK_DEMANGLE_LIBRARY})
 target_include_directories(wick_debuginfo SYSTEM PRIVATE ${WICK_DEMANGLE_INCLUDE})

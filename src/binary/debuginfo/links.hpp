@@ -31,4 +31,9 @@ inline bool has_dwarf(const elf::ElfFile& file) {
   return dwarf_section(file, "info") != nullptr;
 }
 
+// A .dwo file, or a package of them.
+inline bool is_split(const elf::ElfFile& file) {
+  return !has_dwarf(file) && dwarf_section(file, "info.dwo") != nullptr;
+}
+
 }  // namespace wick::debuginfo

@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include <array>
+#include <set>
 
 #include "base/time.hpp"
 #include "debuginfo/demangle.hpp"
@@ -13,6 +14,7 @@
 #include "debuginfo/symbol_index.hpp"
 #include "elf/eh_frame.hpp"
 #include "elf/go_table.hpp"
+#include "formats/spelling/folded.hpp"
 
 namespace wick::debuginfo {
 namespace {
@@ -33,6 +35,15 @@ std::optional<uint32_t> checksum(const elf::ElfFile& file) {
     crc = crc32_z(crc, block.data(), read_at(file.fd(), offset, block));
   }
   return crc;
+}
+
+// Its twins then include itself. It has none if all of them are shown alike, as constructors are.
+FoundSymbol as_shown(const FoundSymbol& symbol) {
+  FoundSymbol shown{display_name(symbol.name)};
+  std::set<std::string> names = {shown.name};
+  for (const std::string& twin : symbol.twins) names.insert(display_name(twin));
+  if (names.size() > 1) shown.twins.assign(names.begin(), names.end());
+  return shown;
 }
 
 }  // namespace
@@ -66,7 +77,7 @@ struct Resolver::Kept {
 class Resolver::Lookup {
  public:
   Lookup(Resolver& resolver, const Question& question, Kept& binary)
-      : resolver_(resolver), binary_(binary) {
+      : resolver_(resolver), question_(question), binary_(binary) {
     if (!binary.go) binary.go = elf::GoTable::open(binary.file);
     for (const int fd : question.companions) {
       if (Kept* companion = resolver.keep(fd)) companions_.push_back(companion);
@@ -78,7 +89,8 @@ class Resolver::Lookup {
   }
 
   // One for each of the first `offsets`, as Resolver::answer describes.
-  std::vector<Answer> answer(std::span<const elf::FileOffset> offsets) {
+  std::vector<Answer> answer() {
+    const std::vector<elf::FileOffset>& offsets = question_.offsets;
     std::vector<Answer> answers;
     std::vector<elf::Address> native;
     for (const auto offset : offsets) {
@@ -91,8 +103,17 @@ class Resolver::Lookup {
     const SymbolsByAddress symbols = find_symbols(native);
     const SteadyTime deadline = steady_now() + max_reading_time;
     for (size_t index = 0; index < answers.size(); ++index) {
-      if (answers[index].frames.empty()) name_native(answers[index], offsets[index], symbols);
-      if (finder_ && steady_now() > deadline) answers.resize(index + 1);
+      Answer& answer = answers[index];
+      if (!answer.frames.empty()) continue;
+      if (const FoundSymbol& symbol = symbols.at(answer.address); symbol.twins.empty()) {
+        name_native(answer, offsets[index], symbol);
+      } else {
+        answer.frames = {{name_folded(symbol, index)}};
+      }
+      if (!finder_) continue;
+      if (finder_->missing_split() != question_.sought_split)
+        answer.missing_split = bounded_name(finder_->missing_split());
+      if (!answer.missing_split.empty() || steady_now() > deadline) answers.resize(index + 1);
     }
     if (finder_) resolver_.charge(*source_, (indexed_units() - units_before_) * unit_index_bytes);
     return answers;
@@ -101,10 +122,23 @@ class Resolver::Lookup {
  private:
   using SymbolsByAddress = std::map<elf::Address, FoundSymbol>;
 
-  void name_native(Answer& answer, elf::FileOffset offset, const SymbolsByAddress& symbols) {
+  // It has no lines, since they may be those of another of the functions.
+  std::string name_folded(const FoundSymbol& symbol, size_t index) {
+    const auto call = index < question_.calls.size() && source_ != nullptr
+                          ? binary_.file.address_of(question_.calls[index])
+                          : std::nullopt;
+    const std::string callee = call ? finder().callee_at(*call) : "";
+    // It may be another, which has gone on to this code with a jump.
+    return std::ranges::count(symbol.twins, callee) != 0
+               ? callee
+               : formats::spelling::folded_name(symbol.twins);
+  }
+
+  void name_native(Answer& answer, elf::FileOffset offset, const FoundSymbol& found) {
     const elf::Address address = answer.address;
-    auto [symbol, begin, end] = symbols.at(address);
-    answer.frames = dwarf_frames(address, symbol.empty());
+    auto [symbol, begin, end, twins] = found;
+    answer.frames = source_ != nullptr ? finder().frames_at(address, symbol.empty())
+                                       : std::vector{SourceFrame{}};
     std::string& name = answer.frames.front().name;
     // The symbol wins: it is the public name, and it is the same with or without DWARF.
     if (!symbol.empty()) name = std::move(symbol);
@@ -135,6 +169,7 @@ class Resolver::Lookup {
 
   Kept* find_debug_file() {
     for (Kept* candidate : companions_) {
+      if (is_split(candidate->file)) continue;
       if (!binary_.build_id.empty() && !candidate->build_id.empty()) {
         if (binary_.build_id == candidate->build_id) return candidate;
       } else if (binary_.link) {
@@ -167,23 +202,28 @@ class Resolver::Lookup {
   }
 
   size_t indexed_units() const {
-    return source_->dwarf->units.size() + (alt_ != nullptr ? alt_->dwarf->units.size() : 0);
+    size_t count = 0;
+    for (const Kept* each : {source_, alt_, split_})
+      count += each != nullptr ? each->dwarf->units.size() : 0;
+    return count;
   }
 
-  std::vector<SourceFrame> dwarf_frames(elf::Address address, bool name_outermost) {
-    if (source_ == nullptr) return {SourceFrame{}};
+  dwarf::FrameFinder& finder() {
     if (!finder_) {
+      Scratch& scratch = resolver_.scratch_;
       for (Kept* other : companions_) {
         if (source_->alt && other->build_id == source_->alt->build_id) alt_ = other;
+        if (is_split(other->file)) split_ = other;
       }
-      Scratch& scratch = resolver_.scratch_;
+      if (split_ != nullptr)
+        split_file_.emplace(split_->file.fd(), dwarf_index(*split_), scratch, nullptr);
       if (alt_ != nullptr) alt_file_.emplace(alt_->file.fd(), dwarf_index(*alt_), scratch, nullptr);
       file_.emplace(source_->file.fd(), dwarf_index(*source_), scratch,
                     alt_file_ ? &*alt_file_ : nullptr);
-      finder_.emplace(*file_);
+      finder_.emplace(*file_, split_file_ ? &*split_file_ : nullptr);
       units_before_ = indexed_units();
     }
-    return finder_->frames_at(address, name_outermost);
+    return *finder_;
   }
 
   std::optional<SymbolTable> full_table() {
@@ -223,25 +263,29 @@ class Resolver::Lookup {
       shown[address] = {std::move(name)};
     }
     const auto symbols = find(sorted);
-    std::string name;
+    FoundSymbol last;
     for (size_t index = 0; index < sorted.size(); ++index) {
       const FoundSymbol& symbol = symbols[index];
-      if (index == 0 || symbol.name != symbols[index - 1].name) name = display_name(symbol.name);
-      shown.try_emplace(sorted[index], FoundSymbol{name, symbol.begin, symbol.end});
+      if (index == 0 || symbol.name != symbols[index - 1].name) last = as_shown(symbol);
+      shown.try_emplace(sorted[index],
+                        FoundSymbol{last.name, symbol.begin, symbol.end, last.twins});
     }
     return shown;
   }
 
   Resolver& resolver_;
+  const Question& question_;
   Kept& binary_;
   std::vector<Kept*> companions_;
   Kept* debug_file_ = nullptr;
   Kept* source_ = nullptr;  // of DWARF
   Kept* alt_ = nullptr;
+  Kept* split_ = nullptr;
   NamesByAddress jump_targets_;
   std::pair<elf::Address, elf::Address> unnamed_;  // the last function that had no name
   std::optional<elf::ElfFile> mini_;
   std::optional<dwarf::File> alt_file_;
+  std::optional<dwarf::File> split_file_;
   std::optional<dwarf::File> file_;
   std::optional<dwarf::FrameFinder> finder_;
   size_t units_before_ = 0;
@@ -278,8 +322,7 @@ void Resolver::trim_small_files() {
 }
 
 std::vector<Answer> Resolver::try_to_answer(const Question& question) {
-  if (Kept* binary = keep(question.fd))
-    return Lookup(*this, question, *binary).answer(question.offsets);
+  if (Kept* binary = keep(question.fd)) return Lookup(*this, question, *binary).answer();
   std::vector<Answer> answers;
   answers.reserve(question.offsets.size());
   for (const auto offset : question.offsets) {

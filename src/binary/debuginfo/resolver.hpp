@@ -23,6 +23,7 @@ struct Answer {
   // Outermost first, and never empty. Only the first name can be missing.
   std::vector<SourceFrame> frames;
   Reach reach;
+  std::string missing_split;  // the path of a .dwo file that would give more frames
 };
 
 struct Question {
@@ -32,6 +33,9 @@ struct Question {
   std::vector<elf::FileOffset> offsets;
   bool use_dwarf = true;
   bool is_vdso = false;
+  // None, or for each offset the call that led there, which tells functions of one code apart.
+  std::vector<elf::FileOffset> calls;
+  std::string sought_split;  // is among the companions, or cannot be had
 };
 
 class Resolver {
@@ -40,6 +44,7 @@ class Resolver {
   ~Resolver();
 
   // Answers for the first offsets: at least one, and all unless reading DWARF has taken too long.
+  // One that misses a split unit is the last.
   // It fails for a file whose indexes alone overfill the scratch file.
   [[nodiscard]] Result<std::vector<Answer>> answer(const Question& question);
 

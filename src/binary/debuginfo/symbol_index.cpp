@@ -45,6 +45,32 @@ std::string best_alias(std::span<const Alias> aliases) {
   return best ? std::get<std::string>(*best) : std::string();
 }
 
+// An alias that someone wrote is weak, reserved or a variant of the name, as `open64` is. Anything
+// else with the same code is another function, which a compiler or linker has folded in.
+bool is_twin(std::string_view name, const Alias& alias, std::string_view other) {
+  if (name.empty() || other.empty() || ELF64_ST_TYPE(alias.symbol.st_info) != STT_FUNC)
+    return false;
+  const auto is_mangled = [](auto text) {
+    return text.starts_with("_Z") || text.starts_with("_R");
+  };
+  if (is_mangled(name) && is_mangled(other)) return name != other;
+  return ELF64_ST_BIND(alias.symbol.st_info) != STB_WEAK && !name.starts_with('_') &&
+         !other.starts_with('_') && !name.ends_with(other) && !other.ends_with(name) &&
+         !name.starts_with(other) && !other.starts_with(name);
+}
+
+std::vector<std::string> twins_of(const std::string& name, std::span<const Alias> aliases) {
+  std::vector<std::string> twins;
+  if (aliases.size() == 1) return twins;
+  for (const Alias& alias : aliases) {
+    std::string other(undecorated(alias.table->name(alias.symbol)));
+    const bool is_weak = ELF64_ST_BIND(alias.symbol.st_info) == STB_WEAK;
+    if (other == name && is_weak && !name.starts_with("_Z")) return {};
+    if (is_twin(name, alias, other)) twins.push_back(std::move(other));
+  }
+  return twins;
+}
+
 // Without unwind tables, an unsized function reaches to the next symbol. That holds only if no
 // symbol was stripped, and not for local ones: the C runtime's precede any code at all.
 bool reaches(const Alias& alias, elf::Address address) {
@@ -123,11 +149,14 @@ FoundSymbol find_symbol(SymbolReader& reader, std::span<const SymbolTable> table
     return {{}, longest.key + std::max(longest.size, 1U), next};
   }
   FoundSymbol found{best_alias(inside)};
+  found.twins = twins_of(found.name, inside);
   const bool is_plain = std::ranges::all_of(nearest, [&](const Alias& alias) {
     return alias.symbol.st_size == longest.size || alias.symbol.st_size == 0;
   });
   if (found.name.empty() || !is_plain || address - longest.key >= longest.size) return found;
-  return {std::move(found.name), longest.key, std::min(next, longest.key + longest.size)};
+  found.begin = longest.key;
+  found.end = std::min(next, longest.key + longest.size);
+  return found;
 }
 
 void link_enclosing(std::span<IndexedSymbol> sorted) {

@@ -33,6 +33,7 @@ struct FoundSymbol {
   // the same function. The range may be empty.
   elf::Address begin = 0;
   elf::Address end = 0;
+  std::vector<std::string> twins;  // other functions that have been given the same code
 };
 
 class SymbolIndex {

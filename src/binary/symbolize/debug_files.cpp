@@ -5,6 +5,8 @@
 
 #include <climits>
 
+#include "base/text.hpp"
+
 namespace wick {
 
 template <>
@@ -82,8 +84,11 @@ std::string build_id_path(const std::string& id) {
 
 class DebugFiles::Search {
  public:
-  Search(DebugFiles& files, int root, const LastResort& last_resort)
-      : files_(files), root_(root), last_resort_(last_resort) {}
+  Search(DebugFiles& files, Folders folders, const LastResort& last_resort)
+      : files_(files),
+        root_(folders.root),
+        debug_folder_(folders.debug),
+        last_resort_(last_resort) {}
 
   std::vector<Fd> take() { return std::move(found_); }
 
@@ -138,7 +143,11 @@ class DebugFiles::Search {
 
   std::optional<DebugFile> open_place(const RootedPath& place) const {
     if (place.root < 0 || place.path.empty()) return std::nullopt;
-    return as_debug_file(files_.reader_.locate(place.root, place.path).value_or(Fd()));
+    constexpr std::string_view folder = "/usr/lib/debug/";
+    auto found = files_.reader_.locate(place.root, place.path);
+    if (!found && place.root == root_ && debug_folder_ >= 0 && place.path.starts_with(folder))
+      found = files_.reader_.locate(debug_folder_, place.path.substr(folder.size() - 1));
+    return as_debug_file(std::move(found).value_or(Fd()));
   }
 
   std::optional<DebugFile> fetch(const std::string& id) const {
@@ -147,6 +156,7 @@ class DebugFiles::Search {
 
   DebugFiles& files_;
   int root_;
+  int debug_folder_;
   const LastResort& last_resort_;
   Fd host_{open("/", O_PATH | O_CLOEXEC)};
   std::vector<Fd> found_;
@@ -169,17 +179,27 @@ std::optional<Headers> DebugFiles::headers_of(int handle) {
   return known_.insert(status->identity, std::move(found)).headers;
 }
 
-std::vector<Fd> DebugFiles::find(int binary, const std::string& path, int root,
+std::vector<Fd> DebugFiles::find(int binary, const std::string& path, Folders folders,
                                  const LastResort& last_resort) {
   const auto headers = headers_of(binary);
   if (!headers) return {};
-  Search search(*this, root, last_resort);
+  const int root = folders.root;
+  Search search(*this, folders, last_resort);
   if (headers->has_dwarf) {
     search.add_alt_file(*headers, {root, path});
   } else {
     search.add_debug_file(binary, *headers, {root, path});
   }
   return search.take();
+}
+
+Fd DebugFiles::find_split(const std::string& path, int root, const std::string& unit_path) {
+  const std::string beside = RootedPath{root, path}.directory().append(base_name(unit_path));
+  for (const std::string& place : {path + ".dwp", unit_path, beside}) {
+    Fd handle = root < 0 ? Fd() : reader_.locate(root, place).value_or(Fd());
+    if (headers_of(handle.get())) return handle;
+  }
+  return {};
 }
 
 }  // namespace wick::symbolize

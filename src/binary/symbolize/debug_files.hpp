@@ -27,15 +27,24 @@ class DebugFiles {
   // Gives the file with that build id, or an invalid descriptor.
   using LastResort = std::function<Fd(const std::string& build_id)>;
 
+  // Either may be -1.
+  struct Folders {
+    int root;
+    int debug;  // stands in for /usr/lib/debug in it
+  };
+
   // Borrows `reader`.
   explicit DebugFiles(sandbox::Reader& reader) : reader_(reader) {}
 
   // Nothing if it is no ELF file, or cannot be read now.
   std::optional<Headers> headers_of(int handle);
 
-  // At most 8 handles. `path` is the binary's beneath `root`, which may be -1.
-  std::vector<Fd> find(int binary, const std::string& path, int root,
+  // At most 8 handles. `path` is the binary's beneath the root.
+  std::vector<Fd> find(int binary, const std::string& path, Folders folders,
                        const LastResort& last_resort);
+
+  // The package or the .dwo file that holds a split unit, whose skeleton gives `unit_path`.
+  Fd find_split(const std::string& path, int root, const std::string& unit_path);
 
  private:
   class Search;

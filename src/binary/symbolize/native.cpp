@@ -76,6 +76,7 @@ NativeSymbolizer::FileState& NativeSymbolizer::state_of(const Binary& binary) {
   // With room for the serials that new debug files take.
   if (next_serial_ >= AnswerCache::max_files - max_files) {
     cache_.clear();
+    callees_.clear();
     files_.clear();
     next_serial_ = 0;
   }
@@ -155,6 +156,35 @@ void NativeSymbolizer::symbolize(const Binary& binary, std::span<const elf::File
   }
 }
 
+std::vector<std::string> NativeSymbolizer::name_callees(const Binary& binary,
+                                                        std::span<const Call> calls) {
+  FileState& state = state_of(binary);
+  const auto key_of = [&](const Call& call) {
+    return std::array<uint64_t, 3>{state.serial, static_cast<uint64_t>(call.first),
+                                   static_cast<uint64_t>(call.second)};
+  };
+  std::vector<std::string> names(calls.size());
+  std::vector<size_t> waiting;
+  std::vector<elf::FileOffset> sites;
+  std::vector<elf::FileOffset> callees;
+  for (size_t index = 0; index < calls.size(); ++index) {
+    if (const std::string* known = callees_.find(key_of(calls[index]))) {
+      names[index] = *known;
+    } else if (source_lines_ && waiting.size() < max_offsets_per_question) {
+      waiting.push_back(index);
+      sites.push_back(calls[index].first);
+      callees.push_back(calls[index].second);
+    }
+  }
+  if (waiting.empty()) return names;
+  const auto answers = ask_worker(binary, state, callees, sites);
+  for (size_t index = 0; index < answers.size(); ++index) {
+    names[waiting[index]] =
+        callees_.insert(key_of(calls[waiting[index]]), answers[index].frames.front().name);
+  }
+  return names;
+}
+
 std::vector<Fd> NativeSymbolizer::companions_of(const Binary& binary, FileState& state) {
   if (state.companions == 0 && window_began_ < state.next_search) return {};
   const auto fetch = [&](const std::string& build_id) {
@@ -167,7 +197,8 @@ std::vector<Fd> NativeSymbolizer::companions_of(const Binary& binary, FileState&
   std::vector<Fd> found;
   if (const auto headers = debug_files_.headers_of(binary.fd)) {
     if (state.build_id.empty() && !was_rewritten(binary)) state.build_id = headers->build_id;
-    found = debug_files_.find(binary.fd, binary.path, binary.root_fd, fetch);
+    found =
+        debug_files_.find(binary.fd, binary.path, {binary.root_fd, binary.debug_folder_fd}, fetch);
   }
   uint64_t digest = 0;
   for (const Fd& handle : found) {
@@ -183,7 +214,8 @@ std::vector<Fd> NativeSymbolizer::companions_of(const Binary& binary, FileState&
 }
 
 std::vector<debuginfo::Answer> NativeSymbolizer::ask_worker(
-    const Binary& binary, FileState& state, std::span<const elf::FileOffset> missing) {
+    const Binary& binary, FileState& state, std::span<const elf::FileOffset> missing,
+    std::span<const elf::FileOffset> calls) {
   // The window's time, as if its earlier calls had run back to back with this one.
   const SteadyTime origin = steady_now() - spent_;
   counters_.degraded += missing.size();
@@ -191,7 +223,7 @@ std::vector<debuginfo::Answer> NativeSymbolizer::ask_worker(
   idle_windows_ = 0;
   debuginfo::Question question{.fd = binary.fd, .is_vdso = is_vdso(binary)};
   const auto companions = companions_of(binary, state);
-  for (const Fd& fd : companions) question.companions.push_back(fd.get());
+  Fd split;
 
   std::vector<debuginfo::Answer> answers;
   Depth depth = state.depth;
@@ -205,7 +237,11 @@ std::vector<debuginfo::Answer> NativeSymbolizer::ask_worker(
                 : std::min(now + window_budget_ / 2, origin + window_budget_ * 3 / 4);
     const auto batch = missing.first(std::min(missing.size(), max_offsets_per_question));
     question.offsets.assign(batch.begin(), batch.end());
+    if (!calls.empty()) question.calls.assign(calls.end() - std::ssize(missing), calls.end());
     question.use_dwarf = depth == Depth::Dwarf;
+    question.companions.clear();
+    for (const Fd& fd : companions) question.companions.push_back(fd.get());
+    if (split) question.companions.push_back(split.get());
 
     auto replies = ask_parser(reader_, question, deadline);
     if (was_rewritten(binary)) break;
@@ -219,10 +255,16 @@ std::vector<debuginfo::Answer> NativeSymbolizer::ask_worker(
       continue;
     }
     if (depth == state.depth) state.timeouts = 0;
+    if (const std::string path = replies->back().missing_split;
+        !path.empty() && path != question.sought_split) {
+      split = debug_files_.find_split(std::string(live_path(binary.path)), binary.root_fd, path);
+      question.sought_split = path;
+      replies->pop_back();
+    }
     if (depth == Depth::Dwarf) counters_.degraded -= replies->size();
     for (debuginfo::Answer& reply : *replies) {
       name_by_address(binary, reply);
-      if (depth == state.depth) {
+      if (depth == state.depth && calls.empty()) {
         cache_.insert({state.serial, missing.front()}, reply.frames, reply.reach);
       }
       answers.push_back(std::move(reply));

@@ -24,11 +24,12 @@
 namespace wick::symbolize {
 
 struct Binary {
-  int fd = -1;              // a handle will do
-  FileIdentity identity;    // when the file was sampled
-  std::string path;         // as the target sees it; "[vdso]" for a memfd holding the vDSO
-  int root_fd = -1;         // O_PATH of the target's root, or -1
-  std::string contents_id;  // its elf::contents_id when it was sampled, if that is known
+  int fd = -1;               // a handle will do
+  FileIdentity identity;     // when the file was sampled
+  std::string path;          // as the target sees it; "[vdso]" for a memfd holding the vDSO
+  int root_fd = -1;          // O_PATH of the target's root, or -1
+  std::string contents_id;   // its elf::contents_id when it was sampled, if that is known
+  int debug_folder_fd = -1;  // of /usr/lib/debug, where the root may no longer lead to it
 };
 
 struct NativeCounters {
@@ -53,6 +54,11 @@ class NativeSymbolizer {
   using Visitor = std::function<void(size_t index, std::span<const FrameText> frames)>;
   void symbolize(const Binary& binary, std::span<const elf::FileOffset> offsets,
                  const Visitor& visit);
+
+  // For code that several functions share: the name of the one that each call meant, where its
+  // debug information says. Otherwise the name that they share, or an empty one.
+  using Call = std::pair<elf::FileOffset, elf::FileOffset>;  // its site, and the shared code
+  std::vector<std::string> name_callees(const Binary& binary, std::span<const Call> calls);
 
   // Past `worker_bytes` a file loses its lines and then its names. Without `source_lines`, only
   // symbol tables are read, and nothing is kept from one window to the next.
@@ -94,7 +100,8 @@ class NativeSymbolizer {
   std::vector<Fd> companions_of(const Binary& binary, FileState& state);
   // Answers for the first of `missing`, as many as the file and the budget allow.
   std::vector<debuginfo::Answer> ask_worker(const Binary& binary, FileState& state,
-                                            std::span<const elf::FileOffset> missing);
+                                            std::span<const elf::FileOffset> missing,
+                                            std::span<const elf::FileOffset> calls = {});
   void blame(const Binary& binary, FileState& state, Depth tried, const Error& error);
 
   Duration window_budget_;
@@ -103,6 +110,7 @@ class NativeSymbolizer {
   DebugFiles debug_files_{reader_};
   std::unique_ptr<debuginfod::Fetcher> fetcher_;
   AnswerCache cache_{6 << 20};
+  Lru<std::array<uint64_t, 3>, std::string, BytesHash> callees_{2048};
   Lru<FileIdentity, FileState, BytesHash> files_{max_files};
   SteadyTime aged_at_ = steady_now();
   SteadyTime window_began_ = aged_at_;

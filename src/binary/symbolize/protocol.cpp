@@ -14,11 +14,17 @@ void append_value(std::string& bytes, T value) {
 }
 
 Result<std::string> answer_question(sandbox::Files files, std::vector<elf::FileOffset> offsets,
-                                    bool use_dwarf, bool is_vdso) {
+                                    bool use_dwarf, bool is_vdso,
+                                    std::vector<elf::FileOffset> calls, std::string sought_split) {
   // The process exists to keep its indexes.
   static debuginfo::Resolver resolver{Fd(sandbox::own_file_descriptor)};
-  return encode_answers(TRY(resolver.answer(
-      {files[0], {files.begin() + 1, files.end()}, std::move(offsets), use_dwarf, is_vdso})));
+  return encode_answers(TRY(resolver.answer({files[0],
+                                             {files.begin() + 1, files.end()},
+                                             std::move(offsets),
+                                             use_dwarf,
+                                             is_vdso,
+                                             std::move(calls),
+                                             std::move(sought_split)})));
 }
 
 }  // namespace
@@ -28,20 +34,21 @@ Result<std::vector<debuginfo::Answer>> ask_parser(sandbox::Reader& reader,
                                                   SteadyTime deadline) {
   std::vector<int> handles = {question.fd};
   handles.insert(handles.end(), question.companions.begin(), question.companions.end());
-  const auto reply =
-      TRY(reader.run(sandbox::in_parser<answer_question>(std::move(handles), question.offsets,
-                                                         question.use_dwarf, question.is_vdso),
-                     deadline));
+  const auto reply = TRY(reader.run(
+      sandbox::in_parser<answer_question>(std::move(handles), question.offsets, question.use_dwarf,
+                                          question.is_vdso, question.calls, question.sought_split),
+      deadline));
   if (!reply) return fail(ErrorKind::Invalid, "{}", reply.error().message);
   return decode_answers(*reply, question.offsets.size());
 }
 
 std::string encode_answers(std::span<const debuginfo::Answer> answers) {
   std::string bytes;
-  for (const auto& [address, frames, reach] : answers) {
+  for (const auto& [address, frames, reach, missing_split] : answers) {
     if (bytes.size() > full_reply_bytes) break;
     append_value(bytes, address);
     append_value(bytes, reach);
+    bytes.append(missing_split, 0, missing_split.find('\0')).push_back('\0');
     append_value(bytes, static_cast<uint32_t>(frames.size()));
     for (const SourceFrame& frame : frames) {
       // Only up to a NUL, which is what ends each on the wire.
@@ -58,9 +65,10 @@ Result<std::vector<debuginfo::Answer>> decode_answers(std::string_view bytes, si
   std::vector<debuginfo::Answer> answers;
   ByteReader reader(bytes);
   do {
-    auto& [address, frames, reach] = answers.emplace_back();
+    auto& [address, frames, reach, missing_split] = answers.emplace_back();
     address = reader.read<elf::Address>();
     reach = reader.read<debuginfo::Reach>();
+    missing_split = debuginfo::bounded_name(reader.c_string());
     const auto count = reader.read<uint32_t>();
     if (count == 0 || count > debuginfo::max_inline_depth) reader.invalidate();
     while (reader.ok() && frames.size() < count) {

@@ -11,6 +11,8 @@ enum wick_chain_word {
   WICK_CHAIN_LOOP,
   // or elsewhere in the interpreter, which may yet be a part of the loop that has no name.
   WICK_CHAIN_MAYBE_LOOP,
+  // It only leads from the loop into generated code.
+  WICK_CHAIN_GLUE,
   // In the chain. The frames of another thread state follow.
   WICK_CHAIN_THREAD,
   // A frame: its value and up to three more words are the runtime's own.
@@ -27,8 +29,9 @@ enum wick_chain_word {
 
 WICK_INLINE __u64 wick_chain_head(__u64 more_words, __u64 word, __u64 value) {
   const __u64 payload = word << WICK_CHAIN_VALUE_BITS | (value & WICK_CHAIN_VALUE_MASK);
-  return word == WICK_CHAIN_MAYBE_LOOP ? wick_frame(WICK_FRAME_HINT, payload)
-                                       : wick_runtime_frame(more_words, payload);
+  return word == WICK_CHAIN_MAYBE_LOOP || word == WICK_CHAIN_GLUE
+             ? wick_frame(WICK_FRAME_HINT, payload)
+             : wick_runtime_frame(more_words, payload);
 }
 
 // For the native frame that has `bytes` of the stack from `sp` up.

@@ -20,8 +20,16 @@ struct wick_runtime {
   __u64 kind;
   __u64 base;  // plus an offset in the runtime's file, where that file's code is mapped
   __u64 layout[WICK_LAYOUT_WORDS];  // a struct of that runtime's own
-  __u64 is_settled;  // its names can wait for the agent's next round, so no mention wakes it
+  __u32 is_settled;  // its names can wait for the agent's next round, so no mention wakes it
+  __u32 keeps_frame_pointers;  // or at least, reading its generated code has not helped
 };
+
+// Whether the agent is asked for the unwind rules of code that no file holds.
+WICK_INLINE int wick_infers_rules(const struct wick_runtime* runtime) {
+  // Other runtimes compile whole programs, and enter their code in ways that no C compiler does.
+  return (runtime->kind == WICK_RUNTIME_NONE || runtime->kind == WICK_RUNTIME_PYTHON) &&
+         !runtime->keeps_frame_pointers;
+}
 
 // A runtime's frame is a head with 58 bits of its own, and up to 3 more words of any value.
 #define WICK_RUNTIME_PAYLOAD_BITS 58

@@ -25,6 +25,8 @@ class Memory {
     return memory;
   }
 
+  bool is_open() const { return bool(fd_); }
+
   bool read(uint64_t address, std::span<uint8_t> into) const {
     return (!guard_ || guard_->allows(address, into.size())) &&
            read_at(fd_.get(), address, into) == into.size();

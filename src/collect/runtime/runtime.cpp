@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "runtime/hotspot/hotspot.hpp"
 #include "runtime/python/python.hpp"
+#include "runtime/unread.hpp"
 #include "runtime/v8/image.hpp"
 
 namespace wick::runtime {
@@ -18,11 +19,12 @@ struct Recogniser {
   std::string_view interpreter_command = {};
 };
 
-constexpr std::array<Recogniser, 3> recognisers = {{
+constexpr std::array<Recogniser, 4> recognisers = {{
     {WICK_RUNTIME_PYTHON, python::read_facts, python::make_image, "python libpython .py",
      "python3"},
     {WICK_RUNTIME_V8, v8::read_facts, v8::make_image, "node nodejs libnode .js"},
     {WICK_RUNTIME_HOTSPOT, hotspot::read_facts, hotspot::make_image, "java javac libjvm"},
+    {WICK_RUNTIME_UNREADABLE, unread::read_facts, unread::make_image, ""},
 }};
 
 }  // namespace
@@ -38,6 +40,7 @@ wick_runtime_kind guess_kind(std::string_view file_name) {
   const std::string_view stem = file_name.substr(0, file_name.find_first_of("0123456789."));
   for (const Recogniser& each : recognisers) {
     for (const std::string_view name : split(each.usual_names, ' ')) {
+      if (name.empty()) continue;
       if (name.starts_with('.') ? file_name.ends_with(name) : stem == name) return each.kind;
     }
   }

@@ -1,8 +1,8 @@
 #include "sampler/file_jobs.hpp"
 
 #include <algorithm>
-#include "application/native.hpp"
 
+#include "application/native.hpp"
 #include "base/lru.hpp"
 #include "elf/contents_id.hpp"
 #include "elf/go_build.hpp"
@@ -56,6 +56,12 @@ std::optional<unwind::Chunk> build_chunk(sandbox::Files files, uint32_t file_id,
   return chunk;
 }
 
+unwind::Chunk build_generated_chunk(sandbox::Files /*files*/, const std::string& code,
+                                    uint64_t address, unwind::Range view) {
+  const std::span bytes(reinterpret_cast<const uint8_t*>(code.data()), code.size());
+  return unwind::infer_chunk(WICK_ELF_MACHINE, {address, bytes}, view);
+}
+
 }  // namespace
 
 sandbox::Job<Inspection> inspection_job(int handle, uint32_t file_id, bool as_program) {
@@ -71,6 +77,11 @@ sandbox::Job<std::optional<unwind::Chunk>> chunk_job(const MappedFile& file, uin
                                                      uint32_t index) {
   return sandbox::in_parser<build_chunk>({file.fd.get()}, file_id, index, file.identity.changed_ns,
                                          file.contents_id);
+}
+
+sandbox::Job<unwind::Chunk> generated_chunk_job(const std::string& code, uint64_t address,
+                                                unwind::Range view) {
+  return sandbox::in_parser<build_generated_chunk>({}, code, address, view);
 }
 
 bool is_sound(const unwind::Chunk& chunk) {

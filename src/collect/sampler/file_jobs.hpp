@@ -7,6 +7,7 @@
 #include "sampler/mapped_file.hpp"
 #include "sandbox/job.hpp"
 #include "unwind/chunk.hpp"
+#include "unwind/code.hpp"
 
 namespace wick::sampler {
 
@@ -28,6 +29,9 @@ sandbox::Job<std::optional<unwind::Chunk>> chunk_job(const MappedFile& file, uin
                                                      uint32_t index);
 // Whether it has the form that the walker relies on. The rules themselves may say anything, as
 // the file may.
+// For `view`, of code that was copied from `address` in a process.
+sandbox::Job<unwind::Chunk> generated_chunk_job(const std::string& code, uint64_t address,
+                                                unwind::Range view);
 bool is_sound(const unwind::Chunk& chunk);
 
 }  // namespace wick::sampler

@@ -39,6 +39,13 @@ Result<uint32_t> search_roots(sandbox::Opener& opener, wick_file_key key, const 
   return outcome;
 }
 
+// A mount point is always in the kernel's cache, so no file system is asked.
+Fd mounted_debug_folder(int root, uint64_t root_mount_id) {
+  Fd folder = sandbox::locate_in_cache(root, "/usr/lib/debug").value_or(Fd()).value_or(Fd());
+  const auto status = sandbox::cached_status(folder.get());
+  return status && status->mount_id != root_mount_id ? std::move(folder) : Fd();
+}
+
 }  // namespace
 
 Result<MappedFile> if_described(Result<Fd> handle, const wick_file_key& key) {
@@ -83,15 +90,15 @@ PathSearch FileOpener::by_path(const wick_file_key& key, const std::string& path
   PathSearch search{roots_of(user, SIZE_MAX)};
   std::vector<int> handles;
   handles.reserve(search.roots.size());
-  for (const auto& root : search.roots) handles.push_back(root->get());
+  for (const auto& root : search.roots) handles.push_back(root->top.get());
   search.job = sandbox::in_opener<search_roots>(std::move(handles), key, path);
   return search;
 }
 
-std::vector<std::shared_ptr<const Fd>> FileOpener::roots_of(const wick_task_ids& user,
-                                                            size_t most) {
+std::vector<std::shared_ptr<const Root>> FileOpener::roots_of(const wick_task_ids& user,
+                                                              size_t most) {
   std::erase_if(roots_, [](const auto& entry) { return entry.second.expired(); });
-  std::vector<std::shared_ptr<const Fd>> roots;
+  std::vector<std::shared_ptr<const Root>> roots;
   for (const uint32_t id : {user.tid, user.pid, user.parent_pid, static_cast<uint32_t>(getpid())}) {
     if (roots.size() == most) break;
     auto handle = sandbox::handle_through_proc(id, "root");
@@ -100,7 +107,9 @@ std::vector<std::shared_ptr<const Fd>> FileOpener::roots_of(const wick_task_ids&
     if (!status) continue;
     auto& known = roots_[{status->mount_id, status->identity.inode}];
     auto root = known.lock();
-    if (!root) known = root = std::make_shared<const Fd>(std::move(*handle));
+    Fd debug_folder = mounted_debug_folder(handle->get(), status->mount_id);
+    if (!root || (debug_folder && !root->debug_folder))
+      known = root = std::make_shared<Root>(Root{std::move(*handle), std::move(debug_folder)});
     if (std::ranges::count(roots, root) == 0) roots.push_back(std::move(root));
   }
   return roots;

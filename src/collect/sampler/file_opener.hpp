@@ -23,7 +23,7 @@ std::optional<wick_file_key> describe_file(const FileUser& user, const std::stri
 
 // A search by path, which has to ask file systems and so is a helper's job.
 struct PathSearch {
-  std::vector<std::shared_ptr<const Fd>> roots;
+  std::vector<std::shared_ptr<const Root>> roots;
   sandbox::Job<uint32_t> job;  // gives a handle, and the index of the root that it lies in
 };
 
@@ -40,10 +40,10 @@ class FileOpener {
 
  private:
   // Those that the file may lie in, the likeliest first.
-  std::vector<std::shared_ptr<const Fd>> roots_of(const wick_task_ids& user, size_t most);
+  std::vector<std::shared_ptr<const Root>> roots_of(const wick_task_ids& user, size_t most);
 
   // By mount and inode. Holds only roots that some file still uses.
-  std::map<std::pair<uint64_t, uint64_t>, std::weak_ptr<const Fd>> roots_;
+  std::map<std::pair<uint64_t, uint64_t>, std::weak_ptr<const Root>> roots_;
 };
 
 }  // namespace wick::sampler

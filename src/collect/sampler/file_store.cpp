@@ -112,7 +112,7 @@ void FileStore::replace_handle(Entry& entry, uint32_t pid) {
   for (const process::CodeMapping& mapping : *mappings) {
     // Processes with other roots see it in other folders.
     if (base_name(mapping.path) != base_name(entry.file->path)) continue;
-    const FileUser user{{pid, pid}, process::map_files_link(mapping.start, mapping.end)};
+    const FileUser user{{pid, pid}, mapping.link};
     auto file = opener_.through_process(entry.key, mapping.path, user);
     if (!file || file->identity.inode != entry.file->identity.inode ||
         file->born_ns != entry.file->born_ns) {

@@ -45,6 +45,8 @@ wick_walk_status ProcessCode::find_code(uint64_t address, wick_code& code) {
     inspected_ = hosted_->image != nullptr;
     if (hosted_->search) readiness_ = Readiness::Waiting;
   }
+  if (is_anonymous && readiness_ == Readiness::Ready)
+    code.rule = runtimes_->generated_rule(process_, *hosted_, ids_.tid, *mapping, address);
   // The frame is known, but a guess at its caller would pass for the truth.
   if (readiness_ != Readiness::Ready) code.rule = {.kind = WICK_RULE_UNSUPPORTED};
   return WICK_WALK_MORE;
@@ -67,7 +69,7 @@ const wick_mapping* ProcessCode::ask_proc(uint64_t address) {
     if (address < listed.start || address >= listed.end) continue;
     wick_mapping mapping{listed.start, listed.end, listed.file_offset, {}};
     if (!listed.path.empty()) {
-      const auto key = describe_file(user_of(mapping), listed.path);
+      const auto key = describe_file({ids_, listed.link}, listed.path);
       if (!key) return nullptr;
       files_->announce(*key, listed.path);
       mapping.file = *key;

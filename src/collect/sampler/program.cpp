@@ -216,7 +216,8 @@ Maps Program::maps() const {
   return {bpf_map__fd(maps.records),          bpf_map__fd(maps.files),
           bpf_map__fd(maps.chunks),           bpf_map__fd(maps.segments),
           bpf_map__fd(maps.seeded),           bpf_map__fd(maps.descendants),
-          bpf_map__fd(maps.process_runtimes), bpf_map__fd(maps.file_runtimes)};
+          bpf_map__fd(maps.process_runtimes), bpf_map__fd(maps.file_runtimes),
+          bpf_map__fd(maps.generated_rules)};
 }
 
 void Program::forget_mappings() {

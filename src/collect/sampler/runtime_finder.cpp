@@ -5,7 +5,7 @@ namespace wick::sampler {
 std::optional<RuntimeFinder::Search> RuntimeFinder::begin(const wick_task_ids& ids) {
   for (const uint32_t task : {ids.tid, ids.pid}) {
     const auto executable = describe_file({{ids.pid, task}, "exe"}, "");
-    const auto mappings = process::read_code_mappings(task);
+    const auto mappings = process::read_code_and_executable(task);
     if (!mappings || mappings->empty()) continue;
     return Search{task, executable.value_or(wick_file_key{}), {mappings->begin(), mappings->end()}};
   }
@@ -18,7 +18,7 @@ Eventual<std::optional<RuntimeFinder::Found>> RuntimeFinder::resume(Search& sear
   for (; !unread.empty(); unread.pop_front()) {
     const process::CodeMapping& mapping = unread.front();
     if (!mapping.path.starts_with('/')) continue;
-    const auto link = process::map_files_link(mapping.start, mapping.end);
+    const std::string& link = mapping.link;
     auto file = describe_file({{ids.pid, task}, link}, mapping.path);
     // That thread may have ended during the search.
     if (!file && task != ids.pid) file = describe_file({{ids.pid, ids.pid}, link}, mapping.path);

@@ -43,7 +43,8 @@ void RuntimeNamer::name(RuntimeStore::Entry& entry, const runtime::Stack& stack,
   } else {
     name_blindly(stack.frames, unnamed, frames);
   }
-  name_from_perf_map(sample.process, frames);
+  if (name_from_perf_map(sample.process, frames)) entry.lacks_names = false;
+  if (entry.lacks_names) sample.status = WICK_WALK_UNREAD_RUNTIME;
   named = std::move(frames);
   sample.user = named;
 }
@@ -57,8 +58,9 @@ uint64_t RuntimeNamer::placeholder(const runtime::Image* image) {
   return word;
 }
 
-void RuntimeNamer::name_from_perf_map(const wick_process_key& key, std::span<uint64_t> frames) {
-  if (std::ranges::find(frames, WICK_FRAME_ANONYMOUS, kind_of) == frames.end()) return;
+bool RuntimeNamer::name_from_perf_map(const wick_process_key& key, std::span<uint64_t> frames) {
+  const auto nameless = std::ranges::count(frames, WICK_FRAME_ANONYMOUS, kind_of);
+  if (nameless == 0) return false;
   auto* map = perf_maps_.find(key);
   if (map == nullptr) {
     const SteadyTime started(Duration(key.start_ns));
@@ -66,6 +68,7 @@ void RuntimeNamer::name_from_perf_map(const wick_process_key& key, std::span<uin
         key, std::make_unique<PerfMap>(key.pid, started, perf_map_budget_, reader_));
   }
   (*map)->name(frames, names_);
+  return std::ranges::count(frames, WICK_FRAME_ANONYMOUS, kind_of) < nameless;
 }
 
 void RuntimeNamer::forget_names() {

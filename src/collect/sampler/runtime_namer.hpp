@@ -34,7 +34,8 @@ class RuntimeNamer {
   void forget_names();
   // The word for code that cannot be named.
   uint64_t placeholder(const runtime::Image* image);
-  void name_from_perf_map(const wick_process_key& key, std::span<uint64_t> frames);
+  // Whether it named any.
+  bool name_from_perf_map(const wick_process_key& key, std::span<uint64_t> frames);
 
   RuntimeStore& runtimes_;
   sandbox::Reader& reader_;

@@ -14,6 +14,7 @@ using namespace std::chrono_literals;
 constexpr Duration attach_interval = 10ms;
 constexpr Duration hindered_search_interval = 1s;
 constexpr Duration longest_start = 30s;
+constexpr int most_inference_credit = 1024;
 
 }  // namespace
 
@@ -86,6 +87,7 @@ void RuntimeStore::attach(const wick_process_key& key, Entry& entry, const wick_
   if (error.kind == ErrorKind::Unavailable && steady_now() < entry.first_seen + longest_start)
     return;
   publish(key, entry, {WICK_RUNTIME_UNREADABLE});
+  entry.lacks_names = error.kind != ErrorKind::Gone;
   if (error.kind == ErrorKind::Gone || logged_.find(error.message) != nullptr) return;
   logged_.insert(error.message, true);
   log::warning("process {} keeps only its native frames: {}", ids.pid, error.message);
@@ -94,6 +96,7 @@ void RuntimeStore::attach(const wick_process_key& key, Entry& entry, const wick_
 void RuntimeStore::publish(const wick_process_key& key, Entry& entry,
                            const wick_runtime& layout) const {
   entry.layout = layout;
+  entry.layout.keeps_frame_pointers = entry.inference_credit <= 0 ? 1 : 0;
   bpf_map_update_elem(layouts_map_, &key, &entry.layout, BPF_ANY);
 }
 
@@ -104,9 +107,23 @@ std::shared_ptr<runtime::Image> RuntimeStore::image_of(const wick_process_key& k
   return finder_.image_of(ids, executable);
 }
 
+wick_rule RuntimeStore::generated_rule(const wick_process_key& key, Entry& entry, uint32_t tid,
+                                       const wick_mapping& mapping, uint64_t address) {
+  if (wick_infers_rules(&entry.layout) == 0) return {};
+  runtime::Memory& memory = entry.process.memory;
+  if (!memory.is_open()) memory = runtime::Memory::open(tid, &reader_).value_or(runtime::Memory());
+  const wick_rule rule = rules_.find(memory, mapping, address);
+  const bool helps = rule.kind != WICK_RULE_UNKNOWN && rule.cfa_register != WICK_REGISTER_FP;
+  entry.inference_credit =
+      std::min(entry.inference_credit + (helps ? 1 : -1), most_inference_credit);
+  if (entry.inference_credit <= 0) publish(key, entry, entry.layout);
+  return rule;
+}
+
 void RuntimeStore::note_named(const wick_process_key& key, Entry& entry, bool lost_a_name) const {
   wick_runtime layout = entry.instance->layout();
   layout.is_settled = entry.settling.after_sample(lost_a_name, entry.last_used) ? 1 : 0;
+  layout.keeps_frame_pointers = entry.layout.keeps_frame_pointers;
   if (std::memcmp(&layout, &entry.layout, sizeof layout) != 0) publish(key, entry, layout);
 }
 

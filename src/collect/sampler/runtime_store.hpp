@@ -3,6 +3,8 @@
 // idle minutes. At most WICK_MAX_RUNTIME_PROCESSES. The collector's thread.
 #pragma once
 
+#include "sampler/generated_rules.hpp"
+#include "sampler/program.hpp"
 #include "sampler/runtime_finder.hpp"
 #include "sampler/settling.hpp"
 
@@ -20,13 +22,20 @@ class RuntimeStore {
     std::unique_ptr<runtime::Instance> instance;
     std::optional<application::Program> news;  // of its program, until the sink has heard it
     Settling settling;
+    // Grows with each inferred rule that the frame pointer could not have stood in for, and shrinks
+    // with each other.
+    int inference_credit = 64;
+    bool lacks_names = false;  // its runtime was refused, and no perf map has made up for that
     // While it waits for one of the process's files to be read.
     std::optional<RuntimeFinder::Search> search;
   };
 
-  RuntimeStore(int layouts_map, FileStore& files, sandbox::Reader& reader,
+  RuntimeStore(const Maps& maps, FileStore& files, sandbox::Reader& reader,
                application::Applications& applications)
-      : layouts_map_(layouts_map), finder_(files, reader, applications) {}
+      : layouts_map_(maps.process_runtimes),
+        reader_(reader),
+        finder_(files, reader, applications),
+        rules_(maps.generated_rules, reader) {}
 
   // Null for a process that has not been looked at. Good until the next call on the store.
   Entry* find(const wick_process_key& key);
@@ -40,6 +49,10 @@ class RuntimeStore {
   // For a process being announced: known from its runtime, or else from its executable.
   std::shared_ptr<runtime::Image> image_of(const wick_process_key& key, const wick_task_ids& ids,
                                            const wick_file_key& executable);
+
+  // For code that no file holds, in a process that has been inspected.
+  wick_rule generated_rule(const wick_process_key& key, Entry& entry, uint32_t tid,
+                           const wick_mapping& mapping, uint64_t address);
 
   // After the entry's instance has named a stack, from which it may have learnt more of its layout.
   void note_named(const wick_process_key& key, Entry& entry, bool lost_a_name) const;
@@ -55,7 +68,9 @@ class RuntimeStore {
   void publish(const wick_process_key& key, Entry& entry, const wick_runtime& layout) const;
 
   int layouts_map_;
+  sandbox::Reader& reader_;
   RuntimeFinder finder_;
+  GeneratedRules rules_;
   std::unordered_map<wick_process_key, Entry, BytesHash> entries_;
   Lru<std::string, bool> logged_{256};
 };

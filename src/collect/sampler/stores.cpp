@@ -26,7 +26,7 @@ Stores::Stores(const Maps& maps, const Options& options,
       tables(maps, options.memory_limit / 8),
       files(maps, tables, jobs),
       applications(reader, options.state_dir),
-      runtimes(maps.process_runtimes, files, reader, applications),
+      runtimes(maps, files, reader, applications),
       namer(runtimes, reader),
       held(files, namer.names()) {}
 

@@ -25,6 +25,7 @@ constexpr std::string_view walk_marker(WalkStatus status) {
       "[incomplete: bad return address]",
       "[incomplete: unreadable runtime frame]",
       "[incomplete: 32-bit process]",
+      "[incomplete: runtime not read]",
   });
   static_assert(names.size() == static_cast<size_t>(last_walk_status) + 1);
   return names.at(static_cast<size_t>(status));
@@ -33,6 +34,9 @@ constexpr std::string_view walk_marker(WalkStatus status) {
 // Leaves of the stacks of waits.
 inline constexpr FrameText idle_marker = marker("[idle]");
 inline constexpr FrameText queued_marker = marker("[waiting for a CPU]");
+
+// In place of the callers in a virtual thread that could not be read.
+inline constexpr FrameText heap_frames_marker = marker("[frames on the heap]");
 
 // Stand-ins for what has no name. Each runtime has one more, in runtimes.hpp.
 inline constexpr FrameText unknown_code = {.name = "[unknown]", .is_unnamed = true};

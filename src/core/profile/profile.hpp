@@ -40,8 +40,9 @@ enum class WalkStatus : uint8_t {
   BadReturnAddress,
   UnreadableRuntimeFrame,
   Process32Bit,
+  UnreadRuntime,
 };
-inline constexpr WalkStatus last_walk_status = WalkStatus::Process32Bit;
+inline constexpr WalkStatus last_walk_status = WalkStatus::UnreadRuntime;
 
 struct SampleLabel {
   StringId key = 0;

@@ -2,9 +2,23 @@
 
 #include "agent/stack_folder.hpp"
 #include "base/text.hpp"
+#include "formats/spelling/folded.hpp"
 #include "profile/markers.hpp"
 
 namespace wick::agent {
+namespace {
+
+elf::FileOffset offset_of(uint64_t word) {
+  return elf::FileOffset{word & WICK_FRAME_OFFSET_MASK};
+}
+
+symbolize::Binary binary_of(const sampler::MappedFile& file) {
+  return {file.fd.get(),    file.identity,
+          file.path,        file.root ? file.root->top.get() : -1,
+          file.contents_id, file.root ? file.root->debug_folder.get() : -1};
+}
+
+}  // namespace
 
 Window Namer::name(RawWindow raw) {
   WordFrames names(last_keys_);
@@ -56,12 +70,40 @@ void Namer::look_up(RawWindow& raw, WordFrames& names) {
   const std::vector<SourceFrame> kernel_frames = kernel_.symbolize(in_kernel);
   for (size_t i = 0; i < in_kernel.size(); ++i)
     names.set(in_kernel[i], raw.frames.frame(kernel_frames[i].text()));
+  Folded folded;
   for (const auto& [id, words] : by_file)
-    look_up_in_file(raw.files.at(id), words, raw.frames, names);
+    look_up_in_file(raw.files.at(id), words, raw.frames, names, folded);
+  if (!folded.empty()) tell_apart(raw, folded, names);
+}
+
+void Namer::tell_apart(RawWindow& raw, const Folded& folded, WordFrames& names) {
+  std::map<uint32_t, std::set<symbolize::NativeSymbolizer::Call>> by_file;
+  for (const auto& [labels, counts] : raw.series) {
+    for (const auto& [stack, tally] : counts) {
+      for (size_t i = stack.kernel_frames; i + 1 < stack.words.size(); ++i) {
+        const uint64_t callee = stack.key_at(i);
+        const uint64_t caller = stack.key_at(i + 1);
+        if ((callee ^ caller) <= WICK_FRAME_OFFSET_MASK && folded.contains(callee))
+          by_file[file_id_of(callee)].emplace(offset_of(caller), offset_of(callee));
+      }
+    }
+  }
+  for (const auto& [id, distinct] : by_file) {
+    const std::vector calls(distinct.begin(), distinct.end());
+    const auto callees = native_->name_callees(binary_of(*raw.files.at(id).mapped), calls);
+    for (size_t i = 0; i < calls.size(); ++i) {
+      if (callees[i].empty()) continue;
+      const uint64_t callee = wick_file_frame(id, static_cast<uint64_t>(calls[i].second));
+      Frame frame = folded.at(callee);
+      frame.name = raw.frames.string(callees[i]);
+      names.set_callee(wick_file_frame(id, static_cast<uint64_t>(calls[i].first)), callee,
+                       raw.frames.frame(frame));
+    }
+  }
 }
 
 void Namer::look_up_in_file(const RawFile& raw_file, std::span<const uint64_t> words,
-                            ProfileBuilder& builder, WordFrames& names) {
+                            ProfileBuilder& builder, WordFrames& names, Folded& folded) {
   const sampler::MappedFile* file = raw_file.mapped.get();
   const FrameKind native = raw_file.holds_runtime ? FrameKind::Interpreter : FrameKind::Native;
   if (file == nullptr || !file->fd) {
@@ -78,24 +120,29 @@ void Namer::look_up_in_file(const RawFile& raw_file, std::span<const uint64_t> w
   }
   std::vector<elf::FileOffset> offsets;
   offsets.reserve(words.size());
-  for (const uint64_t word : words)
-    offsets.push_back(elf::FileOffset{word & WICK_FRAME_OFFSET_MASK});
+  for (const uint64_t word : words) offsets.push_back(offset_of(word));
   std::optional<std::pair<StringId, StringId>> binary;  // and build id, the same in every frame
   std::vector<FrameId> ids;
   const auto keep = [&](size_t index, std::span<const FrameText> frames) {
     if (!binary) binary = {builder.string(frames[0].binary), builder.string(frames[0].build_id)};
     ids.clear();
     for (const FrameText& text : frames) {
-      ids.push_back(builder.frame(Frame{
-          builder.string(text.name), builder.string(text.file), text.line, text.start_line,
-          text.column, binary->first, binary->second,
-          text.kind == FrameKind::Native ? native : text.kind, text.is_unnamed, text.is_inlined}));
+      const Frame frame{builder.string(text.name),
+                        builder.string(text.file),
+                        text.line,
+                        text.start_line,
+                        text.column,
+                        binary->first,
+                        binary->second,
+                        text.kind == FrameKind::Native ? native : text.kind,
+                        text.is_unnamed,
+                        text.is_inlined};
+      ids.push_back(builder.frame(frame));
+      if (formats::spelling::is_folded(text.name)) folded.emplace(words[index], frame);
     }
     names.set(words[index], ids);
   };
-  native_->symbolize({file->fd.get(), file->identity, file->path,
-                      file->root ? file->root->get() : -1, file->contents_id},
-                     offsets, keep);
+  native_->symbolize(binary_of(*file), offsets, keep);
 }
 
 }  // namespace wick::agent

@@ -21,9 +21,12 @@ class Namer {
   const symbolize::NativeCounters& counters() const { return native_->counters(); }
 
  private:
+  using Folded = std::unordered_map<uint64_t, Frame>;  // words in code that several functions share
+
   void look_up(RawWindow& raw, WordFrames& names);
   void look_up_in_file(const RawFile& file, std::span<const uint64_t> words,
-                       ProfileBuilder& builder, WordFrames& names);
+                       ProfileBuilder& builder, WordFrames& names, Folded& folded);
+  void tell_apart(RawWindow& raw, const Folded& folded, WordFrames& names);
 
   std::unique_ptr<symbolize::NativeSymbolizer> native_;
   symbolize::KernelSymbolizer kernel_;

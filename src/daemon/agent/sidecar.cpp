@@ -41,7 +41,7 @@ class Keeper {
       const bool ran_long = steady_now() - start > longest_pause;
       if (ran_long) pause = first_pause;
       if (std::exchange(logged, reason) != reason || ran_long)
-        log::error("not sampling: {}. The sidecar stays up, and will try again", reason);
+        log::error("not sampling, and will try again: {}", reason);
       report_failure(reason, pause);
     }
   }

@@ -28,6 +28,8 @@ WalkStatus status_of(wick_walk_status status) {
       return WalkStatus::UnreadableRuntimeFrame;
     case WICK_WALK_32_BIT:
       return WalkStatus::Process32Bit;
+    case WICK_WALK_UNREAD_RUNTIME:
+      return WalkStatus::UnreadRuntime;
   }
   return WalkStatus::Incomplete;
 }
@@ -66,7 +68,7 @@ std::optional<WalkStatus> StackFolder::assemble(const RawStack& stack) {
   for (size_t i = stack.words.size(); i-- > 0;) {
     const uint64_t key = stack.key_at(i);
     if (kind_of(key) != WICK_FRAME_NAMED) {
-      names_.append(key, frames_);
+      names_.append(i + 1 < stack.words.size() ? stack.key_at(i + 1) : 0, key, frames_);
     } else {
       const auto named = raw_.named.find(key);
       frames_.push_back(named != raw_.named.end() ? named->second

@@ -29,7 +29,14 @@ class WordFrames {
   }
   void set(uint64_t key, FrameId frame) { set(key, {&frame, 1}); }
 
-  void append(uint64_t key, std::vector<FrameId>& stack) const {
+  // For code that several functions share, of which that caller meant this one.
+  void set_callee(uint64_t caller, uint64_t key, FrameId frame) { callees_[{caller, key}] = frame; }
+
+  void append(uint64_t caller, uint64_t key, std::vector<FrameId>& stack) const {
+    if (!callees_.empty()) {
+      if (const auto meant = callees_.find({caller, key}); meant != callees_.end())
+        return stack.push_back(meant->second);
+    }
     const auto [first, count] = runs_.at(key);
     for (uint32_t index = first; index < first + count; ++index) stack.push_back(ids_[index]);
   }
@@ -42,6 +49,7 @@ class WordFrames {
 
   tsl::robin_map<uint64_t, Run, BytesHash> runs_;
   std::vector<FrameId> ids_;
+  tsl::robin_map<std::array<uint64_t, 2>, FrameId, BytesHash> callees_;
 };
 
 }  // namespace wick::agent

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "debuginfo/dwarf/names.hpp"
+#include "debuginfo/dwarf/split.hpp"
 
 namespace wick::debuginfo::dwarf {
 namespace {
@@ -80,17 +81,49 @@ uint32_t FrameFinder::start_line(const Entry& entry) {
   return known->second;
 }
 
-std::vector<SourceFrame> FrameFinder::frames_at(uint64_t address, bool name_outermost) {
+std::vector<Entry> FrameFinder::scopes_at(uint64_t address) {
   if (Unit* unit = file_.unit_for(address); unit != unit_) {
     lines_.reset();
+    // Offsets in a split unit mean something else outside it.
+    if (std::exchange(split_unit_, nullptr)) forget_entries();
     file_.close_spare_units();
     unit_ = unit == nullptr ? nullptr : file_.unit_for(address);
+    missing_split_ = unit_ != nullptr ? split_path(*unit_) : "";
     if (unit_ != nullptr) lines_.emplace(*unit_);
+    if (!missing_split_.empty() && split_ != nullptr) split_unit_ = open_split(*split_, *unit_);
+    if (split_unit_) {
+      missing_split_.clear();
+      forget_entries();
+    }
   }
-  if (unit_ == nullptr) return {SourceFrame{}};
-
-  std::vector<Entry> chain = {function_at(*unit_, address)};
+  if (unit_ == nullptr) return {};
+  std::vector<Entry> chain = {function_at(split_unit_ ? *split_unit_ : *unit_, address)};
   find_calls(Entry(chain.front()), address, 0, chain);
+  return chain;
+}
+
+void FrameFinder::forget_entries() {
+  names_.clear();
+  start_lines_.clear();
+}
+
+std::string FrameFinder::callee_at(uint64_t address) {
+  const std::vector<Entry> chain = scopes_at(address);
+  if (chain.empty() || !chain.front()) return {};
+  Unit& unit = *chain.front().unit;
+  Value callee;
+  unit.scan(chain.front(), [&](const Outline& each) {
+    if (each.tag != DW_TAG_call_site && each.tag != DW_TAG_GNU_call_site) return;
+    const Entry site = unit.entry_at(each.offset);
+    if (unit.address(site.return_pc ? site.return_pc : site.low_pc) == address + 1)
+      callee = site.origin;
+  });
+  return callee ? name_of(unit.follow(callee)) : "";
+}
+
+std::vector<SourceFrame> FrameFinder::frames_at(uint64_t address, bool name_outermost) {
+  const std::vector<Entry> chain = scopes_at(address);
+  if (chain.empty()) return {SourceFrame{}};
   Position position = lines_->position_at(address);
   std::vector<SourceFrame> frames;
   for (size_t index = chain.size(); index-- > 0;) {

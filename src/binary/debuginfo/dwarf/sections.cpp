@@ -21,7 +21,8 @@ constexpr int max_zstd_window_log = 24;
 constexpr uint32_t stored = 0;
 constexpr uint32_t compressed_with_zstd = 2;  // ELFCOMPRESS_ZSTD, which glibc 2.36 lacks
 constexpr std::array<const char*, section_count> section_names = {
-    "info", "abbrev", "line", "line_str", "str", "addr", "str_offsets", "ranges", "rnglists"};
+    "info", "abbrev",      "line",   "line_str", "str",
+    "addr", "str_offsets", "ranges", "rnglists", "cu_index"};
 
 struct Packed {
   Extent bytes;
@@ -31,6 +32,8 @@ struct Packed {
 
 Packed describe(const elf::ElfFile& file, std::string_view name) {
   const elf::Section* section = dwarf_section(file, name);
+  if (section == nullptr && is_split(file))
+    section = dwarf_section(file, std::string(name) + ".dwo");
   if (section == nullptr || section->offset > file.size() ||
       section->size > file.size() - section->offset) {
     return {};

@@ -10,8 +10,19 @@
 
 namespace wick::debuginfo::dwarf {
 
-enum class Section { Info, Abbrev, Line, LineStr, Str, Addr, StrOffsets, Ranges, Rnglists };
-constexpr size_t section_count = 9;
+enum class Section {
+  Info,
+  Abbrev,
+  Line,
+  LineStr,
+  Str,
+  Addr,
+  StrOffsets,
+  Ranges,
+  Rnglists,
+  CuIndex
+};
+constexpr size_t section_count = 10;
 
 class Sections {
  public:

@@ -17,6 +17,7 @@ Value* place_of(uint32_t attribute, Entry& entry) {
       return &entry.linkage_name;
     case DW_AT_abstract_origin:
     case DW_AT_specification:
+    case DW_AT_call_origin:
       return &entry.origin;
     case DW_AT_sibling:
       return &entry.sibling;
@@ -34,6 +35,8 @@ Value* place_of(uint32_t attribute, Entry& entry) {
       return &entry.call_column;
     case DW_AT_decl_line:
       return &entry.decl_line;
+    case DW_AT_call_return_pc:
+      return &entry.return_pc;
     default:
       return nullptr;
   }
@@ -53,7 +56,13 @@ Value* place_of(uint32_t attribute, RootAttributes& root) {
     case DW_AT_GNU_addr_base:
       return &root.addresses_base;
     case DW_AT_rnglists_base:
+    case DW_AT_GNU_ranges_base:
       return &root.ranges_base;
+    case DW_AT_dwo_name:
+    case DW_AT_GNU_dwo_name:
+      return &root.split_name;
+    case DW_AT_GNU_dwo_id:
+      return &root.split_id;
     default:
       return nullptr;
   }
@@ -67,22 +76,36 @@ bool is_within_unit(uint64_t form) {
 
 Unit::Unit(File& file, uint64_t offset)
     : file_(file), info_(file.section(Section::Info)), offset_(offset) {
-  end_ = info_.seek(offset).end_of_record(encoding_.offset_size);
+  read_header(0);
+}
+
+// It states no bases. From DWARF 5, its share of those sections starts with a header.
+Unit::Unit(File& file, const Contribution& part, const Unit& skeleton)
+    : file_(file), skeleton_(&skeleton), info_(file.section(Section::Info)), offset_(part.info) {
+  read_header(part.abbreviations);
+  const uint64_t header = encoding_.version < 5 ? 0 : 2 * encoding_.offset_size;
+  attributes_.strings_base = {DW_FORM_sec_offset, part.strings + header};
+  attributes_.ranges_base = {DW_FORM_sec_offset, part.ranges + header + 4};
+}
+
+void Unit::read_header(uint64_t abbreviations_base) {
+  end_ = info_.seek(offset_).end_of_record(encoding_.offset_size);
   encoding_.version = static_cast<unsigned>(info_.number(2));
   uint64_t shapes = 0;
   if (encoding_.version >= 5) {
     const uint8_t kind = info_.byte();
     encoding_.address_size = info_.byte();
     shapes = info_.number(encoding_.offset_size);
-    if (kind == DW_UT_skeleton) info_.skip(8);
-    if (kind == DW_UT_type) info_.skip(8 + encoding_.offset_size);
+    if (kind == DW_UT_skeleton || kind == DW_UT_split_compile)
+      attributes_.split_id = {DW_FORM_data8, info_.number(8)};
+    if (kind == DW_UT_type || kind == DW_UT_split_type) info_.skip(8 + encoding_.offset_size);
   } else {
     shapes = info_.number(encoding_.offset_size);
     encoding_.address_size = info_.byte();
   }
   if (!info_.ok() || encoding_.version < 2 || encoding_.version > 5) return;
   if (encoding_.address_size != 8) return;
-  shapes_ = file.abbreviations(shapes, encoding_);
+  shapes_ = file_.abbreviations(abbreviations_base + shapes, encoding_);
   root_ = read_entry(info_.position(), &attributes_);
 }
 
@@ -110,6 +133,7 @@ Entry Unit::read_entry(uint64_t offset, RootAttributes* root) {
 
 Entry Unit::follow(Value reference) {
   if (is_within_unit(reference.form)) return entry_at(offset_ + reference.number);
+  if (skeleton_ != nullptr) return {};
   if (reference.form == DW_FORM_ref_addr) return file_.entry_at(reference.number);
   const bool in_alt = reference.form == DW_FORM_GNU_ref_alt || reference.form == DW_FORM_ref_sup4 ||
                       reference.form == DW_FORM_ref_sup8;
@@ -188,6 +212,7 @@ std::string Unit::text(Value value, Section holder) const {
     case DW_FORM_GNU_strp_alt:
     case DW_FORM_strp_sup:
       return read(file_.alt(), Section::Str, value.number);
+    case DW_FORM_GNU_str_index:
     case DW_FORM_strx:
     case DW_FORM_strx1:
     case DW_FORM_strx2:

@@ -24,6 +24,7 @@ struct Entry {
   Value name, linkage_name, origin, sibling;  // `origin` is its abstract origin or specification
   Value low_pc, high_pc, ranges;
   Value call_file, call_line, call_column, decl_line;
+  Value return_pc;  // of a call site, whose `origin` is its callee
 
   explicit operator bool() const { return unit != nullptr; }
 };
@@ -32,6 +33,15 @@ struct Entry {
 struct RootAttributes {
   Value language, directory, lines;
   Value strings_base, addresses_base, ranges_base;
+  Value split_name, split_id;  // in a skeleton
+};
+
+// Where a split unit's share of each section begins, in a .dwo file or a package of them.
+struct Contribution {
+  uint64_t info = 0;
+  uint64_t abbreviations = 0;
+  uint64_t strings = 0;
+  uint64_t ranges = 0;
 };
 
 // An entry whose values were stepped over.
@@ -52,6 +62,8 @@ class Unit {
  public:
   // A damaged one has no entries.
   Unit(File& file, uint64_t offset);
+  // The rest of `skeleton`, which keeps its addresses and lines, and is borrowed.
+  Unit(File& file, const Contribution& part, const Unit& skeleton);
   Unit(const Unit&) = delete;
   Unit& operator=(const Unit&) = delete;
 
@@ -74,20 +86,24 @@ class Unit {
   // `holder` is the section in which the value was read.
   std::string text(Value value, Section holder = Section::Info) const;
 
+  std::optional<uint64_t> address(Value value) const;
+
   // Leaves out code that the linker discarded.
   void for_each_range(const Entry& entry, const RangeVisitor& visit) const;
 
  private:
+  void read_header(uint64_t abbreviations_base);
   Entry read_entry(uint64_t offset, RootAttributes* root);
   // Returns the offset of the next sibling if `wants_sibling` and the entry states it; else 0.
   uint64_t skip_values(const Shape& shape, bool wants_sibling);
   uint64_t indexed(Section section, Value base, uint64_t index, unsigned size) const;
   uint64_t indexed_address(uint64_t index) const;
-  std::optional<uint64_t> address(Value value) const;
+  uint64_t base_address() const;
   void read_range_pairs(uint64_t offset, const RangeVisitor& visit) const;
   void read_range_list(uint64_t offset, const RangeVisitor& visit) const;
 
   File& file_;
+  const Unit* skeleton_ = nullptr;
   Cursor& info_;
   uint64_t offset_;
   uint64_t end_ = 0;

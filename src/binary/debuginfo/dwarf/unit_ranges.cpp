@@ -12,7 +12,13 @@ constexpr int max_ranges_per_entry = 65536;
 }  // namespace
 
 uint64_t Unit::indexed_address(uint64_t index) const {
-  return indexed(Section::Addr, attributes_.addresses_base, index, encoding_.address_size);
+  const Unit& owner = skeleton_ != nullptr ? *skeleton_ : *this;
+  return owner.indexed(Section::Addr, owner.attributes_.addresses_base, index,
+                       encoding_.address_size);
+}
+
+uint64_t Unit::base_address() const {
+  return address((skeleton_ != nullptr ? skeleton_->root_ : root_).low_pc).value_or(0);
 }
 
 std::optional<uint64_t> Unit::address(Value value) const {
@@ -30,6 +36,9 @@ void Unit::for_each_range(const Entry& entry, const RangeVisitor& visit) const {
     const auto begin = address(entry.low_pc);
     if (!begin || !entry.high_pc) return;
     if_kept(*begin, address(entry.high_pc).value_or(*begin + entry.high_pc.number));
+  } else if (encoding_.version < 5 && skeleton_ != nullptr) {
+    skeleton_->read_range_pairs(skeleton_->attributes_.ranges_base.number + entry.ranges.number,
+                                if_kept);
   } else if (encoding_.version < 5) {
     read_range_pairs(entry.ranges.number, if_kept);
   } else if (entry.ranges.form == DW_FORM_rnglistx) {
@@ -44,7 +53,7 @@ void Unit::for_each_range(const Entry& entry, const RangeVisitor& visit) const {
 
 // In both kinds of list, offsets from a discarded base would land on other code.
 void Unit::read_range_pairs(uint64_t offset, const RangeVisitor& visit) const {
-  uint64_t base = address(root_.low_pc).value_or(0);
+  uint64_t base = base_address();
   bool kept = true;
   Cursor& in = file_.section(Section::Ranges).seek(offset);
   for (int count = 0; count < max_ranges_per_entry; ++count) {
@@ -62,7 +71,7 @@ void Unit::read_range_pairs(uint64_t offset, const RangeVisitor& visit) const {
 }
 
 void Unit::read_range_list(uint64_t offset, const RangeVisitor& visit) const {
-  uint64_t base = address(root_.low_pc).value_or(0);
+  uint64_t base = base_address();
   bool kept = true;
   Cursor& in = file_.section(Section::Rnglists).seek(offset);
   for (int count = 0; count < max_ranges_per_entry; ++count) {

@@ -49,7 +49,7 @@ Result<> Attacher::update(const wick_task_ids& ids, Attachment& attachment) {
   std::optional<Error> problem;
   for (const process::CodeMapping& mapping : mappings) {
     if (!mapping.path.starts_with('/')) continue;
-    const sampler::FileUser user{leader, process::map_files_link(mapping.start, mapping.end)};
+    const sampler::FileUser user{leader, mapping.link};
     const auto key = sampler::describe_file(user, mapping.path);
     if (!key && errno == EPERM) {
       return fail(ErrorKind::Failed, "Wick needs CAP_CHECKPOINT_RESTORE to open its libraries");

@@ -44,7 +44,10 @@ std::optional<SourceFrame> from_v8(std::string_view text) {
   if (colon == none || std::ranges::find(kinds, text.substr(0, colon)) == kinds.end()) {
     return std::nullopt;
   }
-  text.remove_prefix(std::min(text.find_first_not_of("~^+*'", colon + 1), text.size()));
+  text.remove_prefix(colon + 1);
+  // Code that a running loop entered.
+  if (text.starts_with("o+") || text.starts_with("o*")) text.remove_prefix(1);
+  text.remove_prefix(std::min(text.find_first_not_of("~^+*'"), text.size()));
   // Both the name and the path may hold spaces.
   size_t space = std::min({text.find(" /"), text.find(" file:"), text.find(" node:")});
   if (space == none) space = text.rfind(' ');

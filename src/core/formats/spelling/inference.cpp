@@ -40,7 +40,7 @@ bool is_lower(char letter) {
 }
 
 std::optional<FrameKind> kind_of_source(std::string_view file) {
-  if (file.starts_with("node:") || file == "[eval]") return JavaScript;
+  if (file.starts_with("node:") || file == "[eval]" || file == "[wasm]") return JavaScript;
   if (starts_with_any(file, {"<frozen ", "<string>", "<stdin>"})) return Python;
   const size_t dot = file.rfind('.');
   if (dot == std::string_view::npos) return std::nullopt;
