@@ -32,9 +32,9 @@ def test_each_type_arrives_under_grafanas_name_and_reads_back(
 ):
     pusher, first = start(url=pyroscope.url, protocol=protocol), minutes_ago(3)
     for at in 0, 15:
-        profiles = [typed(kind, service, STACKS) for kind in TYPES]
+        profiles = [typed(kind, service, STACKS, instance=service) for kind in TYPES]
         go = {**typed("threads", service + "-go", STACKS), "goroutines": True}
-        pusher.submit(profile(service), go, *profiles, start=first + at)
+        pusher.submit(profile(service, instance=service), go, *profiles, start=first + at)
     assert pusher.drain()["refused"] == 0
 
     twice = {stack: 2 * value for stack, value in STACKS.items()}
@@ -153,7 +153,8 @@ def test_a_leak_is_growth_though_shares_stay_and_more_replicas_are_not(both):
     assert (change["base_load"], change["new_load"]) == (30 * MIB, 60 * MIB)
     assert change["base_percent"] == change["new_percent"]
     flags = [both.service, "--type=inuse", "--from", both.first + 30, "--to", both.first + 45]
-    assert "+30.0 MiB   cache" in both.cli.run("check", *flags, status=6).stdout
+    text = both.cli.run("check", *flags, status=6).stdout
+    assert "+30.0 MiB   cache" in text, text
     both.cli.run("check", *flags, "--by=share")
 
 

@@ -51,33 +51,36 @@ std::string side_line(std::string_view name, const query::DiffSide& side,
   return dotted_line(terminal, "", parts);
 }
 
-size_t figure_columns(const Diff& diff) {
-  return diff.by == Measure::Share || is_of_cpu(diff) ? 7 : 12;
+size_t figure_columns(const Diff& diff, Measure by) {
+  return by == Measure::Share || is_of_cpu(diff) ? 7 : 12;
 }
 
-std::string column_titles(const Diff& diff, const Terminal& terminal) {
+std::string column_titles(const Diff& diff, Measure by, const Terminal& terminal) {
   return dotted_line(terminal, ink::dim,
                      {fmt::format("{0:>{3}} {1:>{3}}  {2:>{3}}   FRAME", "BASE", "NEW", "CHANGE",
-                                  figure_columns(diff))});
+                                  figure_columns(diff, by))});
+}
+
+std::string figures_of(const Diff& diff, Measure by, int64_t base, int64_t next) {
+  if (by == Measure::Share) {
+    const double before = query::percent(base, diff.base.metadata.total);
+    const double after = query::percent(next, diff.next.metadata.total);
+    return fmt::format("{:6.1f}% {:6.1f}% {:+8.1f}", before, after, after - before);
+  }
+  const double before = diff.base.load(base).value_or(0);
+  const double after = diff.next.load(next).value_or(0);
+  const auto cell = [&](double load) {
+    return is_of_cpu(diff) ? fmt::format("{:.3f}", load) : bare_quantity(load, diff.load_unit);
+  };
+  const size_t columns = figure_columns(diff, by);
+  return fmt::format("{0:>{3}} {1:>{3}} {2:>{4}}", cell(before), cell(after),
+                     (after < before ? "-" : "+") + cell(std::abs(after - before)), columns,
+                     columns + 1);
 }
 
 std::string shift_row(const Diff& diff, const query::Shift& shift, const std::string& label,
                       const Terminal& terminal) {
-  std::string figures;
-  if (diff.by == Measure::Share) {
-    figures = fmt::format("{:6.1f}% {:6.1f}% {:+8.1f}",
-                          query::percent(shift.base, diff.base.metadata.total),
-                          query::percent(shift.next, diff.next.metadata.total), shift.points);
-  } else {
-    const double before = diff.base.load(shift.base).value_or(0);
-    const double after = diff.next.load(shift.next).value_or(0);
-    const auto cell = [&](double load) {
-      return is_of_cpu(diff) ? fmt::format("{:.3f}", load) : bare_quantity(load, diff.load_unit);
-    };
-    figures = fmt::format("{0:>{3}} {1:>{3}} {2:>{4}}", cell(before), cell(after),
-                          (after < before ? "-" : "+") + cell(std::abs(after - before)),
-                          figure_columns(diff), figure_columns(diff) + 1);
-  }
+  std::string figures = figures_of(diff, diff.by, shift.base, shift.next);
   figures += shift.within_noise() ? " ~ " : "   ";
   const std::string_view direction = shift.points > 0 ? ink::hot : ink::cold;
   return paint(terminal, shift.within_noise() ? ink::dim : direction, figures) +
@@ -86,7 +89,7 @@ std::string shift_row(const Diff& diff, const query::Shift& shift, const std::st
 
 std::string finding_rows(const Diff& diff, const std::vector<query::Regression>& findings,
                          size_t top, const Terminal& terminal) {
-  std::string text = column_titles(diff, terminal);
+  std::string text = column_titles(diff, diff.by, terminal);
   for (const query::Regression& finding : findings | std::views::take(top)) {
     const std::string label = site_label(terminal, finding.change.site);
     text += shift_row(diff, finding.shift(), finding.in_callees ? label + " (with callees)" : label,
@@ -97,36 +100,33 @@ std::string finding_rows(const Diff& diff, const std::vector<query::Regression>&
 }
 
 // "at cart.py:17, in deepcopy (copy.py), 0.05 → 0.15 cores"
-std::vector<std::string> details_of(const Diff& diff, const query::Finding& finding,
+std::vector<std::string> details_of(const Diff& diff, const query::Finding& finding, Measure by,
                                     const Terminal& terminal) {
   std::vector<std::string> parts;
   if (finding.site.line != 0) parts.push_back("at " + place_label(terminal, finding.site));
   if (!finding.callee.empty()) parts.push_back("in " + finding.callee);
-  if (std::string load = load_change(diff, finding.base, finding.next); !load.empty())
-    parts.push_back(std::move(load));
+  std::string load = load_change(diff, finding.base, finding.next);
+  if (by == Measure::Share && !load.empty()) parts.push_back(std::move(load));
   if (!finding.was.empty()) parts.push_back("was " + finding.was);
   return parts;
 }
 
 std::string verdict_text(const Diff& diff, size_t top, const Terminal& terminal) {
   constexpr std::array inks = {ink::bold, ink::hot, ink::cold, ink::warm};
-  constexpr size_t indent = 27;
   std::string text = paint(terminal, inks.at(static_cast<size_t>(diff.verdict.outcome)),
                            trim(wrapped(verdict_headline(diff), 0, terminal))) +
                      "\n";
   const std::vector<query::Finding> findings = shown_findings(diff.verdict);
-  if (!findings.empty())
-    text += dotted_line(terminal, ink::dim, {"   BASE     NEW   CHANGE   FRAME"});
+  // A level that grows throughout keeps its shares.
+  const Measure by = diff.next.metadata.measured.type.is_level() ? diff.by : Measure::Share;
+  if (!findings.empty()) text += column_titles(diff, by, terminal);
   for (const query::Finding& finding : findings | std::views::take(top)) {
-    const double before = query::percent(finding.base, diff.base.metadata.total);
-    const double after = query::percent(finding.next, diff.next.metadata.total);
-    const std::string figures =
-        fmt::format("{:6.1f}% {:6.1f}% {:+8.1f}   ", before, after, after - before);
+    const std::string figures = figures_of(diff, by, finding.base, finding.next) + "   ";
     text += paint(terminal, finding.is_growth() ? ink::hot : ink::cold, figures) +
             fit(terminal, finding.site.name, figures.size()) + "\n";
-    const std::vector<std::string> parts = details_of(diff, finding, terminal);
+    const std::vector<std::string> parts = details_of(diff, finding, by, terminal);
     if (parts.empty()) continue;
-    const size_t margin = terminal.columns.value_or(80) >= 80 ? indent : 2;
+    const size_t margin = terminal.columns.value_or(80) >= 80 ? figures.size() : 2;
     Terminal narrower = terminal;
     if (narrower.columns) *narrower.columns -= margin;
     const std::string details = dotted_line(narrower, ink::dim, parts);
@@ -139,7 +139,7 @@ std::string verdict_text(const Diff& diff, size_t top, const Terminal& terminal)
 
 std::string changes_table(const Diff& diff, std::span<const query::Change> changes, size_t top,
                           query::Order order, const Terminal& terminal) {
-  std::string text = column_titles(diff, terminal);
+  std::string text = column_titles(diff, diff.by, terminal);
   for (const query::Change& change : changes | std::views::take(top)) {
     const query::Shift& shift = order == query::Order::Self ? change.self : change.total;
     if (shift.base != 0 || shift.next != 0)
