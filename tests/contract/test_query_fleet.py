@@ -41,8 +41,10 @@ def total(cli, *arguments, **options):
 
 def test_a_fleet_has_the_totals_of_history_over_any_range(cli, start, server, service):
     pusher = start(url=server.url)
+    # A host of its own, since the server holds other tests' windows and history does not.
+    labels = {"project": service, "instance": service}
     fleet = [
-        profile(f"{service}-{n}", {("app", f"f{n}"): (n + 1) * PERIOD}, project=service)
+        profile(f"{service}-{n}", {("app", f"f{n}"): (n + 1) * PERIOD}, **labels)
         for n in range(520)
     ]
     pusher.submit(*fleet, start=time.time() - 30)

@@ -156,6 +156,16 @@ def test_an_answers_bounds_give_it_again_after_more_windows(cli, sources, start,
         assert cli.data(name, *bounds, *source) == answer
 
 
+def test_an_outage_counts_for_nothing_where_the_host_shows_little_else(cli, sources, host, service):
+    for number in *range(4, 14), *range(44, 54):
+        waits = typed("offcpu", service, {STACK: 6 * 10**9}, instance=host.name)
+        host.windows[number] = [waits]
+    host.runs(service + "-job", [6, 50], 1).send()
+    for source in sources:
+        answer = cli.data(service, "--type=offcpu", *quarter_hour(host), *source)
+        assert answer["metadata"]["load"] == pytest.approx(0.4)
+
+
 def test_the_period_of_few_stacks_is_not_guessed(cli, sources, host, service):
     period = 10**9 // 57
     host.pusher.submit(profile(service, {STACK: 183 * period}, period), start=host.first)

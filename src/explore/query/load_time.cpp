@@ -116,11 +116,12 @@ Result<std::vector<Stretch>> LoadTimes::collected(const Runs& own, const std::se
     runs_of_hosts_[own.hosts] = TRY(finder.exact_runs(own.hosts));
   }
   Runs all = runs_of_hosts_.at(own.hosts);
+  const std::vector<Stretch> shown = intersection(all.stretches, own.stretches);
   if (all.stretches.empty()) {
     all = TRY(own_.exact_runs(groups));
-  } else if (!own.is_coarse &&
-             intersection(all.stretches, own.stretches).size() < own.stretches.size()) {
-    // They may not collect CPU time, or the server may not show their newest pushes yet.
+  } else if (!own.is_coarse && (shown.size() < own.stretches.size() ||
+                                2 * duration_of(shown) < duration_of(own.stretches))) {
+    // They may not collect CPU time, or the server may show only some of their pushes so far.
     all.stretches.insert(all.stretches.end(), own.stretches.begin(), own.stretches.end());
     all.stretches = union_of(std::move(all.stretches));
   }

@@ -44,7 +44,10 @@ Result<WallTime> stored_until(const ProfileSource& source, const Selector& selec
   if (recent.service.empty()) return now;
   const Sums hosts = TRY(source.activity(every_service(recent), 1s));
   if (!first_pending(hosts, recent.range)) return now;
-  return now - measure_window(hosts.groups()) - time_to_store;
+  // Hosts may differ in their intervals.
+  Duration longest{};
+  for (const auto& host : hosts.groups()) longest = std::max(longest, measure_window({host}));
+  return now - longest - time_to_store;
 }
 
 Result<TimeRange> range_covering(const ProfileSource& source, const Selector& selector,
