@@ -45,7 +45,15 @@ std::string best_alias(std::span<const Alias> aliases) {
   return best ? std::get<std::string>(*best) : std::string();
 }
 
-// An alias that someone wrote is weak, reserved or a variant of the name, as `open64` is. Anything
+// As `open64` and `readdir64_r` are.
+bool is_variant(std::string_view name, std::string_view of) {
+  const size_t large = name.find("64");
+  return name.starts_with(of) || name.ends_with(of) ||
+         (large != std::string_view::npos && of.starts_with(name.substr(0, large)) &&
+          of.size() < name.size() && of.back() == name.back());
+}
+
+// An alias that someone wrote is weak, reserved or a variant of the name. Anything
 // else with the same code is another function, which a compiler or linker has folded in.
 bool is_twin(std::string_view name, const Alias& alias, std::string_view other) {
   if (name.empty() || other.empty() || ELF64_ST_TYPE(alias.symbol.st_info) != STT_FUNC)
@@ -55,8 +63,7 @@ bool is_twin(std::string_view name, const Alias& alias, std::string_view other) 
   };
   if (is_mangled(name) && is_mangled(other)) return name != other;
   return ELF64_ST_BIND(alias.symbol.st_info) != STB_WEAK && !name.starts_with('_') &&
-         !other.starts_with('_') && !name.ends_with(other) && !other.ends_with(name) &&
-         !name.starts_with(other) && !other.starts_with(name);
+         !other.starts_with('_') && !is_variant(name, other) && !is_variant(other, name);
 }
 
 std::vector<std::string> twins_of(const std::string& name, std::span<const Alias> aliases) {
@@ -66,6 +73,8 @@ std::vector<std::string> twins_of(const std::string& name, std::span<const Alias
     std::string other(undecorated(alias.table->name(alias.symbol)));
     const bool is_weak = ELF64_ST_BIND(alias.symbol.st_info) == STB_WEAK;
     if (other == name && is_weak && !name.starts_with("_Z")) return {};
+    // Only a C library gives a function a reserved name beside its public ones.
+    if (other.starts_with("__") && other.ends_with(name)) return {};
     if (is_twin(name, alias, other)) twins.push_back(std::move(other));
   }
   return twins;

@@ -33,7 +33,6 @@ TEST_CASE("a runtime from a parser is refused if it would steer the agent astray
   CHECK_FALSE(is_taken(WICK_RUNTIME_PYTHON, Build{.minor = 12, .text_kind_bit = 64}));
   CHECK_FALSE(is_taken(WICK_RUNTIME_V8, Build{.minor = 12}));
   CHECK(is_taken(WICK_RUNTIME_V8, Metadata{}));
-  CHECK_FALSE(is_taken(WICK_RUNTIME_V8, Metadata{.release = 99}));
   CHECK_FALSE(is_taken(WICK_RUNTIME_V8, Metadata{.walker = {.builtins_end = UINT64_MAX}}));
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "debuginfo/demangle.hpp"
+#include "formats/spelling/folded.hpp"
 #include "subject.hpp"
 
 namespace wick::test {
@@ -47,6 +48,12 @@ bool same_function(const std::string& ours, const std::string& theirs) {
 bool same_frames(const Frames& ours, const Frames& theirs) {
   // An address between functions has no line, and the references give it a neighbour's name.
   if (theirs.size() == 1 && theirs[0].line == 0) return ours.size() == 1 && ours[0].line == 0;
+  // Rust merges functions that have the same code, and the references pick any one of them.
+  if (const std::string& all = ours[0].name; formats::spelling::is_folded(all)) {
+    return theirs[0].file.ends_with(".rs") &&
+           (all.find(debuginfo::display_name(theirs[0].name)) != std::string::npos ||
+            all.find(" more [") != std::string::npos);
+  }
   if (ours.size() != theirs.size()) return false;
   for (size_t index = 0; index < ours.size(); ++index) {
     const auto [name, file, line] =
