@@ -36,6 +36,7 @@ bool comes_with_compiler(std::string_view library) {
 
 std::vector<std::string> run_path_of(const CodeFile& file, const elf::Dependencies& needs) {
   std::vector<std::string> folders;
+  folders.reserve(needs.run_path.size());
   for (const std::string& each : needs.run_path)
     folders.push_back(elf::with_origin(each, folder_of(file.path)));
   return folders;

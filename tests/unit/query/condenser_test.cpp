@@ -136,7 +136,8 @@ TEST_CASE("one dominant stack hides no call that a graph has room for") {
   const auto graph_of = [](const query::Selected& selected) {
     return figures_of(report_of(selected, {.max_nodes = 8000}).flame, true);
   };
-  CHECK(graph_of(std::move(condenser).finish()) == graph_of({parts[0]}));
+  const query::Selected condensed = std::move(condenser).finish();
+  CHECK(graph_of(condensed) == graph_of({parts[0]}));
 }
 
 TEST_CASE("lines that come from some samples are scaled to their function") {

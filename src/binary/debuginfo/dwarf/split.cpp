@@ -38,7 +38,7 @@ std::optional<Contribution> look_up(Cursor& index, uint64_t id) {
 }  // namespace
 
 std::string split_path(const Unit& skeleton) {
-  const std::string name = skeleton.text(skeleton.attributes().split_name);
+  std::string name = skeleton.text(skeleton.attributes().split_name);
   if (name.empty() || name.starts_with('/')) return name;
   return skeleton.text(skeleton.attributes().directory) + "/" + name;
 }

@@ -16,7 +16,7 @@ std::vector<Neighbours> find_neighbours(const UnalignedSide& side,
     total += samples;
     path.clear();
     for (const Call& call : stack.calls) path.push_back(side.same[call.function]);
-    const auto note = [&](auto from, auto to, Neighbours::Shares Neighbours::* shares) {
+    const auto note = [&](auto from, const auto& to, Neighbours::Shares Neighbours::* shares) {
       std::pair<Landmark, uint32_t> nearest;
       for (; from != to; ++from) {
         if (is_wanted[*from]) (all[*from].*shares)[nearest] += samples;
