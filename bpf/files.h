@@ -59,8 +59,8 @@ static __always_inline int identify_area(struct wick_env* env) {
   struct mm_struct* mm = env->mm;
   const int is_vdso = env->area.start == (__u64)BPF_CORE_READ(mm, context.vdso);
   env->file_key = (struct wick_file_key){.is_vdso = is_vdso};
-  // For anonymous memory the kernel keeps something else in this field.
-  env->area.file_offset = 0;
+  // As in wick_mapping.
+  env->area.file_offset = (env->area.flags & VM_MAYSHARE) != 0;
   return is_vdso;
 }
 

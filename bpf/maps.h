@@ -105,6 +105,7 @@ struct wick_env {
   __u64 asked_address;  // see wick_runtime_step
   struct wick_late_walk_record late;
   struct wick_runtime runtime;
+  struct wick_text_record runtime_text;
 
   struct path_cursor cursor;
   struct wick_path path;
@@ -180,7 +181,7 @@ struct {
   __type(value, __u64);
 } seen_cgroups SEC(".maps");
 
-// Likewise for wick_mention.
+// Likewise for wick_mention and wick_text.
 struct {
   __uint(type, BPF_MAP_TYPE_ARRAY);
   __uint(max_entries, MENTIONED_SLOTS);

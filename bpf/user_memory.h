@@ -74,6 +74,16 @@ __noinline int copy_heap_frames(__u64 address, __u64 size) {
   return fill_copy(&env->stack_copy, env->copied, STACK_COPY_BYTES, address - below, below + size);
 }
 
+__noinline int copy_heap_frames_above(__u64 address, __u64 size) {
+  struct wick_env* env = get_env();
+  if (!env || copy_holds(&env->stack_copy, address, size)) return 0;
+  return renew_copy(&env->stack_copy, env->copied, STACK_COPY_BYTES, address, size);
+}
+
+WICK_INLINE void wick_expect_frames_above(struct wick_env* env, __u64 address, __u32 size) {
+  copy_heap_frames_above(address, size);
+}
+
 WICK_INLINE void wick_expect_object(struct wick_env* env, __u64 address, __u32 size) {
   copy_object(address, size);
 }

@@ -6,6 +6,7 @@
 #include "files.h"
 #include "recall.h"
 #include "runtimes.h"
+#include "texts.h"
 #include "user_memory.h"
 
 #define NOTHING_ASKED (~0ULL)
@@ -98,7 +99,8 @@ __noinline int find_code(__u64 address) {
                                           : wick_frame(WICK_FRAME_ANONYMOUS, address);
   env->code.rule.kind = WICK_RULE_UNKNOWN;
   env->code.in_runtime = mapping->file.holds_runtime;
-  if (mapping->file.id == 0 && wick_infers_rules(&env->runtime))
+  env->code.is_shared = mapping->file.id == 0 && mapping->file_offset != 0;
+  if (mapping->file.id == 0 && wick_infers_rules(&env->runtime, env->code.is_shared))
     return learn_generated_rule(address);
   if (!mapping->file.has_tables || recall_rule(&env->code)) return WICK_WALK_MORE;
   return learn_rule(mapping->file.id, offset);

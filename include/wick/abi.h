@@ -87,6 +87,7 @@ enum wick_record_type {
   WICK_RECORD_SAMPLE,
   WICK_RECORD_PROCESS,
   WICK_RECORD_FILE,
+  WICK_RECORD_TEXT,
   // A sample with the status WICK_WALK_NEEDS_TABLE follows these three, from the same CPU.
   WICK_RECORD_LATE_WALK,
   WICK_RECORD_LATE_MAPPING,
@@ -168,6 +169,15 @@ struct wick_file_record {
   struct wick_path path;
 };
 
+// Precedes the first mention of a runtime's text in each period of 2^this nanoseconds, or 69 s.
+#define WICK_TEXT_PERIOD_BITS 36
+struct wick_text_record {
+  struct wick_header header;
+  __u32 period;
+  __u64 word;                           // as from wick_text
+  __u64 text[WICK_MAX_TEXT_BYTES / 8];  // the record ends with its NUL
+};
+
 struct wick_late_walk_record {
   struct wick_header header;
   struct wick_task_ids ids;
@@ -179,7 +189,7 @@ struct wick_late_walk_record {
 struct wick_mapping {
   __u64 start;
   __u64 end;
-  __u64 file_offset;
+  __u64 file_offset;  // with no file, 1 if the memory is shared
   struct wick_file_key file;
 };
 

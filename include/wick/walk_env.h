@@ -17,6 +17,8 @@ WICK_INLINE int wick_read_heap(struct wick_env* env, __u64 address, void* into, 
 WICK_INLINE void wick_expect_object(struct wick_env* env, __u64 address, __u32 size);
 // For chain walkers: this frame is read next, and its callers probably lie just below it.
 WICK_INLINE void wick_expect_frames(struct wick_env* env, __u64 address, __u32 size);
+// Likewise, but just above it.
+WICK_INLINE void wick_expect_frames_above(struct wick_env* env, __u64 address, __u32 size);
 
 // WICK_WALK_MORE with `code` filled in, or why the walk stops here. Not for a runtime's walker.
 WICK_INLINE int wick_find_code(struct wick_env* env, __u64 address, struct wick_code* code);
@@ -39,6 +41,11 @@ WICK_INLINE void wick_mention(struct wick_env* env, __u64 identity);
 WICK_INLINE void wick_remember(struct wick_env* env, __u64 address, __u64 state, __u64 value);
 WICK_INLINE __u64 wick_recall(struct wick_env* env, __u64 address, __u64 state);
 
+// For a chain walker: a word that stands for the C string at an address, or 0 if there is none.
+// The kernel sends the agent a copy, so the text may be freed at once. If the word lacks
+// WICK_TEXT_WAS_SENT it is the address, and the agent reads from there.
+WICK_INLINE __u64 wick_text(struct wick_env* env, __u64 address);
+
 // The step of the process's runtime, if it has one; else WICK_WALK_NOT_MINE. WICK_WALK_NEEDS_TABLE
 // leaves the frame to the agent.
 WICK_INLINE int wick_runtime_step(struct wick_env* env, struct wick_walk* walk,
@@ -48,4 +55,9 @@ WICK_INLINE int wick_runtime_step(struct wick_env* env, struct wick_walk* walk,
 WICK_INLINE __u64 wick_read_pointer(struct wick_env* env, __u64 address) {
   __u64 value = 0;
   return wick_read(env, address, &value, sizeof value) ? value : 0;
+}
+
+// As a wick_reader.
+WICK_INLINE int wick_read_from(void* env, __u64 address, void* into, __u32 size) {
+  return wick_read((struct wick_env*)env, address, into, size);
 }

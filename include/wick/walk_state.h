@@ -12,7 +12,7 @@
 
 // Kernel and user frames together.
 #define WICK_MAX_FRAMES 1000
-#define WICK_MAX_STEP_WORDS 8
+#define WICK_MAX_STEP_WORDS 16
 
 // A frame is one word: a kind in the top 4 bits and a payload. Addresses are those to look up: a
 // return address has had 1 subtracted, so that it lies within its call.
@@ -86,8 +86,13 @@ struct wick_walk {
 struct wick_code {
   __u64 frame;
   struct wick_rule rule;
-  __u64 in_runtime;  // the file holds a language runtime
+  __u32 in_runtime;  // the file holds a language runtime
+  __u32 is_shared;   // no file holds it, and it lies in shared memory
 };
+
+// See wick_text.
+#define WICK_TEXT_WAS_SENT (1ULL << 63)
+#define WICK_MAX_TEXT_BYTES 512
 
 // Starts a walk from `walk->registers`.
 WICK_INLINE void wick_walk_from_registers(struct wick_walk* walk, __u64 pc) {

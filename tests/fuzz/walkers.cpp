@@ -1,5 +1,4 @@
-// The native, Go, Python, V8 and HotSpot walkers, and the readers that name their frames, on
-// damaged snapshots of real programs.
+// Every walker, and the readers that name their frames, on damaged snapshots of real programs.
 #include <filesystem>
 
 #include "base/lru.hpp"
@@ -13,6 +12,12 @@ namespace wick::fuzz {
 namespace {
 
 constexpr uint64_t code_reach = 4096;
+
+const std::map<std::string, std::string_view> language_modes = {{"php", "callbacks generators"},
+                                                                {"ruby", "callbacks fibers"},
+                                                                {"perl", "sorting evals"},
+                                                                {"dotnet", "split generics"},
+                                                                {"erlang", "split garbage"}};
 
 struct RuntimeFile {
   explicit RuntimeFile(const std::string& path)
@@ -46,8 +51,13 @@ std::shared_ptr<Attached> attach(const Snapshot& snapshot) {
 
   auto attached = std::make_shared<Attached>();
   const wick_runtime_kind kind = file.image->kind();
-  attached->image = kind == WICK_RUNTIME_PYTHON ? runtime::recognise(file.elf) : file.image;
+  attached->image =
+      kind == WICK_RUNTIME_V8 || kind == WICK_RUNTIME_HOTSPOT || kind == WICK_RUNTIME_DOTNET
+          ? file.image
+          : runtime::recognise(file.elf);
+  static const runtime::Texts no_texts;
   attached->process.base = snapshot.runtime_base;
+  attached->process.texts = &no_texts;
   world().read = [&](uint64_t at, std::span<uint8_t> into) {
     return snapshot.at_attach.read(at, into);
   };
@@ -81,6 +91,14 @@ void record_runtime(const std::filesystem::path& home) {
   };
   if (name.starts_with("python-")) {
     record("python \"$TESTS\"/workloads/python/cart.py", {"names", "tasks", "nested"});
+  } else if (const auto modes = language_modes.find(name.substr(0, name.find('-')));
+             modes != language_modes.end()) {
+    for (const std::string_view mode : split(modes->second, ' ')) {
+      record_snapshots(
+          fmt::format("{}-{}", name, mode),
+          fmt::format("env -C \"$TESTS\" /usr/bin/python3 -B -m e2e.languages {} {} 60.0", name,
+                      mode));
+    }
   } else if (name.starts_with("nodejs-")) {
     record("node \"$TESTS\"/workloads/node/shapes.mjs", {"unicode", "calls", "regexp"}, "60000");
     record("node \"$TESTS\"/workloads/node/split.js", {"60000"});

@@ -13,15 +13,6 @@
 namespace wick::debuginfo {
 namespace {
 
-void append_utf8(std::string& text, uint32_t code) {
-  constexpr std::array<uint8_t, 4> lead = {0x00, 0xc0, 0xe0, 0xf0};
-  const int trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-  text += static_cast<char>(lead[trailing] | code >> (6 * trailing));
-  for (int left = trailing - 1; left >= 0; --left) {
-    text += static_cast<char>(0x80 | ((code >> (6 * left)) & 0x3f));
-  }
-}
-
 // The character that "$NAME$" stands for.
 std::optional<uint32_t> legacy_escape(std::string_view name) {
   constexpr std::array names = {"SP", "BP", "RF", "LT", "GT", "LP", "RP", "C"};

@@ -9,6 +9,7 @@
 #include "unwind/function_symbols.hpp"
 #include "unwind/processor.hpp"
 #include "unwind/rule_map.hpp"
+#include "unwind/x86_64/regex_rules.hpp"
 
 namespace wick::unwind {
 namespace {
@@ -157,6 +158,7 @@ Chunk infer_chunk(uint16_t machine, const Code& code, Range view) {
   rule_map.set_view(view, 0);
   uint64_t steps = inference_steps;
   find_processor(machine)->add_inferred_rules({code}, steps, rule_map);
+  if (machine == EM_X86_64) x86_64::add_regex_rules(code, rule_map);
   return rule_map.finish();
 }
 

@@ -20,6 +20,8 @@ enum wick_chain_word {
   // The frames since the last anchor are run by one native frame: that which holds this address,
   // if the runtime has one to give.
   WICK_CHAIN_ANCHOR,
+  // A frame that the one before it has called, for a list that can only be read from its root.
+  WICK_CHAIN_CALLEE,
 };
 
 #define WICK_CHAIN_VALUE_BITS 55
@@ -38,4 +40,14 @@ WICK_INLINE __u64 wick_chain_head(__u64 more_words, __u64 word, __u64 value) {
 WICK_INLINE __u64 wick_chain_marker(__u64 word, __u64 sp, __u64 bytes) {
   const __u64 size = bytes / 8 < WICK_CHAIN_SIZE_MASK ? bytes / 8 : WICK_CHAIN_SIZE_MASK;
   return wick_chain_head(0, word, sp / 8 << WICK_CHAIN_SIZE_BITS | size);
+}
+
+// A frame that has its texts with it: its name, its class or package, and its file, each as
+// wick_text gives it. Its value holds a role, which is the runtime's own, and two lines.
+#define WICK_CHAIN_LINE_BITS 24
+#define WICK_CHAIN_LINE_MASK ((1ULL << WICK_CHAIN_LINE_BITS) - 1)
+
+WICK_INLINE __u64 wick_text_frame(__u64 word, __u64 role, __u64 first_line, __u64 line) {
+  const __u64 above = role << WICK_CHAIN_LINE_BITS | (first_line & WICK_CHAIN_LINE_MASK);
+  return wick_chain_head(3, word, above << WICK_CHAIN_LINE_BITS | (line & WICK_CHAIN_LINE_MASK));
 }

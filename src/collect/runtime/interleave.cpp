@@ -68,10 +68,15 @@ void drop_loop_code(std::vector<NativeFrame>& native) {
   }
 }
 
-Chain parse_chain(std::span<const uint64_t> words, Placement placement) {
+bool has_anchors_by_order(Placement placement) {
+  return placement == Placement::ByOrder || placement == Placement::Reentrant;
+}
+
+Chain parse_chain(std::span<const uint64_t> words, Placement placement, bool is_whole) {
   Chain chain;
   chain.frames.reserve(words.size() / 2);
   size_t begin = 0;
+  size_t last = 0;  // where the last frame was put
   const auto end_run = [&](uint64_t address) {
     const size_t end = chain.frames.size();
     if (begin < end) chain.runs.push_back({std::exchange(begin, end), end, chain.threads, address});
@@ -86,21 +91,46 @@ Chain parse_chain(std::span<const uint64_t> words, Placement placement) {
     } else if (word_of(words[at]) == WICK_CHAIN_ANCHOR) {
       end_run(value);
     } else if (word_of(words[at]) == WICK_CHAIN_FRAME) {
+      last = chain.frames.size();
       chain.frames.push_back({value, words.subspan(at + 1, size - 1)});
       if (placement == Placement::OnePerCall) end_run(0);
+    } else if (word_of(words[at]) == WICK_CHAIN_CALLEE) {
+      chain.frames.insert(chain.frames.begin() + static_cast<ptrdiff_t>(last),
+                          {value, words.subspan(at + 1, size - 1)});
     }
+  }
+  // Built-in functions that C has called lie outside every loop.
+  if (has_anchors_by_order(placement) && is_whole && !chain.runs.empty()) {
+    begin = chain.runs.back().end = chain.frames.size();
   }
   end_run(0);
   return chain;
 }
 
-// The innermost loop has no frame while it starts or ends, and Python's throw() links frames
-// that have no loop. Either way the leaf is in doubt, so whole stacks are counted from the root.
-void place_by_order(const std::vector<NativeFrame>& native, Chain& chain, bool is_whole) {
+std::vector<size_t> find_loops(const std::vector<NativeFrame>& native) {
   std::vector<size_t> loops;
   for (size_t i = 0; i < native.size(); ++i) {
     if (native[i].is_in_loop()) loops.push_back(i);
   }
+  return loops;
+}
+
+// Nothing marks a loop that another has called for the same run, but no two lie closer together.
+void drop_reentries(std::vector<NativeFrame>& native, size_t runs) {
+  for (auto loops = find_loops(native); loops.size() > std::max<size_t>(runs, 1);) {
+    size_t closest = 0;
+    for (size_t i = 1; i + 1 < loops.size(); ++i) {
+      if (loops[i + 1] - loops[i] < loops[closest + 1] - loops[closest]) closest = i;
+    }
+    native[loops[closest + 1]].marker = 0;
+    loops.erase(loops.begin() + static_cast<ptrdiff_t>(closest) + 1);
+  }
+}
+
+// The innermost loop has no frame while it starts or ends, and Python's throw() links frames
+// that have no loop. Either way the leaf is in doubt, so whole stacks are counted from the root.
+void place_by_order(const std::vector<NativeFrame>& native, Chain& chain, bool is_whole) {
+  const std::vector<size_t> loops = find_loops(native);
   const size_t count = chain.runs.size();
   const bool fits = count == loops.size() || count + 1 == loops.size();
   // A subinterpreter's state bears the id of the thread that made it, whichever one runs it.
@@ -149,8 +179,15 @@ wick_walk_status interleave(const Stack& stack, wick_walk_status native_status,
                             const Interleaving& how, std::vector<uint64_t>& frames) {
   std::vector<NativeFrame> native = parse_stack(stack.frames);
   drop_loop_code(native);
-  Chain chain = parse_chain(stack.chain, how.placement);
   const bool chain_is_whole = stack.chain_status == WICK_WALK_ROOT;
+  Chain chain = parse_chain(stack.chain, how.placement, chain_is_whole);
+  // A script has frames a little before its first loop starts, and after that ends.
+  if (has_anchors_by_order(how.placement) && native_status == WICK_WALK_ROOT &&
+      std::ranges::none_of(native, &NativeFrame::is_in_loop)) {
+    chain.runs.clear();
+  }
+  if (how.placement == Placement::Reentrant && chain_is_whole)
+    drop_reentries(native, chain.runs.size());
   if (how.placement != Placement::ByAddress) {
     place_by_order(native, chain, chain_is_whole && native_status == WICK_WALK_ROOT);
   } else {

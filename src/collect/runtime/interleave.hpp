@@ -14,7 +14,8 @@ namespace wick::runtime {
 enum class Placement {
   ByAddress,  // its anchor is an address among the loop's locals
   ByOrder,    // its anchor has no address, so the nth run goes with the nth call
-  OnePerCall  // likewise, but every frame is a run, and needs no anchor
+  Reentrant,  // likewise, but a loop may call itself to go on with the same run
+  OnePerCall  // as ByOrder, but every frame is a run, and needs no anchor
 };
 
 // A WICK_CHAIN_FRAME.

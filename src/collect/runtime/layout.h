@@ -12,6 +12,11 @@ enum wick_runtime_kind {
   WICK_RUNTIME_PYTHON,
   WICK_RUNTIME_HOTSPOT,
   WICK_RUNTIME_V8,
+  WICK_RUNTIME_PHP,
+  WICK_RUNTIME_RUBY,
+  WICK_RUNTIME_PERL,
+  WICK_RUNTIME_DOTNET,
+  WICK_RUNTIME_BEAM,
 };
 
 #define WICK_LAYOUT_WORDS 30
@@ -25,10 +30,31 @@ struct wick_runtime {
 };
 
 // Whether the agent is asked for the unwind rules of code that no file holds.
-WICK_INLINE int wick_infers_rules(const struct wick_runtime* runtime) {
+WICK_INLINE int wick_infers_rules(const struct wick_runtime* runtime, __u32 is_shared) {
   // Other runtimes compile whole programs, and enter their code in ways that no C compiler does.
-  return (runtime->kind == WICK_RUNTIME_NONE || runtime->kind == WICK_RUNTIME_PYTHON) &&
+  // So does PHP, into shared memory.
+  const __u64 kind = runtime->kind;
+  return (kind == WICK_RUNTIME_NONE || kind == WICK_RUNTIME_PYTHON || kind == WICK_RUNTIME_PERL ||
+          (kind == WICK_RUNTIME_PHP && !is_shared)) &&
          !runtime->keeps_frame_pointers;
+}
+
+// Offsets in a runtime's file.
+struct wick_span {
+  __u32 start;
+  __u32 size;
+};
+
+WICK_INLINE int wick_within(struct wick_span span, __u64 offset) {
+  return offset - span.start < span.size;
+}
+
+// For code that both a walker and the agent run, to compute the same check.
+typedef int (*wick_reader)(void* source, __u64 address, void* into, __u32 size);
+
+WICK_INLINE __u64 wick_mix(__u64 check, __u64 value) {
+  check = (check ^ value) * 0xff51afd7ed558ccdULL;
+  return check ^ check >> 29;
 }
 
 // A runtime's frame is a head with 58 bits of its own, and up to 3 more words of any value.

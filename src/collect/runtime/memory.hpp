@@ -2,6 +2,8 @@
 // exit every read fails, whoever has the pid by then.
 #pragma once
 
+#include <linux/types.h>
+
 #include <memory>
 #include <optional>
 #include <span>
@@ -38,6 +40,25 @@ class Memory {
     T value{};
     if (!read(address, {reinterpret_cast<uint8_t*>(&value), sizeof value})) return std::nullopt;
     return value;
+  }
+
+  // For pointers, where zero is no better than a failed read.
+  uint64_t word(uint64_t address) const { return read<uint64_t>(address).value_or(0); }
+
+  // As a wick_reader, whose source is a Memory.
+  static int read_from(void* memory, __u64 address, void* into, __u32 size) {
+    return static_cast<Memory*>(memory)->read(address, {static_cast<uint8_t*>(into), size}) ? 1 : 0;
+  }
+
+  // Up to a NUL, or the first `limit` bytes. Empty if it cannot be read.
+  std::string c_string(uint64_t address, size_t limit) const {
+    std::string text;
+    // A few bytes at a time, since the mapping may end just after it.
+    while (text.find('\0') == std::string::npos && text.size() < limit) {
+      const uint64_t at = address + text.size();
+      text += read_bytes(at, 256 - at % 256, 256).value_or(std::string(1, '\0'));
+    }
+    return text.substr(0, std::min(text.find('\0'), limit));
   }
 
   // Nothing if `size`, which usually comes from the process, exceeds `limit`.

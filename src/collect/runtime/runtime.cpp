@@ -1,8 +1,13 @@
 #include "runtime/runtime.hpp"
 
 #include "base/text.hpp"
+#include "runtime/beam/beam.hpp"
+#include "runtime/dotnet/dotnet.hpp"
 #include "runtime/hotspot/hotspot.hpp"
+#include "runtime/perl/perl.hpp"
+#include "runtime/php/php.hpp"
 #include "runtime/python/python.hpp"
+#include "runtime/ruby/ruby.hpp"
 #include "runtime/unread.hpp"
 #include "runtime/v8/image.hpp"
 
@@ -19,13 +24,19 @@ struct Recogniser {
   std::string_view interpreter_command = {};
 };
 
-constexpr std::array<Recogniser, 4> recognisers = {{
+constexpr auto recognisers = std::to_array<Recogniser>({
     {WICK_RUNTIME_PYTHON, python::read_facts, python::make_image, "python libpython .py",
      "python3"},
     {WICK_RUNTIME_V8, v8::read_facts, v8::make_image, "node nodejs libnode .js"},
     {WICK_RUNTIME_HOTSPOT, hotspot::read_facts, hotspot::make_image, "java javac libjvm"},
+    {WICK_RUNTIME_PHP, php::read_facts, php::make_image, "php php-fpm php-cgi libphp .php"},
+    {WICK_RUNTIME_RUBY, ruby::read_facts, ruby::make_image,
+     "ruby libruby libruby- bundle puma rails rake .rb"},
+    {WICK_RUNTIME_PERL, perl::read_facts, perl::make_image, "perl libperl .pl"},
+    {WICK_RUNTIME_DOTNET, dotnet::read_facts, dotnet::make_image, "dotnet libcoreclr .dll"},
+    {WICK_RUNTIME_BEAM, beam::read_facts, beam::make_image, "beam erl escript elixir elixirc mix"},
     {WICK_RUNTIME_UNREADABLE, unread::read_facts, unread::make_image, ""},
-}};
+});
 
 }  // namespace
 

@@ -14,6 +14,7 @@
 #include "runtime/layout.h"
 #include "runtime/memory.hpp"
 #include "runtime/name_pool.hpp"
+#include "runtime/texts.hpp"
 
 namespace wick::runtime {
 
@@ -22,6 +23,8 @@ struct Process {
   uint32_t pid = 0;
   uint64_t base = 0;  // as in wick_runtime
   Memory memory;
+  const Texts* texts = nullptr;
+  sandbox::Reader* reader = nullptr;  // for its files
 };
 
 // One sample. Both lists run from the leaf.
@@ -31,7 +34,7 @@ struct Stack {
   wick_walk_status chain_status = WICK_WALK_ROOT;
   // The frames from here on were walked by the agent, some time after the sample was taken.
   size_t first_late_word = SIZE_MAX;
-  SteadyTime taken;
+  SteadyTime taken = steady_now();
 };
 
 // A runtime in one process.

@@ -5,10 +5,14 @@
 
 #include "runtime/layout.h"
 
-#define WICK_FRAME_WALKERS(X) X(python, PYTHON) X(v8, V8) X(hotspot, HOTSPOT)
+#define WICK_FRAME_WALKERS(X) \
+  X(python, PYTHON)           \
+  X(v8, V8)                   \
+  X(hotspot, HOTSPOT) X(php, PHP) X(ruby, RUBY) X(perl, PERL) X(dotnet, DOTNET) X(beam, BEAM)
 
 // Each of these has a frame walker too.
-#define WICK_CHAIN_WALKERS(X) X(python, PYTHON)
+#define WICK_CHAIN_WALKERS(X) \
+  X(python, PYTHON) X(php, PHP) X(ruby, RUBY) X(perl, PERL) X(beam, BEAM)
 
 // A set of runtimes has one bit for each wick_runtime_kind.
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a term of the set below

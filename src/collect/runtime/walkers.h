@@ -20,8 +20,13 @@
 // A whole stack has no chain unless the frame walker has set runtime_state[0].
 #pragma once
 
+#include "runtime/beam/walk.h"
+#include "runtime/dotnet/walk.h"
 #include "runtime/hotspot/walk.h"
+#include "runtime/perl/walk.h"
+#include "runtime/php/walk.h"
 #include "runtime/python/walk.h"
+#include "runtime/ruby/walk.h"
 #include "runtime/v8/walk.h"
 #include "runtime/walker_list.h"
 #include "wick/walk.h"

@@ -106,6 +106,11 @@ void Dispatcher::handle(const void* record, size_t size, Sink& sink) {
   } else if (header.type == WICK_RECORD_FILE) {
     const auto& file = *static_cast<const wick_file_record*>(record);
     stores_.files.announce(file.key, format_path(file.path));
+  } else if (header.type == WICK_RECORD_TEXT) {
+    const auto& text = *static_cast<const wick_text_record*>(record);
+    const size_t length = size - offsetof(wick_text_record, text) - 1;
+    stores_.runtimes.texts().add(text.word, {reinterpret_cast<const char*>(text.text), length},
+                                 text.period);
   } else if (header.type == WICK_RECORD_LATE_WALK) {
     late_walks_.insert_or_assign(origin_of(header),
                                  LateWalk(*static_cast<const wick_late_walk_record*>(record),
@@ -214,10 +219,8 @@ bool Dispatcher::deliver_sample(const wick_sample_record& record, std::optional<
   if (hosted != nullptr) {
     runtime::Stack stack{sample.user, user.last(record.chain_words),
                          static_cast<wick_walk_status>(record.chain_status)};
-    if (late) {
-      stack.first_late_word = record.user_words - record.chain_words;
-      stack.taken = steady_now() - (SampleClock::now() - SampleTime(Duration(record.boot_ns)));
-    }
+    stack.taken = steady_now() - (SampleClock::now() - *sample.time);
+    if (late) stack.first_late_word = record.user_words - record.chain_words;
     stores_.namer.name(*hosted, stack, sample, frames, sink);
   }
   if (Probe* owner = probes_.owner_of(record.header)) {

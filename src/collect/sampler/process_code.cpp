@@ -32,7 +32,8 @@ wick_walk_status ProcessCode::find_code(uint64_t address, wick_code& code) {
   const bool is_anonymous = mapping->file == wick_file_key{};
   bool holds_runtime = false;
   if (is_anonymous) {
-    code = {.frame = wick_frame(WICK_FRAME_ANONYMOUS, address)};
+    code = {.frame = wick_frame(WICK_FRAME_ANONYMOUS, address),
+            .is_shared = mapping->file_offset != 0};
   } else {
     const uint64_t offset = address - mapping->start + mapping->file_offset;
     const auto found = files_->code_at(mapping->file, offset, user_of(*mapping));

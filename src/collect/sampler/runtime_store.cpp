@@ -71,6 +71,8 @@ Readiness RuntimeStore::find_image(Entry& entry, const wick_task_ids& ids) {
   if (!found) return readiness;
   entry.image = std::move(found->image);
   entry.process = std::move(found->process);
+  entry.process.texts = &texts_;
+  entry.process.reader = &reader_;
   entry.news = std::move(found->program);
   entry.first_seen = steady_now();
   return readiness;
@@ -109,7 +111,7 @@ std::shared_ptr<runtime::Image> RuntimeStore::image_of(const wick_process_key& k
 
 wick_rule RuntimeStore::generated_rule(const wick_process_key& key, Entry& entry, uint32_t tid,
                                        const wick_mapping& mapping, uint64_t address) {
-  if (wick_infers_rules(&entry.layout) == 0) return {};
+  if (wick_infers_rules(&entry.layout, mapping.file_offset) == 0) return {};
   runtime::Memory& memory = entry.process.memory;
   if (!memory.is_open()) memory = runtime::Memory::open(tid, &reader_).value_or(runtime::Memory());
   const wick_rule rule = rules_.find(memory, mapping, address);

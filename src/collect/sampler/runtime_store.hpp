@@ -57,6 +57,8 @@ class RuntimeStore {
   // After the entry's instance has named a stack, from which it may have learnt more of its layout.
   void note_named(const wick_process_key& key, Entry& entry, bool lost_a_name) const;
 
+  runtime::Texts& texts() { return texts_; }
+
   // Tells every instance that the pool of names has been cleared.
   void forget_names();
   void forget_idle(SteadyTime oldest_kept);
@@ -71,6 +73,7 @@ class RuntimeStore {
   sandbox::Reader& reader_;
   RuntimeFinder finder_;
   GeneratedRules rules_;
+  runtime::Texts texts_;
   std::unordered_map<wick_process_key, Entry, BytesHash> entries_;
   Lru<std::string, bool> logged_{256};
 };

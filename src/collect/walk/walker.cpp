@@ -28,6 +28,7 @@ WICK_INLINE int wick_read_heap(wick_env* env, __u64 address, void* into, __u32 s
 
 WICK_INLINE void wick_expect_object(wick_env* /*env*/, __u64 /*address*/, __u32 /*size*/) {}
 WICK_INLINE void wick_expect_frames(wick_env* /*env*/, __u64 /*address*/, __u32 /*size*/) {}
+WICK_INLINE void wick_expect_frames_above(wick_env* /*env*/, __u64 /*address*/, __u32 /*size*/) {}
 WICK_INLINE void wick_remember(wick_env* /*env*/, __u64 /*address*/, __u64 /*state*/,
                                __u64 /*value*/) {}
 WICK_INLINE __u64 wick_recall(wick_env* /*env*/, __u64 /*address*/, __u64 /*state*/) {
@@ -39,6 +40,10 @@ WICK_INLINE void wick_emit(wick_env* env, __u64 word) {
 }
 
 WICK_INLINE void wick_mention(wick_env* /*env*/, __u64 /*identity*/) {}
+
+WICK_INLINE __u64 wick_text(wick_env* /*env*/, __u64 address) {
+  return address & ~WICK_TEXT_WAS_SENT;
+}
 
 WICK_INLINE int wick_runtime_step(wick_env* env, [[maybe_unused]] wick_walk* walk,
                                   [[maybe_unused]] const wick_code* code) {

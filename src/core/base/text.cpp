@@ -56,6 +56,14 @@ CodePoint first_code_point(std::string_view text) {
   return {value, size};
 }
 
+void append_utf8(std::string& text, uint32_t character) {
+  if (character > 0x10ffff || (character >= 0xd800 && character < 0xe000)) character = 0xfffd;
+  const int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+  constexpr std::array<uint32_t, 4> leads = {0, 0xc0, 0xe0, 0xf0};
+  text += static_cast<char>(leads[more] | character >> 6 * more);
+  for (int i = more - 1; i >= 0; --i) text += static_cast<char>(0x80 | (character >> 6 * i & 63));
+}
+
 std::string repair_utf8(std::string_view text) {
   const bool is_ascii = std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; });
   return is_ascii ? std::string(text) : clean(text, false);

@@ -18,6 +18,9 @@ struct CodePoint {
 // `text` may not be empty.
 CodePoint first_code_point(std::string_view text);
 
+// A surrogate, or a number that is no character, becomes U+FFFD.
+void append_utf8(std::string& text, uint32_t character);
+
 // Each byte that is not part of a well-formed UTF-8 sequence becomes U+FFFD.
 std::string repair_utf8(std::string_view text);
 

@@ -21,8 +21,13 @@ enum class FrameKind : uint16_t {
   Python,
   JavaScript,
   Java,
+  Php,
+  Ruby,
+  Perl,
+  Dotnet,
+  Beam,  // Erlang and Elixir
 };
-inline constexpr FrameKind last_frame_kind = FrameKind::Java;
+inline constexpr FrameKind last_frame_kind = FrameKind::Beam;
 
 // A number is 0 and a text is empty where it is not known.
 template <typename Text>

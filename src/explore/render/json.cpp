@@ -60,9 +60,9 @@ Json lines_json(const query::HotLines& lines, const std::string& function,
 }
 
 std::string_view kind_text(FrameKind kind) {
-  constexpr auto texts =
-      std::to_array<std::string_view>({"native", "kernel", "interpreter", "marker", "process",
-                                       "generated", "go", "python", "javascript", "java"});
+  constexpr auto texts = std::to_array<std::string_view>(
+      {"native", "kernel", "interpreter", "marker", "process", "generated", "go", "python",
+       "javascript", "java", "php", "ruby", "perl", "dotnet", "beam"});
   static_assert(texts.size() == static_cast<size_t>(last_frame_kind) + 1);
   return texts.at(static_cast<size_t>(kind));
 }

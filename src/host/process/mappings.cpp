@@ -49,6 +49,7 @@ struct Listed {
   Area area;
   bool is_code = false;
   std::string_view path;  // as in CodeMapping
+  bool is_shared = false;
 
   std::string link() const { return map_files_link(area.start, area.end); }
   wick_neighbour beside(const Area& hole, std::string_view file) const {
@@ -64,7 +65,7 @@ CodeMapping code_between(const Listed& below, const Listed& code, const Listed& 
   const wick_neighbour lower = below.beside(area, above.path);
   const wick_neighbour upper = above.beside(area, above.path);
   const uint64_t base = above.path.empty() ? 0 : wick_moved_text_base(&lower, area.start, &upper);
-  if (base == 0) return {area.start, area.end};
+  if (base == 0) return {area.start, area.end, code.is_shared ? 1U : 0U};
   return {area.start, area.end, area.start - base, std::string(above.path), above.link()};
 }
 
@@ -82,7 +83,7 @@ std::vector<CodeMapping> parse_code_mappings(std::string_view maps) {
     path = without_mark(path);
     const bool has_file =
         access[3] == 'p' && (area.has_file || path == "[vdso]") && path != "/anon_hugepage";
-    advance({area, access[2] == 'x', has_file ? path : ""});
+    advance({area, access[2] == 'x', has_file ? path : "", access[3] == 's'});
   });
   advance({});
   return mappings;

@@ -13,7 +13,7 @@ namespace wick::process {
 struct CodeMapping {
   uint64_t start = 0;
   uint64_t end = 0;
-  uint64_t file_offset = 0;
+  uint64_t file_offset = 0;  // with no path, 1 if the memory is shared
   std::string path;  // "[vdso]", an absolute path, or empty for code that no private file holds
   std::string link;  // to that file, as map_files_link gives it
 };

@@ -29,12 +29,17 @@ WICK_INLINE void wick_emit(wick_env* env, __u64 word) {
 
 WICK_INLINE void wick_expect_object(wick_env* /*env*/, __u64 /*address*/, __u32 /*size*/) {}
 WICK_INLINE void wick_expect_frames(wick_env* /*env*/, __u64 /*address*/, __u32 /*size*/) {}
+WICK_INLINE void wick_expect_frames_above(wick_env* /*env*/, __u64 /*address*/, __u32 /*size*/) {}
 WICK_INLINE void wick_remember(wick_env* /*env*/, __u64 /*address*/, __u64 /*state*/,
                                __u64 /*value*/) {}
 WICK_INLINE __u64 wick_recall(wick_env* /*env*/, __u64 /*address*/, __u64 /*state*/) {
   return 0;
 }
 WICK_INLINE void wick_mention(wick_env* /*env*/, __u64 /*identity*/) {}
+
+WICK_INLINE __u64 wick_text(wick_env* /*env*/, __u64 address) {
+  return address & ~WICK_TEXT_WAS_SENT;
+}
 
 WICK_INLINE int wick_runtime_step(wick_env* env, wick_walk* walk, const wick_code* code) {
 #define CALL_FRAME_STEP(name, KIND)              \

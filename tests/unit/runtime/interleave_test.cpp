@@ -67,8 +67,19 @@ TEST_CASE("the frames of a state that runs on another thread are left out") {
 
 TEST_CASE("runs with no address are matched in order") {
   const Words native = {1, loop(), 2, 3, loop(), 4, 5};
-  const Words chain = {thread, frame(100), frame(101), anchor(), frame(102), frame(103)};
+  const Words chain = {thread, frame(100), frame(101), anchor(), frame(102), frame(103), anchor()};
   CHECK(joined(Placement::ByOrder, native, chain) == Words{1, 100, 101, 3, 102, 103, 5});
+}
+
+TEST_CASE("a built-in function outside every loop goes with the outermost run") {
+  const Words chain = {thread, frame(100), anchor(), frame(101)};
+  CHECK(joined(Placement::ByOrder, {1, loop(), 2, 3}, chain) == Words{1, 100, 101, 3});
+}
+
+TEST_CASE("a loop that has called itself runs its frames once") {
+  const Words native = {loop(), 1, loop(), 2, 3, 4, 5, loop(), 6, 7};
+  const Words chain = {thread, frame(100), anchor(), frame(101), anchor()};
+  CHECK(joined(Placement::Reentrant, native, chain) == Words{100, 2, 3, 4, 5, 101, 7});
 }
 
 TEST_CASE("a loop that is only starting has no frame, so a whole stack is counted from the root") {

@@ -70,9 +70,8 @@ Operand operand_of(const ZydisDecodedOperand& operand, elf::Address next) {
     const int64_t value = operand.imm.value.s;
     return {operand.imm.is_relative ? absolute(value) : value, Kind::Constant};
   }
-  if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY || operand.mem.index != ZYDIS_REGISTER_NONE) {
-    return {};
-  }
+  if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY) return {};
+  if (operand.mem.index != ZYDIS_REGISTER_NONE) return {operand.mem.disp.value, Kind::Indexed};
   if (operand.mem.base == ZYDIS_REGISTER_RIP) {
     const bool is_address = operand.mem.type == ZYDIS_MEMOP_TYPE_AGEN;
     return {absolute(operand.mem.disp.value), is_address ? Kind::Constant : Kind::Global};

@@ -33,6 +33,7 @@ struct Operand {
     Other,
     Register,  // `base`
     Memory,    // at `base` + `value`
+    Indexed,   // memory at two registers + `value`
     Global,    // memory relative to rip
     Constant,  // `value`; a jump's target and a rip-relative `lea` are made absolute
   };

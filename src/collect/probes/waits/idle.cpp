@@ -77,6 +77,9 @@ bool IdleCheck::is_idle(std::span<const FrameId> stack, FrameKind runtime) {
   const bool runs_loop = !script_.empty() && script_.back().waiting == Waiting::RunsLoop;
   if (runtime == FrameKind::Python && has_wait(end, Waiting::InLibuv)) return true;
   if (runs_loop && has_wait(end, Waiting::InItsLoop)) return true;
+  // An Erlang process that waits is on no thread.
+  if (runtime == FrameKind::Beam && script_.empty() && has_wait(end, Waiting::InAnySystemCall))
+    return true;
   if (is_obscure || runtime == FrameKind::Go) return false;
   return script_.empty() ? native_is_idle(native_, is_hosted) : script_is_idle(script_);
 }

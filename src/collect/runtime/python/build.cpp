@@ -1,34 +1,12 @@
 #include "runtime/python/build.hpp"
 
-#include <elf.h>
-
-#include <algorithm>
-#include <array>
-#include <cstring>
-
-#include "base/byte_reader.hpp"
-#include "elf/eh_frame.hpp"
+#include "runtime/file_facts.hpp"
 #include "runtime/python/debug_offsets.hpp"
 
 namespace wick::runtime::python {
 namespace {
 
 constexpr int oldest_minor = 8;
-constexpr uint64_t max_loop_bytes = 1 << 20;
-constexpr int max_cold_candidates = 256;
-
-template <typename T>
-std::optional<T> read_exported(const elf::ElfFile& file, const elf::Exports& exports,
-                               std::string_view name) {
-  const auto symbol = exports.find(name);
-  const auto offset = symbol ? file.offset_of(symbol->address) : std::nullopt;
-  if (!offset) return std::nullopt;
-  const auto bytes = file.read(static_cast<uint64_t>(*offset), sizeof(T), sizeof(T));
-  if (!bytes) return std::nullopt;
-  T value{};
-  std::memcpy(&value, bytes->data(), sizeof value);
-  return value;
-}
 
 // 0 for a version before 3.8. Only 3.11 and later state theirs; each before added a function.
 int find_minor(const elf::ElfFile& file, const elf::Exports& exports) {
@@ -95,73 +73,6 @@ void use_cframes(Build& build) {
   build.code_line_table = 136;
 }
 
-wick_python_span span_of(const elf::ElfFile& file, elf::Address start, uint64_t size) {
-  const auto offset = file.offset_of(start);
-  if (!offset) return {};
-  return {static_cast<uint32_t>(*offset), static_cast<uint32_t>(size)};
-}
-
-// How far the long jump at `at` leads from there. x86-64 is not decoded, so a few are imagined.
-std::optional<int64_t> jump_distance(uint16_t machine, std::span<const uint8_t> code, size_t at) {
-  if (machine == EM_AARCH64) {
-    const auto word = at % 4 == 0 ? ByteReader(code.subspan(at)).read<uint32_t>() : 0;
-    if (word >> 26 != 5) return std::nullopt;
-    return static_cast<int32_t>(word << 6) >> 4;
-  }
-  if (code[at] != 0xe9 && (code[at - 1] != 0x0f || (code[at] & 0xf0) != 0x80)) return std::nullopt;
-  return int64_t{5} + ByteReader(code.subspan(at + 1)).read<int32_t>();
-}
-
-// Where the function's long jumps lead outside it.
-std::vector<elf::Address> find_exits(const elf::ElfFile& file, const elf::Export& function) {
-  const wick_python_span span = span_of(file, function.address, function.size);
-  const auto code = file.read(span.start, span.size, max_loop_bytes);
-  std::vector<elf::Address> targets;
-  for (size_t at = 1; code && at + 5 <= code->size(); ++at) {
-    const auto distance = jump_distance(file.machine(), *code, at);
-    if (!distance) continue;
-    const elf::Address target = function.address + at + *distance;
-    if (target - function.address >= function.size && file.offset_of(target)) {
-      targets.push_back(target);
-    }
-  }
-  std::ranges::sort(targets);
-  targets.erase(std::ranges::unique(targets).begin(), targets.end());
-  return targets;
-}
-
-// A stripped file has no name for the cold part, but no other function is entered in many places.
-wick_python_span find_cold_part(const elf::ElfFile& file, const elf::Export& function) {
-  const std::vector<elf::Address> exits = find_exits(file, function);
-  elf::EhFrame functions(file);
-  wick_python_span cold{};
-  ptrdiff_t most_entries = 2;
-  auto next = exits.begin();
-  for (int tried = 0; next != exits.end() && tried < max_cold_candidates; ++tried) {
-    const auto first = next++;
-    functions.for_each(*first, *first + 1, [&](const elf::Fde& candidate) {
-      next = std::lower_bound(next, exits.end(), candidate.end);
-      if (next - first <= most_entries) return;
-      most_entries = next - first;
-      cold = span_of(file, candidate.start, candidate.end - candidate.start);
-    });
-  }
-  return cold;
-}
-
-// BOLT adds a segment of code to those that the linker made.
-wick_python_span find_text(const elf::ElfFile& file) {
-  const uint64_t bias = elf::bias_from_base(file, 0);
-  uint64_t start = UINT64_MAX;
-  uint64_t end = 0;
-  for (const elf::Segment& segment : file.segments()) {
-    if (segment.type != PT_LOAD || (segment.flags & PF_X) == 0) continue;
-    start = std::min(start, segment.address + bias);
-    end = std::max(end, segment.address + bias + segment.file_size);
-  }
-  return {static_cast<uint32_t>(start), static_cast<uint32_t>(end - start)};
-}
-
 }  // namespace
 
 bool Build::is_sound() const {
@@ -188,11 +99,12 @@ Result<Build> describe_build(const elf::ElfFile& file, const elf::Exports& expor
   if (!state || !loop || (build.minor >= 13 && !(table && use_debug_offsets(build, *table)))) {
     return refusal(build, "does not describe its state in a way that Wick knows");
   }
-  build.layout.interpreters += elf::bias_from_base(file, 0) + state->address;
+  build.layout.interpreters += from_base(file, state->address);
   build.layout.text = find_text(file);
-  build.layout.loop = span_of(file, loop->address, loop->size);
+  build.layout.loop = span_of(file, *loop);
   if (const auto entry = exports.find("_PyJIT_Entry"))
-    build.layout.jit_entry = span_of(file, entry->address, entry->size);
+    build.layout.jit_entry = span_of(file, *entry);
+  build.layout.jit_is_frameless = build.minor == 13 ? 1 : 0;
   build.layout.cold_loop = find_cold_part(file, *loop);
   return build;
 }

@@ -3,20 +3,13 @@
 #include <array>
 #include <cstring>
 
+#include "base/text.hpp"
+
 namespace wick::runtime::python {
 namespace {
 
 constexpr uint64_t max_characters = 4096;
 constexpr uint64_t max_bytes = 1 << 20;
-
-void append_utf8(std::string& text, uint32_t character) {
-  // Python keeps the undecodable bytes of a file name as surrogates.
-  if (character > 0x10ffff || (character >= 0xd800 && character < 0xe000)) character = 0xfffd;
-  const int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-  constexpr std::array<uint32_t, 4> leads = {0, 0xc0, 0xe0, 0xf0};
-  text += static_cast<char>(leads[more] | character >> 6 * more);
-  for (int i = more - 1; i >= 0; --i) text += static_cast<char>(0x80 | (character >> 6 * i & 63));
-}
 
 }  // namespace
 

@@ -1,4 +1,4 @@
-// CPython 3.9 to 3.14, as an executable or a library, with or without the GIL.
+// CPython from 3.8, as an executable or a library, with or without the GIL.
 #pragma once
 
 #include "runtime/runtime.hpp"

@@ -3,8 +3,8 @@
 // frames that may be running them, and the agent joins the two.
 #pragma once
 
+#include "runtime/jit_frame.h"
 #include "runtime/python/layout.h"
-#include "wick/walk.h"
 
 // No loop that holds an anchor has a smaller native frame.
 #define WICK_PYTHON_LEAST_LOOP_BYTES 96
@@ -22,34 +22,32 @@ enum {
 #define WICK_PYTHON_ONE_INTERPRETER 2ULL
 #define WICK_PYTHON_FLAGS 7ULL
 
-WICK_INLINE int wick_python_within(struct wick_python_span span, __u64 offset) {
-  return offset - span.start < span.size;
-}
-
 WICK_INLINE int wick_python_step(struct wick_env* env, struct wick_walk* walk,
                                  const struct wick_runtime* runtime, const struct wick_code* code) {
   const struct wick_python_layout* layout = (const struct wick_python_layout*)runtime->layout;
   const __u64 offset = wick_walk_address(walk) - runtime->base;
-  if (!wick_python_within(layout->text, offset)) return WICK_WALK_NOT_MINE;
+  if (layout->jit_is_frameless && code->rule.kind == WICK_RULE_UNKNOWN &&
+      code->frame >> WICK_FRAME_KIND_SHIFT == WICK_FRAME_ANONYMOUS) {
+    const int status = wick_leave_jit_frame(env, walk, runtime->base, layout->text);
+    // Its code uses the frame pointer as any other register, having pushed that first.
+    if (status == WICK_WALK_MORE) wick_note_saved(&walk->fp, walk->sp - 16);
+    return status;
+  }
+  if (!wick_within(layout->text, offset)) return WICK_WALK_NOT_MINE;
   walk->runtime_state[0] = 1;
 
-  if (wick_python_within(layout->jit_entry, offset)) {
+  if (wick_within(layout->jit_entry, offset)) {
     wick_emit(env, wick_chain_head(0, WICK_CHAIN_GLUE, 0));
     return WICK_WALK_NOT_MINE;
   }
   const __u64 bytes = wick_native_frame_bytes(env, walk, &code->rule);
-  const int in_loop =
-      wick_python_within(layout->loop, offset) || wick_python_within(layout->cold_loop, offset);
+  const int in_loop = wick_within(layout->loop, offset) || wick_within(layout->cold_loop, offset);
   if (in_loop ||
       (layout->anchor != WICK_PYTHON_BY_COUNT && bytes >= WICK_PYTHON_LEAST_LOOP_BYTES)) {
     wick_emit(
         env, wick_chain_marker(in_loop ? WICK_CHAIN_LOOP : WICK_CHAIN_MAYBE_LOOP, walk->sp, bytes));
   }
   return WICK_WALK_NOT_MINE;
-}
-
-WICK_INLINE int wick_python_read(void* env, __u64 address, void* into, __u32 size) {
-  return wick_read((struct wick_env*)env, address, into, size);
 }
 
 // A shortcut past the list of threads: Python keeps each thread's state under a pthread key, also
@@ -146,10 +144,10 @@ WICK_INLINE __u64 wick_python_instruction(struct wick_env* env,
 WICK_INLINE __u64 wick_python_check_at(struct wick_env* env,
                                        const struct wick_python_layout* layout, __u64 address) {
   struct wick_python_code code;
-  if (!wick_python_read_code(wick_python_read, env, layout, address, &code)) return 0;
+  if (!wick_python_read_code(wick_read_from, env, layout, address, &code)) return 0;
   __u64 check = code.serial != 0 ? wick_recall(env, address, code.digest) : 0;
   if (check != 0) return check;
-  check = wick_python_check(wick_python_read, env, layout, &code);
+  check = wick_python_check(wick_read_from, env, layout, &code);
   if (code.serial != 0) wick_remember(env, address, code.digest, check);
   return check;
 }

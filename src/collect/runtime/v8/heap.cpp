@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/text.hpp"
+
 namespace wick::runtime::v8 {
 namespace {
 
@@ -24,13 +26,6 @@ constexpr uint32_t uncached_bit = 16;
 constexpr uint32_t shape_mask = 7;
 enum Shape { Sequential = 0, Cons = 1, External = 2, Sliced = 3, Thin = 5 };
 
-void append_utf8(std::string& text, char32_t code) {
-  const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  const unsigned lead = more == 0 ? 0 : 0xff80U >> more;
-  text += static_cast<char>(lead | code >> 6 * more);
-  for (int i = more - 1; i >= 0; --i) text += static_cast<char>(0x80 | (code >> 6 * i & 0x3f));
-}
-
 std::string to_utf8(std::u16string_view units) {
   std::string text;
   for (size_t i = 0; i < units.size(); ++i) {
@@ -38,7 +33,7 @@ std::string to_utf8(std::u16string_view units) {
     if (code >> 10 == 0x36 && i + 1 < units.size() && units[i + 1] >> 10 == 0x37) {
       code = 0x10000 + ((code & 0x3ff) << 10 | (units[++i] & 0x3ff));
     }
-    append_utf8(text, code >> 11 == 0x1b ? 0xfffd : code);
+    append_utf8(text, code);
   }
   return text;
 }

@@ -6,6 +6,7 @@
 #include "formats/spelling/origin.hpp"
 #include "formats/spelling/patterns.hpp"
 #include "formats/spelling/shapes.hpp"
+#include "profile/runtimes.hpp"
 
 namespace wick::formats::spelling {
 namespace {
@@ -34,7 +35,9 @@ std::string without_release_folders(std::string_view path) {
 
 std::string home_of(const FrameText& frame, Origin origin) {
   static const RE2 standard(R"(/python\d\.?\d*t?/(.+))");
-  if (frame.file.empty() || origin < Origin::Standard || frame.kind == FrameKind::Java) return {};
+  if (frame.file.empty() || origin < Origin::Standard) return {};
+  // A VM's names have their packages.
+  if (runtime_of(frame.kind).is_hosted && !runtime_of(frame.kind).is_script) return {};
   if (is_hosted(frame)) {
     if (const auto installed = installed_path(frame.file); !installed.empty())
       return std::string(installed);
@@ -59,8 +62,9 @@ std::string without_release(std::string_view path) {
 
 bool is_anonymous(const FrameText& frame) {
   const std::string_view name = name_without_script(frame);
-  return contains(name, "{lambda}") ||
-         ends_with_any(name, {"(anonymous)", "<lambda>", "<genexpr>", "comp>", "{{closure}}"});
+  return contains(name, "{lambda}") || starts_with_any(name, {"block in ", "block (", "<sort>"}) ||
+         ends_with_any(name, {"(anonymous)", "<lambda>", "<genexpr>", "comp>", "{{closure}}",
+                              "{closure}", "::__ANON__"});
 }
 
 bool is_in_package_file(const FrameText& frame) {
@@ -71,7 +75,7 @@ bool is_in_package_file(const FrameText& frame) {
 std::string stem_of(const FrameText& frame) {
   static const RE2 made_up(
       R"((\.func|\.gowrap|\.deferwrap|-range|Accessor|\$Proxy|\._omp_fn\.|\.llvm\.|closure#)[\d.]*\d|)"
-      R"((\$)\d+\b|(\$\$|::h|\$HibernateProxy\$|\$ByteBuddy\$|\$MockitoMock\$)\w*\d\w*|([/.]0x)[0-9a-f]+)");
+      R"((\$|__tilt_)\d+\b|(\$\$|::h|\$HibernateProxy\$|\$ByteBuddy\$|\$MockitoMock\$)\w*\d\w*|([/.]0x)[0-9a-f]+)");
   if (frame.kind == FrameKind::Process) return without_release(frame.name);
   if (const auto binary = binary_in(frame.name); frame.is_unnamed && !binary.empty())
     return without_release(binary);

@@ -21,8 +21,8 @@ constexpr size_t longest_process_name = 17;
 // What only the rest of a stack can tell.
 enum class Doubt : uint8_t {
   None,
-  Script,  // Python or JavaScript, in a file with no telling extension
-  Dotted,  // Go or Java, with no file
+  Script,  // in a file with no telling extension
+  Dotted,  // Go, Java or .NET, with no file
 };
 
 struct Guess {
@@ -42,6 +42,7 @@ bool is_lower(char letter) {
 std::optional<FrameKind> kind_of_source(std::string_view file) {
   if (file.starts_with("node:") || file == "[eval]" || file == "[wasm]") return JavaScript;
   if (starts_with_any(file, {"<frozen ", "<string>", "<stdin>"})) return Python;
+  if (file.starts_with("<internal:")) return Ruby;
   const size_t dot = file.rfind('.');
   if (dot == std::string_view::npos) return std::nullopt;
   // py-spy puts a line after the file.
@@ -51,16 +52,19 @@ std::optional<FrameKind> kind_of_source(std::string_view file) {
   if (is_one_of({"py", "pyc", "pyw"})) return Python;
   if (is_one_of({"java", "kt", "scala", "groovy", "clj"})) return Java;
   if (is_one_of({"js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"})) return JavaScript;
+  if (is_one_of({"php", "phtml"})) return Php;
+  if (is_one_of({"rb", "ru", "rake", "erb"})) return Ruby;
+  if (is_one_of({"pl", "pm", "psgi"})) return Perl;
+  if (is_one_of({"cs", "fs", "vb", "cshtml", "razor"})) return Dotnet;
+  if (is_one_of({"erl", "hrl", "ex", "exs"})) return Beam;
   return extension == "go" ? std::optional(Go) : std::nullopt;
 }
 
 bool is_interpreter_file(std::string_view path) {
-  std::string_view name = base_name(path);
-  if (name == "node" || name == "nodejs" || starts_with_any(name, {"libnode.so", "libjvm.so"})) {
-    return true;
-  }
-  if (name.starts_with("lib")) name.remove_prefix(3);
-  return name == "python" || starts_with_any(name, {"python2", "python3"});
+  static const RE2 names(
+      R"(^(node|nodejs|beam\.smp|(lib)?python)$|^lib(node|jvm|coreclr)\.so|^(lib)?python[23]|)"
+      R"(^(lib)?(php(-fpm|-cgi)?|ruby|perl)[-\d.]*(\.so[\d.]*)?$)");
+  return has_match(base_name(path), names);
 }
 
 // CPython's own folders, as its builds record them, and those of HotSpot and V8.
@@ -73,7 +77,8 @@ bool is_interpreter_source(std::string_view file) {
 
 bool is_interpreter_function(std::string_view name) {
   if (name.starts_with("Py")) return name.size() > 2 && !is_lower(name[2]);
-  return starts_with_any(name, {"_Py", "v8::", "node::", "Builtins_", "JVM_"});
+  return starts_with_any(name, {"_Py", "v8::", "node::", "Builtins_", "JVM_", "zend_", "ZEND_",
+                                "zif_", "rb_vm_", "ruby_", "Perl_", "erts_"});
 }
 
 // "com.shop.Cart.total": packages in lower case, a class and a method.
@@ -109,6 +114,7 @@ std::optional<Guess> guess_dotted(const FrameText& frame) {
   }
   if (!frame.binary.empty() || contains(name, " ")) return std::nullopt;
   if (starts_with_any(name, {"java.", "jdk.", "sun."})) return Guess{Java};
+  if (starts_with_any(name, {"System.", "Microsoft."})) return Guess{Dotnet};
   const bool is_java = !contains(name, "/") && !contains(name, "(") && is_spelled_like_java(name);
   return Guess{is_java ? Java : Native, false, Doubt::Dotted};
 }
@@ -126,7 +132,12 @@ Guess guess(const FrameText& frame) {
   if (!is_unnamed) {
     const std::string_view script = script_in(name);
     if (const auto kind = kind_of_source(frame.file.empty() ? script : frame.file)) return {*kind};
-    if (!script.empty()) return {Generated, false, Doubt::Script};
+    if (!script.empty() || frame.file == built_in_file) return {Generated, false, Doubt::Script};
+    if (!beam_module_in(name).empty()) return {Beam};
+    // A method in C, as a folded file has it.
+    if (frame.binary.empty() && is_upper(name.empty() ? 'a' : name[0]) && contains(name, "#") &&
+        !contains(name, " "))
+      return {Ruby};
     if (const auto dotted = guess_dotted(frame)) return *dotted;
   }
   const std::string_view binary = frame.binary.empty() ? holder : frame.binary;
@@ -206,8 +217,8 @@ void settle_doubts(Profile& profile, std::vector<Doubt>& doubts) {
     for (const FrameId id : stack) {
       const FrameKind kind = profile.frames[id].kind;
       if (doubts[id] != Doubt::None) continue;
-      if (kind == Python || kind == JavaScript) script = kind;
-      if (kind == Go || kind == Java) dotted = kind;
+      if (runtime_of(kind).is_script) script = kind;
+      if (kind == Go || kind == Java || kind == Dotnet) dotted = kind;
     }
     for (const FrameId id : stack) {
       const auto kind = doubts[id] == Doubt::Script ? script : dotted;

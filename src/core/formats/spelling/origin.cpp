@@ -9,7 +9,7 @@ namespace wick::formats::spelling {
 namespace {
 
 bool is_script(const FrameText& frame) {
-  return is_hosted(frame) && frame.kind != FrameKind::Java;
+  return frame.kind == FrameKind::Generated ? is_hosted(frame) : runtime_of(frame.kind).is_script;
 }
 
 // The path where it is known, else what the name has of it.
@@ -17,17 +17,19 @@ std::string_view script_path(const FrameText& frame) {
   return frame.file.empty() ? script_in(frame.name) : frame.file;
 }
 
-// Python and JavaScript name a frame's file, and the path to it tells whose it is.
+// Scripts name a frame's file, and the path to it tells whose it is.
 std::string package_of_script(std::string_view path) {
   static const RE2 python(R"(.*(?:-packages|/python3\.\d+t?)/([^/]+/[^/]+/|[^/.]+))");
   static const RE2 node(R"(.*node_modules/((?:@[^/]+/)?[^/]+))");
   static const RE2 built_in("^(node:[^/]+)");
+  static const RE2 gem(R"(.*/gems/([^/]+?)-\d[^/]*/)");
+  static const RE2 composer(R"(.*/vendor/([^/]+/[^/]+)/.*\.php$)");
   if (std::string found = first_group(path, python); !found.empty()) {
     if (found.ends_with('/')) found.pop_back();
     std::ranges::replace(found, '/', '.');
     return found;
   }
-  for (const RE2* pattern : {&node, &built_in}) {
+  for (const RE2* pattern : {&node, &built_in, &gem, &composer}) {
     if (std::string found = first_group(path, *pattern); !found.empty()) return found;
   }
   return std::string(base_name(path));
@@ -53,7 +55,8 @@ std::string package_of_compiled(std::string_view name, std::string_view file) {
 }  // namespace
 
 bool is_hosted(const FrameText& frame) {
-  if (frame.kind == FrameKind::Generated) return !script_in(frame.name).empty();
+  if (frame.kind == FrameKind::Generated)
+    return !script_in(frame.name).empty() || frame.file == built_in_file;
   return runtime_of(frame.kind).is_hosted;
 }
 
@@ -74,11 +77,16 @@ std::string package_of(const FrameText& frame) {
   if (frame.kind == FrameKind::Marker || frame.kind == FrameKind::Process || is_stand_in(frame))
     return {};
   if (frame.is_unnamed) return std::string(binary_in(frame.name));
+  if (frame.kind == FrameKind::Beam) return std::string(beam_module_in(frame.name));
+  if (frame.kind == FrameKind::Dotnet) {
+    static const RE2 name_space(R"(^((?:System|Microsoft)\.\w+|\w+)\.)");
+    return first_group(frame.name, name_space);
+  }
   return is_script(frame) ? package_of_script(script_path(frame))
                           : package_of_compiled(frame.name, frame.file);
 }
 
-// Compiled languages and the JVM put the package first in a name. Python and JavaScript have it
+// Compiled languages and VMs put the package first in a name. Scripts have it
 // as a directory or the file's own name.
 bool is_in_package(const FrameText& frame, std::string_view package) {
   const std::string_view name = frame.name.substr(frame.name.starts_with('<') ? 1 : 0);

@@ -34,8 +34,12 @@ Origin of_pathless_script(std::string_view script, const Surroundings& surroundi
 }
 
 Origin of_script(const FrameText& frame, const Surroundings& surroundings) {
-  static const RE2 built_in(R"(^(node:|<frozen |internal/|file:///?node:))");
-  static const RE2 standard(R"((^|/)(lib(64)?/)python\d\.?\d*t?(\.zip)?/|/Lib/)");
+  static const RE2 built_in(R"(^(node:|<frozen |<built-in>|<internal:|internal/|file:///?node:))");
+  static const RE2 standard(
+      R"((^|/)(lib(64)?/)python\d\.?\d*t?(\.zip)?/|/Lib/|)"
+      R"(/ruby/\d\.\d\.\d/|/perl5?/5\.[\d.]+/|/perl-base/|/core_perl/|/lib/5\.[\d.]+/)");
+  static const RE2 packaged(
+      R"(/gems/|/(vendor|site)_(ruby|perl)/|/(lib(64)?|share|[\w-]+-linux-gnu)/perl5/|/share/php/)");
   static const RE2 bundled(R"(/(_?vendor|third_party|\.yarn|__pypackages__)/|\.(egg|whl)/)");
   static const RE2 console_script(R"(/s?bin/[^/.]+$)");
   const std::string_view path = frame.file.empty() ? script_in(frame.name) : frame.file;
@@ -43,6 +47,7 @@ Origin of_script(const FrameText& frame, const Surroundings& surroundings) {
   if (const std::string_view installed = installed_path(path); !installed.empty()) {
     return is_listed(installed, surroundings) ? Origin::Own : Origin::Library;
   }
+  if (has_match(path, packaged)) return Origin::Library;
   if (has_match(path, standard)) return Origin::Standard;
   if (has_match(path, bundled)) return Origin::Library;
   // A library makes such code at run time, as dataclasses and templates do.
@@ -75,6 +80,41 @@ Origin of_java(std::string_view name, const Surroundings& surroundings) {
   if (has_match(name, library)) return Origin::Library;
   const bool has_package = std::ranges::count(name, '.') > 1;
   return has_package ? by_elimination(surroundings) : Origin::Own;
+}
+
+// Only an application's own assemblies usually have a PDB, and so a file.
+Origin of_dotnet(const FrameText& frame) {
+  static const RE2 standard(
+      R"(^(System|Internal|Interop|Microsoft\.(FSharp|Win32|CSharp))\.|^IL_STUB_)");
+  static const RE2 library(
+      R"(^(Microsoft|Newtonsoft|Npgsql|MySql(Connector)?|Dapper|Serilog|NLog|AutoMapper|MediatR|Polly|)"
+      R"(Grpc|Google|Amazon|Azure|StackExchange|MongoDB|RabbitMQ|Confluent|MassTransit|OpenTelemetry|)"
+      R"(FluentValidation|Autofac|Castle|Hangfire|Quartz|Swashbuckle)\.)");
+  if (has_match(frame.name, standard)) return Origin::Standard;
+  // A method that was made at run time has no type.
+  return has_match(frame.name, library) || !contains(frame.name, ".") ? Origin::Library
+                                                                      : Origin::Own;
+}
+
+// A module records the path that its compiler was given, which seldom says whose it is.
+Origin of_beam(const FrameText& frame) {
+  static const RE2 standard(
+      R"(^(erlang|init|lists|maps|sets|dict|array|queue|string|binary|unicode|re|ets|dets|timer|rand|)"
+      R"(math|io|file|filename|filelib|code|os|sys|json|base64|calendar|proplists|proc_lib|gen|)"
+      R"(supervisor|global|rpc|erpc|pg|zlib|crypto|compile|epp|escript|sofs|digraph|uri_string|)"
+      R"(ord(sets|dict)|gb_(sets|trees)|persistent_term|(application|logger|inet|ssl|mnesia|httpc?|)"
+      R"(elixir|io_lib|cerl|public_key)\w*|(erl|erts|prim|gen|beam|v3|sys|code|file|net|tls)_\w+|)"
+      R"((Kernel|Enum(erable)?|Stream|Map(Set)?|List|Keyword|String|Integer|Float|Range|Regex|Access|)"
+      R"(Agent|Task|GenServer|(Dynamic)?Supervisor|Registry|Process|Code|Macro|Module|Protocol|Inspect|)"
+      R"(IO|File|Path|URI|Base|Date(Time)?|Time|NaiveDateTime|Calendar|Collectable|JSON|Logger|Mix|EEx))"
+      R"((\..*)?)$)");
+  static const RE2 library(
+      R"(^(cowboy|cow_|ranch|hackney|jsx|jiffy|thoas|poolboy|telemetry|gun|epgsql|lager|(Phoenix|Plug|)"
+      R"(Ecto|Postgrex|DBConnection|Jason|Bandit|ThousandIsland|Mint|Finch|Req|Oban|Absinthe|Decimal)(\.|$)))");
+  const std::string_view module = beam_module_in(frame.name);
+  if (has_match(module, standard)) return Origin::Standard;
+  return has_match(module, library) || contains(frame.file, "/deps/") ? Origin::Library
+                                                                      : Origin::Own;
 }
 
 bool is_go_standard(std::string_view name) {
@@ -114,7 +154,7 @@ bool is_standard_native(const FrameText& frame) {
       R"(/c\+\+/|sysdeps/|^\./(nptl|malloc|libio|elf|posix|csu)/|^/rustc/|/rustlib/|)"
       R"(/rustc-[\d.+a-z]+/|/lib/(gcc|clang)/|/libstdc\+\+-v3/)");
   static const RE2 binary(
-      R"(^(lib(c|m|dl|rt|pthread|stdc\+\+|c\+\+(abi)?|gcc_s|jli|java|nio|net|zip)[.-]|ld-|)"
+      R"(^(lib(c|m|dl|rt|pthread|stdc\+\+|c\+\+(abi)?|gcc_s|jli|java|nio|net|zip|clrjit|host(fxr|policy)|System)[.-]|ld-|)"
       R"(\[?(linux-)?vdso))");
   const std::string_view holder = frame.binary.empty() ? binary_in(frame.name) : frame.binary;
   if (has_match(frame.file, file) || has_match(base_name(holder), binary) ||
@@ -171,6 +211,8 @@ Origin origin_of(const FrameText& frame, const Surroundings& surroundings) {
   if (frame.kind == Marker || frame.kind == Process || frame.name.empty() || is_stand_in(frame))
     return Origin::None;
   if (frame.kind == Java) return of_java(frame.name, surroundings);
+  if (frame.kind == Dotnet) return of_dotnet(frame);
+  if (frame.kind == Beam) return of_beam(frame);
   if (is_hosted(frame)) return of_script(frame, surroundings);
   // Without its source file, a Go function may have been taken for a native one.
   const bool may_be_go = frame.file.empty() && frame.binary.empty() && contains(frame.name, "/");
@@ -179,9 +221,10 @@ Origin origin_of(const FrameText& frame, const Surroundings& surroundings) {
 }
 
 bool is_jit_compiler(const FrameText& frame) {
-  return starts_with_any(frame.name, {"CompileBroker::", "v8::internal::OptimizingCompile",
-                                      "v8::internal::OptimizedCompilationJob::",
-                                      "v8::internal::maglev::", "v8::internal::compiler::"});
+  return starts_with_any(
+      frame.name, {"CompileBroker::", "CILJit::", "rb_yjit_compile", "zend_jit_",
+                   "v8::internal::OptimizingCompile", "v8::internal::OptimizedCompilationJob::",
+                   "v8::internal::maglev::", "v8::internal::compiler::"});
 }
 
 }  // namespace wick::formats::spelling

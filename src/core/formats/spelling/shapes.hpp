@@ -28,7 +28,22 @@ inline std::string_view script_in(std::string_view name) {
   if (open == std::string_view::npos) return {};
   const std::string_view script = name.substr(open + 2, name.size() - open - 3);
   // C++ spells a function's type in the same way.
-  return contains(name.substr(0, open), "::") && !contains(script, ".") ? "" : script;
+  const std::string_view function = name.substr(0, open);
+  const bool is_type = contains(function, "::") && !contains(script, ".") &&
+                       function.find_first_of("< (") != std::string_view::npos;
+  return is_type ? "" : script;
+}
+
+// "cart" of "cart:total/1" and "Shop.Cart" of "Shop.Cart.total/1". Empty for any other shape.
+inline std::string_view beam_module_in(std::string_view name) {
+  if (name.ends_with(".{lambda}")) name.remove_suffix(9);
+  const size_t slash = name.find_last_not_of("0123456789");
+  if (slash + 1 == name.size() || slash == std::string_view::npos || name[slash] != '/' ||
+      contains(name, "::"))
+    return {};
+  const size_t colon = name.find(':');
+  const size_t end = colon != std::string_view::npos ? colon : name.rfind('.');
+  return end != std::string_view::npos ? name.substr(0, end) : "";
 }
 
 // "libc.so.6" of "libc.so.6+0x27280", and empty for any other shape.

@@ -1,6 +1,7 @@
 #include "formats/spelling/waiting.hpp"
 
 #include "formats/spelling/shapes.hpp"
+#include "profile/runtimes.hpp"
 
 namespace wick::formats::spelling {
 namespace {
@@ -94,6 +95,38 @@ const KnownWaits java_waits = {
             "$Poller.run",
             "$SelectorManager.run",
         },
+};
+
+const KnownWaits php_waits = {
+    .for_work = {"stream_socket_accept", "socket_accept", "frankenphp_handle_request"},
+    .for_event = {"stream_select", "socket_select", "pcntl_wait", "pcntl_waitpid"},
+    .loops = {"(StreamSelectLoop.php)", "(StreamSelectDriver.php)", "Worker::sleep (Worker.php)"},
+};
+
+const KnownWaits ruby_waits = {
+    .for_work = {"TCPServer#accept", "UNIXServer#accept", "NIO::Selector#select"},
+    .for_event = {"IO.select", "Kernel#select", "IO#wait_readable", "Thread#join", "Queue#pop",
+                  "Queue#pop (<internal:thread_sync>)", "ConditionVariable#wait",
+                  "ConditionVariable#wait (<internal:thread_sync>)"},
+    .loops = {"(thread_pool.rb)", "Puma::Server#handle_servers (server.rb)", "(cluster.rb)",
+              "(single.rb)", "(worker.rb)", "(http_server.rb)", "(timeout.rb)"},
+};
+
+const KnownWaits perl_waits = {
+    .for_work = {"IO::Socket::accept (Socket.pm)", "Net::Server::PreFork::accept (PreFork.pm)"},
+    .for_event = {"IO::Select::can_read (Select.pm)", "Thread::Queue::dequeue (Queue.pm)"},
+    .loops = {"one_tick (Poll.pm)", "one_tick (EV.pm)", "start (EV.pm)", "one_event (Loop.pm)"},
+};
+
+const KnownWaits dotnet_waits = {
+    .for_work = {".LowLevelLifoSemaphore.Wait", ".LowLevelLifoSemaphore.WaitForSignal",
+                 ".GateThread.GateThreadStart", ".TimerQueue.TimerThread",
+                 ".SocketAsyncEngine.EventLoop", ".Heartbeat.TimerLoop",
+                 ".ConsoleLoggerProcessor.TryDequeue"},
+    .for_event = {"System.Threading.Monitor.Wait", ".WaitHandle.WaitOneNoCheck",
+                  "System.Threading.Thread.Join", ".ManualResetEventSlim.Wait",
+                  ".SemaphoreSlim.Wait"},
+    .loops = {".HostingAbstractionsHostExtensions.Run", ".WebApplication.Run"},
 };
 
 const KnownWaits go_waits = {
@@ -191,7 +224,8 @@ Waiting waiting_of(std::string_view name, const KnownWaits& known) {
 }
 
 Waiting native_waiting(std::string_view name) {
-  if (name == "take_gil") return Waiting::ForItsTurn;
+  if (name == "syscall") return Waiting::InAnySystemCall;
+  if (name == "take_gil" || name == "gvl_acquire_common") return Waiting::ForItsTurn;
   if (is_any_native(name, native_loop_waits)) return Waiting::InItsLoop;
   if (name == "uv__io_poll") return Waiting::InLibuv;
   const bool receives = starts_with_any(name, rust_channels) && contains(name, "::recv");
@@ -216,6 +250,14 @@ WaitTraits wait_traits(const FrameText& frame) {
     case FrameKind::Java:
       return {waiting_of(name, java_waits),
               starts_with_any(name, {"java.", "jdk."}) || contains(name, "$$Lambda")};
+    case FrameKind::Php:
+      return {waiting_of(name, php_waits)};
+    case FrameKind::Ruby:
+      return {waiting_of(name, ruby_waits), frame.file == built_in_file};
+    case FrameKind::Perl:
+      return {waiting_of(name, perl_waits)};
+    case FrameKind::Dotnet:
+      return {waiting_of(name, dotnet_waits), name.starts_with("System.")};
     case FrameKind::Go:
       return {waiting_of(name, go_waits)};
     case FrameKind::Native:

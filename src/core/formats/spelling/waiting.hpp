@@ -7,12 +7,13 @@ namespace wick::formats::spelling {
 
 enum class Waiting : uint8_t {
   No,
-  ForItsTurn,  // to run, as for Python's global lock
-  ForWork,     // whatever waits below it
-  InItsLoop,   // native code: the call in which an event loop waits
-  InLibuv,     // the same, which in Python is always the loop of uvloop or gevent
-  ForEvent,    // and not for a lock; who called it tells whether that is idle
-  RunsLoop,    // it waits for work, but also runs the work
+  ForItsTurn,       // to run, as for Python's global lock
+  ForWork,          // whatever waits below it
+  InItsLoop,        // native code: the call in which an event loop waits
+  InLibuv,          // the same, which in Python is always the loop of uvloop or gevent
+  ForEvent,         // and not for a lock; who called it tells whether that is idle
+  InAnySystemCall,  // the C library's `syscall`, through which BEAM's threads sleep
+  RunsLoop,         // it waits for work, but also runs the work
 };
 
 struct WaitTraits {

@@ -23,6 +23,9 @@ const SCRIPT = / \((?!.* \().*\)$/;
 const SHORTENINGS = new Map([
   ["python", SCRIPT],
   ["javascript", SCRIPT],
+  ["php", SCRIPT],
+  ["ruby", SCRIPT],
+  ["perl", SCRIPT],
   ["generated", SCRIPT],
   ["java", /^([a-z]\w*\.)+(?=[A-Z])/],
   ["go", /^([\w.~-]+\/)+/],

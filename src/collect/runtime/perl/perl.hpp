@@ -1,0 +1,11 @@
+// Perl 5.32 to 5.44, as an executable or a library, threaded or not.
+#pragma once
+
+#include "runtime/runtime.hpp"
+
+namespace wick::runtime::perl {
+
+std::optional<std::string> read_facts(const elf::ElfFile& file);
+std::shared_ptr<Image> make_image(std::string_view facts);
+
+}  // namespace wick::runtime::perl
