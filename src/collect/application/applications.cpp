@@ -35,6 +35,11 @@ std::optional<Launch> parse_launch(const Host& host, Invocation invocation) {
   if (runtime == "python") return python_launch(invocation);
   if (runtime == "node") return node_launch(invocation);
   if (runtime == "jvm") return java_launch(invocation);
+  if (runtime == "php") return php_launch(invocation);
+  if (runtime == "ruby") return ruby_launch(invocation);
+  if (runtime == "perl") return perl_launch(invocation);
+  if (runtime == "dotnet") return dotnet_launch(invocation);
+  if (runtime == "beam") return beam_launch(invocation);
   if (!is_loader(invocation.executable)) return std::nullopt;
   const std::string& path = invocation.arguments[0];
   return Launch{Target::Executable, path, std::string(without_release(base_name(path)))};
@@ -63,8 +68,24 @@ std::string service_name_of(const Launch& launch, const Reading& reading) {
 // A missing script, or a module of the standard library, is as good as none.
 bool takes_version_of_interpreter(const Launch& launch) {
   return launch.kind == Target::PythonScript || launch.kind == Target::NodeScript ||
+         launch.kind == Target::Script || launch.kind == Target::BeamModules ||
          (launch.kind == Target::PythonModule && launch.name == launch.target &&
           !launch.has_workers && launch.role.empty());
+}
+
+// Each of php-fpm's pools is an application, which only its workers' title tells. The usual one
+// keeps the master's name. Nothing for any other process.
+std::optional<Program> find_pool(const Host& host) {
+  if (host.runtime != "php") return std::nullopt;
+  const std::string line =
+      read_file(fmt::format("/proc/{}/cmdline", host.tid), 256 << 10).value_or("");
+  const std::string_view title = trim(std::string_view(line).substr(0, line.find('\0')));
+  constexpr std::string_view worker = "php-fpm: pool ";
+  if (!title.starts_with("php-fpm: ")) return std::nullopt;
+  const std::string_view pool = title.starts_with(worker) ? title.substr(worker.size()) : "www";
+  if (pool == "www") return Program{"php", "php-fpm"};
+  return Program{"php",
+                 "php-fpm/" + std::string(cut_utf8(repair_utf8(pool), max_program_name_bytes))};
 }
 
 size_t executable_key(const Host& host) {
@@ -79,6 +100,7 @@ bool is_version(std::string_view text) {
 }  // namespace
 
 Program Applications::find(const Host& host) {
+  if (auto pool = find_pool(host)) return std::move(*pool);
   const auto start = read_start(host.pid, host.tid);
   if (!start) return of_ended(host);
   if (const Known* found = known(*start, host.runtime)) return found->program;
@@ -181,13 +203,13 @@ Applications::Known Applications::load(const Host& host, const ProcessStart& sta
   std::optional<std::string>& version = loaded.program.version;
   if (const std::string saved = saved_.find(start); !saved.empty() && !is_current) {
     version = saved;
-  } else if (launch->kind == Target::Libraries && loaded.is_settled && version->empty()) {
+  } else if (loaded.is_settled && version->empty() &&
+             (launch->kind == Target::Libraries ||
+              (is_current && takes_version_of_interpreter(*launch)))) {
     version.reset();
   } else if (!is_current) {
     // Its workers will tell.
     version = loaded.has_workers && !process::children_of(start.pid).empty() ? "" : unknown_version;
-  } else if (loaded.is_settled && version->empty() && takes_version_of_interpreter(*launch)) {
-    version.reset();
   }
   return loaded;
 }

@@ -42,6 +42,13 @@ void find_python_imports(std::string_view text, Digest& digest) {
   }
 }
 
+// Perl's, which are not quoted.
+void find_used_modules(std::string_view text, Digest& digest) {
+  for (size_t at = 0; (at = text.find("\nuse ", at)) != text.npos;) {
+    digest.imported.push_back(name_hash(leading_name(text.substr(at += 5))));
+  }
+}
+
 bool follows_import(std::string_view before) {
   before = before.substr(before.size() - std::min<size_t>(before.size(), 32));
   before = before.substr(0, before.find_last_not_of(" (\n") + 1);
@@ -93,6 +100,7 @@ Digest digest_file(sandbox::Files files, Language language) {
     if (offset > 0 || language == Language::None) continue;
     const std::string_view text(reinterpret_cast<const char*>(block.data()), length);
     if (language == Language::Python) find_python_imports(text, digest);
+    if (language == Language::Script) find_used_modules(text, digest);
     find_strings(text, language, digest);
   }
   digest.hash = size << 32 | crc;

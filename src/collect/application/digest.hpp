@@ -5,7 +5,13 @@
 
 namespace wick::application {
 
-enum class Language : uint8_t { None, Python, JavaScript, Jar };
+enum class Language : uint8_t {
+  None,
+  Python,
+  JavaScript,
+  Jar,
+  Script
+};  // the last is PHP, Ruby or Perl
 
 struct Digest {
   uint64_t hash = 0;  // of the contents alone, and the same on every host

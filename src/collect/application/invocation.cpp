@@ -35,16 +35,6 @@ std::vector<uint64_t> stat_fields(uint32_t tid) {
   return fields;
 }
 
-std::string text_at(const runtime::Memory& memory, uint64_t address) {
-  std::string text;
-  // A few bytes at a time, since the mapping may end just after it.
-  while (text.find('\0') == std::string::npos && text.size() < PATH_MAX) {
-    const uint64_t at = address + text.size();
-    text += memory.read_bytes(at, 256 - at % 256, 256).value_or(std::string(1, '\0'));
-  }
-  return text.substr(0, text.find('\0'));
-}
-
 uint64_t address_of_path(uint32_t tid) {
   const std::string vector = proc_text(tid, "auxv");
   for (ByteReader reader(vector); !reader.at_end();) {
@@ -185,7 +175,7 @@ Invocation read_invocation(uint32_t tid, const ProcessStart& start, sandbox::Rea
   invocation.executable = std::filesystem::read_symlink(fmt::format("/proc/{}/exe", tid), error);
   const auto memory = runtime::Memory::open(tid, &reader);
   if (!memory) return invocation;
-  invocation.started_as = text_at(*memory, address_of_path(tid));
+  invocation.started_as = memory->c_string(address_of_path(tid), PATH_MAX);
   if (words.size() > 1) return invocation;
   std::vector<std::string> copied = copied_arguments(*memory, start);
   if (copied.empty()) return invocation;

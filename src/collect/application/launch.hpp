@@ -35,6 +35,10 @@ enum class Target : uint8_t {
   JavaArguments,  // `paths` is a command line that names a file of more arguments
   Executable,     // that the dynamic loader was given
   Libraries,      // of the executable that is running
+  Script,         // in PHP, Ruby or Perl
+  Project,        // a server or a framework's command runs what is in that folder
+  Assembly,       // .NET's, beside those that it uses
+  BeamModules,    // a release's folder or an escript, and in `paths` other folders of modules
 };
 
 // How a compiled program could find shared libraries of its own.
@@ -59,6 +63,11 @@ struct Launch {
 std::optional<Launch> python_launch(const Invocation& invocation);
 std::optional<Launch> node_launch(const Invocation& invocation);
 std::optional<Launch> java_launch(const Invocation& invocation);
+std::optional<Launch> php_launch(const Invocation& invocation);
+std::optional<Launch> ruby_launch(const Invocation& invocation);
+std::optional<Launch> perl_launch(const Invocation& invocation);
+std::optional<Launch> dotnet_launch(const Invocation& invocation);
+std::optional<Launch> beam_launch(const Invocation& invocation);
 
 // Whether multiprocessing started it, to go on with its parent's program.
 bool is_python_spawn(Words arguments);

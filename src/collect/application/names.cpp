@@ -18,6 +18,7 @@ constexpr std::string_view generic_names =
     "server service start wsgi www";
 constexpr std::string_view usual_folders =
     "apps backend bin blue build classes code current data dist green home html latest lib libs "
+    "publish "
     "live local mnt opt out quarkus-app root share source src srv standalone target tmp usr var "
     "workspace";
 constexpr std::string_view folders_of_releases = "builds deploys deployments releases versions";
@@ -95,7 +96,8 @@ std::string telling_folder(std::string_view path) {
 
 bool is_launcher(std::string_view path) {
   const std::string_view file = base_name(path);
-  return is_among(file.substr(0, file.find_first_of("0123456789")), "java node nodejs python");
+  return is_among(file.substr(0, file.find_first_of("0123456789")),
+                  "dotnet java node nodejs perl python ruby");
 }
 
 std::string own_code_value(const std::set<std::string>& names) {

@@ -1,9 +1,11 @@
 #include "application/reading.hpp"
 
+#include "application/compiled_modules.hpp"
 #include "application/java.hpp"
 #include "application/native.hpp"
 #include "application/node.hpp"
 #include "application/python.hpp"
+#include "application/scripts.hpp"
 
 namespace wick::application {
 namespace {
@@ -24,6 +26,13 @@ Reading read_target(CodeFiles& files, const Launch& launch) {
     case Target::Executable:
     case Target::Libraries:
       return read_native(files, launch);
+    case Target::Script:
+    case Target::Project:
+      return read_scripts(files, launch);
+    case Target::Assembly:
+      return read_assemblies(files, launch);
+    case Target::BeamModules:
+      return read_beam_modules(files, launch);
     case Target::None:
       break;
   }

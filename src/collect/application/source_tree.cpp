@@ -13,8 +13,8 @@ constexpr std::string_view never_own = "__pycache__ dist-packages node_modules s
 constexpr std::string_view seldom_code =
     "__tests__ assets cache coverage data docs files locale locales log logs media public static "
     "staticfiles storage temp test tests tmp upload uploads";
-constexpr std::string_view python_locks = "Pipfile.lock poetry.lock requirements.txt uv.lock";
-constexpr std::string_view node_locks = "package-lock.json pnpm-lock.yaml yarn.lock";
+// Where Composer, Bundler and Carton put libraries, and where frameworks write.
+constexpr std::string_view never_scripts = "local var vendor";
 
 // A store of data has many folders, or deep ones, and no code.
 constexpr int most_barren_levels = 3;
@@ -29,7 +29,14 @@ std::string ends_id(sandbox::Files files) {
 }  // namespace
 
 std::string_view SourceTree::endings() const {
+  if (language_ == Language::Script) return "erb php pl pm psgi rake rb ru";
   return language_ == Language::Python ? "py so" : "cjs cts js jsx mjs mts node ts tsx";
+}
+
+std::string_view SourceTree::locks() const {
+  if (language_ == Language::Script) return "Gemfile.lock composer.lock cpanfile.snapshot";
+  return language_ == Language::Python ? "Pipfile.lock poetry.lock requirements.txt uv.lock"
+                                       : "package-lock.json pnpm-lock.yaml yarn.lock";
 }
 
 void SourceTree::add_root(const CodeFile& folder) {
@@ -37,8 +44,7 @@ void SourceTree::add_root(const CodeFile& folder) {
     std::string name(file.name());
     offer({std::move(file), std::move(name)}, true);
   }
-  for (const auto lock : split(language_ == Language::Python ? python_locks : node_locks, ' '))
-    take(files_.find(folder, lock), std::string(lock));
+  for (const auto lock : split(locks(), ' ')) take(files_.find(folder, lock), std::string(lock));
 }
 
 void SourceTree::take(const CodeFile& file, std::string name) {
@@ -48,6 +54,7 @@ void SourceTree::take(const CodeFile& file, std::string name) {
 void SourceTree::offer(Entry entry, bool is_in_root) {
   const std::string_view name = entry.file.name();
   if (entry.file.is_folder() && is_among(name, never_own)) return;
+  if (is_in_root && language_ == Language::Script && is_among(name, never_scripts)) return;
   const bool is_doubtful = entry.file.is_folder() && is_among(name, seldom_code) &&
                            (name.starts_with("test") || language_ != Language::Python ||
                             !files_.find(entry.file, "__init__.py"));
@@ -70,8 +77,8 @@ void SourceTree::release(Offers& offers, const std::vector<uint32_t>& names,
 
 void SourceTree::read_file(const Entry& entry) {
   const std::string_view name = entry.file.name();
-  const bool is_source = !name.ends_with(".so") && !name.ends_with(".node") &&
-                         !is_among(name, python_locks) && !is_among(name, node_locks);
+  const bool is_source =
+      !name.ends_with(".so") && !name.ends_with(".node") && !is_among(name, locks());
   const Digest* digest = files_.digest(entry.file, is_source ? language_ : Language::None);
   if (digest == nullptr) return;
   if (!first_) first_ = entry.file;

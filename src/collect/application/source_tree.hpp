@@ -34,6 +34,7 @@ class SourceTree {
   void read_file(const Entry& entry);
   void read_folder(const Entry& entry);
   std::string_view endings() const;
+  std::string_view locks() const;
 
   CodeFiles& files_;
   Language language_;

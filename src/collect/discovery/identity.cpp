@@ -26,7 +26,12 @@ std::string service_of_place(const Place& place) {
 
 std::string service_name(const Place& place, const Program& program) {
   std::string name = service_of_place(place);
-  if (name.empty()) name = label_value(program.name);
+  if (name.empty()) {
+    name = label_value(program.name);
+  } else if (program.runtime == "php" && program.name.starts_with("php-fpm/")) {
+    // Each pool is an application of its own.
+    name += label_value(program.name.substr(program.name.find('/')));
+  }
   return place.guest.empty() ? name : place.guest + "/" + name;
 }
 
