@@ -10,12 +10,14 @@ import uuid
 import pytest
 
 pytest.register_assert_rewrite("e2e.agents", "e2e.outages")
-pytest.register_assert_rewrite("e2e.jvm_checks", "e2e.node_checks")
+pytest.register_assert_rewrite("e2e.jvm_checks", "e2e.node_checks", "e2e.language_checks")
 
 from contract.stand_in import StandIn  # noqa: E402
 from e2e.agents import Agent  # noqa: E402
 from e2e.builds import Builds  # noqa: E402
+from e2e.hosts import Host  # noqa: E402
 from e2e.rig import running, wait_for  # noqa: E402
+from e2e.services import QUIET  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -41,10 +43,22 @@ def agent(build, tmp_path):
 
 
 @pytest.fixture
+def start():
+    """Starts quiet commands, which end with the test."""
+    with contextlib.ExitStack() as stack:
+        yield lambda *command, **options: stack.enter_context(running(*command, **QUIET, **options))
+
+
+@pytest.fixture
 def server():
     """A stand-in of the test's own, which can list what it was sent."""
     with StandIn() as started:
         yield started
+
+
+@pytest.fixture
+def host(tmp_path, server, cgroup):
+    return Host(tmp_path, server, cgroup)
 
 
 @pytest.fixture

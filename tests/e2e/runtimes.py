@@ -18,7 +18,7 @@ class Environment(NamedTuple):
     in_ci: bool = False
     npm: tuple[str, ...] = ()  # installed in lib/node_modules
     debian: tuple[str, ...] = ()  # a release and its packages, unpacked in `debian`
-    configure: tuple[str, ...] = ()  # with these arguments, CPython is built from source
+    source: tuple[str, ...] = ()  # a source package of Debian 13, and how to configure it
 
 
 def series(package, *versions, in_ci):
@@ -34,8 +34,7 @@ def debian_jdk(version, **options):
 PYTHONS = ("3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.14", "3.15")
 # Each runtime's newest version comes last.
 ENVIRONMENTS = {
-    "python-3.14-musl": Environment(configure=("CC=musl-gcc",)),
-    "python-3.14-tail": Environment(configure=("CC=clang-19", "--with-tail-call-interp")),
+    "python-3.13-musl": Environment(source=("python3.13", "CC=musl-gcc")),
     "python-3.13t": Environment(("python-freethreading 3.13.*",)),
     "python-3.14t": Environment(("python-freethreading 3.14.*",)),
     **series("python", *PYTHONS, in_ci=("3.8", "3.15")),
@@ -59,6 +58,26 @@ ENVIRONMENTS = {
         in_ci=True,
         npm=("pm2@6.0.13",),
     ),
+    **series("php", "7.4", "8.0", "8.1", "8.5", in_ci=()),
+    "php-8.2": Environment(debian=("bookworm", "php8.2-cli", "php8.2-fpm")),
+    "php-8.4": Environment(
+        debian=("trixie", "php8.4-cli", "php8.4-fpm", "php-twig", "php-excimer"), in_ci=True
+    ),
+    "php-8.4-threaded": Environment(source=("php8.4", "--enable-zts")),
+    **series("ruby", "3.1", "3.2", "3.3", "3.4", "4.0", in_ci=()),
+    "ruby-3.1-debian": Environment(debian=("bookworm", "ruby3.1")),
+    "ruby-3.3-debian": Environment(
+        debian=("trixie", "ruby3.3", "puma", "ruby-sinatra", "ruby-stackprof"), in_ci=True
+    ),
+    **series("perl", "5.32", "5.44", in_ci=()),
+    "perl-5.36": Environment(debian=("bookworm", "perl")),
+    "perl-5.40": Environment(debian=("trixie", "perl"), in_ci=True),
+    "perl-5.40-unthreaded": Environment(source=("perl",)),
+    **series("dotnet-sdk", "8", "9", "10", in_ci=("10",)),
+    "apps-dotnet": Environment(("dotnet-sdk 9.*", "dotnet-aspnetcore 9.*")),
+    **series("erlang", "26", "27", "28", "29", in_ci=("29",)),
+    "erlang-25": Environment(debian=("bookworm", "erlang-base")),
+    "apps-elixir": Environment(("elixir 1.19.*",)),
     "kubernetes": Environment(("kubernetes-server 1.34.*", "kubernetes-client 1.34.*")),
     "kustomize": Environment(("kustomize 5.*",), in_ci=True),
     "eslint": Environment(("nodejs 24.*",), npm=("eslint@9.38.0", "@eslint/js@9.38.0")),

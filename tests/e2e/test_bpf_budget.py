@@ -8,6 +8,7 @@ import pytest
 
 from e2e import bpf_budget, jvm_programs, node_programs
 from e2e.agents import Agent
+from e2e.languages import cart_command
 from e2e.python_programs import FOLDER
 from e2e.rig import BUILD, REPOSITORY, Profile, running, wick
 
@@ -73,7 +74,11 @@ def java_workload():
     return jvm_programs.java(jvm_programs.JDKS[0], "com.shop.Shop"), {"cpu": "com.shop.Cart.total"}
 
 
-@pytest.mark.parametrize("workload", [python_workload, node_workload, java_workload])
+def php_workload():
+    return [*cart_command("php-8.4"), "split"], {"cpu": "App\\Cart::total (Cart.php)"}
+
+
+@pytest.mark.parametrize("workload", [python_workload, node_workload, java_workload, php_workload])
 def test_a_runtime_that_starts_after_the_agent_gets_its_walker(tmp_path, workload):
     command, frames = workload()
     with running("sh", "-c", 'read _; exec "$@"', "sh", *command, stdin=subprocess.PIPE) as shell:

@@ -39,7 +39,12 @@ def self_time(jdk, profile):
         frames = [frame for frame in stack if not frame.endswith((" [k]", " [stub]"))]
         if event(jdk) == "CPUTimeSample":
             frames = list(filter(is_java, frames))
-        if frames and is_java(frames[-1]):
+        # JFR takes no sample of a thread that is in the JVM's own code, as these two always are.
+        if (
+            frames
+            and is_java(frames[-1])
+            and not frames[-1].endswith((".Unsafe.park", ".Unsafe.unpark"))
+        ):
             counts[frames[-1]] += count
     return shares(counts)
 

@@ -77,7 +77,7 @@ def test_every_thread_has_all_of_the_wall_time(session_on, machine):
 def test_every_walker_is_verified_and_one_is_added_while_sampling(session_on, machine):
     session = session_on(machine)
     for name in ("wick", "waits", "growth"):
-        assert f"{name}_bpf was loaded again, with the walkers 0x38" in session.log
+        assert f"{name}_bpf was loaded again, with the walkers 0x7f8" in session.log
     # Only the new program can name this frame. What precedes it is checked in test_bpf_budget.py,
     # since here the verifier keeps the one emulated CPU for longer than a late walk may wait.
     resting = session.profile("later").through("rest (<string>)")

@@ -11,7 +11,8 @@ import pytest
 
 from e2e import runtimes
 from e2e.builds import patch_export
-from e2e.python_programs import CART, FOLDER, PYTHONS, interpreter, python_only, record_with_lines
+from e2e.languages import record_with_lines
+from e2e.python_programs import CART, FOLDER, PYTHONS, interpreter, python_only
 from e2e.rig import NEW_NAMESPACE, RATE, UNREAD, Profile, record, running, wait_for_cpu, wick
 
 
@@ -34,7 +35,7 @@ def require_named(profile, least, *chain):
 
 
 def test_the_chain_its_lines_and_its_split(version):
-    profile = record_with_lines("--", interpreter(version), CART, "split", 1.5)
+    profile = record_with_lines(CART, "--", interpreter(version), CART, "split", 1.5)
     profile.require(0.99)
     profile = profile.through("split (cart.py) at split")
     profile.require(0.99, "_start", "...", "Py_BytesMain", "...", "<module> (cart.py) at main")
@@ -68,9 +69,12 @@ def test_generators_and_coroutines(version):
 def test_threads_with_and_without_the_gil(version):
     profile = run(version, "threads", 0.8)
     thread = ["Thread._bootstrap_inner (threading.py)", "Thread.run (threading.py)"]
-    python_only(profile.through("PKCS5_PBKDF2_HMAC")).require(0.99, *thread, *cart("digest"))
     python_only(profile.through(*cart("checkout"))).require(0.99, *thread, *cart("split"))
-    profile.through("PKCS5_PBKDF2_HMAC").require(0.99, *cart("repeat", "..."), "PKCS5_PBKDF2_HMAC")
+    # That build has no OpenSSL.
+    if "musl" not in version:
+        digests = profile.through("PKCS5_PBKDF2_HMAC")
+        python_only(digests).require(0.99, *thread, *cart("digest"))
+        digests.require(0.99, *cart("repeat", "..."), "PKCS5_PBKDF2_HMAC")
 
 
 def test_forked_workers(version):
@@ -137,7 +141,7 @@ def test_under_another_name_in_a_container(version, tmp_path):
 
 
 # The others come without the library.
-@pytest.mark.parametrize("version", [each for each in PYTHONS if not re.search("15|14-", each)])
+@pytest.mark.parametrize("version", [each for each in PYTHONS if not re.search("15|musl", each)])
 def test_a_library_embedded_in_another_program(version, tmp_path):
     host = tmp_path / "host"
     subprocess.run(["gcc", "-O2", FOLDER / "host.c", "-o", host], check=True)

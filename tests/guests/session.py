@@ -13,7 +13,7 @@ from guests.workloads import Programs, workloads_of
 TOOLS = {"amd64": (WICK, UNPACKED), "arm64": (BUILD / "arm64/wick", SYSROOT)}
 
 # Only Linux 5.10 heeds the limits on locked memory. A sleep costs a guest's host nothing.
-# The words "node" and "java" have those walkers loaded, and Python's is added as it appears.
+# The words after /later have those walkers loaded, and Python's is added as it appears.
 # QEMU runs two CPUs by long turns, so the agent moves to the new CPU too, or it would fall behind.
 SCRIPT = """
 echo "LINUX $(uname -rm) $(grep -om1 paca /proc/cpuinfo)"
@@ -42,7 +42,7 @@ while kill -0 $! && [ $(grep -c "loaded again" /later.log) -lt 3 ]; do sleep 1; 
 sleep 2; kill $!
 EOF
 /wick agent --rate 49 --log-level debug --state-dir /later.state --type wall --type memory-growth \\
-  -- sh /later node java 2> /later.log
+  -- sh /later node java php ruby perl dotnet erl 2> /later.log
 grep "loaded again\\|warning" /later.log
 /wick get --state-dir /later.state --type wall -o /later.folded > /dev/null
 

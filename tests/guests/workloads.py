@@ -74,11 +74,38 @@ class Programs:
         self.files.add_program(self.files.source / path, path)
         return f"/{path}"
 
+    def erlang(self):
+        home = "usr/lib/erlang"
+        self.files.add_folder(home)
+        for program in ("beam.smp", "erlexec", "erl_child_setup"):
+            self.files.add_libraries(next(self.files.source.glob(f"{home}/erts-*/bin/{program}")))
+        return f"/{home}/bin/erl"
+
     def node(self):
         for package in ("acorn", "acorn-walk", "cjs-module-lexer", "undici"):
             self.files.add_folder(f"usr/share/nodejs/{package}")
         self.files.add_program(self.files.source / "usr/bin/node", "usr/bin/node")
         return "/usr/bin/node"
+
+
+def installed(path):
+    def add(programs):
+        programs.files.add_program(programs.files.source / path, path)
+        return f"/{path}"
+
+    return add
+
+
+def interpreted(path, flags, code, *chain, **options):
+    """The last of the chain is where nearly all the time goes."""
+
+    def check(profile):
+        working = profile.through(chain[-1])
+        assert working.total > profile.total / 3, repr(profile)
+        working.require(0.98, "_start", "...", *chain)
+
+    arguments = f"{flags} {shlex.quote(code)}"
+    return Workload(path.rpartition("/")[2], installed(path), arguments, check, 1200, **options)
 
 
 def c(source, *flags):
@@ -131,6 +158,13 @@ def in_python(*chain):
     return check
 
 
+def in_erlang(profile):
+    for leaf in "lists:seq_loop/3", "MD5Update":
+        profile.through(leaf).require(
+            0.98, "init:start_em/1", "...", "erl_eval:exprs/6", "...", leaf
+        )
+
+
 def across_cgo(profile):
     into_c = ["runtime.goexit", "...", "main.callC", "...", "runtime.cgocall", "...", "c_outer"]
     profile.through("c_spin").require(0.97, *into_c, "c_spin")
@@ -161,6 +195,7 @@ IN_KERNEL = mostly("main", "read_zeros", "read", "...", "vfs_read [k]", within=[
 IN_PLT = mostly("main", "call_library", least=0.9, sometimes=["call_library", "rand_r@plt"])
 REALIGNED = mostly("main", "large_frame", "realigned", "spin", within=["spin"])
 IN_JAVASCRIPT = "function hot() { for (let i = 0; ; i = (i + 1) | 0); } hot()"
+IN_ERLANG = "(fun F() -> lists:seq(1, 99999), erlang:md5(binary:copy(<<1>>, 499999)), F() end)()"
 IN_THREAD = "import cart, threading; threading.Thread(target=cart.split).start()"
 
 ALL = [
@@ -204,6 +239,34 @@ ALL = [
         f"-e {shlex.quote(IN_JAVASCRIPT)}",
         mostly("node::Start", "...", "hot ([eval])", within=["hot ([eval])"]),
         milliseconds=2500,
+        only_on="arm64",
+    ),
+    Workload(
+        "beam.smp",
+        Programs.erlang,
+        f"+S 1 +sbwt none -noshell -eval {shlex.quote(IN_ERLANG)}",
+        in_erlang,
+        milliseconds=4000,
+        only_on="arm64",
+    ),
+    interpreted(
+        "usr/bin/perl",
+        "-e",
+        "sub hot { my $i; $i++ while 1 } sub outer { hot() } outer()",
+        *[f"{name} (<eval>)" for name in ("<main>", "main::outer", "main::hot")],
+    ),
+    interpreted(
+        "usr/bin/php8.2",
+        "-n -r",
+        "function hot() { for ($i = 0;; ++$i); } function outer() { hot(); } outer();",
+        *[f"{name} (<eval>)" for name in ("outer", "hot")],
+        only_on="arm64",
+    ),
+    interpreted(
+        "usr/bin/ruby3.1",
+        "--disable-gems -e",
+        "def hot; i = 0; i += 1 while true; end; def outer; hot; end; outer",
+        *[f"Object#{name} (<eval>)" for name in ("outer", "hot")],
         only_on="arm64",
     ),
 ]

@@ -5,10 +5,11 @@ import functools
 import os
 import pathlib
 import random
+import shutil
 import subprocess
 import time
 
-from e2e import jvm_programs, runtimes
+from e2e import jvm_programs, language_programs, runtimes
 from e2e.builds import WORKLOADS, Builds, toolchains
 from e2e.rig import BUILD, WICK, running
 from e2e.services import QUIET, free_port, wait_for_port
@@ -128,7 +129,17 @@ def large(start):
     start(program() / "large")
 
 
-HOSTS = {each.__name__: each for each in (mixed, idle, churn, many, large)}
+def languages(start):
+    """A real program under load in each of PHP, Ruby, Perl, .NET and Elixir."""
+    for each in language_programs.PROGRAMS[1:]:
+        folder = FOLDER / each.__name__
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        each(start, folder)
+    time.sleep(10)
+
+
+HOSTS = {each.__name__: each for each in (mixed, idle, churn, many, large, languages)}
 
 
 @contextlib.contextmanager
