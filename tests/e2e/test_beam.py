@@ -37,6 +37,11 @@ def test_a_fun_is_named_after_the_function_that_it_is_in(build):
     profile.require(0.98, "cart:callbacks/1", "...", "cart:callbacks/1.{lambda}", "cart:heavy/1")
 
 
+def test_a_brief_program_is_named_before_it_ends(build):
+    profile = run(build, "split", 0.1).through("cart:total/2")
+    profile.require(0.9, "cart:main/1", "...", "cart:split/1")
+
+
 def test_300_calls_deep(build):
     profile = run(build, "deep").through("cart:total/2")
     profile.require(0.98, "cart:deep/1", *["cart:deep/2"] * 301, "cart:heavy/1")

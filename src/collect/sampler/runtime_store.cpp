@@ -79,7 +79,10 @@ Readiness RuntimeStore::find_image(Entry& entry, const wick_task_ids& ids) {
 }
 
 void RuntimeStore::attach(const wick_process_key& key, Entry& entry, const wick_task_ids& ids) {
+  const SteadyTime began = steady_now();
   auto instance = entry.image->attach(entry.process);
+  // A search of its memory must leave a starting process most of the CPU.
+  entry.next_attempt = std::max(entry.next_attempt, began + 5 * (steady_now() - began));
   if (instance) {
     entry.instance = std::move(*instance);
     publish(key, entry, entry.instance->layout());

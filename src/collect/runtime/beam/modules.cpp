@@ -107,6 +107,7 @@ void Modules::catch_up(SteadyTime taken) {
   if (taken < read_at_) return;
   read_at_ = steady_now();
   auto lists = process_.memory.read<CodeLists>(process_.base + tables_.code);
+  is_current_ = lists.has_value();
   if (!lists) return;
   for (CodeList& list : *lists) list.last_found = 0;
   const bool is_changed = std::exchange(lists_, *lists) != *lists;
@@ -173,6 +174,8 @@ std::optional<uint64_t> Modules::read_frame(uint64_t start, const Module& module
                                             NamePool& names) {
   const Memory& memory = process_.memory;
   const uint64_t count = memory.word(start);
+  // Every module has functions, so the process has ended.
+  if (count == 0) return std::nullopt;
   const auto index = search(memory, module.functions, count + 1, address);
   if (!index || *index == count) return hidden;
   const auto name = memory.read<std::array<uint64_t, 3>>(
@@ -202,7 +205,11 @@ std::optional<uint64_t> Modules::name(uint64_t address, SteadyTime taken, NamePo
   };
   if (std::ranges::any_of(unloaded_, was_there)) return std::nullopt;
   const auto next = modules_.upper_bound(address);
-  if (next == modules_.begin() || address >= std::prev(next)->second.end) return hidden;
+  // The VM's shared routines come first. Later code may be a module that was loaded too late to
+  // see.
+  if (next == modules_.begin()) return hidden;
+  if (address >= std::prev(next)->second.end)
+    return is_current_ ? std::optional(hidden) : std::nullopt;
   auto& [start, module] = *std::prev(next);
   if (module.serial == 0 && !open(start, module)) return std::nullopt;
   const std::array<uint64_t, 2> key = {module.serial, address};

@@ -51,6 +51,7 @@ class Modules {
   Tables tables_;
   CodeLists lists_{};
   SteadyTime read_at_;
+  bool is_current_ = false;             // whether they could be read then
   std::map<uint64_t, Module> modules_;  // by start
   std::vector<Unloaded> unloaded_;      // lately
   uint64_t serials_ = 0;

@@ -25,6 +25,7 @@ WICK_INLINE int wick_beam_step(struct wick_env* env, struct wick_walk* walk,
                                const struct wick_code* code) {
   if (code->frame >> WICK_FRAME_KIND_SHIFT != WICK_FRAME_ANONYMOUS) return WICK_WALK_NOT_MINE;
   wick_emit(env, wick_runtime_frame(0, wick_walk_address(walk)));
+  wick_mention(env, wick_walk_address(walk));
   walk->runtime_state[0] = 1;
   return WICK_WALK_ROOT;
 }
@@ -117,6 +118,7 @@ WICK_INLINE int wick_beam_chain_step(struct wick_env* env, struct wick_walk* wal
     if ((word & WICK_BEAM_TAG_MASK) != 0 || word == 0) continue;
     if (++walk->depth >= WICK_MAX_FRAMES) return WICK_WALK_TRUNCATED;
     wick_emit(env, wick_chain_head(0, WICK_CHAIN_FRAME, word - 1));
+    wick_mention(env, word);
     return WICK_WALK_MORE;
   }
   return WICK_WALK_MORE;
