@@ -278,8 +278,10 @@ Result<Sums> PyroscopeSource::activity(const Selector& selector, Duration step) 
   const Span span = span_of(selector.range);
   pyroscope::PointsQuery query{{}, {std::string(host_label)}, span.from, step / 1ms};
   Sums sums;
-  const auto add = [&](const Labels& host, Span at, int64_t /*sum*/) {
-    return sums.add(host, (at.from - span.from) / query.step, 1);
+  std::map<std::string, int64_t> points_by_service;
+  const auto add = [&](const Labels& group, Span at, int64_t /*sum*/) {
+    ++points_by_service[label_value(group, service_label)];
+    return sums.add(only_labels(group, query.group_by), (at.from - span.from) / query.step, 1);
   };
   for (const std::string& id : TRY(type_ids(querier, selector))) {
     query.type_id = id;
@@ -287,8 +289,14 @@ Result<Sums> PyroscopeSource::activity(const Selector& selector, Duration step) 
     // One host's silence is taken for an outage, so it is worth more requests to be sure of it.
     const bool is_of_one_host = selector.labels.contains(host_label);
     if (scopes.size() > (is_of_one_host ? many_services : pyroscope::Method::most_parallel)) {
-      TRY(querier.points(query, {{scopes.front().selector, span}}, add));
+      pyroscope::PointsQuery indexed = query;
+      if (is_of_one_host) indexed.group_by.emplace_back(service_label);
+      TRY(querier.points(indexed, {{scopes.front().selector, span}}, add));
       scopes.erase(scopes.begin());
+      // The host's steadiest services best show what the index still lacks.
+      std::ranges::stable_sort(scopes, std::greater(), [&](const pyroscope::Scope& scope) {
+        return points_by_service[scope.service];
+      });
       // An index that shows nothing has yet to catch up with a new host.
       if (sums.total() > 0) scopes.resize(few_services);
     }

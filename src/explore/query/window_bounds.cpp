@@ -43,8 +43,8 @@ Result<WallTime> stored_until(const ProfileSource& source, const Selector& selec
   // An idle service may have samples in the window that is open on any host.
   if (recent.service.empty()) return now;
   const Sums hosts = TRY(source.activity(every_service(recent), 1s));
-  if (!first_pending(hosts, recent.range)) return now;
-  // Hosts may differ in their intervals.
+  // A server may not show their newest windows yet, and hosts may differ in their intervals.
+  if (hosts.groups().empty()) return now;
   Duration longest{};
   for (const auto& host : hosts.groups()) longest = std::max(longest, measure_window({host}));
   return now - longest - time_to_store;
