@@ -99,8 +99,10 @@ def test_a_thread_leak_is_on_top_and_every_thread_is_counted(build, runtime):
     with ready(*command(build, runtime, "leak"), stdin=subprocess.DEVNULL) as process:
         profile = record("--type", "threads", "--pid", process.pid, "--duration", "300ms")
         threads = len(os.listdir(f"/proc/{process.pid}/task"))
-    stack, count = profile.stacks.most_common(1)[0]
-    assert frame(runtime, "stuck_in_call") in stack and count == 40, profile
+    # Python 3.15 calls through other native functions once it has specialised the call.
+    stuck = frame(runtime, "stuck_in_call")
+    assert stuck in profile.stacks.most_common(1)[0][0], profile
+    assert profile.through(stuck).total == 40, profile
     assert profile.total == pytest.approx(threads, abs=2)
     assert profile.whole_share() == 1, profile
     if runtime == "c++":

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "formats/spelling/folded.hpp"
 #include "profile/markers.hpp"
 #include "profile/runtimes.hpp"
 #include "status/quality.hpp"
@@ -95,6 +96,8 @@ void StackReview::note_lines(const Profile& profile, const Sample& sample, uint6
     language = std::max(language, formats::spelling::language_of(frame.name));
   }
   if (!innermost || innermost->is_unnamed || !innermost->file.empty()) return;
+  // It has no line, whatever its file has.
+  if (formats::spelling::is_folded(innermost->name)) return;
   Lineless& lineless = lineless_[std::string(base_name(innermost->binary))];
   lineless.samples += count;
   lineless.language = std::max(lineless.language, language);

@@ -165,6 +165,7 @@ const Texts native_event_waits = {
     "sem_timedwait",
     "sem_clockwait",
     "new_sem_wait*",
+    "PosixSemaphore::*",  // HotSpot's, since a stripped C library's ends in a nameless function
     "poll",
     "ppoll",
     "select",
