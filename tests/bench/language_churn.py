@@ -15,6 +15,13 @@ from e2e.rig import running
 BUILDS = ["php-8.4", "ruby-3.3-debian", "perl-5.40", "dotnet-sdk-10", "erlang-29"]
 
 
+def churning(build, seconds):
+    if not build.startswith("php"):
+        return running(*cart_command(build), "churn", seconds + 60.0)
+    # PHP frees some of what eval() compiles only when its request ends.
+    return running("sh", "-c", 'while "$@"; do :; done', "sh", *cart_command(build), "churn", 2.0)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--builds", nargs="+", default=BUILDS)
@@ -23,10 +30,7 @@ def main():
     options = parser.parse_args()
 
     with contextlib.ExitStack() as stack:
-        programs = [
-            stack.enter_context(running(*cart_command(build), "churn", options.seconds + 60.0))
-            for build in options.builds
-        ]
+        programs = [stack.enter_context(churning(each, options.seconds)) for each in options.builds]
         profile = soak([each.pid for each in programs], options.seconds, options.rate)
         assert all(each.poll() is None for each in programs), "a program has ended early"
     for process in sorted({stack[0] for stack in profile.stacks}):

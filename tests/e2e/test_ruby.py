@@ -56,7 +56,8 @@ def test_classes_blocks_and_methods_in_c(build):
 
 @pytest.mark.parametrize("mode, root", [("threads", "block (2 levels)"), ("fibers", "block")])
 def test_threads_and_fibers_are_rooted_where_they_began(build, mode, root):
-    profile = in_cart(run(build, mode)).through(*cart("Cart#total"))
+    # Long enough to outweigh the first samples of a thread, which wait for the table of its root.
+    profile = in_cart(run(build, mode, 3.0)).through(*cart("Cart#total"))
     profile.require(0.99)
     assert {stack[1:3] for stack in profile.where(is_whole).stacks} == {
         tuple(cart(f"{root} in Shop.{mode}", caller)) for caller in ("Shop.heavy", "Shop.light")

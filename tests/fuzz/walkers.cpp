@@ -102,7 +102,8 @@ void record_runtime(const std::filesystem::path& home) {
   } else if (name.starts_with("nodejs-")) {
     record("node \"$TESTS\"/workloads/node/shapes.mjs", {"unicode", "calls", "regexp"}, "60000");
     record("node \"$TESTS\"/workloads/node/split.js", {"60000"});
-    record("node --no-turbofan --maglev \"$TESTS\"/workloads/node/split.js", {"60001"});
+    if (name >= "nodejs-22")
+      record("node --no-turbofan --maglev \"$TESTS\"/workloads/node/split.js", {"60001"});
   } else if (name.starts_with("openjdk-")) {
     shell(
         fmt::format("[ -d \"$SCRATCH\"/com ] || '{}'/bin/javac --release 11 -encoding UTF-8 "

@@ -76,6 +76,8 @@ def boot(machine, initrd):
     # Limited by its own time, since a guest of low priority may wait long for a CPU.
     options = f"prlimit --cpu=900 {emulator} -accel tcg {CLOCK} {HARDWARE}".split()
     arguments = f"console={console} maxcpus=1 loglevel=1 panic=-1 cryptomgr.notests"
+    # QEMU 7.2 can spoil the flags if an interrupt follows cmpxchg16b, which is feature 141.
+    arguments += " clearcpuid=141"
     return subprocess.run(
         [*options, "-kernel", machine.kernel, "-initrd", initrd, "-append", arguments],
         stdin=subprocess.DEVNULL,

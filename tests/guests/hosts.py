@@ -55,7 +55,7 @@ EOF
 . /settle
 clocks() {{ read -r up _ < /proc/uptime; echo "@$1 $up $(idle)"; }}
 from=$(date +%s); clocks before; sleep 1
-/net/ip netns exec client {packets} 192.0.2.2 6000; . /settle
+/net/ip netns exec client {packets} 192.0.2.2 10000; . /settle
 to=$(date +%s); clocks after; sleep 1
 kill $!; wait $!
 /wick get --state-dir /host --from $from --to $to -o /packets.folded

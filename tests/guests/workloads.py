@@ -159,10 +159,9 @@ def in_python(*chain):
 
 
 def in_erlang(profile):
-    for leaf in "lists:seq_loop/3", "MD5Update":
-        profile.through(leaf).require(
-            0.98, "init:start_em/1", "...", "erl_eval:exprs/6", "...", leaf
-        )
+    outer = ["init:start_em/1", "...", "erl_eval:exprs/6", "..."]
+    for inner in ["lists:seq_loop/3"], ["beam_jit_call_bif", "...", "MD5Update"]:
+        profile.through(*inner).require(0.98, *outer, *inner)
 
 
 def across_cgo(profile):
@@ -246,8 +245,9 @@ ALL = [
         Programs.erlang,
         f"+S 1 +sbwt none -noshell -eval {shlex.quote(IN_ERLANG)}",
         in_erlang,
-        milliseconds=4000,
+        milliseconds=12000,
         only_on="arm64",
+        is_marked=True,  # while it boots, which here takes seconds
     ),
     interpreted(
         "usr/bin/perl",

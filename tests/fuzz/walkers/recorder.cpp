@@ -74,8 +74,9 @@ class Recorder {
     if (!path.starts_with('/')) return nullptr;
     if (!files.contains(path)) {
       Fd fd = must(open_regular(path));
-      const elf::ElfFile elf = must(elf::ElfFile::open(fd.get()));
-      files.emplace(path, File{std::move(fd), elf, runtime::recognise(elf)});
+      const auto elf = elf::ElfFile::open(fd.get());
+      if (!elf) return nullptr;  // one of .NET's assemblies
+      files.emplace(path, File{std::move(fd), *elf, runtime::recognise(*elf)});
     }
     return &files.at(path);
   }

@@ -23,6 +23,12 @@ WICK_INLINE int wick_find_code(wick_env* /*env*/, __u64 address, wick_code* code
   return WICK_WALK_MORE;
 }
 
+WICK_INLINE int wick_is_generated_code(wick_env* /*env*/, __u64 address) {
+  const auto found = wick::fuzz::world().find_code(address);
+  const bool is_generated = found && found->frame >> WICK_FRAME_KIND_SHIFT == WICK_FRAME_ANONYMOUS;
+  return is_generated ? WICK_ANSWER_YES : WICK_ANSWER_NO;
+}
+
 WICK_INLINE void wick_emit(wick_env* env, __u64 word) {
   env->words.push_back(word);
 }

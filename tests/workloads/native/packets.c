@@ -13,7 +13,8 @@ int main(int argc, char** argv) {
     for (int i = 0; i < 32; ++i) {
       sendto(out, payload, sizeof payload, 0, (struct sockaddr*)&to, sizeof to);
     }
-    usleep(1200 + rand() % 400);
+    // Spread over a whole period at 499 Hz, or the bursts would fall into step with the samples.
+    usleep(1200 + rand() % 2004);
   }
   return 0;
 }
