@@ -205,8 +205,7 @@ std::optional<uint64_t> Modules::name(uint64_t address, SteadyTime taken, NamePo
   };
   if (std::ranges::any_of(unloaded_, was_there)) return std::nullopt;
   const auto next = modules_.upper_bound(address);
-  // The VM's shared routines come first. Later code may be a module that was loaded too late to
-  // see.
+  // The VM's shared routines come first. Later code may be a module that was never seen.
   if (next == modules_.begin()) return hidden;
   if (address >= std::prev(next)->second.end)
     return is_current_ ? std::optional(hidden) : std::nullopt;
