@@ -46,7 +46,7 @@ def test_a_method_with_no_frame_pointer_keeps_its_caller(build):
 
 
 def test_generics_lambdas_and_precompiled_code(build):
-    profile = run(build, "generics", 1.0)
+    profile = run(build, "generics", 3.0)
     inner = ["Shop.Program.Generics.{lambda}", "Shop.Cart.Basket.Weigh", TOTAL]
     profile.through(TOTAL).require(0.97, "Shop.Program.Generics", "...", *inner)
     # As it starts, it runs only what is precompiled.
@@ -54,7 +54,8 @@ def test_generics_lambdas_and_precompiled_code(build):
 
 
 def test_an_async_method_has_its_own_name(build):
-    profile = run(build, "tasks", 1.0).through(TOTAL)
+    # Long enough to outweigh the samples taken before a replaced loop is recognised.
+    profile = run(build, "tasks", 4.0).through(TOTAL)
     pool = "System.Threading.PortableThreadPool.WorkerThread.WorkerThreadStart"
     profile.require(0.97, pool, "...", "Shop.Program.CheckoutAsync", "Shop.Program.Heavy", TOTAL)
 

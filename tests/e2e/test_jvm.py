@@ -117,7 +117,8 @@ HEAPS = [
 @pytest.mark.parametrize("options", [[], *HEAPS], ids=str)
 @pytest.mark.parametrize("jdk", [each for each in JDKS if checks.version_of(each) >= 21])
 def test_virtual_threads_keep_their_callers_and_their_carrier(jdk, options):
-    checks.require_carrier(run_frames(jdk, "virtual", *options))
+    # Long enough to outweigh the samples taken before the JVM has been read.
+    checks.require_carrier(run_frames(jdk, "virtual", *options, seconds=3))
 
 
 @pytest.mark.parametrize("counters", ["-XX:-UsePerfData", "-XX:+UsePerfData"])

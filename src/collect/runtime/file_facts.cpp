@@ -71,13 +71,12 @@ wick_span find_cold_part(const elf::ElfFile& file, const elf::Export& function) 
 
 // BOLT adds a segment of code to those that the linker made.
 wick_span find_text(const elf::ElfFile& file) {
-  const uint64_t bias = elf::bias_from_base(file, 0);
   uint64_t start = UINT64_MAX;
   uint64_t end = 0;
   for (const elf::Segment& segment : file.segments()) {
     if (segment.type != PT_LOAD || (segment.flags & PF_X) == 0) continue;
-    start = std::min(start, segment.address + bias);
-    end = std::max(end, segment.address + bias + segment.file_size);
+    start = std::min<uint64_t>(start, from_base(file, segment.address));
+    end = std::max<uint64_t>(end, from_base(file, segment.address) + segment.file_size);
   }
   return {static_cast<uint32_t>(start), static_cast<uint32_t>(end - start)};
 }

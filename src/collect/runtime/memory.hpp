@@ -4,6 +4,7 @@
 
 #include <linux/types.h>
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <span>
@@ -29,9 +30,29 @@ class Memory {
 
   bool is_open() const { return bool(fd_); }
 
+  // While one lives, each page is copied once and small reads come from those copies. That suits a
+  // search, but not a check that something has stayed the same. At most 64 pages.
+  class Batch {
+   public:
+    explicit Batch(const Memory& memory) : memory_(memory), outer_(memory.batch_) {
+      if (outer_ == nullptr) memory_.batch_ = this;
+    }
+    Batch(const Batch&) = delete;
+    Batch& operator=(const Batch&) = delete;
+    ~Batch() { memory_.batch_ = outer_; }
+
+    bool read(uint64_t address, std::span<uint8_t> into);
+
+   private:
+    using Page = std::array<uint8_t, 4096>;
+
+    const Memory& memory_;
+    Batch* outer_;
+    std::vector<std::pair<uint64_t, std::unique_ptr<Page>>> pages_;
+  };
+
   bool read(uint64_t address, std::span<uint8_t> into) const {
-    return (!guard_ || guard_->allows(address, into.size())) &&
-           read_at(fd_.get(), address, into) == into.size();
+    return batch_ != nullptr ? batch_->read(address, into) : read_now(address, into);
   }
 
   template <typename T>
@@ -70,6 +91,12 @@ class Memory {
   }
 
  private:
+  bool read_now(uint64_t address, std::span<uint8_t> into) const {
+    return (!guard_ || guard_->allows(address, into.size())) &&
+           read_at(fd_.get(), address, into) == into.size();
+  }
+
+  mutable Batch* batch_ = nullptr;
   Fd fd_;
   std::unique_ptr<FaultGuard> guard_;
 };

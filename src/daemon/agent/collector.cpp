@@ -118,6 +118,7 @@ void Collector::count_all(HeldWindow& window, const std::shared_ptr<Process>& pr
   const bool is_kept = process->is(Decision::Kept);
   if (!is_kept && sample.time) ++process->undecided_samples;
   StackCounts& counts = is_kept ? series_of(window, process) : window.withheld[process].counts;
+  stack_.process_name = sample.time ? process->identity->program.process : sample.process_name;
   stack_.runtime = runtime_labelled(process->identity->program.runtime);
   if (options_.types.has(sample.type)) count(window, counts, sample, sample.type, value);
   if (!options_.types.has(ProfileType::Wall)) return;
@@ -129,7 +130,6 @@ void Collector::count_all(HeldWindow& window, const std::shared_ptr<Process>& pr
 
 void Collector::count(HeldWindow& window, StackCounts& counts, const sampler::RawSample& sample,
                       ProfileType type, int64_t value) {
-  stack_.process_name = sample.process_name;
   stack_.status = sample.status;
   stack_.type = type;
   stack_.is_wait = waiting_types.has(sample.type) ||

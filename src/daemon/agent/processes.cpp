@@ -45,6 +45,7 @@ void Processes::describe(const sampler::ProcessInfo& info) {
   Process& process =
       found != nullptr ? **found : *known_.insert(info.key, std::make_shared<Process>());
   process.pid = info.key.pid;
+  process.had_executable = info.executable.has_value();
   process.parent = info.ids.parent_pid;
   // The kernel gives it by the clock that stands still during a suspend.
   process.started =
@@ -71,8 +72,11 @@ const std::shared_ptr<Process>& Processes::of(const sampler::RawSample& sample) 
   }
   Process& process = **found;
   process.was_sampled = true;
+  // In execve, the next program's name comes a moment before it counts as another process.
+  const bool is_between_programs = process.had_executable && sample.user.empty();
   // A process may rename itself long before it is described again.
-  if (sample.time && sample.process_name != process.identity->program.process) {
+  if (sample.time && !is_between_programs &&
+      sample.process_name != process.identity->program.process) {
     discovery::Program renamed = process.identity->program;
     renamed.process = sample.process_name;
     set_identity(process, labeller_.identify(process.identity->place, std::move(renamed)));

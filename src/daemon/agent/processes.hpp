@@ -12,6 +12,7 @@ struct Process {
   uint64_t window = 0;
   bool was_sampled = true;  // since the last sweep
   bool has_ended = false;
+  bool had_executable = false;
   sampler::SampleTime started;
   uint32_t parent = 0;
 

@@ -55,6 +55,13 @@ WICK_INLINE int wick_runtime_step(wick_env* env, wick_walk* walk, const wick_cod
   return WICK_WALK_NOT_MINE;
 }
 
+WICK_INLINE int wick_chain_step(wick_env* env, wick_walk* walk, __u64 kind) {
+#define CALL_CHAIN_STEP(name, KIND) \
+  if (kind == WICK_RUNTIME_##KIND) return wick_##name##_chain_step(env, walk, env->runtime);
+  WICK_CHAIN_WALKERS(CALL_CHAIN_STEP)
+  return WICK_WALK_ROOT;
+}
+
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap chooses these names.
 extern "C" ssize_t __real_pread(int fd, void* into, size_t size, off_t offset);
 
@@ -67,14 +74,6 @@ extern "C" ssize_t __wrap_pread(int fd, void* into, size_t size, off_t offset) {
 
 namespace wick::fuzz {
 namespace {
-
-int chain_step(wick_env& env, wick_walk& walk) {
-#define CALL_CHAIN_STEP(name, KIND)             \
-  if (env.runtime->kind == WICK_RUNTIME_##KIND) \
-    return wick_##name##_chain_step(&env, &walk, env.runtime);
-  WICK_CHAIN_WALKERS(CALL_CHAIN_STEP)
-  return WICK_WALK_ROOT;
-}
 
 template <typename Step>
 wick_walk_status run_steps(wick_env& env, int most, Step step) {
@@ -104,8 +103,8 @@ std::vector<uint64_t> walk_and_name(wick_walk start, runtime::Instance* instance
 
   const std::vector<uint64_t> stack = std::exchange(env.words, {});
   std::memset(start.runtime_state, 0, sizeof start.runtime_state);
-  const auto chain_status =
-      run_steps(env, WICK_MAX_CHAIN_STEPS, [&] { return chain_step(env, start); });
+  const auto chain_status = run_steps(
+      env, WICK_MAX_CHAIN_STEPS, [&] { return wick_chain_step(&env, &start, env.runtime->kind); });
   std::vector<uint64_t> frames;
   instance->name({stack, env.words, chain_status}, names, frames, status);
   return frames;

@@ -14,6 +14,7 @@ constexpr size_t max_unloaded = 1024;
 constexpr size_t max_file_name_characters = 512;
 // Code that has changed hands may do so twice between two looks, so it must first prove lasting.
 constexpr Duration reuse_doubt = std::chrono::seconds(2);
+constexpr Duration lasting = 2 * reuse_doubt;
 // No sample waits longer to be named.
 constexpr Duration unloaded_lifetime = std::chrono::seconds(40);
 
@@ -122,25 +123,29 @@ void Modules::catch_up(SteadyTime taken) {
   std::erase_if(unloaded_, [&](const Unloaded& each) {
     return read_at_ - each.doubtful_until > unloaded_lifetime;
   });
-  const auto doubt = [&](uint64_t start, uint64_t end) {
-    std::erase_if(unloaded_,
-                  [&](const auto& each) { return each.start == start && each.end <= end; });
-    unloaded_.push_back({start, end, read_at_ + reuse_doubt});
-  };
   for (const uint64_t start : purged) {
     const auto successor = ends.find(start);
     if (is_changed && successor != ends.end()) doubt(start, successor->second);
   }
-  std::erase_if(modules_, [&, &now = ends](const auto& known) {
-    const auto& [start, module] = known;
-    const auto found = now.find(start);
-    const bool is_same = found != now.end() && found->second == module.end &&
-                         (module.serial == 0 || read_checksum(start) == module.checksum);
+  for (auto known = modules_.begin(); known != modules_.end();) {
+    auto& [start, module] = *known;
+    const auto found = ends.find(start);
+    // A compiler changes the lists all the time, so what has lasted is checked only when needed.
+    module.is_unchecked = module.serial != 0 && read_at_ - module.first_seen > lasting;
+    const bool is_same =
+        found != ends.end() && found->second == module.end &&
+        (module.serial == 0 || module.is_unchecked || read_checksum(start) == module.checksum);
     if (!is_same) doubt(start, module.end);
-    return !is_same;
-  });
+    known = is_same ? std::next(known) : modules_.erase(known);
+  }
   if (unloaded_.size() > max_unloaded) unloaded_ = {{0, UINT64_MAX, read_at_ + reuse_doubt}};
   for (const auto& [start, end] : ends) modules_.try_emplace(start, Module{end});
+}
+
+void Modules::doubt(uint64_t start, uint64_t end) {
+  std::erase_if(unloaded_,
+                [&](const auto& each) { return each.start == start && each.end <= end; });
+  unloaded_.push_back({start, end, read_at_ + reuse_doubt});
 }
 
 // The first of the module's own addresses that is followed by a greater one begins its functions.
@@ -173,6 +178,7 @@ std::array<uint64_t, 2> Modules::read_checksum(uint64_t start) const {
 std::optional<uint64_t> Modules::read_frame(uint64_t start, const Module& module, uint64_t address,
                                             NamePool& names) {
   const Memory& memory = process_.memory;
+  std::optional<Memory::Batch> batch(memory);
   const uint64_t count = memory.word(start);
   // Every module has functions, so the process has ended.
   if (count == 0) return std::nullopt;
@@ -189,6 +195,7 @@ std::optional<uint64_t> Modules::read_frame(uint64_t start, const Module& module
   const std::string* file = files_.find(file_key);
   if (file == nullptr)
     file = &files_.insert(file_key, read_characters(memory, memory.word(place.file)));
+  batch.reset();
   // Checked last, so that it also covers the time that the reads took.
   if (module_name.empty() || function.empty() || read_checksum(start) != module.checksum)
     return std::nullopt;
@@ -210,6 +217,11 @@ std::optional<uint64_t> Modules::name(uint64_t address, SteadyTime taken, NamePo
   if (address >= std::prev(next)->second.end)
     return is_current_ ? std::optional(hidden) : std::nullopt;
   auto& [start, module] = *std::prev(next);
+  if (std::exchange(module.is_unchecked, false) && read_checksum(start) != module.checksum) {
+    doubt(start, module.end);
+    module = {module.end};
+    return std::nullopt;
+  }
   if (module.serial == 0 && !open(start, module)) return std::nullopt;
   const std::array<uint64_t, 2> key = {module.serial, address};
   if (const uint64_t* word = words_.find(key)) return *word;

@@ -31,6 +31,8 @@ class Modules {
     std::array<uint64_t, 2> checksum{};
     uint64_t functions = 0;  // the address of their list
     uint64_t serial = 0;
+    SteadyTime first_seen = steady_now();
+    bool is_unchecked = false;  // since the lists last changed
   };
   struct Unloaded {
     uint64_t start, end;
@@ -43,6 +45,7 @@ class Modules {
 
   Ranges read_ranges(const CodeLists& lists) const;
   std::array<uint64_t, 2> read_checksum(uint64_t start) const;
+  void doubt(uint64_t start, uint64_t end);
   bool open(uint64_t start, Module& module);
   std::optional<uint64_t> read_frame(uint64_t start, const Module& module, uint64_t address,
                                      NamePool& names);

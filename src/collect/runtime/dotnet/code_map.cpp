@@ -4,6 +4,8 @@
 #include <bit>
 #include <ranges>
 
+#include "base/hash.hpp"
+
 namespace wick::runtime::dotnet {
 namespace {
 
@@ -70,6 +72,18 @@ std::optional<CodeBlock> CodeMap::find(uint64_t address) const {
       is_dynamic(block.method) && !identify(block.method).dynamic_name.starts_with("IL_STUB_");
   block.may_be_freed = (section->flags & is_collectible) != 0 || block.is_dynamic;
   return block;
+}
+
+// Its headers have the size of each part, and a time or, in a repeatable build, a hash.
+std::optional<LastingImage> CodeMap::lasting_image_at(uint64_t address) const {
+  const auto section = memory_.read<RangeSection>(section_of(address));
+  if (!section || section->heap != 0 || section->precompiled_module == 0 ||
+      (section->flags & is_collectible) != 0) {
+    return std::nullopt;
+  }
+  const auto headers = memory_.read<std::array<uint64_t, 64>>(section->begin);
+  if (!headers) return std::nullopt;
+  return LastingImage{section->begin, section->end, BytesHash()(*headers)};
 }
 
 CodeBlock CodeMap::find_compiled(uint64_t heap, uint64_t address) const {

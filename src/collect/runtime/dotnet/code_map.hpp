@@ -15,6 +15,13 @@ struct CodeBlock {
   bool is_dynamic = false;  // the program has made it, and not the runtime for itself
 };
 
+// Precompiled code that is never unloaded.
+struct LastingImage {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+  uint64_t id = 0;  // the same in every process that has loaded that file
+};
+
 struct MethodIdentity {
   uint64_t image = 0;        // where its assembly is loaded
   uint32_t row = 0;          // in that one's table of methods
@@ -28,6 +35,8 @@ class CodeMap {
 
   // Nothing for an address that is not the runtime's.
   std::optional<CodeBlock> find(uint64_t address) const;
+
+  std::optional<LastingImage> lasting_image_at(uint64_t address) const;
 
   MethodIdentity identify(uint64_t method) const;
 

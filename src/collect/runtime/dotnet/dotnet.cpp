@@ -28,14 +28,17 @@ Marker take_marker(std::span<const uint64_t>& words) {
 
 class ManagedProcess : public Instance {
  public:
-  ManagedProcess(const Offsets& offsets, const Process& process)
-      : layout_{.kind = WICK_RUNTIME_DOTNET, .base = process.base}, sites_(offsets, process) {}
+  ManagedProcess(const Offsets& offsets, const Process& process, PrecompiledSites& precompiled)
+      : memory_(process.memory),
+        layout_{.kind = WICK_RUNTIME_DOTNET, .base = process.base},
+        sites_(offsets, process, precompiled) {}
 
   const wick_runtime& layout() const override { return layout_; }
 
   void name(const Stack& stack, NamePool& names, std::vector<uint64_t>& frames,
             wick_walk_status& /*status*/) override {
     if (unnamed_ == 0) unnamed_ = names.intern(unnamed_code(FrameKind::Dotnet));
+    const Memory::Batch batch(memory_);
     Site callee;
     for (auto words = stack.frames; !words.empty(); words = words.subspan(1)) {
       if (words[0] >> WICK_FRAME_KIND_SHIFT != WICK_FRAME_RUNTIME) {
@@ -92,6 +95,7 @@ class ManagedProcess : public Instance {
       replaced[replaced_count_++ % WICK_DOTNET_REPLACED] = frame;
   }
 
+  const Memory& memory_;
   wick_runtime layout_;
   Sites sites_;
   size_t replaced_count_ = 0;
@@ -111,11 +115,12 @@ class DotnetImage : public Image {
 
   Result<std::unique_ptr<Instance>> attach(const Process& process) override {
     if (!offsets_) return Failure(offsets_.error());
-    return std::make_unique<ManagedProcess>(*offsets_, process);
+    return std::make_unique<ManagedProcess>(*offsets_, process, precompiled_);
   }
 
  private:
   Result<Offsets> offsets_;
+  PrecompiledSites precompiled_{24'000};
 };
 
 }  // namespace

@@ -7,6 +7,7 @@ namespace {
 
 // Code that has changed hands may do so twice between two looks, so it must first prove lasting.
 constexpr Duration tenant_trial = std::chrono::seconds(2);
+constexpr size_t max_images = 256;
 
 }  // namespace
 
@@ -36,9 +37,35 @@ bool Sites::was_there(uint64_t start, const std::string& name, SteadyTime taken)
   return tenant->since <= taken;
 }
 
+const LastingImage* Sites::known_image_at(uint64_t address) const {
+  const auto found = std::ranges::find_if(images_, [&](const LastingImage& each) {
+    return address >= each.begin && address < each.end;
+  });
+  return found != images_.end() ? &*found : nullptr;
+}
+
 Site Sites::find(uint64_t address, bool is_interrupted, SteadyTime taken, NamePool& names) {
   const uint64_t key = address << 1 | (is_interrupted ? 1 : 0);
   if (const Site* known = sites_.find(key)) return *known;
+  const LastingImage* image = known_image_at(address);
+  if (image == nullptr && images_.size() < max_images) {
+    if (const auto found = code_.lasting_image_at(address)) image = &images_.emplace_back(*found);
+  }
+  std::array<uint64_t, 2> place{};
+  if (image != nullptr) {
+    place = {image->id, key - (image->begin << 1)};
+    if (const Site* known = precompiled_.find(place)) return *known;
+  }
+  bool is_lasting = false;
+  Site site = read(address, is_interrupted, taken, names, is_lasting);
+  if (!is_lasting) return site;
+  if (image == nullptr) return sites_.insert(key, site);
+  site.method = 0;
+  return precompiled_.insert(place, site);
+}
+
+Site Sites::read(uint64_t address, bool is_interrupted, SteadyTime taken, NamePool& names,
+                 bool& is_lasting) {
   const auto block = code_.find(address);
   if (!block) return {};
   if (block->method == 0) return {.kind = Site::Kind::Stub};
@@ -65,7 +92,8 @@ Site Sites::find(uint64_t address, bool is_interrupted, SteadyTime taken, NamePo
         il_offset_at(process_.memory, block->debug_info, offsets_.release, address - block->start));
   }
   site.word = names.intern(frame);
-  return block->may_be_freed ? site : sites_.insert(key, site);
+  is_lasting = !block->may_be_freed;
+  return site;
 }
 
 }  // namespace wick::runtime::dotnet

@@ -14,19 +14,25 @@ struct Site {
   enum class Kind : uint8_t { Foreign, Stub, Method };
 
   uint64_t word = 0;    // 0 if a method cannot be named
-  uint64_t method = 0;  // its MethodDesc
+  uint64_t method = 0;  // its MethodDesc, unless it was precompiled
   FrameShape shape;
   Kind kind = Kind::Foreign;
 };
 
+// By the id of an image and a place in it, for all processes of one runtime.
+using PrecompiledSites = FlatCache<std::array<uint64_t, 2>, Site>;
+
 class Sites {
  public:
-  Sites(const Offsets& offsets, const Process& process)
-      : offsets_(offsets), process_(process), code_(offsets, process) {}
+  Sites(const Offsets& offsets, const Process& process, PrecompiledSites& precompiled)
+      : offsets_(offsets), process_(process), code_(offsets, process), precompiled_(precompiled) {}
 
   Site find(uint64_t address, bool is_interrupted, SteadyTime taken, NamePool& names);
 
-  void forget_words() { sites_.clear(); }
+  void forget_words() {
+    sites_.clear();
+    precompiled_.clear();
+  }
 
  private:
   struct Method {
@@ -43,12 +49,18 @@ class Sites {
     SteadyTime since;
   };
 
+  const LastingImage* known_image_at(uint64_t address) const;
+  // Sets `is_lasting` if the answer will not change.
+  Site read(uint64_t address, bool is_interrupted, SteadyTime taken, NamePool& names,
+            bool& is_lasting);
   Method read_method(const CodeBlock& block);
   bool was_there(uint64_t start, const std::string& name, SteadyTime taken);
 
   const Offsets& offsets_;
   const Process& process_;
   CodeMap code_;
+  PrecompiledSites& precompiled_;
+  std::vector<LastingImage> images_;
   FlatCache<uint64_t, Site> sites_{24'000};
   Lru<uint64_t, Method> methods_{4096};  // by the start of their code
   Lru<uint64_t, Loaded> assemblies_{256};

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "runtime/text_frames.hpp"
 
 namespace wick::runtime::perf_map {
 namespace {
@@ -16,9 +17,7 @@ constexpr size_t none = std::string_view::npos;
 
 SourceFrame in_script(std::string_view function, std::string_view file, FrameKind kind) {
   if (file.empty()) return {.name = std::string(function), .kind = kind};
-  return {.name = fmt::format("{} ({})", function, base_name(file)),
-          .file = std::string(file),
-          .kind = kind};
+  return {.name = name_in_file(function, file), .file = std::string(file), .kind = kind};
 }
 
 // V8's and HotSpot's own generated code.

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "runtime/python/line_table.hpp"
+#include "runtime/text_frames.hpp"
 
 namespace wick::runtime::python {
 namespace {
@@ -68,7 +69,7 @@ std::optional<CodeNames::Code> CodeNames::read(const CodeFrame& frame, Objects& 
     if (qualified && qualified->ends_with("." + *name)) name = qualified;
   }
   const uint32_t line = line_table ? *first_line : 0;
-  std::string shown = fmt::format("{} ({})", *name, base_name(*file));
+  std::string shown = name_in_file(*name, *file);
   return Code{std::move(shown), std::move(*file), std::move(line_table).value_or(""), line};
 }
 
