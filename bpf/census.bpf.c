@@ -64,6 +64,7 @@ int wick_census(struct bpf_iter__task* step) {
   struct wick_thread_record* thread = &entry.thread;
   *thread = (struct wick_thread_record){.process = env->sample.process, .ids = env->ids};
   __builtin_memcpy(thread->name, env->sample.name, sizeof thread->name);
+  BPF_CORE_READ_STR_INTO(&thread->thread_name, task, comm);
   // In this order, a thread that runs in between shows in one or the other.
   thread->is_running = BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) != 0;
   thread->switches = switches_of(task);
@@ -74,6 +75,7 @@ int wick_census(struct bpf_iter__task* step) {
   const __u64 now = bpf_ktime_get_ns();
   struct thread_wait* wait = order.claims_waits && !thread->is_running ? wait_of(task, now) : 0;
   if (wait) thread->waited = unreported_time(wait, now);
+  if (wait && is_throttled(task)) thread->waited.throttled_ns = thread->waited.queued_ns;
 
   __u64 bytes = sizeof *thread;
   if (order.wants_stacks && !thread->is_running && !thread->is_walked) {

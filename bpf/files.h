@@ -71,6 +71,10 @@ __noinline int announce_file(__u64 file) {
   const struct wick_file* known = bpf_map_lookup_elem(&files, &env->file_key);
   // An interpreter is labelled by its command line, which ends with it.
   if (known && known->holds_runtime) env->wake_agent = 1;
+  if (known && known->holds_context && settings.reads_context &&
+      !bpf_map_lookup_elem(&process_contexts, &env->sample.process)) {
+    env->wake_agent = 1;
+  }
   if (known) return 0;
   read_file_path(env, file);
   struct wick_file_record* record = bpf_ringbuf_reserve(&records, sizeof *record, 0);

@@ -67,6 +67,7 @@ struct cgrp_cset_link {
 };
 
 struct css_set {
+  struct cgroup_subsys_state* subsys[1];
   struct cgroup* dfl_cgrp;
   struct list_head cgrp_links;
 };
@@ -203,7 +204,32 @@ struct thread_struct {
   unsigned long fsbase;
 };
 
+struct cfs_rq {
+  int throttle_count;
+};
+
+struct sched_entity {
+  struct cfs_rq* cfs_rq;
+};
+
+struct cfs_bandwidth {
+  __s64 period;
+  __u64 quota;
+  __u64 throttled_time;
+};
+
+struct task_group {
+  struct cgroup_subsys_state css;
+  struct task_group* parent;
+  struct cfs_bandwidth cfs_bandwidth;
+};
+
 struct task_struct {
+  struct sched_entity se;
+  struct task_group* sched_task_group;
+  _Bool throttled;
+  struct signal_struct* signal;
+  struct sighand_struct* sighand;
   void* stack;
   unsigned int __state;
   unsigned int flags;

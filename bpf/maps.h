@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernel_types.h"
+#include "runtime/context/layout.h"
 #include "runtime/layout.h"
 #include "wick/abi.h"
 #include "wick/moved_text.h"
@@ -106,6 +107,7 @@ struct wick_env {
   struct wick_late_walk_record late;
   struct wick_runtime runtime;
   struct wick_text_record runtime_text;
+  struct wick_context_layout context;
 
   struct path_cursor cursor;
   struct wick_path path;
@@ -216,6 +218,13 @@ struct {
   __type(key, struct wick_process_key);
   __type(value, struct wick_runtime);
 } process_runtimes SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_HASH);
+  __uint(max_entries, WICK_MAX_CONTEXT_PROCESSES);
+  __type(key, struct wick_process_key);
+  __type(value, struct wick_context_layout);
+} process_contexts SEC(".maps");
 
 // By file id: the layout that every process with that runtime has.
 struct {

@@ -7,6 +7,12 @@
 #include "arch.h"
 #include "late.h"
 
+#ifdef READS_CONTEXT
+#include "context.h"
+#else
+static __always_inline void read_context(void) {}
+#endif
+
 static __always_inline void add_kernel_frames(struct wick_env* env, void* context) {
   const long bytes = bpf_get_stack(context, env->words, WICK_MAX_KERNEL_FRAMES * sizeof(__u64), 0);
   if (bytes > 0) env->sample.kernel_frames = (__u64)bytes / sizeof(__u64);
@@ -20,6 +26,7 @@ static __always_inline int go_on_with_walk(struct wick_env* env) {
   if (status == WICK_WALK_NEEDS_TABLE) hand_over_walk();
   env->sample.runtime_kind = env->runtime.kind;
   if (env->runtime.kind > WICK_RUNTIME_UNREADABLE) walk_runtime_chain(status);
+  if (settings.reads_context) read_context();
   return status;
 }
 
@@ -44,10 +51,13 @@ static __always_inline int ends_runtime_lull(const struct wick_env* env) {
 
 // Zero if the ring buffer had no room.
 static __always_inline int send_sample(struct wick_env* env) {
-  if (settings.wants_tid || env->sample.runtime_kind > WICK_RUNTIME_UNREADABLE) {
-    env->sample.tid = local_id((__u64)sampled_task());
-  }
-  const __u64 words = words_used(env);
+  struct task_struct* task = sampled_task();
+  env->sample.tid = local_id((__u64)task);
+#ifdef READS_CONTEXT
+  if (settings.reads_context) BPF_CORE_READ_STR_INTO(&env->sample.thread_name, task, comm);
+#endif
+  __u64 words = words_used(env) + env->sample.context_words;
+  barrier_var(words);
   if (words > SAMPLE_WORDS) return 0;
   const int wake = ends_runtime_lull(env) || env->wake_agent || ring_is_fuller_than(1);
   if (bpf_ringbuf_output(&records, &env->sample, sizeof env->sample + words * sizeof(__u64),

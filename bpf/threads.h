@@ -8,10 +8,11 @@
 #define SYSCALL_FUTEX_WAIT 455
 
 struct thread_wait {
-  __u64 since;     // the start of what has not been reported; 0 while the thread runs
-  __u64 ready_at;  // 0 while it is blocked
-  __u32 user_sp;   // its low half as the wait began, before Linux 6.16; else 0
-  __u32 weight;    // if it was decided as the wait began whether to sample it; else 0
+  __u64 since;         // the start of what has not been reported; 0 while the thread runs
+  __u64 ready_at;      // 0 while it is blocked
+  __u64 is_throttled;  // as it became ready
+  __u32 user_sp;       // its low half as the wait began, before Linux 6.16; else 0
+  __u32 weight;        // if it was decided as the wait began whether to sample it; else 0
 };
 
 struct wait_slot {
@@ -75,6 +76,13 @@ static __always_inline struct wick_wait_time unreported_time(const struct thread
   if (ready_at == 0 || ready_at > now) ready_at = now;
   if (ready_at < since) ready_at = since;
   return (struct wick_wait_time){ready_at - since, now - ready_at};
+}
+
+// From Linux 6.18 each task is held by itself, as it returns to user space.
+static __always_inline int is_throttled(struct task_struct* task) {
+  if (bpf_core_field_exists(task->throttled)) return BPF_CORE_READ(task, throttled);
+  return bpf_core_field_exists(struct cfs_rq, throttle_count) &&
+         BPF_CORE_READ(task, se.cfs_rq, throttle_count) > 0;
 }
 
 static __always_inline __u64 switches_of(struct task_struct* task) {

@@ -3,12 +3,15 @@
 //
 // docs/internals/wait-sampling.md explains the method.
 
+#define READS_CONTEXT
+
 #include "sample.h"
 #include "threads.h"
 
 #define TASK_DEAD 0x80
 #define OUT_OF_SCOPE_SLOTS 4096
 #define OUT_OF_SCOPE_LIFETIME_BITS 30
+#define THROTTLED_GROUP_SLOTS 256
 #define THROTTLE_STEP_NS 250000000ULL
 #define MAX_THROTTLE_SHIFT 12
 // Even the shortest wait has this chance in a period, so that counts can be estimated too.
@@ -43,6 +46,39 @@ struct {
   __type(key, __u32);
   __type(value, __u64);
 } out_of_scope SEC(".maps");
+
+// When a quota last stopped a thread of each cgroup, which also holds those that were in its queue.
+struct group_throttle {
+  __u64 group;
+  __u64 since;
+};
+
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(max_entries, THROTTLED_GROUP_SLOTS);
+  __type(key, __u32);
+  __type(value, struct group_throttle);
+} throttled_groups SEC(".maps");
+
+static __always_inline __u64 group_of(struct task_struct* task) {
+  return bpf_core_field_exists(task->sched_task_group)
+             ? (__u64)BPF_CORE_READ(task, sched_task_group)
+             : 0;
+}
+
+static __always_inline struct group_throttle* throttle_of(__u64 group) {
+  const __u32 slot = mix(0, group) % THROTTLED_GROUP_SLOTS;
+  return bpf_map_lookup_elem(&throttled_groups, &slot);
+}
+
+static __always_inline __u64 throttled_time(struct task_struct* task,
+                                            const struct thread_wait* wait, __u64 queued_ns,
+                                            __u64 now) {
+  if (wait->is_throttled) return queued_ns;
+  const __u64 group = group_of(task);
+  const struct group_throttle* last = throttle_of(group);
+  return last && last->group == group && now - last->since < queued_ns ? now - last->since : 0;
+}
 
 static __always_inline struct cpu_waits* this_cpu(void) {
   const __u32 only = 0;
@@ -129,6 +165,11 @@ static __always_inline int begin_wait(struct task_struct* task, int is_preempted
 
   const int is_ready = is_preempted || state == 0;
   *wait = (struct thread_wait){.since = now, .ready_at = is_ready ? now : 0};
+  if (is_ready && is_throttled(task)) {
+    wait->is_throttled = 1;
+    struct group_throttle* last = throttle_of(group_of(task));
+    if (last) *last = (struct group_throttle){group_of(task), now};
+  }
   if (wait_settings.has_resume_hook && !wait_settings.only_futexes) return 0;
   const int call = is_ready ? -1 : system_call_of(sampled_task());
   if (wait_settings.only_futexes && !is_futex_call(call)) {
@@ -158,12 +199,13 @@ static __always_inline int end_wait(struct cpu_waits* cpu, struct task_struct* t
   const __u32 id = task->pid;
   struct thread_wait* wait = find_wait(id);
   if (!wait || wait->since == 0) return 0;
-  const struct wick_wait_time time = unreported_time(wait, now);
+  struct wick_wait_time time = unreported_time(wait, now);
   wait->since = 0;
   const __u32 weight = wait->weight ?: sample_by_length(cpu, time.blocked_ns + time.queued_ns, now);
   // A thread that has never run can only have found the entry of a dead one with its id.
   if (weight == NOT_SAMPLED || task->nvcsw + task->nivcsw == 0) return 0;
 
+  time.throttled_ns = throttled_time(task, wait, time.queued_ns, now);
   cpu->pending_tid = id;
   cpu->user_sp = wait->user_sp;
   cpu->pending_wait = (struct wick_wait){time, weight, wait->weight != 0 ? WICK_WAIT_WAS_BEGUN : 0};
@@ -204,10 +246,12 @@ int wick_switch(__u64* arguments) {
 
 SEC("tp_btf/sched_wakeup")
 int wick_wake(__u64* arguments) {
-  const struct task_struct* task = (void*)arguments[0];
+  struct task_struct* task = (void*)arguments[0];
   const __u32 id = task->pid;
   struct thread_wait* wait = find_wait(id);
-  if (wait && wait->ready_at == 0) wait->ready_at = bpf_ktime_get_ns();
+  if (!wait || wait->ready_at != 0) return 0;
+  wait->ready_at = bpf_ktime_get_ns();
+  wait->is_throttled = is_throttled(task);
   return 0;
 }
 

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
 // The programs that the kernel runs: at each tick of a timer, and at each fork for a process scope.
 
+#define READS_CONTEXT
+
+#include "quota.h"
 #include "sample.h"
 
 SEC("perf_event")
@@ -9,6 +12,7 @@ int wick_sample(struct bpf_perf_event_data* event) {
   if (!env) return 0;
   if (interrupted_the_kernel(event)) add_kernel_frames(env, event);
   finish_sample(env);
+  if (settings.records_events) report_quota();
   return 0;
 }
 

@@ -11,9 +11,6 @@
 namespace wick::pyroscope {
 namespace {
 
-// __name__, __delta__, pyroscope_spy and app_name.
-constexpr size_t protocol_labels = 4;
-
 // These can be done without, so the user's own come before them.
 constexpr auto spare_labels = std::to_array<std::string_view>(
     {"service_repository", "service_git_ref", own_code_label, "workload"});

@@ -12,6 +12,9 @@ namespace wick::pyroscope {
 // the values that it knows, and passes over this one.
 inline constexpr std::string_view producer_name = "wick";
 
+// __name__, __delta__, pyroscope_spy and app_name.
+inline constexpr size_t protocol_labels = 4;
+
 // Those that Wick gives. They keep hosts and services apart, so they are never the ones left out.
 inline constexpr auto standard_labels =
     std::to_array<std::string_view>({"service_name", "instance", "namespace", "pod", "container",

@@ -6,7 +6,7 @@
 #include "pyroscope/points.hpp"
 #include "pyroscope/selector.hpp"
 #include "pyroscope/type_ids.hpp"
-#include "querier.pb.h"
+#include "pyroscope/wire_labels.hpp"
 
 namespace wick::pyroscope {
 
@@ -34,6 +34,29 @@ std::vector<MakeCall> lookup_calls(const Profile& profile, const std::set<std::s
     });
   }
   return calls;
+}
+
+std::optional<std::set<Labels>> stored_series(Connection& connection, const Profile& profile,
+                                              const std::set<std::string>& keys, WallTime time) {
+  using namespace std::chrono_literals;
+  const PointsQuery query{type_id_of(profile), {keys.begin(), keys.end()}};
+  const MakeCall make = [&](bool starts_early) {
+    const Scope scope{selector_text(series_labels(profile.labels)), Span::of(time - 1s, time + 1s),
+                      "", starts_early};
+    return querier_call(points_method, encode_points_request(query, scope, 1), 1 << 20);
+  };
+  const Reply answer = send_queries(connection, {&make, 1}).front().reply;
+  querier::PointsReply reply;
+  if (answer.verdict != Verdict::Accepted || !reply.ParseFromString(answer.body))
+    return std::nullopt;
+  std::set<Labels> stored;
+  for (const auto& series : reply.series()) {
+    for (const auto& point : series.points()) {
+      if (point.time() == time.time_since_epoch() / 1ms && point.value() > 0)
+        stored.insert(labels_of(series.labels()));
+    }
+  }
+  return stored;
 }
 
 bool add_totals(const std::string& body, Totals& totals) {

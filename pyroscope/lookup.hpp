@@ -20,6 +20,11 @@ using Totals = std::map<Millisecond, int64_t>;
 std::vector<MakeCall> lookup_calls(const Profile& profile, const std::set<std::string>& other_names,
                                    WallTime from, WallTime to);
 
+// The sets of its samples' labels, among `keys`, of which the server has a series at that time.
+// Nothing if it cannot be asked.
+std::optional<std::set<Labels>> stored_series(Connection& connection, const Profile& profile,
+                                              const std::set<std::string>& keys, WallTime time);
+
 // False if the body is not such an answer.
 [[nodiscard]] bool add_totals(const std::string& body, Totals& totals);
 

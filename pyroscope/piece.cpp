@@ -29,11 +29,15 @@ constexpr std::string_view language_decoy = "whole stacks: core.rs";
 // time to the wrong function. So both encodings keep the root, a marker and this many at most.
 constexpr size_t most_leaf_frames = limits::stack_depth - 2;
 
-// A piece as pprof, for Push. Labels on samples stay behind: the server makes a series of each.
+// So that one stack always fits a request.
+constexpr size_t most_spans_of_a_stack = 1000;
+
+// A piece as pprof, for Push.
 class PushedPiece {
  public:
-  PushedPiece(const Profile& profile, WallTime start, bool is_first)
+  PushedPiece(const Profile& profile, WallTime start, bool is_first, const LabelPolicy& policy)
       : profile_(profile),
+        policy_(policy),
         type_id_(type_id_of(profile)),
         writer_(profile, header(start), limits::string_bytes),
         // A window's length is told once, however many pieces and stacks it has.
@@ -50,10 +54,16 @@ class PushedPiece {
       writer_.add_callers(stack);
       if (stack.empty()) writer_.add_caller(formats::unknown_frame);
     }
-    const std::array values = {sample.value, weighted(sample.value, profile_.duration),
-                               std::exchange(untold_weight_, 0)};
-    writer_.end_sample(std::span(values).first(is_level() ? 3 : 1));
-    if (writer_.bytes() + label_bytes_ <= max_bytes) return true;
+    const bool is_first = records_ == 0;
+    if (is_level()) {
+      writer_.end_sample(std::array{sample.value, weighted(sample.value, profile_.duration),
+                                    std::exchange(untold_weight_, 0)});
+    } else {
+      const LabelSet labels = policy_.series_labels_of(profile_, sample.context.labels);
+      records_ += writer_.end_samples(sample, {labels, ids_, most_spans_of_a_stack});
+    }
+    if (writer_.bytes() + label_bytes_ <= max_bytes && (is_first || records_ <= limits::samples))
+      return true;
     writer_.drop_last_sample();
     return false;
   }
@@ -61,6 +71,7 @@ class PushedPiece {
   void finish(Piece& piece) && {
     const std::string pprof = std::move(writer_).finish();
     piece.bytes = pprof.size() + label_bytes_;
+    piece.is_split = !is_level() && policy_.splits(profile_);
     push::Request request;
     auto& series = *request.add_series();
     for (const auto& [name, value] : labels_) {
@@ -102,6 +113,9 @@ class PushedPiece {
   }
 
   const Profile& profile_;
+  const LabelPolicy& policy_;
+  std::vector<std::string_view> ids_ = policy_.ids();
+  size_t records_ = 0;
   std::string type_id_;
   Labels labels_ = wire_labels();
   size_t label_bytes_ = label_bytes();
@@ -189,12 +203,22 @@ class IngestedPiece {
   size_t bytes_ = 0;
 };
 
+bool is_stored(const Profile& profile, const Sample& sample, const Cut& cut) {
+  Labels series;
+  for (const auto& [key, value] :
+       LabelPolicy{cut.labels.listed}.series_labels_of(profile, sample.context.labels))
+    series[profile.strings[key]] = profile.strings[value];
+  return cut.stored_series.contains(series);
+}
+
 template <typename Encoding>
 std::optional<Piece> fill_piece(Encoding encoding, const Profile& profile, const Cut& cut) {
   Piece piece{.end_sample = cut.first_sample};
   for (; piece.end_sample < profile.samples.size(); ++piece.end_sample) {
     const Sample& sample = profile.samples[piece.end_sample];
-    if (sample.value <= 0) continue;
+    if (sample.value <= 0 ||
+        (piece.end_sample < cut.stored_until && is_stored(profile, sample, cut)))
+      continue;
     if (piece.stacks == limits::samples ||
         !encoding.add(sample, piece.stacks == 0 ? SIZE_MAX : cut.max_bytes))
       break;
@@ -214,11 +238,13 @@ std::optional<Piece> cut_piece(const Profile& profile, Protocol protocol, const 
   const WallTime start = std::chrono::floor<std::chrono::milliseconds>(profile.start + cut.shift) +
                          std::chrono::milliseconds(cut.number);
   const ValueType& measured = profile.value_type;
+  // Nobody asked for these, and such a server may have no Push.
+  if (protocol == Protocol::Ingest && measured.type.is_event()) return std::nullopt;
   if (protocol == Protocol::Ingest && measured.type == ProfileType::Cpu &&
       measured.unit == "nanoseconds") {
     return fill_piece(IngestedPiece(profile, start), profile, cut);
   }
-  return fill_piece(PushedPiece(profile, start, cut.first_sample == 0), profile, cut);
+  return fill_piece(PushedPiece(profile, start, cut.first_sample == 0, cut.labels), profile, cut);
 }
 
 // Protobuf messages that follow one another merge.

@@ -6,6 +6,7 @@
 #include "profile/profile.hpp"
 #include "pyroscope/connection.hpp"
 #include "pyroscope/limits.hpp"
+#include "pyroscope/sample_labels.hpp"
 
 namespace wick::pyroscope {
 
@@ -16,13 +17,19 @@ struct Cut {
   size_t number = 0;
   size_t max_bytes = limits::request_bytes;  // a piece has at least one stack, whatever its size
   Duration shift{};                          // added to its time
+  LabelPolicy labels;
+  // Of an earlier try, which the server took in part: the samples before `stored_until` are left
+  // out if it has the series that they made then.
+  std::set<Labels> stored_series;
+  size_t stored_until = 0;
 };
 
 struct Piece {
   Call call;
   size_t end_sample = 0;  // where the next piece starts
   size_t stacks = 0;
-  size_t bytes = 0;  // no less than what the server counts
+  size_t bytes = 0;       // no less than what the server counts
+  bool is_split = false;  // the server makes several series of it
 };
 
 // Absent when no sample with a value is left. Other types than CPU go by Push whatever the

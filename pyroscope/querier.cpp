@@ -142,6 +142,28 @@ Result<> Querier::call_trees(std::string_view type_id, std::vector<Scope> scopes
                        std::move(scopes));
 }
 
+Result<> Querier::span_trees(std::string_view type_id, std::vector<Scope> scopes,
+                             const std::string& span_id,
+                             const std::function<Result<>(const Scope&, CallTree)>& visit) {
+  querier::SpansRequest request;
+  request.set_type(std::string(type_id));
+  request.add_spans(span_id);
+  request.set_max_nodes(limits::graph_nodes);
+  request.set_format(tree_format);
+  const auto read = [&](const Scope& scope, const std::string& body) -> Result<Method::Read> {
+    querier::TreeReply reply;
+    if (!reply.ParseFromString(body)) return client_.unreadable();
+    if (reply.tree().empty() && !reply.flame_graph().empty())
+      return fail(ErrorKind::Invalid, "Wick reads a span from Pyroscope 1.7 or later");
+    if (reply.tree().empty()) return Method::Read::Whole;
+    auto tree = read_call_tree(reply.tree());
+    if (!tree) return client_.unreadable();
+    TRY(visit(scope, std::move(*tree)));
+    return Method::Read::Whole;
+  };
+  return client_.ask({spans_method, encoder_of(request), read}, std::move(scopes));
+}
+
 Result<> Querier::label_sets(std::vector<Scope> scopes, const std::vector<std::string>& names,
                              const VisitLabels& visit) {
   querier::LabelSetsRequest request;

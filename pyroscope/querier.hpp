@@ -37,6 +37,11 @@ class Querier {
                                     const Volume& volume,
                                     const std::function<Result<>(const Scope&, CallTree)>& visit);
 
+  // Of the samples that have that span's id.
+  [[nodiscard]] Result<> span_trees(std::string_view type_id, std::vector<Scope> scopes,
+                                    const std::string& span_id,
+                                    const std::function<Result<>(const Scope&, CallTree)>& visit);
+
   [[nodiscard]] Result<> points(const PointsQuery& query, std::vector<Scope> scopes,
                                 const VisitPoint& visit) {
     return read_points(client_, query, std::move(scopes), visit);

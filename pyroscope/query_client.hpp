@@ -38,6 +38,8 @@ struct Scope {
 // A query that can be encoded again with an earlier start, as Scope describes.
 using MakeCall = std::function<Call(bool starts_early)>;
 
+inline constexpr std::string_view spans_method = "SelectMergeSpanProfile";
+
 Call querier_call(std::string_view method, std::string body, size_t max_reply_bytes);
 
 struct Exchange {

@@ -9,6 +9,7 @@
 #define WICK_MAX_FILES 4096
 #define WICK_MAX_RUNTIME_FILES 256
 #define WICK_MAX_RUNTIME_PROCESSES 2048
+#define WICK_MAX_CONTEXT_PROCESSES 1024
 #define WICK_MAX_GENERATED_RULES 2048
 #define WICK_MAX_SEEDED_PROCESSES 32768
 #define WICK_MAX_THREADS 32768
@@ -34,8 +35,9 @@ struct wick_settings {
   __u32 pid_namespace;  // its inode number
   __u32 ring_bytes;
   __u32 page_bytes;
-  __u32 source;     // which object this is; the CPU timer's is 0
-  __u32 wants_tid;  // in every sample
+  __u32 source;  // which object this is; the CPU timer's is 0
+  __u16 reads_context;
+  __u16 records_events;
 };
 
 // A file as the kernel sees it. All zeros is no file.
@@ -51,7 +53,8 @@ struct wick_file_key {
 struct wick_file {
   __u32 id;  // 0: announced, but the agent has not needed it yet
   __u16 has_tables;
-  __u16 holds_runtime;
+  __u8 holds_runtime;
+  __u8 holds_context;  // Go's labels, or a thread-context record
 };
 
 // Generated code is known by its address and its next bytes, so a rule does not outlive it.
@@ -88,6 +91,7 @@ enum wick_record_type {
   WICK_RECORD_PROCESS,
   WICK_RECORD_FILE,
   WICK_RECORD_TEXT,
+  WICK_RECORD_QUOTA,
   // A sample with the status WICK_WALK_NEEDS_TABLE follows these three, from the same CPU.
   WICK_RECORD_LATE_WALK,
   WICK_RECORD_LATE_MAPPING,
@@ -104,7 +108,8 @@ struct wick_header {
 // Time off the CPU.
 struct wick_wait_time {
   __u64 blocked_ns;
-  __u64 queued_ns;  // ready to run
+  __u64 queued_ns;     // ready to run
+  __u64 throttled_ns;  // the part of that for which a CPU quota held it
 };
 
 #define WICK_WAIT_WEIGHT_ONE 256
@@ -129,6 +134,13 @@ struct wick_wait_settings {
   __u32 has_resume_hook;
 };
 
+// What leads to a thread's own data.
+struct wick_thread {
+  __u64 pointer;
+  __u64 pthread;
+  __u64 state;  // its goroutine, or perhaps the runtime's struct for it
+};
+
 struct wick_sample_record {
   struct wick_header header;
   __u8 status;
@@ -137,14 +149,18 @@ struct wick_sample_record {
   __u16 chain_words;  // the last of the user words
   __u8 chain_status;
   __u8 runtime_kind;
-  __u32 tid;  // only with a runtime, or if wanted
+  __u32 tid;
   struct wick_process_key process;
   char name[WICK_NAME_BYTES];
   __u64 boot_ns;  // when it was taken
   __u64 value;    // these two are a probe's own
   __u64 tag;
   struct wick_wait wait;
-  // Then the kernel's addresses and the user words, each from the leaf.
+  // These three only where context is read.
+  char thread_name[WICK_NAME_BYTES];
+  struct wick_thread thread;
+  __u64 context_words;
+  // Then the kernel's addresses and the user words, each from the leaf, and the notes of context.
 };
 
 // Precedes the first sample of a process, and the first after an exec or a change of cgroup.
@@ -225,6 +241,7 @@ struct wick_thread_record {
   struct wick_wait_time
       waited;  // so far; if the thread is walked, this is now the agent's to count
   char name[WICK_NAME_BYTES];
+  char thread_name[WICK_NAME_BYTES];
 };
 
 struct wick_thread_start {
@@ -235,17 +252,33 @@ struct wick_thread_start {
   struct wick_walk walk;
 };
 
+// The `tag` of a sample of a process's end, unless that is the number of the signal.
+#define WICK_OUT_OF_MEMORY 64
+
+// The counters of a cgroup with a CPU quota, as a process in it was being sampled.
+struct wick_quota_record {
+  struct wick_header header;
+  __u32 tid;
+  struct wick_process_key process;
+  char name[WICK_NAME_BYTES];
+  __u64 boot_ns;
+  __u64 group;
+  __u64 quota_ns;
+  __u64 period_ns;
+  __u64 throttled_ns;
+};
+
 #ifndef __cplusplus
 #define static_assert _Static_assert
 #endif
 static_assert(sizeof(struct wick_rule) == 16, "tables are laid out in 16-byte rules");
 static_assert(sizeof(struct wick_file_key) == 40, "a key has no padding");
 static_assert(sizeof(struct wick_process_key) == 16, "a key has no padding");
-static_assert(sizeof(struct wick_sample_record) == 96, "frames follow, aligned");
+static_assert(sizeof(struct wick_sample_record) == 152, "frames follow, aligned");
 static_assert(sizeof(struct wick_process_record) == 2424, "both compilers agree");
-static_assert(sizeof(struct wick_thread_record) == 72, "both compilers agree");
+static_assert(sizeof(struct wick_thread_record) == 96, "both compilers agree");
 static_assert(sizeof(struct wick_file_record) == 1080, "both compilers agree");
-static_assert(sizeof(struct wick_late_walk_record) == (WICK_ARM64 ? 400 : 256),
+static_assert(sizeof(struct wick_late_walk_record) == (WICK_ARM64 ? 408 : 264),
               "both compilers agree");
 static_assert(sizeof(struct wick_late_mapping_record) == 72, "both compilers agree");
 static_assert(sizeof(struct wick_late_page_record) == 4112, "both compilers agree");

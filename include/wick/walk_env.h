@@ -46,6 +46,15 @@ WICK_INLINE __u64 wick_recall(struct wick_env* env, __u64 address, __u64 state);
 // WICK_TEXT_WAS_SENT it is the address, and the agent reads from there.
 WICK_INLINE __u64 wick_text(struct wick_env* env, __u64 address);
 
+// Whether the process will be gone before the agent can read it.
+WICK_INLINE int wick_is_ending(void) {
+#ifdef SAMPLES_ENDINGS
+  return 1;
+#else
+  return 0;
+#endif
+}
+
 // The step of the process's runtime, if it has one; else WICK_WALK_NOT_MINE. WICK_WALK_NEEDS_TABLE
 // leaves the frame to the agent.
 WICK_INLINE int wick_runtime_step(struct wick_env* env, struct wick_walk* walk,

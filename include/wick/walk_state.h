@@ -73,6 +73,7 @@ struct wick_walk {
 #endif
   __u64 goroutine;  // see wick_go_goroutine
   __u64 runtime_state[4];
+  __u64 runtime_thread;  // its state, if a chain walker has found that
   __u16 depth;
   __u8 interrupted;      // `registers` belong to this frame
   __u8 pc_is_return;     // pc follows the instruction that this frame is in

@@ -7,7 +7,10 @@
 #include "base/nearest.hpp"
 #include "cli/file_formats.hpp"
 #include "cli/request_flags.hpp"
+#include "query/diff_groups.hpp"
+#include "render/events.hpp"
 #include "render/json.hpp"
+#include "render/moments.hpp"
 
 namespace wick::cli {
 namespace {
@@ -74,9 +77,16 @@ Result<http::ServerResponse> profile_route(ApiCall& call) {
   std::string format = "json";
   call.flags.declare_stacks(call.settings);
   call.flags.declare_graph(call.settings);
+  call.flags.declare_grouping(call.settings);
   call.settings.choice("format", format, {"json", "pprof", "folded", "csv"}, "");
   query::Request request = TRY(call.request());
   const query::ReportOptions options = call.flags.report_options();
+  if (!call.flags.group_by.empty()) {
+    if (format != "json")
+      return fail(ErrorKind::Invalid, "group_by gives a table in JSON, and takes no format");
+    return json_response(render::json_groups(TRY(query::make_groups(
+        call.gate.source(), TRY(call.gate.admit(request)), request, call.flags.group_by))));
+  }
   request.view = view_for("." + format, options);
   const auto fetched =
       TRY(query::fetch(call.gate.source(), TRY(call.gate.admit(request)), request));
@@ -88,22 +98,42 @@ Result<http::ServerResponse> profile_route(ApiCall& call) {
 
 Result<http::ServerResponse> diff_route(ApiCall& call) {
   call.flags.declare_sides(call.settings);
+  call.flags.declare_grouping(call.settings);
   call.flags.declare_stacks(call.settings);
   call.flags.declare_graph(call.settings);
   const query::Request request = TRY(call.request());
   const query::ReportOptions options = call.flags.report_options();
   const query::Sides sides = TRY(query::fetch_sides(call.gate, request, call.flags.sides, options));
-  return json_response(
-      render::json_diff(TRY(query::compare(sides, call.flags.by, options)), options.top));
+  query::Diff diff = TRY(query::compare(sides, call.flags.by, options));
+  if (!call.flags.group_by.empty()) TRY(query::add_groups(diff, sides, call.flags.group_by));
+  return json_response(render::json_diff(diff, options.top));
+}
+
+Result<http::ServerResponse> moments_route(ApiCall& call) {
+  call.flags.declare_single_samples(call.settings);
+  call.flags.declare_filters(call.settings);
+  call.flags.declare_own_code(call.settings);
+  const query::Request request = TRY(call.request());
+  return json_response(render::json_moments(
+      TRY(query::find_moments(call.gate, request, call.flags.report_options()))));
+}
+
+Result<http::ServerResponse> events_route(ApiCall& call) {
+  call.flags.declare_own_code(call.settings);
+  const query::Selector selector =
+      TRY(call.gate.admit(TRY(call.gate.selector(TRY(call.request())))));
+  return json_response(render::json_events(
+      TRY(query::find_events(call.gate.source(), selector, call.flags.report_options()))));
 }
 
 Result<http::ServerResponse> timeline_route(ApiCall& call) {
+  call.flags.declare_single_samples(call.settings);
   call.flags.declare_step(call.settings);
   call.flags.declare_grouping(call.settings);
   const query::Request request = TRY(call.request());
   const query::Selector selector = TRY(call.gate.admit(request));
-  return json_response(render::json_timeline(
-      TRY(query::make_timeline(call.gate.source(), selector, request.step, call.flags.group_by))));
+  return json_response(render::json_timeline(TRY(query::make_timeline(
+      call.gate.source(), selector, request.step, call.flags.timeline_key()))));
 }
 
 Result<http::ServerResponse> services_route(ApiCall& call) {
@@ -143,7 +173,8 @@ serve::Routes api_routes(const Backend& backend) {
   };
   return {{"/api/v1/profile", route(profile_route)},   {"/api/v1/diff", route(diff_route)},
           {"/api/v1/timeline", route(timeline_route)}, {"/api/v1/services", route(services_route)},
-          {"/api/v1/labels", route(labels_route)},     {"/api/v1/plan", route(plan_route)}};
+          {"/api/v1/labels", route(labels_route)},     {"/api/v1/plan", route(plan_route)},
+          {"/api/v1/moments", route(moments_route)},   {"/api/v1/events", route(events_route)}};
 }
 
 }  // namespace wick::cli

@@ -9,6 +9,7 @@ std::unique_ptr<Command> make_agent();
 std::unique_ptr<Command> make_check();
 std::unique_ptr<Command> make_diff();
 std::unique_ptr<Command> make_doctor();
+std::unique_ptr<Command> make_events();
 std::unique_ptr<Command> make_generate();
 std::unique_ptr<Command> make_get();
 std::unique_ptr<Command> make_record();
@@ -30,6 +31,7 @@ std::span<const CommandEntry> commands() {
       CommandEntry{"diff", "Show what grew and what shrank between two profiles", make_diff},
       CommandEntry{"check", "Fail if a function grew by too much, for CI", make_check},
       CommandEntry{"services", "List the services that have samples", make_services},
+      CommandEntry{"events", "List deploys, crashes, OOM kills, throttling and gaps", make_events},
       CommandEntry{"serve", "Answer queries over HTTP", make_serve},
       CommandEntry{"status", "Show what the running agent samples and delivers", make_status},
       CommandEntry{"reload", "Have the running agent take its changed settings", make_reload},

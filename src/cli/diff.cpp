@@ -4,6 +4,7 @@
 #include "cli/output.hpp"
 #include "cli/output_file.hpp"
 #include "cli/query_command.hpp"
+#include "query/diff_groups.hpp"
 #include "render/json.hpp"
 #include "render/text_diff.hpp"
 
@@ -15,6 +16,7 @@ class DiffCommand : public QueryCommand {
   std::string_view examples() const override {
     return R"(wick diff my-api --time-range 1h
               wick diff my-api --last-deploy --by cores
+              wick diff my-api --last-deploy --group-by endpoint
               wick diff my-api --type inuse --time-range 1h
               wick diff my-api --base version=1.4.1 --new version=1.4.2
               wick diff my-api --base 09:00..10:00 --new 13:00..13:30
@@ -26,6 +28,7 @@ class DiffCommand : public QueryCommand {
     flags.declare_sides(settings);
     flags.declare_stacks(settings);
     flags.declare_graph(settings);
+    flags.declare_grouping(settings);
     declare_output(settings, OutputFile::diff_endings);
   }
 
@@ -42,7 +45,8 @@ class DiffCommand : public QueryCommand {
       options.locations = true;
     }
     query::Sides sides = TRY(query::fetch_sides(gate, request, flags.sides, options));
-    const query::Diff diff = TRY(compare(sides, options));
+    query::Diff diff = TRY(compare(sides, options));
+    if (!flags.group_by.empty()) TRY(query::add_groups(diff, sides, flags.group_by));
     if (file) {
       std::optional<query::Diff> all_frames;
       if (needs_all_frames(options, diff.base.has_interpreter || diff.next.has_interpreter)) {

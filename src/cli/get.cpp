@@ -6,6 +6,7 @@
 #include "cli/output_file.hpp"
 #include "cli/query_command.hpp"
 #include "render/json.hpp"
+#include "render/moments.hpp"
 #include "render/text_lists.hpp"
 #include "render/text_report.hpp"
 
@@ -20,6 +21,10 @@ class Get : public QueryCommand {
               wick get my-api --frames own --sort total
               wick get my-api --time-range 24h --peak 5%
               wick get my-api --type wall --hide-idle
+              wick get my-api --group-by endpoint
+              wick get my-api --trace 4bf92f3577b34da6a3ce929d0e0e4736 --type wall
+              wick get my-api --moments
+              wick get my-api --exact --from 13:40:07.200 --to 13:40:07.550
               wick get my-api --timeline --group-by version
               wick get my-api --label version=1.4.2 -o my-api.pb.gz
               wick get --file cpu.pprof --json)";
@@ -31,12 +36,18 @@ class Get : public QueryCommand {
     flags.declare_graph(settings);
     settings.boolean("timeline", timeline_,
                      "Show the load over time, such as cores, instead of functions");
+    settings.boolean(
+        "moments", moments_,
+        "List the longest bursts of CPU and the longest single waits, with their times");
     flags.declare_grouping(settings);
     declare_output(settings, OutputFile::endings);
   }
 
   Result<int> answer(const query::Gate& gate, const query::Request& request) override {
+    if (timeline_ && moments_)
+      return fail(ErrorKind::Invalid, "give only one of --timeline and --moments");
     if (timeline_) return show_timeline(gate, request);
+    if (moments_ || !flags.group_by.empty()) return show_table(gate, request);
     std::optional<OutputFile> file;
     if (output) file = TRY(OutputFile::prepare(*output));
     const query::Selector selector = TRY(gate.admit(request));
@@ -78,14 +89,32 @@ class Get : public QueryCommand {
                   "a timeline counts all samples, so it takes no -o, --peak or filter of stacks");
     }
     const auto timeline = TRY(query::make_timeline(gate.source(), TRY(gate.admit(request)),
-                                                   request.step, flags.group_by));
+                                                   request.step, flags.timeline_key()));
     log_warnings(timeline.metadata.warnings);
     TRY(print(json ? render::json_timeline(timeline)
                    : render::text_timeline(timeline, flags.report_options().top, terminal())));
     return 0;
   }
 
+  Result<int> show_table(const query::Gate& gate, const query::Request& request) const {
+    if (output)
+      return fail(ErrorKind::Invalid, "--group-by and --moments print a table, and take no -o");
+    if (moments_) {
+      const auto moments = TRY(query::find_moments(gate, request, flags.report_options()));
+      log_warnings(moments.metadata.warnings);
+      TRY(print(json ? render::json_moments(moments) : render::text_moments(moments, terminal())));
+      return 0;
+    }
+    const auto groups =
+        TRY(query::make_groups(gate.source(), TRY(gate.admit(request)), request, flags.group_by));
+    log_warnings(groups.metadata.warnings);
+    TRY(print(json ? render::json_groups(groups)
+                   : render::text_groups(groups, flags.report_options().top, terminal())));
+    return 0;
+  }
+
   bool timeline_ = false;
+  bool moments_ = false;
 };
 
 }  // namespace

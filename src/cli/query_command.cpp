@@ -19,8 +19,9 @@ void QueryCommand::declare(Settings& settings) {
 Result<int> QueryCommand::run(const Settings& settings) {
   const Backend backend = TRY(source.open(settings));
   const query::Request request = TRY(flags.request(settings, *backend.source));
-  if (backend.source->is_file() && (request.range_given || !request.around.empty())) {
-    log::warning("a file is read whole, whatever the time range");
+  if (backend.source->is_file() && !request.is_exact &&
+      (request.range_given || !request.around.empty())) {
+    log::warning("a file is read whole, whatever the time range, unless --exact is given");
   }
   const auto status = answer(query::Gate(*backend.source, backend.plans), request);
   return status ? *status : report_error(status.error(), json);

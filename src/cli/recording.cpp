@@ -44,8 +44,9 @@ std::string_view why_nothing(ProfileType type) {
     case ProfileType::InUse:
       return "nothing in scope held a sampled allocation at a snapshot, which is taken each "
              "second and at the end";
+    default:
+      return {};
   }
-  return {};
 }
 
 }  // namespace
@@ -70,7 +71,9 @@ void Recording::add(const Window& window) {
 void Recording::merge(const Profile& profile) {
   const bool has_room =
       merger_.frames() < max_recorded_frames && merger_.stacks() < max_recorded_stacks;
-  const Result<> added = has_room ? merger_.add(profile) : merger_.add(by_process(profile));
+  const Result<> added = has_room
+                             ? merger_.add_with_timings(profile, start_.value_or(profile.start))
+                             : merger_.add(by_process(profile));
   if (!added) log::warning("samples are left out: {}", added.error().message);
 }
 

@@ -19,6 +19,18 @@ Origin strongest_time_origin(const Settings& settings) {
   return std::max({settings.origin("time-range"), settings.origin("from"), settings.origin("to")});
 }
 
+// As samples have it.
+Result<std::string> checked_id(std::string_view key, std::string_view text) {
+  SpanIds ids;
+  const bool is_trace = key == trace_id_label;
+  if (is_trace ? parse_id(trim(text), ids.trace) : parse_id(trim(text), ids.span)) {
+    if (std::string id = ids.label(is_trace ? trace_id_label : span_id_label); !id.empty())
+      return id;
+  }
+  return fail(ErrorKind::Invalid, "\"{}\" is not a {}'s id, which has {} hex digits",
+              cut_utf8(text, 64), is_trace ? "trace" : "span", is_trace ? 32 : 16);
+}
+
 }  // namespace
 
 Setting& declare_percent(Settings& settings, std::string name, double& target, double least,
@@ -71,7 +83,22 @@ void RequestFlags::declare_selection(Settings& settings) {
       .own_table_only();
 }
 
-void RequestFlags::declare_stacks(Settings& settings) {
+void RequestFlags::declare_single_samples(Settings& settings) {
+  settings.boolean("exact", request_.is_exact,
+                   "Go by each sample's own time, to the millisecond; not for Pyroscope");
+  const auto id = [&](const char* name, std::string_view key, const char* help) {
+    const auto store = [this, key](std::string_view text) -> Result<> {
+      ids_[std::string(key)] = TRY(checked_id(key, text));
+      return {};
+    };
+    settings.custom(name, store, help).shown_as("ID").own_table_only();
+  };
+  id("trace", trace_id_label, "Only the samples of this trace (default range: 24h)");
+  id("span", any_span_label,
+     "Only those of this span and, if it is the outermost, of its children");
+}
+
+void RequestFlags::declare_filters(Settings& settings) {
   query::FilterPatterns& filter = request_.filter;
   settings.text("focus", filter.focus, "Keep only stacks through a function that matches")
       .shown_as("REGEX");
@@ -83,6 +110,11 @@ void RequestFlags::declare_stacks(Settings& settings) {
       .text("package", filter.package, "Keep only stacks through this package, namespace or module")
       .shown_as("NAME");
   declare_hide_idle(settings, filter.hide_idle);
+}
+
+void RequestFlags::declare_stacks(Settings& settings) {
+  declare_single_samples(settings);
+  declare_filters(settings);
   declare_percent(settings, "peak", request_.peak_percent, 0.01, 100,
                   "Only the intervals with the highest load");
   declare_step(settings);
@@ -101,6 +133,10 @@ void RequestFlags::declare_table(Settings& settings) {
                    {"own", query::Frames::Own}},
                   "Every frame, all but an interpreter's own, or only the application's functions "
                   "(default: language for text and pages, otherwise all)");
+  declare_own_code(settings);
+}
+
+void RequestFlags::declare_own_code(Settings& settings) {
   const auto store_own = [this](std::string_view text) -> Result<> {
     options_.own = TRY(query::Pattern::compile("it", std::string(text)));
     return {};
@@ -130,9 +166,11 @@ void RequestFlags::declare_grouping(Settings& settings) {
     group_by = key;
     return {};
   };
-  settings.custom("group-by", store, "A timeline has a series for each value of this label")
-      .shown_as("KEY")
-      .default_text = group_by;
+  settings
+      .custom("group-by", store,
+              "A row for each value of this label, such as endpoint or thread; in a timeline a "
+              "series (default there: instance)")
+      .shown_as("KEY");
 }
 
 void RequestFlags::declare_sides(Settings& settings) {
@@ -195,6 +233,10 @@ Result<query::Request> RequestFlags::request(const Settings& settings,
   }
   if (!project_.empty() && request.labels.emplace("project", project_).first->second != project_) {
     return fail(ErrorKind::Invalid, "--project and --label name different projects");
+  }
+  request.labels.insert(ids_.begin(), ids_.end());
+  for (auto& [key, value] : request.labels) {
+    if (is_id_label(key) && value != query::absent_value) value = TRY(checked_id(key, value));
   }
   if (step_ > 0s) request.step = step_;
   TRY(add_time(request, settings));

@@ -14,6 +14,9 @@ class RequestFlags {
   void declare_service_and_time(Settings& settings);
   void declare_selection(Settings& settings);  // those, the labels and the type
   void declare_stacks(Settings& settings);     // filters, --peak, --step and the table
+  void declare_filters(Settings& settings);
+  void declare_own_code(Settings& settings);
+  void declare_single_samples(Settings& settings);  // --exact, --trace and --span
   void declare_table(Settings& settings);
   void declare_graph(Settings& settings);
   void declare_step(Settings& settings);
@@ -25,7 +28,10 @@ class RequestFlags {
   // `usual` applies if no frames were chosen.
   query::ReportOptions report_options(query::Frames usual = query::Frames::All) const;
 
-  std::string group_by = "instance";
+  std::string group_by;  // empty if none was given
+  std::string timeline_key() const {
+    return group_by.empty() ? std::string(query::host_label) : group_by;
+  }
   query::SidesRequest sides;
   query::Measure by = query::Measure::Usual;
 
@@ -41,6 +47,7 @@ class RequestFlags {
   std::string to_;
   std::string project_;
   std::string type_;
+  Labels ids_;
   std::optional<query::Frames> frames_;
   bool lines_ = false;
 };

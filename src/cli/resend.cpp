@@ -75,6 +75,7 @@ class ResendCommand : public Command {
     const RangeSelection range{options.state_dir, asked.range.from, asked.range.to, asked.service};
 
     auto destination = TRY(delivery::Destination::open(*options.server, options.protocol, {}));
+    destination.pushed_labels = options.pushed_labels;
     const std::string server = destination.connection.url();
     const auto done = delivery::resend(range, std::move(destination), force_);
     if (!done && done.error().kind != ErrorKind::Gone) return Failure(done.error());

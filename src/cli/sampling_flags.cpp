@@ -41,6 +41,8 @@ void SamplingFlags::declare(Settings& settings) {
   Setting& type = adds_to_cpu_ ? settings.custom_list("type", add_type, help)
                                : settings.custom("type", add_type, help);
   type.completed_by(type_names()).shown_as("NAME").own_table_only();
+  settings.boolean("sample-labels", options_.sampler.sample_labels,
+                   "Label samples with their thread's name, current span and Go's labels");
   discovery_.declare(settings);
   settings
       .list("debuginfod", options_.debuginfod.urls,

@@ -34,6 +34,10 @@ void DeliveryFlags::declare_sending(Settings& settings) {
   settings.choice("protocol", options_.protocol,
                   {{"push", Protocol::Push}, {"ingest", Protocol::Ingest}},
                   "pprof over the Connect API, or folded stacks to /ingest");
+  settings
+      .list("push-label", options_.pushed_labels,
+            "Also push this label of samples, such as thread or one of a Go program's keys")
+      .shown_as("KEY");
   settings.text("state-dir", options_.state_dir, "Where history is kept").shown_as("DIR");
 }
 

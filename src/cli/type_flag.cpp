@@ -35,12 +35,14 @@ std::string nearest_type(std::string_view name) {
 std::vector<std::string> type_names() {
   std::vector<std::string> names;
   names.reserve(profile_types.size());
-  for (const TypeFacts& facts : profile_types) names.emplace_back(facts.name);
+  for (const TypeFacts& facts : profile_types) {
+    if (!facts.is_event) names.emplace_back(facts.name);
+  }
   return names;
 }
 
 Result<ProfileType> parse_type(std::string_view name) {
-  if (const auto type = profile_type_named(name)) return *type;
+  if (const auto type = profile_type_named(name); type && !facts_of(*type).is_event) return *type;
   return fail(ErrorKind::Invalid, "\"{}\" is not a profile type; the nearest is \"{}\", of: {}",
               cut_utf8(name, 64), nearest_type(name), fmt::join(type_names(), ", "));
 }

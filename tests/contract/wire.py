@@ -27,7 +27,8 @@ _MESSAGES = {
     "4 location *Location, 5 function *Function, 6 string_table *bytes, 9 time_nanos int64, "
     "10 duration_nanos int64, 11 period_type ValueType, 12 period int64",
     "ValueType": "1 type int64, 2 unit int64",
-    "Sample": "1 location_id *uint64, 2 value *int64",
+    "Sample": "1 location_id *uint64, 2 value *int64, 3 label *Label, 9001 timing *int64",
+    "Label": "1 key int64, 2 str int64",
     "Mapping": "1 id uint64, 5 filename int64, 6 build_id int64",
     "Location": "1 id uint64, 2 mapping_id uint64, 4 line *Line",
     "Line": "1 function_id uint64, 2 line int64, 3 column int64",

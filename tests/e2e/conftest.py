@@ -46,7 +46,9 @@ def agent(build, tmp_path):
 def start():
     """Starts quiet commands, which end with the test."""
     with contextlib.ExitStack() as stack:
-        yield lambda *command, **options: stack.enter_context(running(*command, **QUIET, **options))
+        yield lambda *command, **options: stack.enter_context(
+            running(*command, **{**QUIET, **options})
+        )
 
 
 @pytest.fixture

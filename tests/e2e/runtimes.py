@@ -19,6 +19,7 @@ class Environment(NamedTuple):
     npm: tuple[str, ...] = ()  # installed in lib/node_modules
     debian: tuple[str, ...] = ()  # a release and its packages, unpacked in `debian`
     source: tuple[str, ...] = ()  # a source package of Debian 13, and how to configure it
+    maven: tuple[str, ...] = ()  # copied to `jars`, with what they depend on
 
 
 def series(package, *versions, in_ci):
@@ -58,6 +59,19 @@ ENVIRONMENTS = {
         in_ci=True,
         npm=("pm2@6.0.13",),
     ),
+    "traced": Environment(
+        ("python 3.12.*", "pip", "nodejs 24.*", "openjdk 21.*"),
+        ("fastapi==0.170.12", "uvicorn==0.38.0", "opentelemetry-sdk==1.46.1")
+        + ("opentelemetry-instrumentation-fastapi==0.67b1",),
+        in_ci=True,
+        npm=("express@5.1.0", "@opentelemetry/api@1.9.0", "@opentelemetry/sdk-trace-node@2.2.0")
+        + ("@opentelemetry/instrumentation-http@0.207.0",)
+        + ("@opentelemetry/instrumentation-express@0.56.0",),
+        maven=("io.opentelemetry.javaagent:opentelemetry-javaagent:2.34.0",)
+        + ("io.opentelemetry:opentelemetry-sdk:1.68.0",)
+        + ("org.eclipse.jetty:jetty-servlet:9.4.57.v20241219",),
+    ),
+    "traced-older": Environment(("python 3.8.*", "pip"), ("opentelemetry-sdk==1.24.0",), True),
     **series("php", "7.4", "8.0", "8.1", "8.5", in_ci=()),
     "php-8.2": Environment(debian=("bookworm", "php8.2-cli", "php8.2-fpm")),
     "php-8.4": Environment(

@@ -48,7 +48,7 @@ class Service {
     for (const Sample* sample : std::span(order_).subspan(taken_, count)) {
       stack.clear();
       for (const FrameId frame : recording_.stack(*sample)) stack.push_back(frames_[frame]);
-      const SampleTiming timing{static_cast<uint32_t>(random_() % (interval / 1ms)), period};
+      const SampleTiming timing{static_cast<uint32_t>(random_() % (interval / 1ms)), 0, period};
       builder_.add(stack, period, {sample->context.status}, {&timing, 1});
     }
     taken_ += count;

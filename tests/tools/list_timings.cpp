@@ -10,9 +10,9 @@ Result<> print_timings(const Profile& profile) {
   for (const Sample& sample : profile.samples) {
     std::string stack;
     for (const FrameId frame : profile.stack(sample)) stack += profile.name(frame) + ";";
-    for (const auto& [millisecond, value] : profile.timings(sample)) {
-      const WallTime time = profile.start + std::chrono::milliseconds(millisecond);
-      fmt::print("{} {} {}\n", time.time_since_epoch().count(), value, stack);
+    for (const SampleTiming& timing : profile.timings(sample)) {
+      const WallTime time = profile.start + std::chrono::milliseconds(timing.millisecond);
+      fmt::print("{} {} {}\n", time.time_since_epoch().count(), timing.value, stack);
     }
   }
   return {};

@@ -60,7 +60,7 @@ Result<ElfFile> ElfFile::open(int fd) {
   for (const auto& entry :
        file.read_table<Elf64_Phdr>(header.e_phoff, header.e_phnum, max_segments)) {
     file.segments_.push_back({entry.p_type, entry.p_flags, entry.p_offset, entry.p_vaddr,
-                              entry.p_filesz, entry.p_memsz});
+                              entry.p_filesz, entry.p_memsz, entry.p_align});
   }
   file.read_sections(header.e_shoff, header.e_shnum, header.e_shstrndx);
   return file;

@@ -27,6 +27,7 @@ struct Segment {
   Address address = 0;
   uint64_t file_size = 0;
   uint64_t memory_size = 0;
+  uint64_t alignment = 0;
 };
 
 struct Section {

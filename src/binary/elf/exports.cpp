@@ -59,7 +59,7 @@ std::optional<Export> Exports::if_named(uint32_t index, std::string_view name) c
   const size_t size = name.size() + 1;
   const auto text = offset ? file_->read(static_cast<uint64_t>(*offset), size, size) : std::nullopt;
   if (!text || ByteReader(*text).c_string() != name) return std::nullopt;
-  return Export{symbol->st_value, symbol->st_size};
+  return Export{symbol->st_value, symbol->st_size, index};
 }
 
 std::optional<Export> Exports::find_by_gnu_hash(std::string_view name) const {

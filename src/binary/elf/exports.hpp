@@ -19,6 +19,7 @@ std::vector<DynamicEntry> dynamic_entries(const ElfFile& file);
 struct Export {
   Address address = 0;
   uint64_t size = 0;
+  uint32_t index = 0;  // among the dynamic symbols
 };
 
 class Exports {

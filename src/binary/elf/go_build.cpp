@@ -2,6 +2,8 @@
 
 #include <elf.h>
 
+#include <charconv>
+
 #include "base/byte_reader.hpp"
 #include "base/text.hpp"
 
@@ -63,6 +65,16 @@ std::optional<GoBuild> find_go_build(const ElfFile& file) {
     if (auto info = build_info_in(file, segment)) return info;
   }
   return std::nullopt;
+}
+
+std::optional<int> parse_go_release(std::string_view version) {
+  constexpr std::string_view major = "go1.";
+  const size_t at = version.find(major);
+  if (at == std::string_view::npos) return std::nullopt;
+  version.remove_prefix(at + major.size());
+  uint8_t release = 0;
+  const auto parsed = std::from_chars(version.data(), version.data() + version.size(), release);
+  return parsed.ec == std::errc() ? std::optional<int>(release) : std::nullopt;
 }
 
 }  // namespace wick::elf

@@ -17,4 +17,7 @@ struct GoBuild {
 
 std::optional<GoBuild> find_go_build(const ElfFile& file);
 
+// 26 from "go1.26.3", "go1.27rc1" or "devel go1.28-0123abc".
+std::optional<int> parse_go_release(std::string_view version);
+
 }  // namespace wick::elf

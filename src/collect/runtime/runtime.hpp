@@ -11,6 +11,7 @@
 
 #include "base/time.hpp"
 #include "elf/elf_file.hpp"
+#include "runtime/context/layout.h"
 #include "runtime/layout.h"
 #include "runtime/memory.hpp"
 #include "runtime/name_pool.hpp"
@@ -37,6 +38,19 @@ struct Stack {
   SteadyTime taken = steady_now();
 };
 
+struct Thread {
+  wick_thread handles{};
+  bool is_main = false;
+  bool has_whole_name = false;  // the kernel has one of its own for it, which was not cut
+};
+
+// What a look for OpenTelemetry's SDK has found. With neither, there is none so far.
+struct SpanSearch {
+  std::optional<wick_context_layout> layout;
+  std::string problem;       // why it cannot be read, and what to do
+  bool is_starting = false;  // some of it is there
+};
+
 // A runtime in one process.
 class Instance {
  public:
@@ -52,6 +66,12 @@ class Instance {
 
   // The pool was cleared: drop every cached word.
   virtual void forget_names() = 0;
+
+  // Asked again and again, less and less often. `thread` is one that has just been sampled.
+  virtual SpanSearch find_spans(const wick_thread& /*thread*/) { return {}; }
+
+  // Empty if the runtime has none that is better than the kernel's.
+  virtual std::string thread_name(const Thread& /*thread*/) { return {}; }
 };
 
 struct FileRange {

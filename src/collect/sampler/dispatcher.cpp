@@ -120,6 +120,9 @@ void Dispatcher::handle(const void* record, size_t size, Sink& sink) {
   } else if (header.type == WICK_RECORD_LATE_PAGE && late != late_walks_.end()) {
     const auto& page = *static_cast<const wick_late_page_record*>(record);
     late->second.add_page(page.address, {page.bytes, page.size});
+  } else if (header.type == WICK_RECORD_QUOTA) {
+    for (Probe* probe : probes_.listeners())
+      probe->on_quota(*static_cast<const wick_quota_record*>(record), sink);
   } else if (header.type >= WICK_RECORD_PROBE) {
     probes_.owner_of(header)->on_record(header, sink);
   }
@@ -179,6 +182,7 @@ bool Dispatcher::deliver_process(const wick_process_record& record, bool may_wai
            record.executable.modified_ns, libraries});
     }
   }
+  stores_.contexts.on_process(process);
   sink.on_process(process);
   for (Probe* probe : probes_.listeners()) probe->on_process(process);
   return true;
@@ -195,6 +199,7 @@ bool Dispatcher::deliver_sample(const wick_sample_record& record, std::optional<
       .kernel = {words, record.kernel_frames},
       .user = user.first(record.user_words - record.chain_words),
       .time = SampleTime(Duration(record.boot_ns)),
+      .tid = record.tid,
   };
   sampled_runtimes_ |= uint64_t{1} << record.runtime_kind;
   std::vector<uint64_t> frames;
@@ -223,6 +228,12 @@ bool Dispatcher::deliver_sample(const wick_sample_record& record, std::optional<
     if (late) stack.first_late_word = record.user_words - record.chain_words;
     stores_.namer.name(*hosted, stack, sample, frames, sink);
   }
+  sample.context =
+      stores_.contexts.context_of(sample,
+                                  {text_of(record.thread_name),
+                                   record.thread,
+                                   {user.data() + user.size(), record.context_words}},
+                                  hosted != nullptr ? hosted->instance.get() : nullptr);
   if (Probe* owner = probes_.owner_of(record.header)) {
     owner->on_stack(record, sample, sink);
     return true;

@@ -43,7 +43,8 @@ Inspection inspect_file(sandbox::Files files, uint32_t file_id, bool as_program)
           build ? build->main_module : "",
           as_program ? application::own_libraries_of(elf::dependencies_of(elf->file))
                      : application::OwnLibraries::None,
-          build ? build->revision : ""};
+          build ? build->revision : "",
+          runtime::context::find_published(elf->file, build)};
 }
 
 std::optional<unwind::Chunk> build_chunk(sandbox::Files files, uint32_t file_id, uint32_t index,

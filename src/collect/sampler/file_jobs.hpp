@@ -3,6 +3,7 @@
 #pragma once
 
 #include "application/launch.hpp"
+#include "runtime/context/published.hpp"
 #include "runtime/runtime.hpp"
 #include "sampler/mapped_file.hpp"
 #include "sandbox/job.hpp"
@@ -19,6 +20,7 @@ struct Inspection {
   std::string go_module;                  // likewise
   application::OwnLibraries libraries{};  // likewise
   std::string go_revision;                // likewise
+  runtime::context::Published published;
 };
 
 sandbox::Job<Inspection> inspection_job(int handle, uint32_t file_id, bool as_program);
@@ -42,10 +44,13 @@ template <>
 inline constexpr auto sandbox::fields<runtime::Description> =
     std::tuple(&runtime::Description::kind, &runtime::Description::facts);
 template <>
+inline constexpr auto sandbox::fields<runtime::context::Published> =
+    std::tuple(&runtime::context::Published::kind, &runtime::context::Published::value);
+template <>
 inline constexpr auto sandbox::fields<sampler::Inspection> = std::tuple(
     &sampler::Inspection::is_elf, &sampler::Inspection::runtime, &sampler::Inspection::version,
     &sampler::Inspection::is_go, &sampler::Inspection::go_module, &sampler::Inspection::libraries,
-    &sampler::Inspection::go_revision);
+    &sampler::Inspection::go_revision, &sampler::Inspection::published);
 template <>
 inline constexpr auto sandbox::fields<unwind::Chunk> =
     std::tuple(&unwind::Chunk::rules, &unwind::Chunk::rows);

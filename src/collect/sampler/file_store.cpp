@@ -78,6 +78,20 @@ Eventual<std::shared_ptr<runtime::Image>> FileStore::image(const wick_file_key& 
   return {entry.contents.image, readiness};
 }
 
+Eventual<runtime::context::Published> FileStore::published(const wick_file_key& key,
+                                                           const FileUser& user) {
+  Entry& entry = use(key);
+  const Readiness readiness = prepare(entry, user, false);
+  return {entry.contents.published, readiness};
+}
+
+bool FileStore::has_publisher(std::span<const uint64_t> frames) const {
+  return !publishers_.empty() && std::ranges::any_of(frames, [this](uint64_t frame) {
+    return frame >> WICK_FRAME_KIND_SHIFT == WICK_FRAME_FILE &&
+           publishers_.contains(frame >> WICK_FRAME_OFFSET_BITS);
+  });
+}
+
 Eventual<wick_code> FileStore::code_at(const wick_file_key& key, uint64_t offset,
                                        const FileUser& user) {
   Entry& entry = use(key);
@@ -331,6 +345,12 @@ Result<> FileStore::accept(Entry& entry, const Inspection& found, bool as_progra
   known.is_inspected = true;
   known.is_elf = found.is_elf;
   known.id = found.version;
+  if (found.published.kind != known.published.kind &&
+      known.published.kind == runtime::context::Published::None) {
+    known.published = found.published;
+    entry.published = false;
+    if (found.published.is_in_library()) publishers_.insert(entry.id);
+  }
   if (provisional_for != 0) {
     known.provisional_for.push_back(provisional_for);
   } else {
@@ -347,7 +367,8 @@ Result<> FileStore::accept(Entry& entry, const Inspection& found, bool as_progra
                         entry.id,
                         application::own_code_value({found.go_module}),
                         is_own ? found.libraries : application::OwnLibraries::None,
-                        found.go_revision.substr(0, 255)};
+                        found.go_revision.substr(0, 255),
+                        found.published};
   }
   entry.failed_opens = 0;
   return {};
@@ -399,7 +420,8 @@ void FileStore::publish(Entry& entry) const {
   if (const auto common = known.image ? known.image->common_layout() : std::nullopt) {
     bpf_map_update_elem(maps_.file_runtimes, &entry.id, &*common, BPF_ANY);
   }
-  const wick_file value{entry.id, known.is_elf, known.image != nullptr};
+  const wick_file value{entry.id, known.is_elf, known.image != nullptr,
+                        known.published.kind != runtime::context::Published::None};
   entry.published = bpf_map_update_elem(maps_.files, &entry.key, &value, BPF_ANY) == 0;
 }
 
@@ -413,6 +435,7 @@ void FileStore::forget_contents(Entry& entry) {
   if (entry.contents.image) bpf_map_delete_elem(maps_.file_runtimes, &entry.id);
   tables_.remove_file(entry.id);
   by_id_.erase(entry.id);
+  publishers_.erase(entry.id);
   entry.contents = {};
 }
 

@@ -28,6 +28,7 @@ struct Executable {
   std::string go_module;
   application::OwnLibraries libraries{};
   std::string go_revision;
+  runtime::context::Published published;
 };
 
 enum class Readiness : uint8_t {
@@ -59,6 +60,10 @@ class FileStore {
 
   // Null unless the file holds a language runtime.
   Eventual<std::shared_ptr<runtime::Image>> image(const wick_file_key& key, const FileUser& user);
+
+  Eventual<runtime::context::Published> published(const wick_file_key& key, const FileUser& user);
+  // Whether one of the frames is in a library that publishes its threads' context.
+  bool has_publisher(std::span<const uint64_t> frames) const;
 
   // The frame and rule at an offset. Its table is given to the kernel once it has been built.
   Eventual<wick_code> code_at(const wick_file_key& key, uint64_t offset, const FileUser& user);
@@ -101,6 +106,7 @@ class FileStore {
     std::vector<uint32_t> provisional_for;
     std::optional<Executable> executable;
     std::shared_ptr<runtime::Image> image;
+    runtime::context::Published published;
   };
 
   struct Entry {
@@ -149,6 +155,7 @@ class FileStore {
   FileOpener opener_;
   std::unordered_map<wick_file_key, Entry, BytesHash> entries_;
   std::unordered_map<uint32_t, Entry*> by_id_;
+  std::set<uint32_t> publishers_;
   std::set<Ticket> pending_;
   Ticket awaited_;
   uint32_t last_id_ = 0;

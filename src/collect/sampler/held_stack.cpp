@@ -10,6 +10,8 @@ HeldStack::HeldStack(const RawSample& sample, FileStore& files, runtime::NamePoo
       process_name_(sample.process_name),
       status_(sample.status),
       kernel_frames_(sample.kernel.size()) {
+  if (sample.context != nullptr)
+    context_ = std::make_unique<runtime::context::Context>(*sample.context);
   words_.reserve(sample.kernel.size() + sample.user.size());
   words_.assign(sample.kernel.begin(), sample.kernel.end());
   for (const uint64_t word : sample.user) {
@@ -35,12 +37,15 @@ RawSample HeldStack::sample() {
           .process_name = process_name_,
           .status = status_,
           .kernel = std::span(words_).first(kernel_frames_),
-          .user = std::span(words_).subspan(kernel_frames_)};
+          .user = std::span(words_).subspan(kernel_frames_),
+          .context = context_.get()};
 }
 
 bool HeldStack::equals(const RawSample& sample) const {
   return process_ == sample.process && process_name_ == sample.process_name &&
          status_ == sample.status &&
+         (context_ && sample.context != nullptr ? *context_ == *sample.context
+                                                : !context_ && sample.context == nullptr) &&
          std::ranges::equal(std::span(words_).first(kernel_frames_), sample.kernel) &&
          std::ranges::equal(std::span(words_).subspan(kernel_frames_), sample.user);
 }
@@ -51,7 +56,10 @@ std::shared_ptr<HeldStack> HeldStacks::hold(const RawSample& sample) {
     sweep_at_ = 2 * by_hash_.size() + 256;
   }
   std::weak_ptr<HeldStack>& known =
-      by_hash_[hash_bytes(sample.user) + 31 * hash_bytes(sample.kernel) + sample.process.pid];
+      by_hash_[hash_bytes(sample.user) + 31 * hash_bytes(sample.kernel) + sample.process.pid +
+               (sample.context != nullptr
+                    ? hash_text(sample.context->thread) + BytesHash()(sample.context->ids)
+                    : 0)];
   std::shared_ptr<HeldStack> stack = known.lock();
   if (stack && stack->equals(sample)) return stack;
   known = stack = std::make_shared<HeldStack>(sample, files_, names_);

@@ -31,6 +31,7 @@ class HeldStack {
   std::string process_name_;
   wick_walk_status status_;
   size_t kernel_frames_;
+  std::unique_ptr<const runtime::context::Context> context_;
   std::vector<uint64_t> words_;
   std::vector<Named> named_;
   std::vector<FileStore::Lease> files_;

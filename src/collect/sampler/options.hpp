@@ -20,6 +20,7 @@ struct Options {
   std::optional<process::Cgroup> cgroup;
   TypeSet types = {ProfileType::Cpu};
   bool is_recording = false;  // for one profile, so Wick may spend more to miss less
+  bool sample_labels = true;  // threads' names, spans and Go's labels
   uint32_t rate = 19;
   uint64_t memory_limit = 256 << 20;  // all of Wick's; the ring and the tables get an eighth each
   std::string btf_path;               // empty: the kernel's own

@@ -26,6 +26,7 @@ class Probe {
   // The rest are called by a drain, which may come between the steps of a turn.
   virtual void on_process(const ProcessInfo& /*process*/) {}
   virtual void on_cpu_sample(const wick_sample_record& /*record*/, const RawSample& /*sample*/) {}
+  virtual void on_quota(const wick_quota_record& /*record*/, Sink& /*sink*/) {}
   // A sample from this probe's BPF object, finished and with a runtime's frames named.
   virtual void on_stack(const wick_sample_record& /*record*/, const RawSample& /*sample*/,
                         Sink& /*sink*/) {}

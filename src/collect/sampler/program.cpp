@@ -97,8 +97,8 @@ Result<wick_settings> settings_for(const Options& options) {
       .pid_namespace = static_cast<uint32_t>(pid_namespace.st_ino),
       .ring_bytes = ring_bytes(options),
       .page_bytes = static_cast<uint32_t>(sysconf(_SC_PAGESIZE)),
-      .wants_tid =
-          options.types.has(ProfileType::Threads) || options.types.has_any(waiting_types) ? 1U : 0U,
+      .reads_context = options.sample_labels,
+      .records_events = !options.is_recording,
   };
   if (options.cgroup) {
     settings.scope_kind = WICK_SCOPE_CGROUP;
@@ -217,7 +217,7 @@ Maps Program::maps() const {
           bpf_map__fd(maps.chunks),           bpf_map__fd(maps.segments),
           bpf_map__fd(maps.seeded),           bpf_map__fd(maps.descendants),
           bpf_map__fd(maps.process_runtimes), bpf_map__fd(maps.file_runtimes),
-          bpf_map__fd(maps.generated_rules)};
+          bpf_map__fd(maps.generated_rules),  bpf_map__fd(maps.process_contexts)};
 }
 
 void Program::forget_mappings() {

@@ -31,6 +31,7 @@ struct Maps {
   int process_runtimes = -1;
   int file_runtimes = -1;
   int generated_rules = -1;
+  int process_contexts = -1;
 };
 
 // Why the kernel gave this errno value for the program or one of its maps, with the fix.

@@ -16,10 +16,11 @@ RestingWalk::RestingWalk(const wick_thread_record& thread, FileStore& files, Run
 }
 
 wick_walk_status RestingWalk::walk(const wick_thread_start& start, std::vector<uint64_t>& frames,
-                                   walk::Chain& chain) {
+                                   walk::Chain& chain, uint64_t context_kind) {
   enter(key_);
   first_frame_ = start.first_frame;
-  const wick_walk_status status = walk::walk_at_rest(*this, start.walk, frames, chain);
+  const wick_walk_status status =
+      walk::walk_at_rest(*this, start.walk, frames, chain, context_kind);
   pages_.clear();
   return leave(status);
 }

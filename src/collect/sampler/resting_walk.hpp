@@ -17,7 +17,9 @@ class RestingWalk : public ProcessCode {
   const wick_process_key& process() const { return key_; }
 
   wick_walk_status walk(const wick_thread_start& start, std::vector<uint64_t>& frames,
-                        walk::Chain& chain);
+                        walk::Chain& chain, uint64_t context_kind = WICK_CONTEXT_NONE);
+
+  const runtime::Memory& memory() const { return memory_; }
 
   bool read(uint64_t address, std::span<uint8_t> into) override;
 

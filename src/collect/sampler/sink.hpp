@@ -6,6 +6,7 @@
 
 #include "application/program.hpp"
 #include "profile/types.hpp"
+#include "runtime/context/notes.hpp"
 #include "sampler/file_store.hpp"
 #include "sampler/sample_clock.hpp"
 
@@ -27,6 +28,9 @@ struct ProcessInfo {
   std::string systemd_cgroup;
 };
 
+// What kept a thread from running when it was ready to.
+enum class Holder : uint8_t { None, BusyCpu, Quota };
+
 struct RawSample {
   wick_process_key process{};
   std::string_view process_name;
@@ -34,12 +38,16 @@ struct RawSample {
   std::span<const uint64_t> kernel;  // addresses, from the leaf
   std::span<const uint64_t> user;    // frames as in walk_state.h, from the leaf
   ProfileType type = ProfileType::Cpu;
-  int64_t value = 1;               // in the type's unit, but for CPU in samples
-  bool is_queued = false;          // the wait was for a CPU
+  int64_t value = 1;  // in the type's unit, but for CPU in samples
+  Holder held_by = Holder::None;
   std::optional<SampleTime> time;  // decides its window; none for what was read just now
   Duration waited{};               // the length of the wait that ended then
   // Of each of the samples that make up the value. 0 for CPU, and for what no chance decided.
   int64_t weight = 0;
+  uint32_t tid = 0;
+  Duration waited_before{};  // of the same wait, and counted already
+  const runtime::context::Context* context = nullptr;
+  std::pair<std::string_view, std::string_view> label;  // an event's own
 };
 
 class Sink {

@@ -28,6 +28,7 @@ Stores::Stores(const Maps& maps, const Options& options,
       applications(reader, options.state_dir),
       runtimes(maps, files, reader, applications),
       namer(runtimes, reader),
+      contexts(maps, options, files, reader),
       held(files, namer.names()) {}
 
 Result<> Stores::prepare() {
@@ -41,6 +42,7 @@ void Stores::forget_idle(Duration lifetime) {
   const SteadyTime now = steady_now();
   runtimes.forget_idle(now - lifetime);
   namer.forget_idle(now - lifetime);
+  contexts.forget_idle(now - lifetime);
   files.forget_idle(now - std::max(lifetime, least_file_lifetime));
   applications.forget_ended();
   jobs.trim();

@@ -2,6 +2,7 @@
 // its own limit. The collector's thread.
 #pragma once
 
+#include "sampler/context_store.hpp"
 #include "sampler/held_stack.hpp"
 #include "sampler/runtime_namer.hpp"
 
@@ -25,6 +26,7 @@ struct Stores {
   application::Applications applications;
   RuntimeStore runtimes;
   RuntimeNamer namer;
+  ContextStore contexts;
   HeldStacks held;
 };
 

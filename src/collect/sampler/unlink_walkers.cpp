@@ -18,7 +18,7 @@ std::vector<std::string_view> walkers_outside(uint64_t kept) {
   std::vector<std::string_view> names;
 #define ADD_WALKERS(name, KIND)               \
   if ((kept >> WICK_RUNTIME_##KIND & 1) == 0) \
-    names.insert(names.end(), {"step_" #name, "walk_" #name "_chain"});
+    names.insert(names.end(), {"step_" #name, "walk_" #name "_chain", "wick_" #name "_context"});
   WICK_FRAME_WALKERS(ADD_WALKERS)
   return names;
 }

@@ -1,5 +1,6 @@
 #include "walk/walker.hpp"
 
+#include "runtime/context/thread.h"
 #include "runtime/walkers.h"
 
 struct wick_env {
@@ -82,13 +83,14 @@ wick_walk_status finish(Target& target, wick_walk state, std::vector<uint64_t>& 
 }
 
 wick_walk_status walk_at_rest(Target& target, wick_walk state, std::vector<uint64_t>& frames,
-                              Chain& chain) {
+                              Chain& chain, uint64_t context_kind) {
   const wick_walk_status status = walk_stack(target, state, frames);
+  wick_env env{target, chain.words};
   if (const wick_runtime* runtime = target.runtime()) {
-    wick_env env{target, chain.words};
     chain.status =
         static_cast<wick_walk_status>(wick_walk_chain(&env, &state, runtime->kind, status));
   }
+  wick_describe_thread(&env, &state, context_kind, &chain.thread);
   return status;
 }
 

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "runtime/context/layout.h"
 #include "runtime/layout.h"
 
 namespace wick::walk {
@@ -32,8 +33,9 @@ wick_walk_status finish(Target& target, wick_walk state, std::vector<uint64_t>& 
 struct Chain {
   std::vector<uint64_t> words;
   wick_walk_status status = WICK_WALK_ROOT;
+  wick_thread thread{};
 };
 wick_walk_status walk_at_rest(Target& target, wick_walk state, std::vector<uint64_t>& frames,
-                              Chain& chain);
+                              Chain& chain, uint64_t context_kind = WICK_CONTEXT_NONE);
 
 }  // namespace wick::walk

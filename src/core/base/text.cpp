@@ -64,6 +64,18 @@ void append_utf8(std::string& text, uint32_t character) {
   for (int i = more - 1; i >= 0; --i) text += static_cast<char>(0x80 | (character >> 6 * i & 63));
 }
 
+std::string from_utf16(std::u16string_view units) {
+  std::string text;
+  for (size_t i = 0; i < units.size(); ++i) {
+    char32_t code = units[i];
+    if (code >> 10 == 0x36 && i + 1 < units.size() && units[i + 1] >> 10 == 0x37) {
+      code = 0x10000 + ((code & 0x3ff) << 10 | (units[++i] & 0x3ff));
+    }
+    append_utf8(text, code);
+  }
+  return text;
+}
+
 std::string repair_utf8(std::string_view text) {
   const bool is_ascii = std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; });
   return is_ascii ? std::string(text) : clean(text, false);

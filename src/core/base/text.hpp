@@ -20,6 +20,7 @@ CodePoint first_code_point(std::string_view text);
 
 // A surrogate, or a number that is no character, becomes U+FFFD.
 void append_utf8(std::string& text, uint32_t character);
+std::string from_utf16(std::u16string_view units);
 
 // Each byte that is not part of a well-formed UTF-8 sequence becomes U+FFFD.
 std::string repair_utf8(std::string_view text);

@@ -76,4 +76,11 @@ std::string format_utc(WallTime time) {
   return {text.data(), strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
 }
 
+std::string format_utc_ms(WallTime time) {
+  const auto fraction = time - std::chrono::floor<std::chrono::seconds>(time);
+  std::string text = format_utc(time);
+  return text.insert(text.size() - 1,
+                     fmt::format(".{:03}", fraction / std::chrono::milliseconds(1)));
+}
+
 }  // namespace wick

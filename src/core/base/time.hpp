@@ -32,5 +32,6 @@ std::string format_duration(Duration duration);
 
 // RFC 3339 in UTC, to the second: "2026-05-02T15:00:00Z".
 std::string format_utc(WallTime time);
+std::string format_utc_ms(WallTime time);
 
 }  // namespace wick

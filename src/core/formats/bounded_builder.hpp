@@ -17,9 +17,11 @@ class BoundedBuilder {
   StringId string(std::string_view text) { return builder_.string(cut_utf8(text, max_name_bytes)); }
   FrameId frame(const Frame& frame) { return builder_.frame(frame); }
   FrameId frame(std::string_view name) { return builder_.frame(Frame{string(name)}); }
+  uint32_t span(const SpanIds& ids) { return builder_.span(ids); }
   LabelSetId label_set(const LabelSet& labels) { return builder_.label_set(labels); }
 
-  [[nodiscard]] Result<> add(std::span<const FrameId> stack, int64_t value, LabelSetId labels = 0) {
+  [[nodiscard]] Result<> add(std::span<const FrameId> stack, int64_t value, LabelSetId labels = 0,
+                             std::span<const SampleTiming> timings = {}) {
     if (stack.size() > max_stack_depth) {
       return fail(ErrorKind::Invalid, "a stack is deeper than the limit of {} frames",
                   max_stack_depth);
@@ -33,7 +35,9 @@ class BoundedBuilder {
     }
     if (value > 0 && stack.empty())
       builder_.add(std::vector{frame(unknown_frame)}, value, {.labels = labels});
-    if (value > 0 && !stack.empty()) builder_.add(stack, value, {.labels = labels});
+    if (value > 0 && !stack.empty()) builder_.add(stack, value, {.labels = labels}, timings);
+    if (builder_.timings() > 2 * max_timings)
+      return fail(ErrorKind::Invalid, "more than the limit of {} timings", 2 * max_timings);
     const Profile& built = builder_.profile();
     if (built.samples.size() > max_table_entries || built.frames.size() > max_table_entries) {
       return fail(ErrorKind::Invalid, "more than the limit of {} distinct stacks or frames",

@@ -15,6 +15,7 @@ inline constexpr size_t max_name_bytes = 16'384;             // a longer name is
 inline constexpr size_t max_stack_depth = 65'536;
 inline constexpr size_t max_table_entries = 8'000'000;   // stacks, frames or strings, each
 inline constexpr size_t max_total_frames = 200'000'000;  // summed over all stacks
+inline constexpr size_t max_timings = 4'000'000;         // a recording keeps so many
 
 // Stands for a frame with no name, and for a stack with no frames.
 inline constexpr std::string_view unknown_frame = "[unknown]";

@@ -15,6 +15,7 @@
 #include "formats/pprof_mappings.hpp"
 #include "formats/pprof_types.hpp"
 #include "pprof.pb.h"
+#include "profile/sample_labels.hpp"
 #include "profile/sample_weight.hpp"
 
 namespace wick::formats {
@@ -282,15 +283,42 @@ class PprofParser {
       service_matched_ |= named.has_value();
     }
     return std::ranges::all_of(selection_.labels, [&](const auto& label) {
-      return has_label(sample, label.first, label.second).value_or(false);
+      const auto has = [&](std::string_view key) {
+        return has_label(sample, key, label.second).value_or(label.second.empty());
+      };
+      return label.first == any_span_label ? has(span_id_label) || has(root_span_id_label)
+                                           : has(label.first);
     });
+  }
+
+  // Wick's own files have them. The ids then go with each timing, as they do in history.
+  void read_timings(const pprof::Sample& sample, int64_t value) {
+    timings_.clear();
+    SpanIds ids;
+    for (const pprof::Label& label : sample.label()) {
+      const std::string_view key = text(label.key());
+      if (key == trace_id_label) parse_id(text(label.str()), ids.trace);
+      if (key == span_id_label) parse_id(text(label.str()), ids.span);
+      if (key == root_span_id_label) parse_id(text(label.str()), ids.root);
+    }
+    const uint32_t span = ids == SpanIds() || sample.timing().empty() ? 0 : builder_.span(ids);
+    uint32_t millisecond = 0;
+    for (int at = 0; at + 4 <= sample.timing_size(); at += 4) {
+      const int64_t part = sample.timing(at + 2);
+      if (part < 0 || part > value) return timings_.clear();
+      value -= part;
+      timings_.push_back({millisecond += position_or_0(sample.timing(at)),
+                          position_or_0(sample.timing(at + 1)), part, span,
+                          position_or_0(sample.timing(at + 3))});
+    }
   }
 
   // Numeric labels measure a sample, as an allocation's size does, and are left out.
   LabelSetId label_set_of(const pprof::Sample& sample) {
     std::vector<const pprof::Label*> texts;
     for (const pprof::Label& label : sample.label()) {
-      if (label.str() != 0) texts.push_back(&label);
+      if (label.str() != 0 && (timings_.empty() || !is_id_label(text(label.key()))))
+        texts.push_back(&label);
     }
     std::ranges::stable_sort(texts, {},
                              [this](const pprof::Label* label) { return text(label->key()); });
@@ -331,7 +359,8 @@ class PprofParser {
         stack.insert(stack.end(), frames, frames + location->second.count);
         if (stack.size() > max_stack_depth) break;  // add() reports it
       }
-      TRY(builder_.add(stack, value, label_set_of(sample)));
+      read_timings(sample, value);
+      TRY(builder_.add(stack, value, label_set_of(sample), timings_));
       if (chosen.events)
         weight = chosen.weight(value, sample.value(static_cast<int>(*chosen.events)));
       weights_.add(value, weight);
@@ -349,6 +378,7 @@ class PprofParser {
   ById<Frame> functions_;
   ById<FrameRun> locations_;
   std::vector<FrameId> location_frames_;
+  std::vector<SampleTiming> timings_;  // of the sample that is being read
   bool bad_string_ = false;
   bool service_matched_ = false;
 };

@@ -10,6 +10,7 @@
 #include "formats/pprof.hpp"
 #include "formats/pprof_mappings.hpp"
 #include "pprof.pb.h"
+#include "profile/sample_labels.hpp"
 
 namespace wick::formats {
 namespace {
@@ -175,20 +176,87 @@ void PprofWriter::add_caller(std::string_view marker) {
   parts_[Locations].bytes(pprof::Profile::kLocationFieldNumber, record_.written());
 }
 
-void PprofWriter::end_sample(std::span<const int64_t> values, LabelSetId labels) {
+void PprofWriter::begin_record(std::span<const int64_t> values) {
   record_.clear().bytes(pprof::Sample::kLocationIdFieldNumber, stack_.written());
-  stack_.clear();
   field_.clear();
   for (const int64_t value : values) field_.varint(value);
   record_.bytes(pprof::Sample::kValueFieldNumber, field_.written());
-  for (const auto& [key, value] : profile_.label_sets[labels]) {
-    field_.clear()
-        .number(pprof::Label::kKeyFieldNumber, string(key))
-        .number(pprof::Label::kStrFieldNumber, string(value));
-    record_.bytes(pprof::Sample::kLabelFieldNumber, field_.written());
+}
+
+void PprofWriter::add_label(uint32_t key, uint32_t value) {
+  field_.clear()
+      .number(pprof::Label::kKeyFieldNumber, key)
+      .number(pprof::Label::kStrFieldNumber, value);
+  record_.bytes(pprof::Sample::kLabelFieldNumber, field_.written());
+}
+
+void PprofWriter::add_ids(const SpanIds& ids, std::span<const std::string_view> keys) {
+  const auto number_of = [this](std::string_view text) {
+    const auto [known, is_new] = id_texts_.try_emplace(std::string(text));
+    return is_new ? known->second = new_string(text) : known->second;
+  };
+  for (const std::string_view key : keys) {
+    if (const std::string id = ids.label(key); !id.empty())
+      add_label(number_of(key), number_of(id));
   }
-  parts_[Samples].bytes(pprof::Profile::kSampleFieldNumber, record_.written());
+}
+
+void PprofWriter::add_timings(std::span<const SampleTiming> timings) {
+  field_.clear();
+  int64_t before = 0;
+  for (const SampleTiming& timing : timings) {
+    field_.varint(timing.millisecond - std::exchange(before, timing.millisecond));
+    field_.varint(timing.thread).varint(timing.value).varint(timing.waited_ms);
+  }
+  if (!timings.empty()) record_.bytes(pprof::Sample::kTimingFieldNumber, field_.written());
+}
+
+void PprofWriter::end_stack() {
+  stack_.clear();
   before_last_ = std::exchange(after_last_, sizes());
+}
+
+void PprofWriter::end_sample(std::span<const int64_t> values) {
+  begin_record(values);
+  parts_[Samples].bytes(pprof::Profile::kSampleFieldNumber, record_.written());
+  end_stack();
+}
+
+size_t PprofWriter::end_samples(const Sample& sample, const Details& details) {
+  // Few enough that no record passes a reader's limit.
+  constexpr size_t timings_in_record = 16'384;
+  size_t records = 0;
+  const auto write = [&](int64_t value, const SpanIds& ids, std::span<const SampleTiming> timings) {
+    begin_record({&value, 1});
+    for (const auto& [key, text] : details.labels) add_label(string(key), string(text));
+    if (ids != SpanIds()) add_ids(ids, details.ids);
+    if (details.has_timings) add_timings(timings);
+    parts_[Samples].bytes(pprof::Profile::kSampleFieldNumber, record_.written());
+    ++records;
+  };
+  const bool has_spans = !details.ids.empty() && !profile_.spans.empty();
+  std::map<SpanIds, std::vector<SampleTiming>> by_span;
+  for (const SampleTiming& timing : profile_.timings(sample)) {
+    if (has_spans && timing.span != 0 && by_span.size() < details.most_spans) {
+      by_span[profile_.spans[timing.span - 1]].push_back(timing);
+    } else if (details.has_timings) {
+      by_span[{}].push_back(timing);
+    }
+  }
+  int64_t rest = sample.value;
+  for (const auto& [ids, all] : by_span) {
+    for (std::span timings = all; !timings.empty();) {
+      const auto some = timings.first(std::min(timings.size(), timings_in_record));
+      int64_t value = 0;
+      for (const SampleTiming& timing : some) value += timing.value;
+      write(value, ids, some);
+      rest -= value;
+      timings = timings.subspan(some.size());
+    }
+  }
+  if (rest > 0 || records == 0) write(rest, {}, {});
+  end_stack();
+  return records;
 }
 
 void PprofWriter::drop_last_sample() {
@@ -219,7 +287,8 @@ std::string write_pprof(const Profile& profile, Labels more_labels) {
   PprofWriter writer(profile, {{names.sample}, names.period, profile.start, more_labels});
   for (const Sample& sample : profile.samples) {
     writer.add_callers(profile.stack(sample));
-    writer.end_sample({&sample.value, 1}, sample.context.labels);
+    writer.end_samples(sample,
+                       {profile.label_sets[sample.context.labels], id_labels, SIZE_MAX, true});
   }
   return std::move(writer).finish();
 }

@@ -33,7 +33,15 @@ class PprofWriter {
   void add_callers(std::span<const FrameId> frames);
   void add_caller(std::string_view marker);
   // With a value for each sample type.
-  void end_sample(std::span<const int64_t> values, LabelSetId labels = 0);
+  void end_sample(std::span<const int64_t> values);
+  // Or else, one for each span that the sample was taken in and one for the rest.
+  struct Details {
+    std::span<const SampleLabel> labels;
+    std::span<const std::string_view> ids;  // some of id_labels
+    size_t most_spans = SIZE_MAX;           // the others go with the rest
+    bool has_timings = false;
+  };
+  size_t end_samples(const Sample& sample, const Details& details);
 
   // Takes back the last sample and all that only it used. Only finish() may follow.
   void drop_last_sample();
@@ -55,6 +63,11 @@ class PprofWriter {
   uint32_t function(FrameId id);
   uint32_t new_location(std::span<const FrameId> frames);
   uint32_t location(std::span<const FrameId> frames);
+  void begin_record(std::span<const int64_t> values);
+  void add_label(uint32_t key, uint32_t value);
+  void add_ids(const SpanIds& ids, std::span<const std::string_view> keys);
+  void add_timings(std::span<const SampleTiming> timings);
+  void end_stack();
   Sizes sizes();
 
   struct Chain {
@@ -81,6 +94,7 @@ class PprofWriter {
   std::vector<Written> frames_;
   std::map<std::array<uint32_t, 3>, uint32_t> mappings_;
   std::map<std::string, uint32_t, std::less<>> markers_;
+  std::map<std::string, uint32_t, std::less<>> id_texts_;
   std::vector<FunctionKey> functions_;
   PositionIndex function_index_;
   std::vector<Chain> chains_;  // of inlined calls

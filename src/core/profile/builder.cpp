@@ -120,6 +120,32 @@ void ProfileBuilder::add(const Profile& other, std::span<const Sample> samples) 
   }
 }
 
+uint32_t ProfileBuilder::span(const SpanIds& ids) {
+  if (profile_.spans.empty() || profile_.spans.back() != ids) profile_.spans.push_back(ids);
+  return static_cast<uint32_t>(profile_.spans.size());
+}
+
+void ProfileBuilder::add_with_timings(const Profile& other, uint32_t offset_ms) {
+  Importer importer(other, *this);
+  std::vector<FrameId> stack;
+  std::vector<SampleTiming> timings;
+  for (const Sample& sample : other.samples) {
+    stack.clear();
+    for (const FrameId theirs : other.stack(sample)) stack.push_back(importer.frame(theirs));
+    timings.clear();
+    for (SampleTiming timing : other.timings(sample)) {
+      timing.millisecond += offset_ms;
+      if (timing.span != 0) timing.span = span(other.spans[timing.span - 1]);
+      timings.push_back(timing);
+    }
+    add(stack, sample.value, importer.context(sample.context), timings);
+  }
+}
+
+size_t ProfileBuilder::timings() const {
+  return indexes_->timings.size();
+}
+
 void ProfileBuilder::place_timings() {
   auto timings = std::exchange(indexes_->timings, {});
   std::ranges::sort(timings);
@@ -136,7 +162,8 @@ Profile ProfileBuilder::take_samples() {
   place_timings();
   Profile taken{.stack_frames = std::exchange(profile_.stack_frames, {}),
                 .samples = std::exchange(profile_.samples, {}),
-                .sample_timings = std::exchange(profile_.sample_timings, {})};
+                .sample_timings = std::exchange(profile_.sample_timings, {}),
+                .spans = std::exchange(profile_.spans, {})};
   indexes_->samples = {};
   auto& strings = indexes_->copied_strings;
   auto& frames = indexes_->copied_frames;

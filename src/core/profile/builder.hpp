@@ -27,6 +27,9 @@ class ProfileBuilder {
   LabelSetId label_set(const LabelSet& labels);
   LabelSetId label_set(const Labels& labels);
 
+  // For SampleTiming::span. Only equal ids in a row share one.
+  uint32_t span(const SpanIds& ids);
+
   // `stack` runs from the root to the leaf. `timings` say when parts of `value` were taken.
   void add(std::span<const FrameId> stack, int64_t value, SampleContext context = {},
            std::span<const SampleTiming> timings = {});
@@ -35,6 +38,10 @@ class ProfileBuilder {
   // and so are left out.
   void add(const Profile& other, std::span<const Sample> samples);
   void add(const Profile& other) { add(other, other.samples); }
+
+  // With its timings, which then lie `offset_ms` later.
+  void add_with_timings(const Profile& other, uint32_t offset_ms = 0);
+  size_t timings() const;
 
   // Without timings, until it is taken or finished.
   const Profile& profile() const { return profile_; }

@@ -34,6 +34,7 @@ constexpr std::string_view walk_marker(WalkStatus status) {
 // Leaves of the stacks of waits.
 inline constexpr FrameText idle_marker = marker("[idle]");
 inline constexpr FrameText queued_marker = marker("[waiting for a CPU]");
+inline constexpr FrameText throttled_marker = marker("[throttled]");
 
 // In place of the callers in a virtual thread that could not be read.
 inline constexpr FrameText heap_frames_marker = marker("[frames on the heap]");

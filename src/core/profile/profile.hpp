@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "profile/frame.hpp"
+#include "profile/span_ids.hpp"
 #include "profile/types.hpp"
 
 namespace wick {
@@ -64,7 +65,10 @@ struct SampleContext {
 // When a part of a sample's value was taken.
 struct SampleTiming {
   uint32_t millisecond = 0;  // from the profile's start
+  uint32_t thread = 0;       // its id, or 0 if that is not known
   int64_t value = 0;
+  uint32_t span = 0;       // from 1 into Profile::spans, or 0 outside any span
+  uint32_t waited_ms = 0;  // of a wait: how long it had lasted by then, rounded up
 
   auto operator<=>(const SampleTiming&) const = default;
 };
@@ -89,7 +93,8 @@ struct Profile {
   std::vector<FrameId> stack_frames;                // every stack, one after another
   std::vector<Sample> samples;                      // one for each distinct stack and context
   std::vector<LabelSet> label_sets = {LabelSet()};  // distinct
-  std::vector<SampleTiming> sample_timings;         // only a single window has them
+  std::vector<SampleTiming> sample_timings;         // only a window or a recording has them
+  std::vector<SpanIds> spans;
 
   // From the root to the leaf.
   std::span<const FrameId> stack(const Sample& sample) const {

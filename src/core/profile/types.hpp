@@ -21,6 +21,9 @@ enum class ProfileType : uint8_t {
   MemoryGrowth,
   Alloc,
   InUse,
+  Crashes,
+  OomKills,
+  Throttled,
 };
 
 struct TypeFacts {
@@ -29,9 +32,11 @@ struct TypeFacts {
   std::string_view unit;
   // A level is a snapshot at the end of a window, and means nothing when added up over time.
   bool is_level = false;
+  // The agent always records these, and `wick events` reads them.
+  bool is_event = false;
 };
 
-inline constexpr std::array<TypeFacts, 9> profile_types = {{
+inline constexpr std::array<TypeFacts, 12> profile_types = {{
     {ProfileType::Cpu, "cpu", "nanoseconds"},
     {ProfileType::OffCpu, "offcpu", "nanoseconds"},
     {ProfileType::Wall, "wall", "nanoseconds"},
@@ -41,6 +46,9 @@ inline constexpr std::array<TypeFacts, 9> profile_types = {{
     {ProfileType::MemoryGrowth, "memory-growth", "bytes"},
     {ProfileType::Alloc, "alloc", "bytes"},
     {ProfileType::InUse, "inuse", "bytes", true},
+    {ProfileType::Crashes, "crashes", "count", false, true},
+    {ProfileType::OomKills, "oom_kills", "count", false, true},
+    {ProfileType::Throttled, "throttled", "nanoseconds", false, true},
 }};
 
 constexpr const TypeFacts& facts_of(ProfileType type) {
@@ -65,6 +73,7 @@ class TypeName {
   std::optional<ProfileType> known() const { return known_; }
   std::string_view text() const { return known_ ? facts_of(*known_).name : foreign_; }
 
+  bool is_event() const { return known_ && facts_of(*known_).is_event; }
   bool is_level() const {
     if (known_) return facts_of(*known_).is_level;
     return foreign_ == "inuse_objects" || foreign_ == "threadcreate";

@@ -39,6 +39,8 @@ struct Window {
   std::vector<Gap> gaps;
   // By service, as found in its processes, whatever its labels say. History does not keep them.
   std::map<std::string, FrameKind> runtimes;
+  // Likewise: why a service that is traced has no spans on its samples.
+  std::map<std::string, std::string> unread_spans;
 };
 
 }  // namespace wick

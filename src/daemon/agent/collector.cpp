@@ -120,7 +120,11 @@ void Collector::count_all(HeldWindow& window, const std::shared_ptr<Process>& pr
   StackCounts& counts = is_kept ? series_of(window, process) : window.withheld[process].counts;
   stack_.process_name = sample.time ? process->identity->program.process : sample.process_name;
   stack_.runtime = runtime_labelled(process->identity->program.runtime);
-  if (options_.types.has(sample.type)) count(window, counts, sample, sample.type, value);
+  if (is_kept && sample.context != nullptr && !sample.context->problem.empty())
+    window.raw.unread_spans[process->identity->labels.at("service_name")] = sample.context->problem;
+  stack_.labels = label_limit_.label_set(sample, process->identity->labels, window.raw.frames);
+  if (options_.types.has(sample.type) || facts_of(sample.type).is_event)
+    count(window, counts, sample, sample.type, value);
   if (!options_.types.has(ProfileType::Wall)) return;
   if (sample.type == ProfileType::OffCpu) count(window, counts, sample, ProfileType::Wall, value);
   if (sample.type == ProfileType::Cpu) {
@@ -134,7 +138,7 @@ void Collector::count(HeldWindow& window, StackCounts& counts, const sampler::Ra
   stack_.type = type;
   stack_.is_wait = waiting_types.has(sample.type) ||
                    (type == ProfileType::Threads && stack_.runtime != FrameKind::Go);
-  stack_.is_queued = sample.is_queued;
+  stack_.held_by = sample.held_by;
   stack_.kernel_frames = sample.kernel.size();
   stack_.words.assign(sample.kernel.begin(), sample.kernel.end());
   stack_.words.insert(stack_.words.end(), sample.user.begin(), sample.user.end());
@@ -149,23 +153,42 @@ void Collector::count(HeldWindow& window, StackCounts& counts, const sampler::Ra
       window.bytes > 2 * detail_.window_bytes || bytes_ > 3 * detail_.window_bytes;
   if (is_crowded && !counts.contains(stack_)) {
     stack_ = {stack_.process_name, WICK_WALK_TRUNCATED, type,
-              stack_.is_wait,      stack_.is_queued,    stack_.runtime};
+              stack_.is_wait,      stack_.held_by,      stack_.runtime};
   }
   const auto [counted, is_new] = counts.try_emplace(stack_);
   Tally added{value};
   added.weights.add(value, sample.type == ProfileType::Cpu ? value : sample.weight);
-  if (sample.time && !is_crowded && !facts_of(type).is_level) {
-    const Duration offset = std::clamp<Duration>(*sample.time - window.start, {}, latest_timing);
-    added.first_timing = added.last_timing = static_cast<uint32_t>(window.raw.timings.size());
-    window.raw.timings.push_back(
-        {.millisecond = static_cast<uint32_t>(offset / std::chrono::milliseconds(1)),
-         .value = value});
-    grow(window, sizeof(RawTiming));
-  }
+  const bool has_moment = sample.time || sample.waited > Duration::zero();
+  if (has_moment && !is_crowded && !facts_of(type).is_level)
+    added.first_timing = added.last_timing = add_timing(window, sample, value);
   window.raw.add(counted->second, added);
   if (!is_new) return;
   grow(window, sizeof(StackCounts::value_type) + stack_.words.size() * sizeof(uint64_t));
   hold_sources(window, sample.process.pid);
+}
+
+uint32_t Collector::add_timing(HeldWindow& window, const sampler::RawSample& sample,
+                               int64_t value) {
+  using std::chrono::milliseconds;
+  RawWindow& raw = window.raw;
+  const SampleTime time = sample.time ? *sample.time : SampleClock::now();
+  const Duration offset = std::clamp<Duration>(time - window.start, {}, latest_timing);
+  const Duration waited = std::min(sample.waited + sample.waited_before, latest_timing);
+  RawTiming timing{
+      .millisecond = static_cast<uint32_t>(offset / milliseconds(1)),
+      .value = value,
+      .thread = sample.tid,
+      .waited_ms = static_cast<uint32_t>(std::chrono::ceil<milliseconds>(waited).count())};
+  if (sample.context != nullptr && sample.context->ids != SpanIds()) {
+    if (raw.spans.empty() || raw.spans.back() != sample.context->ids) {
+      raw.spans.push_back(sample.context->ids);
+      grow(window, sizeof(SpanIds));
+    }
+    timing.span = static_cast<uint32_t>(raw.spans.size());
+  }
+  raw.timings.push_back(timing);
+  grow(window, sizeof timing);
+  return static_cast<uint32_t>(raw.timings.size() - 1);
 }
 
 StackCounts& Collector::series_of(HeldWindow& window, const std::shared_ptr<Process>& process) {
@@ -216,6 +239,7 @@ void Collector::finish_closing() {
   }
   if (const SteadyTime now = steady_now(); now >= next_sweep_) {
     processes_.forget_ended();
+    label_limit_.forget_unused(now);
     next_sweep_ = now + between_sweeps;
   }
 }

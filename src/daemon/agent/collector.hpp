@@ -4,6 +4,7 @@
 // four times that size. Keeps 256 gaps a window.
 #pragma once
 
+#include "agent/label_limit.hpp"
 #include "agent/window_queue.hpp"
 
 namespace wick::agent {
@@ -43,6 +44,7 @@ class Collector : public sampler::Sink {
                  const sampler::RawSample& sample, int64_t value);
   void count(HeldWindow& window, StackCounts& counts, const sampler::RawSample& sample,
              ProfileType type, int64_t value);
+  uint32_t add_timing(HeldWindow& window, const sampler::RawSample& sample, int64_t value);
   StackCounts& series_of(HeldWindow& window, const std::shared_ptr<Process>& process);
   void hold_sources(HeldWindow& window, uint32_t pid);
   bool settle(HeldWindow& window);
@@ -54,6 +56,7 @@ class Collector : public sampler::Sink {
   const runtime::NamePool& names_;
   Processes processes_;
   ServiceVersions versions_;
+  LabelLimit label_limit_;
   WindowQueue windows_;
   Detail detail_;
   size_t bytes_ = 0;

@@ -29,6 +29,7 @@ Window Namer::name(RawWindow raw) {
 
   Window window{raw.start, raw.duration};
   window.gaps.assign(raw.gaps.begin(), raw.gaps.end());
+  window.unread_spans = std::move(raw.unread_spans);
   StackFolder folder(raw, names, period_ns_);
   for (const auto& [labels, counts] : raw.series) {
     TypeSet present;

@@ -1,5 +1,6 @@
 #include "agent/probes.hpp"
 
+#include "events/probe.hpp"
 #include "golang/probe.hpp"
 #include "heap/probes.hpp"
 #include "waits/probe.hpp"
@@ -27,6 +28,7 @@ Result<Probes> Probes::create(sampler::Sampler& sampler) {
   if (types.has_any(waiting_types) || types.has(Threads)) {
     probes.each_.push_back(TRY(waits::make_probe(host, probes.census_)));
   }
+  if (!sampler.options().is_recording) probes.each_.push_back(events::make_probe(host));
   for (const auto& probe : probes.each_) host.add_listener(*probe);
   return probes;
 }

@@ -18,7 +18,7 @@
 #include "profile/sample_weight.hpp"
 #include "profile/types.hpp"
 #include "profile/window.hpp"
-#include "sampler/mapped_file.hpp"
+#include "sampler/sink.hpp"
 #include "wick/walk_state.h"
 
 namespace wick::agent {
@@ -28,10 +28,11 @@ struct RawStack {
   wick_walk_status status = WICK_WALK_ROOT;
   ProfileType type = ProfileType::Cpu;
   bool is_wait = false;
-  bool is_queued = false;
+  sampler::Holder held_by = sampler::Holder::None;
   FrameKind runtime = FrameKind::Native;  // as found in the process, whatever its labels say
   size_t kernel_frames = 0;
   std::vector<uint64_t> words;  // from the leaf: the kernel's addresses, then the user frames
+  LabelSetId labels = 0;        // in RawWindow::frames
 
   bool operator==(const RawStack&) const = default;
 
@@ -45,7 +46,9 @@ struct RawStack {
 };
 
 struct RawStackHash {
-  size_t operator()(const RawStack& stack) const { return hash_bytes(std::span(stack.words)); }
+  size_t operator()(const RawStack& stack) const {
+    return hash_bytes(std::span(stack.words)) + stack.labels;
+  }
 };
 
 // A stack's timings are a list through RawWindow::timings, so one costs no allocation of its own.
@@ -55,6 +58,9 @@ struct RawTiming {
   uint32_t next = none;
   uint32_t millisecond = 0;  // from the window's start
   int64_t value = 0;
+  uint32_t thread = 0;
+  uint32_t span = 0;  // from 1 into RawWindow::spans
+  uint32_t waited_ms = 0;
 };
 
 struct Tally {
@@ -85,8 +91,10 @@ struct RawWindow {
   std::map<Labels, StackCounts> series;                       // every type together
   std::vector<std::pair<const StackCounts*, uint32_t>> pids;  // of each, until they are limited
   std::set<Gap> gaps;
-  std::unordered_map<uint32_t, RawFile> files;  // by id
+  std::map<std::string, std::string> unread_spans;  // as in a Window
+  std::unordered_map<uint32_t, RawFile> files;      // by id
   std::vector<RawTiming> timings;
+  std::vector<SpanIds> spans;
   // The frames that runtimes have named, and their ids by word. The reporter adds the rest.
   ProfileBuilder frames;
   tsl::robin_map<uint64_t, FrameId, BytesHash> named;

@@ -45,7 +45,8 @@ Profile StackFolder::fold(const StackCounts& counts, ProfileType type) {
     if (stack.type != type) continue;
     const auto status = assemble(stack);
     if (!status) continue;
-    raw_.frames.add(frames_, tally.value * scale, {*status}, timings_of(tally, scale));
+    raw_.frames.add(frames_, tally.value * scale, {*status, stack.labels},
+                    timings_of(tally, scale));
     // Idle time is what the work leaves over, so it adds no noise of its own.
     if (frames_.back() != idle) weights.add(tally.weights);
     are_goroutines &= stack.runtime == FrameKind::Go;
@@ -76,7 +77,7 @@ std::optional<WalkStatus> StackFolder::assemble(const RawStack& stack) {
     }
   }
   marks_.fold_probe(frames_);
-  if (stack.is_wait && !marks_.add(frames_, stack.type, stack.is_queued, stack.runtime)) {
+  if (stack.is_wait && !marks_.add(frames_, stack.type, stack.held_by, stack.runtime)) {
     return std::nullopt;
   }
   if (frames_.size() <= WICK_MAX_FRAMES) return status;
@@ -101,8 +102,12 @@ std::span<const SampleTiming> StackFolder::timings_of(const Tally& tally, int64_
   timings_.clear();
   for (uint32_t at = tally.first_timing; at != RawTiming::none; at = raw_.timings[at].next) {
     const RawTiming& timing = raw_.timings[at];
-    timings_.push_back(
-        {static_cast<uint32_t>(std::min<int64_t>(timing.millisecond, last)), timing.value * scale});
+    const auto moment = static_cast<uint32_t>(std::min<int64_t>(timing.millisecond, last));
+    const uint32_t later =
+        std::min(timing.millisecond - moment, std::max(timing.waited_ms, 1U) - 1);
+    timings_.push_back({moment, timing.thread, timing.value * scale,
+                        timing.span != 0 ? raw_.frames.span(raw_.spans[timing.span - 1]) : 0,
+                        timing.waited_ms - later});
   }
   return timings_;
 }

@@ -20,6 +20,7 @@ constexpr size_t max_listed_services = 8;
 struct Outcome {
   StackReview stacks;
   std::set<std::string> services;
+  std::map<std::string, std::string> unread_spans;
 };
 
 // Zero once the process has ended.
@@ -52,6 +53,7 @@ Result<Outcome> sample_after(const agent::SessionOptions& options,
   on_start();
   Outcome outcome;
   TRY(session.run([&outcome](const Window& window) {
+    outcome.unread_spans.insert(window.unread_spans.begin(), window.unread_spans.end());
     for (const Profile& profile : window.profiles) {
       if (profile.value_type.type != ProfileType::Cpu) continue;
       outcome.stacks.add(profile);
@@ -139,6 +141,11 @@ std::vector<Finding> try_targets(const agent::SessionOptions& options,
                   {Severity::Ok, "sampling",
                    fmt::format("it and its descendants gave {} samples, under the name {}",
                                outcome->stacks.samples(), fmt::join(outcome->services, ", "))});
+  for (const auto& [service, problem] : outcome->unread_spans) {
+    findings.push_back({Severity::Warning, "spans",
+                        fmt::format("{} gets no endpoints or spans", service),
+                        fmt::format("Because {}. Its stacks are not affected.", problem)});
+  }
   if (running != nullptr) findings.push_back(seen_by_agent(outcome->services, *running));
   return findings;
 }

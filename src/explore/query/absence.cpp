@@ -30,7 +30,34 @@ bool has_labels(const Labels& labels, const Labels& wanted) {
   });
 }
 
+Failure explain_unmatched(const Selector& selector, const std::string& wanted,
+                          const std::vector<std::string>& present) {
+  const auto shown = selector.is_exact ? format_utc_ms : format_utc;
+  const std::string message =
+      fmt::format("no sample{} lies between {} and {}",
+                  selector.labels.empty() ? "" : " with " + describe(selector.labels),
+                  shown(selector.range.from), shown(selector.range.to));
+  if (selector.names_request()) {
+    return no_data(
+        "no_such_request",
+        message +
+            ": a span that uses less CPU than the time between two samples usually has none. "
+            "--type wall also has its waits, and --label endpoint=NAME all requests like it");
+  }
+  if (wanted.empty() || std::ranges::count(present, wanted) != 0)
+    return no_data("idle", message + ": it was idle then");
+  if (present.empty())
+    return no_data(
+        "no_such_labels",
+        message +
+            ": none has that key; `wick doctor --pid` says whether a process's spans can be read");
+  const std::string guess = nearest(wanted, present);
+  return no_data("no_such_labels", fmt::format("{}; the nearest label is {}", message, guess),
+                 {{"nearest", guess}});
+}
+
 bool Absence::note_kind(const Labels& labels, const TypeName& type) {
+  if (type.is_event() && type != selector_.type_or_cpu()) return false;
   if (selector_.confined &&
       label_value(labels, project_label) != label_value(selector_.labels, project_label)) {
     return false;

@@ -12,6 +12,11 @@ namespace wick::query {
 
 bool has_labels(const Labels& labels, const Labels& wanted);
 
+// For a selector whose processes have samples, but none with its labels or at its exact time.
+// `wanted` describes its labels, ids apart, and `present` each set of those that there is.
+Failure explain_unmatched(const Selector& selector, const std::string& wanted,
+                          const std::vector<std::string>& present);
+
 class Absence {
  public:
   explicit Absence(Selector selector) : selector_(std::move(selector)) {}

@@ -313,9 +313,8 @@ Result<Sums> sums_by_version(const ProfileSource& source, Selector& selector) {
 }  // namespace
 
 Result<std::vector<Deploy>> find_deploys(const ProfileSource& source, const Selector& selector) {
-  Selector wider = selector;
+  Selector wider = source.widened(selector);
   wider.parts.clear();
-  wider.view.reset();
   // On whole seconds, so that a deploy's time does not depend on when the question was asked.
   const WallTime from = std::chrono::floor<std::chrono::seconds>(selector.range.from);
   wider.range = {from - edge_margin, selector.range.to + edge_margin};

@@ -4,6 +4,7 @@
 
 #include "profile/levels.hpp"
 #include "query/diff_graph.hpp"
+#include "query/diff_groups.hpp"
 #include "query/functions/subject.hpp"
 #include "query/scale.hpp"
 
@@ -206,6 +207,7 @@ Result<Diff> compare(const Sides& sides, Measure by, const ReportOptions& option
   diff.callers = list_changes(std::move(base.tables.callers), std::move(next.tables.callers), diff,
                               Order::Self);
   settle_figures(diff, next.tables.caller_lines);
+  add_endpoints(diff, sides);
   if (options.max_nodes > 0) add_graph(diff, base.shown, next.shown, options);
   for (Site& site : diff.sites) {
     base.subject.describe(site);

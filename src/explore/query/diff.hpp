@@ -73,6 +73,11 @@ struct Diff {
   bool pruned = false;
   std::vector<Site> places;  // by function, only the new side's
 
+  // Where the verdict's first function grew, if that is only in some: each with its whole totals.
+  std::vector<Change> endpoints;
+  std::string group_key;
+  std::vector<Change> groups;  // by that label, the largest change first
+
   std::string load_unit;  // the values' own unit where neither side has a length
 
   bool knows_noise() const { return base.metadata.samples() && next.metadata.samples(); }

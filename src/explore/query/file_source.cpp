@@ -2,12 +2,34 @@
 
 #include "base/text.hpp"
 #include "formats/profile_file.hpp"
+#include "query/sample_sums.hpp"
 
 namespace wick::query {
 
 Result<Selected> FileSource::select(const Selector& selector) const {
   Profile profile =
       TRY(formats::read_profile_file(path_, {selector.type, selector.labels, selector.service}));
+  if (selector.is_exact && !profile.samples.empty()) {
+    if (profile.sample_timings.empty())
+      return fail(
+          ErrorKind::Invalid,
+          "{} does not say when its samples were taken, as `wick record -o FILE.pb.gz` does",
+          path_);
+    const TimeRange range{std::max(selector.range.from, profile.start),
+                          std::min(selector.range.to, profile.start + profile.duration)};
+    if (range.length() > Duration::zero())
+      SampleFilter({}, {{range.from, range.to}}).apply(profile);
+    if (range.length() <= Duration::zero() || profile.samples.empty()) {
+      return no_data("idle", fmt::format("{} has no samples in that range; it runs from {} to {}",
+                                         path_, format_utc_ms(profile.start),
+                                         format_utc_ms(profile.start + profile.duration)));
+    }
+    const auto skipped = std::chrono::floor<std::chrono::milliseconds>(range.from - profile.start);
+    for (SampleTiming& timing : profile.sample_timings)
+      timing.millisecond -= std::min<uint32_t>(timing.millisecond, skipped.count());
+    profile.start += skipped;
+    profile.duration = range.to - profile.start;
+  }
   const auto named = profile.labels.find(service_label);
   const bool has_name = named != profile.labels.end();
   if (!profile.samples.empty()) {
@@ -36,17 +58,28 @@ Result<Selected> FileSource::select(const Selector& selector) const {
 
 Result<Sums> FileSource::sums(const Selector& selector, Duration /*step*/,
                               const std::vector<std::string>& group_by) const {
-  const Profile profile = TRY(select(selector)).profile;
+  Profile profile = TRY(select(selector)).profile;
+  if (selector.view) selector.view->filter.apply(profile);
   Sums sums;
   sums.measured = profile.value_type;
-  TRY(sums.add(only_labels(profile.labels, group_by), 0, profile.total()));
+  const Selector one_step;
+  SampleSums adder(one_step, std::chrono::days(1), group_by, sums);
+  adder.use(profile, profile.labels);
+  for (const Sample& sample : profile.samples)
+    TRY(adder.add(sample.context.labels, sample.value, profile.timings(sample), profile.spans, {}));
+  TRY(adder.end_window({}));
   return sums;
+}
+
+Result<> FileSource::windows(const Selector& selector, const VisitWindow& visit) const {
+  return visit(TRY(select(selector)).profile);
 }
 
 Result<Catalog> FileSource::catalog(const Selector& selector) const {
   const Profile profile = TRY(select(selector)).profile;
   Catalog catalog;
   catalog.add(profile.labels, profile.value_type.type);
+  catalog.add_keys(sample_keys_of(profile));
   return catalog;
 }
 

@@ -7,7 +7,7 @@
 
 namespace wick::query {
 
-// A file is one window, and is read whole whatever the selector's range.
+// A file is one window, and is read whole whatever the selector's range, unless that is exact.
 // In a pprof file whose load is of less time than its duration: that time, in nanoseconds.
 inline constexpr std::string_view load_time_label = "__load_time__";
 
@@ -19,6 +19,8 @@ class FileSource : public ProfileSource {
   Result<Selected> select(const Selector& selector) const override;
   Result<Sums> sums(const Selector& selector, Duration step,
                     const std::vector<std::string>& group_by) const override;
+  bool has_samples_at_hand() const override { return true; }
+  Result<> windows(const Selector& selector, const VisitWindow& visit) const override;
   Result<Catalog> catalog(const Selector& selector) const override;
   Failure explain_absence(const Selector& selector) const override;
   std::unique_ptr<ProfileSource> for_query(Abandoned /*is_abandoned*/) const override {

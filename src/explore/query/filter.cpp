@@ -36,6 +36,21 @@ bool StackFilter::keeps(uint8_t marks) const {
          ((focus_ ? Focused : 0) | (path_ ? InPath : 0) | (package_.empty() ? 0 : InPackage));
 }
 
+std::vector<uint8_t> StackFilter::kept_stacks(const Names& names, const StackTable& stacks) const {
+  std::vector<uint8_t> by_frame;
+  by_frame.reserve(names.frames.size());
+  for (FrameId frame = 0; frame < names.frames.size(); ++frame)
+    by_frame.push_back(marks(names.text(frame)));
+  std::vector<uint8_t> kept;
+  std::vector<uint8_t> path = {0};  // the marks down to each depth
+  for (StackId id = 0; id < stacks.size(); ++id) {
+    path.resize(stacks.stacks()[id].shared + 1);
+    for (const FrameId frame : stacks.own_frames(id)) path.push_back(path.back() | by_frame[frame]);
+    kept.push_back(keeps(path.back()) ? 1 : 0);
+  }
+  return kept;
+}
+
 void StackFilter::apply(Profile& profile) const {
   if (keeps_all()) return;
   std::vector<uint8_t> by_frame;
@@ -50,13 +65,7 @@ void StackFilter::apply(Profile& profile) const {
   };
   if (std::erase_if(profile.samples, is_dropped) == 0) return;
   ProfileBuilder builder;
-  Importer importer(profile, builder);
-  std::vector<FrameId> stack;
-  for (const Sample& sample : profile.samples) {
-    stack.clear();
-    for (const FrameId frame : profile.stack(sample)) stack.push_back(importer.frame(frame));
-    builder.add(stack, sample.value, importer.context(sample.context), profile.timings(sample));
-  }
+  builder.add_with_timings(profile);
   profile = with_heading(std::move(builder).finish(), profile);
 }
 

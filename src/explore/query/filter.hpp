@@ -4,7 +4,8 @@
 #include <string>
 
 #include "base/result.hpp"
-#include "profile/profile.hpp"
+#include "profile/names.hpp"
+#include "profile/stack_table.hpp"
 #include "query/pattern.hpp"
 
 namespace wick::query {
@@ -30,6 +31,9 @@ class StackFilter {
   // For stacks in another form: one is kept if `keeps` holds for its frames' marks, joined by OR.
   uint8_t marks(const FrameText& frame) const;
   bool keeps(uint8_t marks) const;
+
+  // By stack.
+  std::vector<uint8_t> kept_stacks(const Names& names, const StackTable& stacks) const;
 
   bool keeps_all() const { return !focus_ && !hide_ && !hide_idle_ && !reads_files(); }
   bool reads_files() const { return path_ || !package_.empty(); }

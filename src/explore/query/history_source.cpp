@@ -4,10 +4,10 @@
 
 #include "history/access.hpp"
 #include "history/reader.hpp"
-#include "profile/levels.hpp"
 #include "query/absence.hpp"
 #include "query/gaps.hpp"
 #include "query/history_stacks.hpp"
+#include "query/history_sums.hpp"
 #include "query/runs.hpp"
 
 namespace wick::query {
@@ -22,11 +22,6 @@ void watch_gaps(history::Selection& selection, const Selector& selector, Gaps& g
   selection.on_gap = [&selector, &gaps](const Gap& gap, WallTime start) {
     if (selector.range.holds_window_starting(start)) gaps.note(gap, selector.labels);
   };
-}
-
-int64_t reading_of(const ProfileEntry& entry, Reading reading) {
-  if (reading == Reading::Values) return entry.total;
-  return weighted(reading == Reading::Weights ? 1 : entry.total, entry.duration);
 }
 
 std::string damage_of(const history::ReadReport& report) {
@@ -58,12 +53,16 @@ history::Selection HistorySource::matching(const Selector& selector,
   history::Selection selection = everything();
   selection.from = selector.range.from;
   selection.to = selector.range.to;
-  selection.has_series = [labels = selector.all_labels(),
+  selection.filter = selector.sample_filter();
+  selection.has_series = [filter = selection.filter,
                           type = std::move(type)](const history::Series& series) {
-    return (!type || series.value_type.type == *type) && has_labels(series.labels, labels);
+    return (!type || series.value_type.type == *type) &&
+           filter.may_keep(series.labels, series.sample_keys);
   };
   selection.has_profile = [&selector](const ProfileEntry& entry) {
     const auto holds = [&](const TimeRange& range) {
+      if (selector.is_exact)
+        return entry.start < range.to && entry.start + entry.duration > range.from;
       return range.holds_window_starting(entry.start);
     };
     return entry.total > 0 && holds(selector.range) &&
@@ -90,22 +89,64 @@ Result<Sums> HistorySource::sums(const Selector& selector, Duration step,
   Gaps gaps(selector.service, selector.type_or_cpu());
   watch_gaps(selection, selector, gaps);
   Sums sums;
-  std::vector<Sums::Point> points;
-  const auto report =
-      history::read_index(selection, [&](const history::Series& series, Entries entries) {
-        sums.measured = series.value_type;
-        points.clear();
-        for (const ProfileEntry& entry : entries) {
-          sums.window = std::max(sums.window, entry.duration);
-          points.emplace_back((entry.start - selector.range.from) / step,
-                              reading_of(entry, selector.reading));
-        }
-        return sums.add(only_labels(series.labels, group_by), points);
-      });
+  const auto report = sum_history(selection, selector, step, group_by, sums);
   if (!report) return explain_failure(report.error());
   if (sums.groups().empty() && report->damaged > 0) return lost_to_damage(*report);
   sums.warnings = warnings_of(gaps, *report);
   return sums;
+}
+
+Result<> HistorySource::windows(const Selector& selector, const VisitWindow& visit) const {
+  const auto report = history::read_profiles(matching(selector, selector.type_or_cpu()), visit);
+  if (!report) return explain_failure(report.error());
+  return {};
+}
+
+Result<std::vector<TimeRange>> HistorySource::outages(const TimeRange& range) const {
+  // Windows follow each other, and the newest takes a moment to be stored.
+  constexpr Duration seam = std::chrono::seconds(1);
+  history::Selection selection = everything();
+  selection.from = range.from;
+  selection.to = range.to;
+  selection.has_series = [](const history::Series&) { return false; };
+  std::vector<Stretch> windows;
+  Duration longest = default_window;
+  selection.on_window = [&](const history::WindowEntry& window) {
+    windows.push_back({window.start, window.start + window.duration});
+    longest = std::max(longest, window.duration);
+  };
+  const auto report = history::read_index(selection, [](auto&&...) { return Result<>(); });
+  if (!report) return explain_failure(report.error());
+  std::vector<TimeRange> found;
+  if (!report->coverage || report->damaged > 0) return found;
+  WallTime collected = std::max(range.from, report->coverage->from);
+  for (const Stretch& run : union_of(std::move(windows))) {
+    if (run.from - collected > seam) found.push_back({collected, run.from});
+    collected = run.to;
+  }
+  const WallTime end = std::min(range.to, wall_now());
+  const bool may_be_open =
+      wall_now() - report->coverage->to < 2 * longest && collected >= report->coverage->to;
+  if (end - collected > seam && !may_be_open) found.push_back({collected, end});
+  return found;
+}
+
+Selector HistorySource::widened(Selector selector) const {
+  selector = ProfileSource::widened(std::move(selector));
+  const auto is_usual = [](const auto& label) {
+    return label.first == host_label || label.first == project_label ||
+           label.first == version_label;
+  };
+  if (std::ranges::all_of(selector.labels, is_usual)) return selector;
+  // A Go program's keys.
+  std::set<std::string> keys;
+  std::ignore = history::read_index(
+      matching(selector, selector.type_or_cpu()), [&](const history::Series& series, Entries) {
+        keys.insert(series.sample_keys.begin(), series.sample_keys.end());
+        return Result<>();
+      });
+  std::erase_if(selector.labels, [&](const auto& label) { return keys.contains(label.first); });
+  return selector;
 }
 
 Result<Catalog> HistorySource::catalog(const Selector& selector) const {
@@ -113,6 +154,8 @@ Result<Catalog> HistorySource::catalog(const Selector& selector) const {
   const auto report = history::read_index(matching(selector, std::nullopt),
                                           [&](const history::Series& series, Entries) {
                                             catalog.add(series.labels, series.value_type.type);
+                                            if (!series.value_type.type.is_event())
+                                              catalog.add_keys(series.sample_keys);
                                             return Result<>();
                                           });
   if (!report) return explain_failure(report.error());
@@ -120,7 +163,27 @@ Result<Catalog> HistorySource::catalog(const Selector& selector) const {
   return catalog;
 }
 
-Failure HistorySource::explain_absence(const Selector& selector) const {
+// Nothing if its processes have no samples either.
+std::optional<Failure> HistorySource::explain_samples(const Selector& selector) const {
+  Selector whole = widened(selector);
+  if (whole.labels == selector.labels && !selector.is_exact) return std::nullopt;
+  if (selector.is_exact) whole.range.from -= longest_measured_window;
+  std::vector<std::string> keys;
+  for (const auto& [key, value] : selector.labels) {
+    if (!whole.labels.contains(key) && !is_id_label(key)) keys.push_back(key);
+  }
+  const auto found = sums(whole, std::chrono::days(1), keys);
+  if (!found || found->groups().empty()) return std::nullopt;
+  std::vector<std::string> labels;
+  for (const auto& [group, points] : found->groups()) {
+    if (!group.empty()) labels.push_back(describe(group));
+  }
+  return explain_unmatched(selector, describe(only_labels(selector.labels, keys)), labels);
+}
+
+Failure HistorySource::explain_absence(const Selector& asked) const {
+  if (auto failure = explain_samples(asked)) return std::move(*failure);
+  const Selector selector = widened(asked);
   Absence absence(selector);
   history::Selection selection = everything();
   Gaps gaps(selector.service, selector.type_or_cpu());

@@ -21,6 +21,10 @@ class HistorySource : public ProfileSource {
   Result<Selected> select(const Selector& selector) const override;
   Result<Sums> sums(const Selector& selector, Duration step,
                     const std::vector<std::string>& group_by) const override;
+  bool has_samples_at_hand() const override { return true; }
+  Result<> windows(const Selector& selector, const VisitWindow& visit) const override;
+  Result<std::vector<TimeRange>> outages(const TimeRange& range) const override;
+  Selector widened(Selector selector) const override;
   Result<Catalog> catalog(const Selector& selector) const override;
   Failure explain_absence(const Selector& selector) const override;
   std::unique_ptr<ProfileSource> for_query(Abandoned is_abandoned) const override {
@@ -31,6 +35,7 @@ class HistorySource : public ProfileSource {
   history::Selection everything() const;
   // With no type, of any.
   history::Selection matching(const Selector& selector, std::optional<TypeName> type) const;
+  std::optional<Failure> explain_samples(const Selector& selector) const;
   Failure explain_failure(const Error& error) const;
 
   std::string state_dir_;

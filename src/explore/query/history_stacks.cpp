@@ -48,6 +48,25 @@ Result<std::optional<HistoryStacks>> merge_whole(const history::Selection& selec
   return stacks;
 }
 
+// Its range is that of its own samples.
+Result<HistoryStacks> read_request(const history::Selection& selection, const Selector& selector) {
+  Merger merger;
+  TimeRange lasted{WallTime::max(), WallTime::min()};
+  HistoryStacks stacks{TRY(history::read_profiles(selection, [&](const Profile& profile) {
+    for (const SampleTiming& timing : profile.sample_timings) {
+      const Extent extent = Extent::of(timing, profile.start);
+      const Duration before(timing.waited_ms == 0 ? timing.value : 0);
+      lasted = {std::min(lasted.from, extent.from - before),
+                std::max(lasted.to, extent.to + std::chrono::milliseconds(1))};
+    }
+    return merger.add(profile);
+  }))};
+  if (merger.empty()) return stacks;
+  stacks.selected = std::move(merger).finish(selector.is_exact ? selector.range : lasted);
+  stacks.selected->metadata.is_exact = true;
+  return stacks;
+}
+
 WeightedStacks stacks_of(const history::PartSum& sum) {
   WeightedStacks stacks{sum.names, sum.stacks, sum.values};
   for (const Profile& heading : sum.headings) {
@@ -82,6 +101,7 @@ Result<HistoryStacks> condense(const history::Selection& selection, const Select
 }  // namespace
 
 Result<HistoryStacks> read_stacks(const history::Selection& selection, const Selector& selector) {
+  if (selector.names_request()) return read_request(selection, selector);
   const bool may_condense = selector.view && selector.reading == Reading::Values &&
                             selector.view->options.max_nodes <= Condenser::most_nodes;
   if (may_condense && (selector.views_services() || has_many_samples(selection)))

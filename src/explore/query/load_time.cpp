@@ -154,7 +154,9 @@ Result<std::vector<Stretch>> LoadTimes::of(const std::optional<Labels>& group) {
 }
 
 Result<std::vector<Stretch>> load_time(const ProfileSource& source, const Selector& selector) {
-  const std::vector<Stretch> whole = TRY(TRY(LoadTimes::read(source, selector)).of());
+  const TimeRange& range = selector.range;
+  std::vector<Stretch> whole = {{range.from, range.to}};
+  if (!selector.is_exact) whole = TRY(TRY(LoadTimes::read(source, source.widened(selector))).of());
   std::vector<Stretch> parts;
   parts.reserve(selector.parts.size());
   for (const TimeRange& part : selector.parts) parts.push_back({part.from, part.to});

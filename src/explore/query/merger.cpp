@@ -9,6 +9,21 @@
 namespace wick::query {
 
 Result<> Merger::add(const Profile& profile) {
+  TRY(add_heading(profile));
+  builder_.add(profile);
+  return {};
+}
+
+Result<> Merger::add_with_timings(const Profile& profile, WallTime start) {
+  const int64_t offset_ms = (profile.start - start) / std::chrono::milliseconds(1);
+  if (builder_.timings() > formats::max_timings || offset_ms < 0 || offset_ms > INT32_MAX)
+    return add(profile);
+  TRY(add_heading(profile));
+  builder_.add_with_timings(profile, static_cast<uint32_t>(offset_ms));
+  return {};
+}
+
+Result<> Merger::add_heading(const Profile& profile) {
   const TimeRange window{profile.start, profile.start + profile.duration};
   if (!sampled_) {
     sampled_ = window;
@@ -32,7 +47,6 @@ Result<> Merger::add(const Profile& profile) {
   measured_.counts_goroutines &= profile.value_type.counts_goroutines;
   weights_.add(profile.total(), profile.value_type.period);
   keep_shared_labels(shared_labels_, profile.labels);
-  builder_.add(profile);
   return {};
 }
 

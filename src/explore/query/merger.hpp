@@ -12,6 +12,8 @@ namespace wick::query {
 class Merger {
  public:
   [[nodiscard]] Result<> add(const Profile& profile);
+  // As add, and keeps its timings, counted from `start`, until there are 4 million.
+  [[nodiscard]] Result<> add_with_timings(const Profile& profile, WallTime start);
   bool empty() const { return total_ == 0; }
   size_t stacks() const { return builder_.profile().samples.size(); }
   size_t frames() const { return builder_.profile().stack_frames.size(); }
@@ -21,6 +23,8 @@ class Merger {
   Selected finish(const TimeRange& range) &&;
 
  private:
+  Result<> add_heading(const Profile& profile);
+
   ProfileBuilder builder_;
   Labels shared_labels_;
   ValueType measured_;

@@ -35,6 +35,11 @@ struct Metadata {
   int64_t scale = 1;                  // values are in this many parts of the unit
   double instances = 1;               // of a level: how many it is the sum of, on average
   Duration ran{};                     // the time that load_time.hpp gives, if it applies
+  bool is_exact = false;              // its range is to the millisecond
+
+  std::string time_text(WallTime time) const {
+    return is_exact ? format_utc_ms(time) : format_utc(time);
+  }
 
   // How many equal and independent samples would be as noisy as the total.
   std::optional<int64_t> samples() const;

@@ -7,6 +7,7 @@
 #include "query/absence.hpp"
 #include "query/period.hpp"
 #include "query/producers.hpp"
+#include "query/pyroscope_span.hpp"
 #include "query/pyroscope_stacks.hpp"
 
 namespace wick::query {
@@ -184,6 +185,8 @@ Result<Querier*> PyroscopeSource::connect() const {
 
 Result<Selected> PyroscopeSource::select(const Selector& selector) const {
   Querier& querier = *TRY(connect());
+  if (selector.names_request())
+    return read_span(querier, selector, TRY(type_ids(querier, widened(selector))));
   const bool is_cpu = selector.type_or_cpu() == ProfileType::Cpu;
   Observations observations(selector);
   pyroscope::Volume volume;
@@ -224,6 +227,7 @@ Result<Selected> PyroscopeSource::select(const Selector& selector) const {
 
 Result<Sums> PyroscopeSource::sums(const Selector& selector, Duration step,
                                    const std::vector<std::string>& group_by) const {
+  if (selector.names_request() || std::ranges::any_of(group_by, is_id_label)) return refuse_ids();
   Querier& querier = *TRY(connect());
   const Span span = span_of(selector.range);
   Observations observations(selector);

@@ -15,7 +15,9 @@ namespace {
 Result<> settle_time(const ProfileSource& source, const Selector& selector, Selected& selected) {
   Metadata& metadata = selected.metadata;
   std::vector<Stretch> ran;
-  if (!source.is_file() && !reads_levels(source, selector)) ran = TRY(load_time(source, selector));
+  metadata.is_exact |= selector.is_exact;
+  if (!source.is_file() && !selector.names_request() && !reads_levels(source, selector))
+    ran = TRY(load_time(source, selector));
   if (metadata.peak) {
     // For a file that is exported.
     selected.profile.start = ran.empty() ? metadata.peak->intervals.front().from : ran.front().from;
@@ -32,6 +34,7 @@ Metadata describe_sums(const ProfileSource& source, const Selector& selector, co
   Metadata metadata{selector.service, std::string(source.kind()), sums.measured, selector.range};
   metadata.unfiltered_total = metadata.total = sums.total();
   metadata.plan = selector.plan;
+  metadata.is_exact = selector.is_exact;
   metadata.warnings = sums.warnings;
   return metadata;
 }

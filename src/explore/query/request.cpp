@@ -19,11 +19,23 @@ Gate::Gate(const ProfileSource& source, const Plans& plans, const std::set<std::
 
 Result<Selector> Gate::selector(const Request& request) const {
   Selector selector{request.service, request.type, request.labels};
+  selector.is_exact = request.is_exact;
+  if (selector.is_exact && !source_.has_samples_at_hand())
+    return Failure(source_.windows(selector, {}).error());
+  if (selector.is_exact && selector.type_or_cpu().is_level())
+    return fail(ErrorKind::Invalid,
+                "--exact does not apply to {}, which is read once in each window",
+                selector.type_or_cpu().text());
   if (const auto named = selector.labels.extract(std::string(service_label))) {
     if (!selector.service.empty() && selector.service != named.mapped()) {
       return fail(ErrorKind::Invalid, "the service and --label name different services");
     }
     selector.service = named.mapped();
+  }
+  if (source_.is_file() && selector.is_exact && request.around.empty() &&
+      request.range.from.empty() && request.range.to.empty()) {
+    selector.range = {WallTime(), now_ + 24h};
+    return selector;
   }
   if (request.around.empty()) {
     RangeRequest range = request.range;
@@ -31,7 +43,9 @@ Result<Selector> Gate::selector(const Request& request) const {
       const bool has_one_project = projects_ != nullptr && projects_->size() == 1;
       const Plan& plan = plans_.of(has_one_project ? *projects_->begin()
                                                    : label_value(selector.labels, project_label));
-      range.length = std::min(default_range_length, plan.retention);
+      // Nobody knows when a request ran by its id.
+      range.length =
+          std::min<Duration>(selector.names_request() ? 24h : default_range_length, plan.retention);
     }
     selector.range = TRY(resolve_range(range, now_));
     return selector;
@@ -41,6 +55,7 @@ Result<Selector> Gate::selector(const Request& request) const {
   const Duration half = request.window.value_or(default_range_length) / 2;
   selector.range = {std::chrono::floor<std::chrono::seconds>(*moment - half),
                     std::chrono::ceil<std::chrono::seconds>(*moment + half)};
+  if (selector.is_exact) selector.range = {*moment - half, *moment + half};
   if (selector.range.from < now_) selector.range.to = std::min(selector.range.to, now_);
   return selector;
 }
@@ -83,7 +98,7 @@ Result<Selector> Gate::admit(Selector selector) const {
 
 Result<Selector> Gate::admit(const Request& request) const {
   Selector admitted = TRY(admit(TRY(selector(request))));
-  if (source_.is_file()) return admitted;
+  if (source_.is_file() || admitted.is_exact || admitted.names_request()) return admitted;
   if (request.around.empty() && request.range.from.empty() && request.range.to.empty()) {
     admitted.range = admitted.range.earlier_by(TRY(time_not_stored(request, admitted)));
     return admitted;
@@ -96,7 +111,9 @@ Result<Selector> Gate::admit(const Request& request) const {
 }
 
 Result<Selector> Gate::without_open_window(const Request& request, Selector admitted) const {
-  if (admitted.range.to != now_ || !request.range.to.empty() || source_.is_file()) return admitted;
+  if (admitted.range.to != now_ || !request.range.to.empty() || source_.is_file() ||
+      admitted.is_exact)
+    return admitted;
   const WallTime end = TRY(stored_until(source_, admitted, now_));
   if (end > admitted.range.from) admitted.range.to = end;
   return admitted;

@@ -19,6 +19,7 @@ struct Request {
   bool range_given = false;
   std::string around;
   std::optional<Duration> window;
+  bool is_exact = false;
 
   FilterPatterns filter;
   std::optional<ReportOptions> view;  // if the answer shows only these tables and this graph

@@ -136,7 +136,7 @@ Result<Choices> choose_sides(const Gate& gate, const Request& request, const Sid
                   TRY(parse_choice("--new", asked.next, selector, asked, gate.now()))};
   for (const auto& [choice, text] :
        {std::pair(&choices.base, &asked.base), {&choices.next, &asked.next}}) {
-    if (gate.source().is_file() && !text->empty() && choice->title.empty()) {
+    if (gate.source().is_file() && !request.is_exact && !text->empty() && choice->title.empty()) {
       return fail(ErrorKind::Invalid, "a file is read whole, so \"{}\" cannot select from it",
                   *text);
     }
@@ -234,6 +234,18 @@ Result<Sides> fetch_sides(const Gate& gate, Request request, const SidesRequest&
       choice->selector = TRY(gate.without_open_window(request, choice->selector));
   }
   Sides sides = TRY(fetch_both(gate, request, choices));
+  sides.groups = [&gate, request, choices](
+                     const std::string& key,
+                     const std::optional<FilterPatterns>& filter) -> Result<std::array<Groups, 2>> {
+    Request filtered = request;
+    filtered.filter = filter.value_or(request.filter);
+    const auto of = [&](const Choice& choice) {
+      const FileSource file(choice.file);
+      return make_groups(choice.file.empty() ? gate.source() : file, choice.selector, filtered, key,
+                         true);
+    };
+    return std::array{TRY(of(choices.base)), TRY(of(choices.next))};
+  };
   const auto version_of = [](const Choice& choice) {
     return choice.file.empty() ? label_value(choice.selector.labels, version_label) : "";
   };

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "query/groups.hpp"
 #include "query/timeline.hpp"
 
 namespace wick::query {
@@ -34,6 +35,11 @@ struct Sides {
   // Set if they are two versions. It fetches them again without the time in which each started, and
   // needs the gate still.
   std::function<Result<Sides>()> without_warm_up;
+  // The base's and the new side's totals by a label, under other filters if any are given. It needs
+  // the gate too.
+  std::function<Result<std::array<Groups, 2>>(const std::string& key,
+                                              const std::optional<FilterPatterns>&)>
+      groups;
 };
 
 // A problem with one side has the detail "side": "base" or "new".

@@ -31,6 +31,19 @@ Labels Selector::all_labels() const {
   return all;
 }
 
+bool Selector::names_request() const {
+  return std::ranges::any_of(
+      labels, [](const auto& label) { return is_id_label(label.first) && !label.second.empty(); });
+}
+
+SampleFilter Selector::sample_filter() const {
+  std::vector<Extent> times;
+  for (const TimeRange& part : parts.empty() ? std::vector{range} : parts) {
+    if (is_exact) times.push_back({part.from, part.to});
+  }
+  return SampleFilter(all_labels(), std::move(times));
+}
+
 Result<> Sums::add(const Labels& group, std::span<const Point> points) {
   Points& known = groups_[group];
   for (const auto& [step, value] : points) {
@@ -64,6 +77,7 @@ std::map<Labels, int64_t> Sums::totals() const {
 }
 
 void Catalog::add(const Labels& labels, const TypeName& type) {
+  if (type.is_event()) return;
   if (types.size() < max_catalog_types) types.insert(type);
   for (const auto& [key, value] : labels) {
     if (value_count < max_catalog_values) {
@@ -72,6 +86,12 @@ void Catalog::add(const Labels& labels, const TypeName& type) {
       if (values.size() < max_catalog_types) values.try_emplace(key);
       truncated = true;
     }
+  }
+}
+
+void Catalog::add_keys(const std::set<std::string>& keys) {
+  for (const std::string& key : keys) {
+    if (!is_id_label(key) && values.size() < max_catalog_types) values.try_emplace(key);
   }
 }
 
@@ -86,6 +106,20 @@ Result<std::set<std::string>> ProfileSource::label_keys(const Selector& selector
   return keys;
 }
 
+Result<> ProfileSource::windows(const Selector& /*selector*/, const VisitWindow& /*visit*/) const {
+  return fail(ErrorKind::Invalid,
+              "Pyroscope does not keep when each sample was taken; ask the history of the host, or "
+              "a recording");
+}
+
+Selector ProfileSource::widened(Selector selector) const {
+  std::erase_if(selector.labels,
+                [](const auto& label) { return is_own_sample_label(label.first); });
+  selector.is_exact = false;
+  selector.view.reset();
+  return selector;
+}
+
 Result<Sums> ProfileSource::activity(const Selector& selector, Duration step) const {
   return sums(selector, step, {std::string(host_label)});
 }
@@ -98,8 +132,8 @@ Failure no_data(std::string_view reason, std::string message, Details details) {
 std::string describe(const Labels& labels) {
   std::string text;
   for (const auto& [key, value] : labels) {
-    text +=
-        fmt::format("{}{}={}", text.empty() ? "" : ", ", key, value.empty() ? absent_value : value);
+    text += fmt::format("{}{}={}", text.empty() ? "" : ", ", key == any_span_label ? "span" : key,
+                        value.empty() ? absent_value : value);
   }
   return text;
 }

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/abandoned.hpp"
-#include "profile/profile.hpp"
+#include "profile/sample_filter.hpp"
 #include "query/error_code.hpp"
 #include "query/filter.hpp"
 #include "query/metadata.hpp"
@@ -50,11 +50,14 @@ struct Selector {
   bool confined = false;  // to its project: an error may not tell of any other
   Reading reading = Reading::Values;
   std::optional<View> view;  // lets a source condense what is too large to hold
+  bool is_exact = false;     // it goes by each sample's own time, not its window's
 
   // Then a table can say which service each function is in.
   bool views_services() const { return view && service.empty(); }
   TypeName type_or_cpu() const { return type.value_or(ProfileType::Cpu); }
-  Labels all_labels() const;  // with the service
+  Labels all_labels() const;   // with the service
+  bool names_request() const;  // by a trace's or a span's id
+  SampleFilter sample_filter() const;
 };
 
 // All the samples that a selector matched, as one profile.
@@ -100,6 +103,8 @@ class Sums {
 // What there is to choose from. At most 10,000 values, 256 types, and 256 labels with no value.
 struct Catalog {
   void add(const Labels& labels, const TypeName& type);
+  // Of samples' labels, whose values are not listed.
+  void add_keys(const std::set<std::string>& keys);
 
   std::map<std::string, std::set<std::string>> values;  // by label
   std::set<TypeName> types;
@@ -125,6 +130,22 @@ class ProfileSource {
   // The exception: it is empty where nothing matches. `step` is whole seconds, and at most a day.
   [[nodiscard]] virtual Result<Sums> sums(const Selector& selector, Duration step,
                                           const std::vector<std::string>& group_by) const = 0;
+
+  // Then sums go by the filter of the selector's view too, and the next function works.
+  virtual bool has_samples_at_hand() const { return false; }
+
+  // Each window's own profile, with its timings. It too may visit nothing.
+  using VisitWindow = std::function<Result<>(Profile)>;
+  [[nodiscard]] virtual Result<> windows(const Selector& selector, const VisitWindow& visit) const;
+
+  // The parts of the range in which its agent is known to have collected nothing.
+  [[nodiscard]] virtual Result<std::vector<TimeRange>> outages(const TimeRange& /*range*/) const {
+    return std::vector<TimeRange>();
+  }
+
+  // For all samples of the same processes, by whole windows. When those ran does not depend on what
+  // they were working on.
+  virtual Selector widened(Selector selector) const;
 
   // Of every type, whatever the selector's.
   [[nodiscard]] virtual Result<Catalog> catalog(const Selector& selector) const = 0;

@@ -4,8 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "base/nearest.hpp"
-#include "pyroscope/labels.hpp"
+#include "query/groups.hpp"
 #include "query/levels.hpp"
 #include "query/load_time.hpp"
 
@@ -45,6 +44,8 @@ struct Stepped {
 Result<Stepped> sum_by_step(const ProfileSource& source, const Selector& selector,
                             std::optional<Duration> asked,
                             const std::vector<std::string>& group_by) {
+  if (selector.is_exact && !asked && selector.range.length() <= usual_timeline_steps * 1s)
+    asked = 1s;
   Stepped result{.step = TRY(choose_step(selector.range, asked))};
   result.sums = TRY(source.sums(selector, result.step, group_by));
   if (result.sums.groups().empty()) return source.explain_absence(selector);
@@ -52,7 +53,11 @@ Result<Stepped> sum_by_step(const ProfileSource& source, const Selector& selecto
   for (const auto& [group, points] : result.sums.groups()) {
     last = std::max(last, points.rbegin()->first);
   }
-  Selector recent = selector;
+  if (selector.is_exact) {
+    result.ran = TRY(load_time(source, selector));
+    return result;
+  }
+  Selector recent = source.widened(selector);
   recent.range.to = std::min(selector.range.to, selector.range.from + (last + 1) * result.step);
   recent.range.from = std::max(selector.range.from, recent.range.to - 10min);
   const Duration gap = usual_gap(TRY(source.sums(recent, 1s, instance_labels()))) * 1s;
@@ -83,29 +88,18 @@ std::vector<TimelinePoint> points_of(const Sums::Points& points, const Stepped& 
   return series;
 }
 
-// For a key that no sample has. One of Wick's own may well be absent, but another is a mistake.
-Result<> check_grouping(const ProfileSource& source, const Selector& selector,
-                        const std::string& key) {
-  if (std::ranges::count(pyroscope::standard_labels, key) > 0) return {};
-  const std::set<std::string> keys = TRY(source.label_keys(selector));
-  if (keys.contains(key)) return {};
-  if (keys.empty()) return fail(ErrorKind::Invalid, "--group-by: these samples have no labels");
-  return fail(ErrorKind::Invalid,
-              "--group-by: no sample has the label \"{}\"; the nearest is \"{}\", of: {}", key,
-              nearest(key, std::vector(keys.begin(), keys.end())), fmt::join(keys, ", "));
-}
-
 Result<Timeline> file_timeline(const ProfileSource& source, const Selector& selector,
                                const std::string& group_by) {
   const Selected selected = TRY(source.select(selector));
-  TRY(check_grouping(source, selector, group_by));
   Timeline timeline{describe_profile(selected.profile, {.ran = selected.metadata.ran}), group_by,
                     selected.profile.duration};
   timeline.metadata.source = source.kind();
-  const int64_t total = timeline.metadata.total;
-  timeline.series = {{label_value(selected.profile.labels, group_by), false, total}};
-  if (selected.profile.start != WallTime() && timeline.step > 0s) {
-    timeline.series[0].points = {{selected.profile.start, total, timeline.metadata.load_time()}};
+  const Groups groups = TRY(make_groups(source, selector, {}, group_by));
+  for (const auto& [value, total] : groups.rows) {
+    if (timeline.series.size() == max_timeline_series) break;
+    TimelineSeries& series = timeline.series.emplace_back(TimelineSeries{value, false, total});
+    if (selected.profile.start != WallTime() && timeline.step > 0s)
+      series.points = {{selected.profile.start, total, timeline.metadata.load_time()}};
   }
   return timeline;
 }
@@ -225,7 +219,9 @@ Result<Peak> find_peak(const ProfileSource& source, const Selector& selector,
   return peak;
 }
 
-Result<Presence> find_presence(const ProfileSource& source, const Selector& selector) {
+Result<Presence> find_presence(const ProfileSource& source, const Selector& asked) {
+  if (asked.is_exact) return Presence{1, duration_of(TRY(load_time(source, asked)))};
+  const Selector selector = source.widened(asked);
   if (selector.parts.empty()) return presence_in_range(source, selector);
   Presence presence;
   Selector one = selector;

@@ -35,7 +35,7 @@ std::optional<WallTime> first_pending(const Sums& by_host, const TimeRange& rece
 }  // namespace
 
 Result<WallTime> stored_until(const ProfileSource& source, const Selector& selector, WallTime now) {
-  Selector recent = selector;
+  Selector recent = source.widened(selector);
   recent.range = {now - 3 * longest_measured_window - time_to_store, now};
   recent.parts.clear();
   if (const auto pending = first_pending(TRY(source.activity(recent, 1s)), recent.range))
@@ -54,7 +54,7 @@ Result<TimeRange> range_covering(const ProfileSource& source, const Selector& se
                                  WallTime moment) {
   TimeRange range = selector.range;
   if (range.from <= moment - longest_measured_window) return range;
-  Selector near = selector;
+  Selector near = source.widened(selector);
   near.range = {range.from - longest_measured_window, range.to + longest_measured_window};
   const Sums sums = TRY(source.activity(near, 1s));
   const Duration window = measure_window(sums.groups());

@@ -89,8 +89,8 @@ std::string heading(const Metadata& metadata, const Terminal& terminal, std::str
       metadata.service.empty() ? std::string(untitled) : metadata.service,
       type == ProfileType::Cpu ? std::string(view) : fmt::format("{} {}", type.text(), view)};
   if (metadata.range && metadata.range->from != WallTime()) {
-    const std::string from = format_utc(metadata.range->from);
-    const std::string to = format_utc(metadata.range->to);
+    const std::string from = metadata.time_text(metadata.range->from);
+    const std::string to = metadata.time_text(metadata.range->to);
     std::string span =
         metadata.range->length() == 0s ? "at " + to : fmt::format("{} → {}", from, to);
     if (display_width(span) <= terminal.columns.value_or(SIZE_MAX)) {

@@ -1,49 +1,19 @@
 #include "render/json.hpp"
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <ranges>
 
 #include "profile/levels.hpp"
+#include "render/json_parts.hpp"
 #include "render/verdict_words.hpp"
 
 namespace wick::render {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-std::string json_line(const Json& value) {
-  return value.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n";
-}
-
-double to_four_places(double value) {
-  return std::round(value * 10'000) / 10'000;
-}
-
-Json place_json(const query::Site& site, Json json = Json::object()) {
-  if (!site.file.empty()) json["file"] = site.file;
-  if (site.line != 0) json["line"] = site.line;
-  return json;
-}
-
-Json site_json(const query::Site& site, bool with_origin) {
-  constexpr std::array origins = {"", "kernel", "interpreter", "standard", "library", "own"};
-  Json json = place_json(site, {{"name", site.name}});
-  if (with_origin && site.origin != query::Origin::None)
-    json["origin"] = origins.at(static_cast<size_t>(site.origin));
-  return json;
-}
-
 Json row_json(const query::Site& site, const query::Report& report) {
   Json json = site_json(site, report.lines.has_value());
   if (report.metadata.service.empty() && !site.service.empty()) json["service"] = site.service;
   return json;
-}
-
-// A whole number wherever it is one.
-Json value_json(int64_t value, const query::Metadata& metadata) {
-  return value % metadata.scale == 0 ? Json(value / metadata.scale)
-                                     : Json(metadata.in_units(value));
 }
 
 Json lines_json(const query::HotLines& lines, const std::string& function,
@@ -78,77 +48,6 @@ void add_locations(Json& graph, const std::vector<query::Site>& sites,
   Json& locations = graph["locations"] = Json::array();
   for (const query::Site& place : known) locations.push_back(place_json(place));
   graph["node_locations"] = places;
-}
-
-// A small one keeps three significant digits.
-Json rounded_or_null(std::optional<double> value) {
-  if (!value) return {};
-  if (std::abs(*value) >= 0.01 || std::abs(*value) < 1e-12) return to_four_places(*value);
-  const double scale = std::pow(10, 2 - std::floor(std::log10(std::abs(*value))));
-  return std::round(*value * scale) / scale;
-}
-
-Json load_seconds_json(const query::Metadata& metadata, Duration time) {
-  if (metadata.measured.type.is_level() || !metadata.load(0, time)) return {};
-  return to_four_places(std::chrono::duration<double>(time).count());
-}
-
-// Adds "cores" and "load" for a value that was collected over `length`.
-Json with_load(Json json, const query::Metadata& metadata, int64_t value, Duration length) {
-  json["cores"] = rounded_or_null(metadata.cores(value, length));
-  json["load"] = rounded_or_null(metadata.load(value, length));
-  return json;
-}
-
-Json text_or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
-
-int64_t whole_seconds(Duration duration) {
-  return duration / std::chrono::seconds(1);
-}
-
-std::string data_line(Json data) {
-  Json answer;
-  answer["data"] = std::move(data);
-  return json_line(answer);
-}
-
-Json peak_json(const query::Peak& peak) {
-  Json intervals = Json::array();
-  for (const auto& [from, to] : peak.intervals) {
-    intervals.push_back({{"from", format_utc(from)}, {"to", format_utc(to)}});
-  }
-  return {{"percent", peak.percent},
-          {"step_seconds", whole_seconds(peak.step)},
-          {"intervals", std::move(intervals)}};
-}
-
-Json metadata_json(const query::Metadata& metadata) {
-  const auto bound = [](const std::optional<query::TimeRange>& range, auto member) {
-    return range && range->from != WallTime() ? Json(format_utc(*range.*member)) : Json();
-  };
-  const auto& plan = metadata.plan;
-  return {{"service", text_or_null(metadata.service)},
-          {"type", metadata.measured.type.text()},
-          {"unit", metadata.measured.unit},
-          {"from", bound(metadata.range, &query::TimeRange::from)},
-          {"to", bound(metadata.range, &query::TimeRange::to)},
-          {"total", value_json(metadata.total, metadata)},
-          {"cores", rounded_or_null(metadata.cores(metadata.total, metadata.load_time()))},
-          {"load", rounded_or_null(metadata.load(metadata.total, metadata.load_time()))},
-          {"load_seconds", load_seconds_json(metadata, metadata.load_time())},
-          {"load_unit", metadata.load_unit()},
-          {"level", metadata.measured.type.is_level()},
-          {"tier", plan ? Json(plan->tier) : Json()},
-          {"retention_seconds", plan ? Json(whole_seconds(plan->retention)) : Json()},
-          {"source", metadata.source},
-          {"unfiltered_total", value_json(metadata.unfiltered_total, metadata)},
-          {"samples", metadata.samples() ? Json(*metadata.samples()) : Json()},
-          {"sampled_from", bound(metadata.sampled, &query::TimeRange::from)},
-          {"sampled_to", bound(metadata.sampled, &query::TimeRange::to)},
-          {"peak", metadata.peak ? peak_json(*metadata.peak) : Json()},
-          {"warnings", metadata.warnings}};
 }
 
 Json top_json(const query::Report& report) {
@@ -250,6 +149,14 @@ Json finding_json(const query::Finding& finding, const query::Diff& diff) {
   return json;
 }
 
+Json groups_json(std::span<const query::Change> groups, const query::Diff& diff) {
+  Json rows = Json::array();
+  for (const query::Change& group : groups)
+    add_shift(rows.emplace_back(Json{{"value", text_or_null(group.site.name)}}), "total_",
+              group.total, diff);
+  return rows;
+}
+
 Json verdict_json(const query::Diff& diff) {
   const query::Verdict& verdict = diff.verdict;
   Json findings = Json::array();
@@ -261,7 +168,8 @@ Json verdict_json(const query::Diff& diff) {
       {"notes", verdict_notes(diff)},
       {"work",
        verdict.outcome == query::Outcome::Undecided ? Json() : rounded_or_null(verdict.best.work)},
-      {"findings", std::move(findings)}};
+      {"findings", std::move(findings)},
+      {"endpoints", groups_json(diff.endpoints, diff)}};
 }
 
 Json comparison_json(const query::Diff& diff, size_t top) {
@@ -275,6 +183,11 @@ Json comparison_json(const query::Diff& diff, size_t top) {
                {"verdict", verdict_json(diff)},
                {"renamed", Json::array()},
                {"changes", Json::array()}};
+  if (!diff.group_key.empty()) {
+    data["group_by"] = diff.group_key;
+    data["groups"] =
+        groups_json(std::span(diff.groups).first(std::min(top, diff.groups.size())), diff);
+  }
   for (const auto& [base, next] : diff.renamed)
     data["renamed"].push_back({{"base", base}, {"new", next}});
   for (const query::Change& change : diff.changes | std::views::take(top)) {
@@ -398,6 +311,20 @@ std::string json_timeline(const query::Timeline& timeline) {
   for (const auto& series : timeline.series)
     data["series"].push_back(series_json(series, timeline.metadata));
   for (const auto& deploy : timeline.deploys) data["deploys"].push_back(deploy_json(deploy));
+  return data_line(std::move(data));
+}
+
+std::string json_groups(const query::Groups& groups) {
+  const query::Metadata& metadata = groups.metadata;
+  Json data = {
+      {"metadata", metadata_json(metadata)}, {"group_by", groups.key}, {"groups", Json::array()}};
+  for (const auto& [value, total] : groups.rows) {
+    data["groups"].push_back(
+        with_load({{"value", text_or_null(value)},
+                   {"total", value_json(total, metadata)},
+                   {"percent", to_four_places(query::percent(total, metadata.total))}},
+                  metadata, total, metadata.load_time()));
+  }
   return data_line(std::move(data));
 }
 

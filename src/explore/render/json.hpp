@@ -14,6 +14,7 @@ std::string json_report(const query::Report& report, const query::Report* all_fr
 std::string json_diff(const query::Diff& diff, size_t top, const query::Diff* all_frames = nullptr);
 std::string json_check(const query::Diff& diff, const query::Check& check, size_t top);
 std::string json_timeline(const query::Timeline& timeline);
+std::string json_groups(const query::Groups& groups);
 std::string json_services(const query::Services& services);
 std::string json_catalog(const query::Catalog& catalog);
 std::string json_plan(const query::Gate& gate, const std::string& project);

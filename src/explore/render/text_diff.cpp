@@ -188,6 +188,15 @@ std::string diff_heading(const Diff& diff, std::string_view view, const Terminal
 std::string text_diff(const Diff& diff, size_t top, const Terminal& terminal) {
   std::string text = diff_heading(diff, "diff", terminal);
   if (!diff.is_plain) text += verdict_text(diff, top, terminal) + "\n";
+  if (!diff.group_key.empty()) {
+    std::vector<query::Change> groups = diff.groups;
+    for (query::Change& group : groups) {
+      if (group.site.name.empty()) group.site.name = "(none)";
+    }
+    text += dotted_line(terminal, ink::bold, {"Largest changes by " + diff.group_key});
+    return text + changes_table(diff, groups, top, query::Order::Self, terminal) +
+           diff_footer(diff, terminal);
+  }
   const auto same = [](const query::Change& a, const query::Change& b) {
     return a.site == b.site && a.self.points == b.self.points;
   };

@@ -83,6 +83,28 @@ std::string text_services(const query::Services& services, const Terminal& termi
   return text + "\n" + footer(metadata, terminal);
 }
 
+std::string text_groups(const query::Groups& groups, size_t top, const Terminal& terminal) {
+  const query::Metadata& metadata = groups.metadata;
+  const auto shown = groups.rows | std::views::take(top);
+  const auto cell = [&](const query::Group& row) {
+    return load_cell(row.total, metadata.load_time(), metadata);
+  };
+  size_t columns = load_title(metadata).size();
+  for (const query::Group& row : shown) columns = std::max(columns, cell(row).size());
+  std::string titles = fmt::format("{:>{}}   share  {}", load_title(metadata), columns, groups.key);
+  std::ranges::transform(titles, titles.begin(), [](uint8_t c) { return std::toupper(c); });
+  std::string text = heading(metadata, terminal, "all services", "profile") + "\n" +
+                     dotted_line(terminal, ink::dim, {titles});
+  for (const query::Group& row : shown) {
+    const std::string figures = fmt::format("{:>{}}  {:5.1f}%  ", cell(row), columns,
+                                            query::percent(row.total, metadata.total));
+    text +=
+        figures + fit(terminal, row.value.empty() ? "(none)" : row.value, figures.size()) + "\n";
+  }
+  if (groups.rows.size() > top) text += fmt::format("and {} more\n", groups.rows.size() - top);
+  return text + "\n" + footer(metadata, terminal);
+}
+
 std::string text_timeline(const query::Timeline& timeline, size_t top, const Terminal& terminal) {
   const query::Metadata& metadata = timeline.metadata;
   const auto shown = timeline.series | std::views::take(top);

@@ -107,6 +107,15 @@ std::string verdict_headline(const query::Diff& diff) {
            verdict.is_decisive(finding);
   });
   std::string text = fmt::format("{}: {}.", what_happened(diff, first), figures_of(diff, first));
+  if (!diff.endpoints.empty()) {
+    std::vector<std::string> names;
+    for (const query::Change& endpoint : diff.endpoints) {
+      const std::string load = load_change(diff, endpoint.total.base, endpoint.total.next);
+      names.push_back(endpoint.site.name + (load.empty() ? "" : fmt::format(" ({})", load)));
+    }
+    text += fmt::format(" It is in the endpoint{} {}.", names.size() == 1 ? "" : "s",
+                        fmt::join(names, " and "));
+  }
   if (more == 0) return text;
   return text + fmt::format(" {} other function{} {} too.", more, more == 1 ? "" : "s",
                             first.is_growth() ? "grew" : "shrank");

@@ -10,6 +10,7 @@ Result<Delivery::Change> with_connection(DeliveryOptions options) {
   Delivery::Change change{std::move(options)};
   if (const DeliveryOptions& given = change.options; given.server) {
     change.destination = TRY(Destination::open(*given.server, given.protocol, given.backoff));
+    change.destination->pushed_labels = given.pushed_labels;
   }
   return change;
 }

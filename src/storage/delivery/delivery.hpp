@@ -24,6 +24,7 @@ struct DeliveryOptions {
   bool moves_backlog = false;
   pyroscope::Protocol protocol = pyroscope::Protocol::Push;
   Backoff backoff;
+  std::vector<std::string> pushed_labels;
 };
 
 struct DeliveryStats {

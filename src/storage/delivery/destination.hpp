@@ -16,6 +16,7 @@ struct Destination {
   pyroscope::Connection connection;
   pyroscope::Protocol protocol = pyroscope::Protocol::Push;
   Backoff backoff;
+  std::vector<std::string> pushed_labels;  // of samples, besides the usual ones
 };
 
 // Whether `name` is `earlier` with a user added, as when a server begins to ask for a password.

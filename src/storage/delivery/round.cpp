@@ -13,9 +13,10 @@ Result<> Round::add(OpenWindow& window, size_t profile, SeriesKey series, bool m
   const history::Progress before = window.progress()[profile];
   // Never a sliver, which would repeat most names of the next piece.
   const size_t room = std::max(limits_.bytes - bytes_, limits_.bytes / 4);
-  auto piece = pyroscope::cut_piece(
-      *whole, protocol_,
-      {before.samples, before.pieces, std::min(room, limits_.request_bytes), window.shift()});
+  pyroscope::Cut cut{before.samples, before.pieces, std::min(room, limits_.request_bytes),
+                     window.shift()};
+  labels_.prepare(window, profile, *whole, cut);
+  auto piece = pyroscope::cut_piece(*whole, protocol_, cut);
   if (!piece) {
     window.set_progress(profile, {history::Progress::all, before.pieces});
     return {};
@@ -24,8 +25,10 @@ Result<> Round::add(OpenWindow& window, size_t profile, SeriesKey series, bool m
   const history::Progress after = {
       is_last ? history::Progress::all : static_cast<uint32_t>(piece->end_sample),
       before.pieces + 1U};
-  const Part part{&window, profile,       series,       before,
-                  after,   piece->stacks, piece->bytes, piece->call.body.size()};
+  const Part part{&window,        profile,       series,       before,
+                  after,          piece->stacks, piece->bytes, piece->call.body.size(),
+                  piece->is_split};
+  may_share = may_share && labels_.may_share(*piece);
 
   const auto fits = [&](const Request& request) {
     return request.parts.size() < max_parts_in_request &&

@@ -6,8 +6,7 @@
 #include <set>
 #include <vector>
 
-#include "delivery/open_window.hpp"
-#include "pyroscope/piece.hpp"
+#include "delivery/label_sending.hpp"
 
 namespace wick::delivery {
 
@@ -28,13 +27,15 @@ class Round {
     size_t stacks = 0;
     size_t bytes = 0;
     size_t sent_bytes = 0;
+    bool is_split = false;
   };
   struct Request {
     std::vector<Part> parts;  // of one window, which the server takes or refuses for its time
     size_t bytes = 0;
   };
 
-  Round(pyroscope::Protocol protocol, Limits limits) : protocol_(protocol), limits_(limits) {}
+  Round(pyroscope::Protocol protocol, Limits limits, LabelSending& labels)
+      : protocol_(protocol), limits_(limits), labels_(labels) {}
 
   bool is_full() const {
     return bytes_ >= limits_.bytes || calls_.size() >= limits_.requests ||
@@ -53,6 +54,7 @@ class Round {
  private:
   pyroscope::Protocol protocol_;
   Limits limits_;
+  LabelSending& labels_;
   std::vector<pyroscope::Call> calls_;
   std::vector<Request> requests_;
   std::map<const OpenWindow*, size_t> shared_;  // the request that is being filled

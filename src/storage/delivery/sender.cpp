@@ -118,7 +118,7 @@ Result<bool> Sender::send(const Schedule::Turn& turn, bool hurry) {
   if (may_share && !due.empty() && first.profiles().size() > max_requests_at_once) {
     add_later_windows(turn, windows, due);
   }
-  Round round(destination_.protocol, limits_for(turn, first));
+  Round round(destination_.protocol, limits_for(turn, first), labels_);
   for (const auto& [window, profile, series] : due) {
     if (round.is_full()) break;
     const bool is_admitted = admission_.is_admitted(series);
@@ -280,6 +280,7 @@ bool Sender::post(const Round& round, const OpenWindows& windows) {
   schedule_.record(result, now);
   if (result.is_outage) {
     verifier_.note_outage();
+    labels_.note_outage();
   } else if (result.answered > 0) {
     health_.up(now);
   }
@@ -322,6 +323,9 @@ void Sender::take_failure(const Failed& failed, RoundResult& result) {
     // Each goes alone next, to find the one that is at fault.
     for (const Round::Part& each : request->parts) admission_.distrust(each.series);
     health_.failed(reply, request->parts.size(), now);
+  } else if (reply.verdict == Verdict::SeriesLimit && part.is_split) {
+    part.window->set_progress(part.profile,
+                              labels_.refused(window, part.profile, part.before, part.after));
   } else if (reply.verdict == Verdict::SeriesLimit) {
     parking_.passed(window);
     admission_.hold(part.series, window.id(), now);

@@ -81,6 +81,7 @@ class Sender {
   Admission admission_;
   Parking parking_;
   Verifier verifier_;
+  LabelSending labels_{destination_};
 
   const SteadyTime started_ = steady_now();
   std::map<history::WindowId, SteadyTime> doubted_at_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "history/part_codec.hpp"
+#include "profile/sample_filter.hpp"
 
 namespace wick::history {
 
@@ -47,7 +48,7 @@ Result<std::string> encode_window(const Window& window) {
   for (const Profile& profile : window.profiles) {
     const uint32_t part = TRY(writer.add_part(profile, stacks_of(profile)));
     entry.profiles.push_back({part, part, 0, profile.start, profile.duration, profile.total()});
-    index.series.push_back({profile.labels, profile.value_type});
+    index.series.push_back({profile.labels, profile.value_type, sample_keys_of(profile)});
   }
   index.gaps = window.gaps;
   for (uint32_t gap = 0; gap < window.gaps.size(); ++gap) entry.gaps.push_back(gap);

@@ -58,7 +58,7 @@ Result<Index> decode_format1_index(std::string_view section, uint64_t first_offs
   for (const format1::Index::Entry& entry : stored.profiles()) {
     if (entry.stacks_size() > end_offset - offset) return damaged("a profile is cut short");
     const auto number = static_cast<uint32_t>(index.series.size());
-    auto& [labels, measured] = index.series.emplace_back(TRY(decode_series(entry)));
+    auto& [labels, measured, spans] = index.series.emplace_back(TRY(decode_series(entry)));
     // Format 1 has only the label to tell.
     measured.counts_goroutines = measured.type == ProfileType::Threads &&
                                  labels.contains("runtime") && labels.at("runtime") == "go";

@@ -1,6 +1,7 @@
 #include "history/index.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/text.hpp"
 #include "format2.pb.h"
@@ -8,6 +9,8 @@
 
 namespace wick::history {
 namespace {
+
+constexpr size_t max_sample_keys = 64;
 
 // Damaged times wrap around, and are then refused.
 int64_t wrapping_sum(int64_t a, int64_t b) {
@@ -108,13 +111,14 @@ Profile Index::heading(const ProfileEntry& entry) const {
 
 Result<std::string> encode_index(const Index& index, SectionPacker& packer) {
   format2::Index stored;
-  for (const auto& [labels, measured] : index.series) {
+  for (const auto& [labels, measured, sample_keys] : index.series) {
     format2::Index::Series& series = *stored.add_series();
     for (const auto& [name, value] : labels) {
       format2::Index::Label& label = *series.add_labels();
       label.set_name(name);
       label.set_value(value);
     }
+    for (const std::string& key : sample_keys) series.add_sample_keys(key);
     series.set_type(std::string(measured.type.text()));
     series.set_unit(measured.unit);
     series.set_period(measured.period);
@@ -147,6 +151,8 @@ Result<Index> decode_index(std::string_view section, uint64_t first_offset, uint
   for (const format2::Index::Series& each : stored.series()) {
     index.series.push_back(TRY(decode_series(each)));
     index.series.back().value_type.counts_goroutines = each.counts_goroutines();
+    for (const std::string& key : each.sample_keys() | std::views::take(max_sample_keys))
+      index.series.back().sample_keys.insert(repair_utf8(key));
   }
   std::vector<uint32_t> known_gaps;
   for (const format2::Index::Gap& each : stored.gaps()) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,6 +16,7 @@ namespace wick::history {
 struct Series {
   Labels labels;
   ValueType value_type;
+  std::set<std::string> sample_keys;  // of the labels that its samples have
 
   std::string_view service() const;
 };

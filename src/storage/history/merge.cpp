@@ -46,6 +46,8 @@ class BlockMerger {
     Index theirs = file.take_windows();
     Index& index = writer_.index();
     const auto series = intern_all(theirs.series, index.series, known_series_);
+    for (size_t at = 0; at < series.size(); ++at)
+      index.series[series[at]].sample_keys.merge(theirs.series[at].sample_keys);
     const auto gaps = intern_all(theirs.gaps, index.gaps, known_gaps_);
     for (WindowEntry& each : theirs.windows) {
       WindowEntry& window = index.windows.emplace_back(std::move(each));

@@ -24,6 +24,7 @@ Part stacks_of(const Profile& profile) {
         {ids[stored.samples.size()], sample.timings, sample.value, sample.context});
     std::ranges::copy(profile.timings(sample), std::back_inserter(stored.timings));
   }
+  stored.spans = profile.spans;
   return part;
 }
 
@@ -49,6 +50,7 @@ Result<Profile> extract(const Index& index, const ProfileEntry& entry, const Par
   }
   Profile profile = std::move(builder).finish();
   const Series& series = index.series[entry.series];
+  profile.spans = stored.spans;
   profile.labels = series.labels;
   profile.value_type = series.value_type;
   profile.start = entry.start;

@@ -20,6 +20,7 @@ struct StoredSample {
 struct StoredProfile {
   std::vector<StoredSample> samples;
   std::vector<SampleTiming> timings;  // one sample's after another's
+  std::vector<SpanIds> spans;
 };
 
 struct StackValue {

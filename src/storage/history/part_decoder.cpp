@@ -147,7 +147,16 @@ Result<> decode_samples(std::string_view section, size_t profiles, Part& part) {
   auto milliseconds = columns.of(stored.milliseconds());
   auto timing_values = columns.of(stored.timing_values());
   part.profiles.resize(profiles);
-  for (auto& [samples, timings] : part.profiles) {
+  auto threads = columns.of(stored.timing_threads());
+  auto span_numbers = columns.of(stored.timing_spans());
+  auto waits = columns.of(stored.timing_waits());
+  auto span_counts = columns.of(stored.span_counts());
+  auto span_bytes = columns.of(stored.spans());
+  const auto next_if_any = [](auto& column) { return column.remaining() > 0 ? column.next() : 0; };
+  for (auto& [samples, timings, spans] : part.profiles) {
+    const auto ids = span_bytes.take(size_t{next_if_any(span_counts)} * sizeof(SpanIds));
+    spans.resize(ids.size() / sizeof(SpanIds));
+    std::ranges::copy(ids, reinterpret_cast<char*>(spans.data()));
     const int64_t unit = units.next();
     Magnitude of_samples;
     Magnitude of_timings;
@@ -163,7 +172,10 @@ Result<> decode_samples(std::string_view section, size_t profiles, Part& part) {
                  label_sets.next_below(part.names.label_sets.size())}};
       uint32_t millisecond = 0;
       for (const uint32_t step : steps) {
-        timings.push_back({millisecond += step, scaled(timing_values.next(), unit, of_timings)});
+        timings.push_back({millisecond += step, next_if_any(threads),
+                           scaled(timing_values.next(), unit, of_timings),
+                           next_if_any(span_numbers), next_if_any(waits)});
+        if (timings.back().span > spans.size()) return damaged("a span is missing");
       }
     }
     if (!columns.ok()) return damaged("the samples are inconsistent");

@@ -99,7 +99,13 @@ Result<std::string> encode_stacks(const Profile& names, const Part& part, Sectio
 
 Result<std::string> encode_samples(const Part& part, SectionPacker& packer) {
   format2::Samples stored;
-  for (const auto& [samples, timings] : part.profiles) {
+  for (const auto& [samples, timings, spans] : part.profiles) {
+    fill(stored.mutable_timing_threads(), timings, &SampleTiming::thread);
+    fill(stored.mutable_timing_spans(), timings, &SampleTiming::span);
+    fill(stored.mutable_timing_waits(), timings, &SampleTiming::waited_ms);
+    stored.add_span_counts(spans.size());
+    stored.mutable_spans()->append(reinterpret_cast<const char*>(spans.data()),
+                                   spans.size() * sizeof(SpanIds));
     const int64_t unit = common_unit(samples, timings);
     const auto in_units = [unit](const auto& each) { return each.value / unit; };
     stored.add_sample_counts(samples.size());
@@ -120,6 +126,10 @@ Result<std::string> encode_samples(const Part& part, SectionPacker& packer) {
       }
       rest = rest.subspan(sample.timings);
     }
+  }
+  for (auto* column : {stored.mutable_timing_threads(), stored.mutable_timing_spans(),
+                       stored.mutable_timing_waits(), stored.mutable_span_counts()}) {
+    if (std::ranges::all_of(*column, std::logical_not())) column->Clear();
   }
   return packer.pack(stored);
 }

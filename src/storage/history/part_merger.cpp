@@ -52,7 +52,7 @@ void PartMerger::add(const Part& part, std::span<const Member> members) {
       sample.stack += first_leaf;
       sample.context = importer.context(sample.context);
     }
-    rows_ += profile.samples.size() + profile.timings.size();
+    rows_ += profile.samples.size() + profile.timings.size() + profile.spans.size();
     profiles_.push_back({member, std::move(profile)});
   }
 }

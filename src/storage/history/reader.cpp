@@ -29,7 +29,7 @@ std::optional<Coverage> covered_by(const std::vector<FileName>& names) {
 class Scan {
  public:
   using Key = uint32_t ProfileEntry::*;
-  using Visit = std::function<Result<>(const HistoryFile&, Entries)>;
+  using Visit = std::function<Result<>(const HistoryFile&, std::vector<ProfileEntry>&)>;
 
   Scan(const Selection& selection, Key key) : selection_(selection), key_(key) {}
 
@@ -97,6 +97,7 @@ class Scan {
     for (const WindowEntry& window : std::span(index.windows).subspan(first_window)) {
       if (!overlaps(window.start, window.duration)) continue;
       ++report_.windows;
+      if (selection_.on_window) selection_.on_window(window);
       for (const uint32_t gap : window.gaps) {
         if (selection_.on_gap) selection_.on_gap(index.gaps[gap], window.start);
       }
@@ -106,7 +107,7 @@ class Scan {
         groups[entry.*key_].push_back(entry);
       }
     }
-    for (const Entries group : groups) {
+    for (std::vector<ProfileEntry>& group : groups) {
       if (group.empty()) continue;
       if (selection_.is_abandoned && selection_.is_abandoned()) {
         return fail(ErrorKind::Unavailable, "the query was stopped");
@@ -123,6 +124,46 @@ class Scan {
   std::string path_;  // of the file that is being read
   bool is_damaged_ = false;
 };
+
+bool is_filtered(const Index& index, Entries entries, const SampleFilter& filter) {
+  return std::ranges::any_of(entries, [&](const ProfileEntry& entry) {
+    return filter.may_drop(index.series[entry.series].labels,
+                           index.series[entry.series].sample_keys);
+  });
+}
+
+// With its samples. `entries` are left with those that have any, and with their totals.
+Result<Part> filtered_part(const HistoryFile& file, const SampleFilter& filter,
+                           std::vector<ProfileEntry>& entries) {
+  Part part = TRY(file.part(entries.front().part, Samples::Read));
+  if (!is_filtered(file.index(), entries, filter)) return part;
+  std::map<uint32_t, std::vector<uint8_t>> kept_sets;  // by series
+  std::vector<SampleTiming> kept;
+  for (ProfileEntry& entry : entries) {
+    std::vector<uint8_t>& is_kept = kept_sets[entry.series];
+    if (is_kept.empty())
+      is_kept = filter.kept_sets(part.names, file.index().series[entry.series].labels);
+    StoredProfile& profile = part.profiles[entry.position];
+    std::span<const SampleTiming> rest = profile.timings;
+    kept.clear();
+    entry.total = 0;
+    for (StoredSample& sample : profile.samples) {
+      const auto timings = std::exchange(rest, rest.subspan(sample.timings)).first(sample.timings);
+      const size_t before = kept.size();
+      sample.value = is_kept[sample.context.labels] == 0
+                         ? 0
+                         : filter.keep(sample.value, timings, profile.spans, entry.start, kept);
+      sample.timings = static_cast<uint32_t>(kept.size() - before);
+      entry.total += sample.value;
+    }
+    profile.timings.swap(kept);
+    std::erase_if(profile.samples, [](const StoredSample& sample) {
+      return sample.value == 0 && sample.timings == 0;
+    });
+  }
+  std::erase_if(entries, [](const ProfileEntry& entry) { return entry.total <= 0; });
+  return part;
+}
 
 // For each series, an entry that lasts from its first window to its last.
 std::map<uint32_t, ProfileEntry> spans_of(Entries entries) {
@@ -192,18 +233,20 @@ struct SummedPart {
   }
 };
 
-Result<SummedPart> sum_part(const HistoryFile& file, Entries entries) {
+Result<SummedPart> sum_part(const HistoryFile& file, const SampleFilter& filter,
+                            std::vector<ProfileEntry>& entries) {
   const uint32_t number = entries.front().part;
   std::map<uint32_t, size_t> selected;  // how many profiles, by series
   for (const ProfileEntry& entry : entries) ++selected[entry.series];
-  if (are_summarised(file.index(), entries, selected)) {
+  if (!is_filtered(file.index(), entries, filter) &&
+      are_summarised(file.index(), entries, selected)) {
     SummedPart sum{TRY(file.part(number, Samples::Skip))};
     for (const Summary& summary : sum.part.summaries) {
       if (selected.erase(summary.series) > 0) sum.add(summary.values);
     }
     if (selected.empty()) return sum;
   }
-  SummedPart sum{TRY(file.part(number, Samples::Read))};
+  SummedPart sum{TRY(filtered_part(file, filter, entries))};
   for (const ProfileEntry& entry : entries) sum.add(sum.part.profiles[entry.position].samples);
   return sum;
 }
@@ -220,14 +263,30 @@ Result<ReadReport> read_index(const Selection& selection,
 Result<ReadReport> read_profiles(const Selection& selection,
                                  const std::function<Result<>(Profile)>& visit) {
   Scan scan(selection, &ProfileEntry::part);
-  return scan.run([&](const HistoryFile& file, Entries entries) {
+  return scan.run([&](const HistoryFile& file, std::vector<ProfileEntry>& entries) {
     const auto each_window = [&](const Part& part) -> Result<> {
       for (const ProfileEntry& entry : entries) {
         TRY(scan.unless_damaged(extract(file.index(), entry, part), visit));
       }
       return {};
     };
-    return scan.unless_damaged(file.part(entries.front().part, Samples::Read), each_window);
+    return scan.unless_damaged(filtered_part(file, selection.filter, entries), each_window);
+  });
+}
+
+Result<ReadReport> read_parts(const Selection& selection,
+                              const std::function<bool(const Series&)>& needs_part,
+                              const VisitPart& visit) {
+  Scan scan(selection, &ProfileEntry::part);
+  return scan.run([&](const HistoryFile& file, std::vector<ProfileEntry>& entries) {
+    const Index& index = file.index();
+    const auto needs = [&](const ProfileEntry& entry) {
+      return needs_part(index.series[entry.series]);
+    };
+    if (!is_filtered(index, entries, selection.filter) && std::ranges::none_of(entries, needs))
+      return visit(index, entries, nullptr);
+    return scan.unless_damaged(filtered_part(file, selection.filter, entries),
+                               [&](const Part& part) { return visit(index, entries, &part); });
   });
 }
 
@@ -235,7 +294,7 @@ Result<ReadReport> read_merged(const Selection& selection,
                                const std::function<int64_t(const ProfileEntry&)>& weight,
                                const std::function<Result<>(Profile)>& visit) {
   Scan scan(selection, &ProfileEntry::part);
-  return scan.run([&](const HistoryFile& file, Entries entries) {
+  return scan.run([&](const HistoryFile& file, std::vector<ProfileEntry>& entries) {
     const auto each_series = [&](const Part& part) -> Result<> {
       for (const auto& [series, span] : spans_of(entries)) {
         const StoredProfile merged = TRY(merge_series(part, entries, series, weight));
@@ -243,7 +302,7 @@ Result<ReadReport> read_merged(const Selection& selection,
       }
       return {};
     };
-    return scan.unless_damaged(file.part(entries.front().part, Samples::Read), each_series);
+    return scan.unless_damaged(filtered_part(file, selection.filter, entries), each_series);
   });
 }
 
@@ -252,15 +311,18 @@ Result<ReadReport> read_sums(const Selection& selection,
   Scan scan(selection, &ProfileEntry::part);
   ReadReport report;
   const auto read_all = [&](const auto& pass_on) -> Result<> {
-    report = TRY(scan.run([&](const HistoryFile& file, Entries entries) {
-      return scan.unless_damaged(sum_part(file, entries), [&](SummedPart sum) -> Result<> {
-        if (!sum.magnitude.fits()) return formats::too_much_data();
-        PartSum next{
-            {}, std::move(sum.part.names), std::move(sum.part.stacks), std::move(sum.values)};
-        for (const auto& [series, span] : spans_of(entries))
-          next.headings.emplace_back(file.index().heading(span)).samples = {{.value = span.total}};
-        return pass_on(std::move(next));
-      });
+    report = TRY(scan.run([&](const HistoryFile& file, std::vector<ProfileEntry>& entries) {
+      return scan.unless_damaged(
+          sum_part(file, selection.filter, entries), [&](SummedPart sum) -> Result<> {
+            if (!sum.magnitude.fits()) return formats::too_much_data();
+            if (entries.empty()) return {};
+            PartSum next{
+                {}, std::move(sum.part.names), std::move(sum.part.stacks), std::move(sum.values)};
+            for (const auto& [series, span] : spans_of(entries))
+              next.headings.emplace_back(file.index().heading(span)).samples = {
+                  {.value = span.total}};
+            return pass_on(std::move(next));
+          });
     }));
     return {};
   };

@@ -11,6 +11,7 @@
 #include "base/result.hpp"
 #include "base/time.hpp"
 #include "history/part.hpp"
+#include "profile/sample_filter.hpp"
 
 namespace wick::history {
 
@@ -31,6 +32,8 @@ struct Selection {
   // If set, sees each gap of those windows, with its window's start.
   std::function<void(const Gap&, WallTime)> on_gap;
   Abandoned is_abandoned;
+  SampleFilter filter;  // not for read_index
+  std::function<void(const WindowEntry&)> on_window;
 };
 
 struct ReadReport {
@@ -59,6 +62,12 @@ struct PartSum {
 // Each window's own profile, with its samples' labels and timings.
 [[nodiscard]] Result<ReadReport> read_profiles(const Selection& selection,
                                                const std::function<Result<>(Profile)>& visit);
+
+// For sums. A part is read only if the filter or `needs_part` asks for it, and is otherwise null.
+using VisitPart = std::function<Result<>(const Index&, std::span<const ProfileEntry>, const Part*)>;
+[[nodiscard]] Result<ReadReport> read_parts(const Selection& selection,
+                                            const std::function<bool(const Series&)>& needs_part,
+                                            const VisitPart& visit);
 
 // One profile for each series of a part, which lasts from its first window to its last and has no
 // timings. Each window's values are multiplied by its `weight`.

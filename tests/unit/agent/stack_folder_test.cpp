@@ -27,7 +27,7 @@ TEST_CASE("stacks that get the same frames are one sample, with all their timing
   CHECK(sample.value == 70);
   CHECK(sample.context.status == WalkStatus::NoUnwindInfo);
   CHECK(std::ranges::equal(profile.timings(sample),
-                           std::vector<SampleTiming>{{20, 10}, {700, 10}, {999, 10}}));
+                           std::vector<SampleTiming>{{20, 0, 10}, {700, 0, 10}, {999, 0, 10}}));
   std::vector<FrameKind> kinds;
   for (const FrameId id : profile.stack(sample)) kinds.push_back(profile.frames[id].kind);
   CHECK(kinds == std::vector{FrameKind::Process, FrameKind::Marker, FrameKind::Native});

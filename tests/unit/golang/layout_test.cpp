@@ -3,6 +3,7 @@
 #include <random>
 #include <sstream>
 
+#include "elf/go_build.hpp"
 #include "golang/loads.hpp"
 #include "subject.hpp"
 #include "support/catch.hpp"
@@ -49,12 +50,12 @@ TEST_CASE("so they are with other toolchains", "[.toolchains]") {
 }
 
 TEST_CASE("a release is read from any spelling of the version") {
-  CHECK(golang::parse_release("go1.26.8") == 26);
-  CHECK(golang::parse_release("go1.18") == 18);
-  CHECK(golang::parse_release("go1.27rc1 X:boringcrypto") == 27);
-  CHECK(golang::parse_release("devel go1.28-0123abc Tue Jan 1") == 28);
+  CHECK(elf::parse_go_release("go1.26.8") == 26);
+  CHECK(elf::parse_go_release("go1.18") == 18);
+  CHECK(elf::parse_go_release("go1.27rc1 X:boringcrypto") == 27);
+  CHECK(elf::parse_go_release("devel go1.28-0123abc Tue Jan 1") == 28);
   for (const char* text : {"", "unknown", "go1.", "go1.-3", "go2.0", "go1.99999999999999999999"}) {
-    CHECK(!golang::parse_release(text));
+    CHECK(!elf::parse_go_release(text));
   }
 }
 

@@ -45,7 +45,11 @@ inline Window varied_window(WallTime start, uint32_t seed, int samples = 20) {
                                "/bin/app", function > 4 ? "ab12" : "",
                                static_cast<FrameKind>(function), function == 0, below(2) == 0});
       }
-      const SampleTiming timing{below(15'000), int64_t{10} * (1 + below(3))};
+      const SampleTiming timing{
+          below(15'000), below(3), int64_t{10} * (1 + below(3)),
+          below(2) == 0 ? 0
+                        : builder.span({.trace = {1}, .span = {static_cast<uint8_t>(below(9))}}),
+          below(2)};
       const Labels labels = below(3) == 0 ? Labels{{"thread", std::to_string(below(4))}} : Labels();
       builder.add(stack, timing.value,
                   {static_cast<WalkStatus>(below(4)), builder.label_set(labels)},
@@ -93,8 +97,9 @@ inline std::string spelled_out_in_full(const Profile& profile) {
     for (const auto [key, value] : profile.label_sets[sample.context.labels]) {
       text += fmt::format(" {}={}", profile.strings[key], profile.strings[value]);
     }
-    for (const auto [millisecond, value] : profile.timings(sample)) {
-      text += fmt::format(" {}@{}ms", value, millisecond);
+    for (const auto [millisecond, thread, value, span, waited] : profile.timings(sample)) {
+      text += fmt::format(" {}@{}ms/{}/{}/{}", value, millisecond, thread, waited,
+                          span != 0 ? profile.spans[span - 1].label("span_id") : "");
     }
   }
   return text;

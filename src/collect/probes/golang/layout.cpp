@@ -3,7 +3,6 @@
 #include <elf.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 
 #include "elf/go_build.hpp"
@@ -126,19 +125,9 @@ bool Layout::is_sound() const {
          std::max({g.saved_link, g.syscall_sp, g.status, g.creator}) < g.start;
 }
 
-std::optional<int> parse_release(std::string_view version) {
-  constexpr std::string_view major = "go1.";
-  const size_t at = version.find(major);
-  if (at == std::string_view::npos) return std::nullopt;
-  version.remove_prefix(at + major.size());
-  uint8_t release = 0;
-  const auto parsed = std::from_chars(version.data(), version.data() + version.size(), release);
-  return parsed.ec == std::errc() ? std::optional<int>(release) : std::nullopt;
-}
-
 Result<Layout> find_layout(const elf::ElfFile& file, const elf::GoTable& table) {
   const auto info = elf::find_go_build(file);
-  const auto release = info ? parse_release(info->version) : std::nullopt;
+  const auto release = info ? elf::parse_go_release(info->version) : std::nullopt;
   if (table.format() == elf::GoFormat::Go116 || (release && *release < oldest_release)) {
     return fail(ErrorKind::Invalid, "it was built with a Go older than 1.{}; use a newer one",
                 oldest_release);

@@ -47,9 +47,6 @@ struct Layout {
   bool is_sound() const;
 };
 
-// From "go1.26.3", "go1.27rc1" or "devel go1.28-0123abc".
-std::optional<int> parse_release(std::string_view version);
-
 // The error is a reason to show to the user.
 [[nodiscard]] Result<Layout> find_layout(const elf::ElfFile& file, const elf::GoTable& table);
 

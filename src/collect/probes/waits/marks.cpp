@@ -4,10 +4,12 @@
 
 namespace wick::waits {
 
-bool Marks::add(std::vector<FrameId>& stack, ProfileType type, bool is_queued, FrameKind runtime) {
+bool Marks::add(std::vector<FrameId>& stack, ProfileType type, sampler::Holder held_by,
+                FrameKind runtime) {
   // A thread that has been woken has work, wherever it slept.
-  if (is_queued) {
-    stack.push_back(builder_.frame(queued_marker));
+  if (held_by != sampler::Holder::None) {
+    stack.push_back(
+        builder_.frame(held_by == sampler::Holder::Quota ? throttled_marker : queued_marker));
     return true;
   }
   if (!idle_.is_idle(std::span(stack).subspan(1), runtime)) return true;

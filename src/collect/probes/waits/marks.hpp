@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "profile/builder.hpp"
+#include "sampler/sink.hpp"
 #include "waits/idle.hpp"
 
 namespace wick::waits {
@@ -14,7 +15,8 @@ class Marks {
   explicit Marks(ProfileBuilder& builder) : builder_(builder), idle_(builder.profile()) {}
 
   // Adds the leaf that says what kind of wait it was, if any. False if the type leaves it out.
-  bool add(std::vector<FrameId>& stack, ProfileType type, bool is_queued, FrameKind runtime);
+  bool add(std::vector<FrameId>& stack, ProfileType type, sampler::Holder held_by,
+           FrameKind runtime);
 
   // For a CPU sample that fell inside a probe. That time is Wick's cost, and no code of the host's.
   void fold_probe(std::vector<FrameId>& stack);

@@ -99,6 +99,8 @@ class WaitProbe : public sampler::Probe {
     }
     const double weight = static_cast<double>(wait.weight) / WICK_WAIT_WEIGHT_ONE;
     const bool is_in_futex = (wait.flags & WICK_WAIT_IN_FUTEX) != 0;
+    whole.tid = record.tid;
+    whole.waited_before = claimed(record.tid);
     whole.weight = weight_of(record.tid, wait.time, weight);
     report(whole, wait.time, weight, is_in_futex, sink);
     if (!is_in_futex || wait.time.blocked_ns == 0 || is_go(sample.process)) return;
@@ -112,6 +114,11 @@ class WaitProbe : public sampler::Probe {
  private:
   bool is_go(const wick_process_key& process) { return go_.find(process) != nullptr; }
 
+  Duration claimed(uint32_t tid) {
+    const uint64_t* before = claimed_ns_.find(tid);
+    return Duration(before != nullptr ? *before : 0);
+  }
+
   // A wait is one sample, in however many parts it was counted.
   int64_t weight_of(uint32_t tid, const wick_wait_time& last_part, double repeats) {
     uint64_t* claimed = claimed_ns_.find(tid);
@@ -122,9 +129,8 @@ class WaitProbe : public sampler::Probe {
   }
 
   void note_claim(const wick_thread_record& thread) {
-    const uint64_t* before = claimed_ns_.find(thread.ids.tid);
     const uint64_t length = thread.waited.blocked_ns + thread.waited.queued_ns;
-    claimed_ns_.insert(thread.ids.tid, (before != nullptr ? *before : 0) + length);
+    claimed_ns_.insert(thread.ids.tid, claimed(thread.ids.tid).count() + length);
   }
 
   void look_until_sure(Turn& turn, bool counts_threads, int looks = 1) {
@@ -137,7 +143,10 @@ class WaitProbe : public sampler::Probe {
     const auto visit = [this, counts_threads, &sink = turn.sink()](const Sleepers::Sighting& seen) {
       const wick_thread_record& thread = seen.thread;
       if (seen.stack && thread.is_walked != 0) {
-        report(seen.stack->sample(), thread.waited, 1, thread.is_in_futex != 0, sink);
+        RawSample sample = seen.stack->sample();
+        sample.tid = thread.ids.tid;
+        sample.waited_before = claimed(sample.tid);
+        report(sample, thread.waited, 1, thread.is_in_futex != 0, sink);
         note_claim(thread);
       }
       if (!is_go(thread.process)) {
@@ -172,8 +181,11 @@ class WaitProbe : public sampler::Probe {
     if (is_in_futex && !is_go(sample.process)) sink.on_sample(sample);
     sample.type = ProfileType::OffCpu;
     sink.on_sample(sample);
-    sample.value = scaled(time.queued_ns);
-    sample.is_queued = true;
+    sample.value = scaled(time.queued_ns - time.throttled_ns);
+    sample.held_by = sampler::Holder::BusyCpu;
+    sink.on_sample(sample);
+    sample.value = scaled(time.throttled_ns);
+    sample.held_by = sampler::Holder::Quota;
     sink.on_sample(sample);
   }
 

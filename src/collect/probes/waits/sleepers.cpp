@@ -1,5 +1,7 @@
 #include "waits/sleepers.hpp"
 
+#include "runtime/context/reading.hpp"
+
 namespace wick::waits {
 
 void Sleepers::look(sampler::Turn& turn, bool claims_waits, Wanted wanted, Visit visit,
@@ -51,7 +53,9 @@ std::shared_ptr<sampler::HeldStack> Sleepers::walk(const wick_thread_record& thr
       .process = thread.process,
       .process_name = {thread.name, strnlen(thread.name, sizeof thread.name)},
       .status = static_cast<wick_walk_status>(start.status),
-      .kernel = {reinterpret_cast<const uint64_t*>(start.kernel), start.kernel_frames}};
+      .kernel = {reinterpret_cast<const uint64_t*>(start.kernel), start.kernel_frames},
+      .tid = thread.ids.tid};
+  const wick_context_layout* layout = stores.contexts.layout_of(thread.process);
   std::vector<uint64_t> frames;
   wick::walk::Chain chain;
   const SteadyTime deadline = steady_now() + sandbox::Sandbox::longest_silence;
@@ -59,7 +63,7 @@ std::shared_ptr<sampler::HeldStack> Sleepers::walk(const wick_thread_record& thr
   for (bool walks = sample.status == WICK_WALK_MORE; walks;) {
     frames.clear();
     chain = {};
-    sample.status = walker_->walk(start, frames, chain);
+    sample.status = walker_->walk(start, frames, chain, layout != nullptr ? layout->kind : 0);
     const sampler::Ticket awaited = stores.files.awaited();
     do {
       stores.jobs.pump();
@@ -67,8 +71,19 @@ std::shared_ptr<sampler::HeldStack> Sleepers::walk(const wick_thread_record& thr
     walks = walker_->is_waiting() && !stores.files.is_pending(awaited) && steady_now() < deadline;
   }
   sample.user = frames;
-  if (auto* hosted = stores.runtimes.find(thread.process)) {
+  auto* hosted = stores.runtimes.find(thread.process);
+  if (hosted != nullptr)
     stores.namer.name(*hosted, {sample.user, chain.words, chain.status}, sample, frames, sink);
+  if (host_.options().sample_labels) {
+    runtime::Instance* instance = hosted != nullptr ? hosted->instance.get() : nullptr;
+    stores.contexts.look_at(sample, chain.thread, instance);
+    layout = stores.contexts.layout_of(thread.process);
+    std::vector<uint64_t> notes;
+    if (layout != nullptr)
+      notes = runtime::context::take_notes(walker_->memory(), *layout, chain.thread);
+    const std::string_view name(thread.thread_name,
+                                strnlen(thread.thread_name, sizeof thread.thread_name));
+    sample.context = stores.contexts.context_of(sample, {name, chain.thread, notes}, instance);
   }
   return stores.held.hold(sample);
 }

@@ -17,15 +17,6 @@
 #define WICK_HOTSPOT_ENTRY_PARENT 8
 #define WICK_HOTSPOT_ENTRY_CONTINUATION 16
 
-// ZGC keeps its colours in the low 16 bits of a pointer on the heap. On x86-64 the address starts
-// just above the one bit of 12 to 15 that is set.
-WICK_INLINE __u64 wick_hotspot_uncoloured(__u64 pointer) {
-  if (pointer >> 16 == 0) return 0;
-  if (pointer >> 48 == 0) return pointer;
-  if (WICK_ARM64 || (pointer & 0x7000) == 0) return pointer >> 16;
-  return pointer >> (pointer & 0x1000 ? 13 : pointer & 0x2000 ? 14 : 15);
-}
-
 WICK_INLINE __u64 wick_hotspot_object(struct wick_env* env, const struct wick_hotspot_chunks* heap,
                                       __u64 field) {
   if (heap->oop_bytes == 8) return wick_hotspot_uncoloured(wick_hotspot_field(env, field, 8));

@@ -1,8 +1,6 @@
 #include "runtime/hotspot/continuations.hpp"
 
-#include <bit>
-
-#include "runtime/hotspot/compressed.hpp"
+#include "runtime/hotspot/classes.hpp"
 #include "runtime/hotspot/methods.hpp"
 
 namespace wick::runtime::hotspot {
@@ -10,33 +8,6 @@ namespace {
 
 // The JVM loads these first, in the order of one array.
 constexpr uint64_t max_well_known_classes = 160;
-constexpr size_t max_field_stream_bytes = 4096;
-
-// fieldInfo.hpp: each of these flags adds a number to a field's record.
-constexpr uint32_t optional_parts = 0b10101;
-
-using FieldOffsets = std::map<std::string, uint8_t>;
-
-FieldOffsets fields_of(Lookup& at, const Memory& memory, const Vm& vm, uint64_t klass) {
-  const uint64_t array = at.read(klass, "InstanceKlass::_fieldinfo_stream");
-  const uint64_t entries = at.read(klass, "InstanceKlass::_constants") + vm.fields.pool_bytes;
-  const std::string bytes =
-      memory.read_bytes(array + 4, memory.read<uint32_t>(array).value_or(0), max_field_stream_bytes)
-          .value_or("");
-  ByteReader stream(bytes);
-  const auto next = [&] { return read_number(stream, true); };
-  const uint32_t declared = next();
-  next();  // how many the JVM has added
-  FieldOffsets offsets;
-  for (uint32_t i = 0; i < declared && stream.ok(); ++i) {
-    const uint64_t name = memory.read<uint64_t>(entries + next() * sizeof(uint64_t)).value_or(0);
-    next();  // signature
-    offsets[symbol_text(memory, vm, name)] = static_cast<uint8_t>(next());
-    next();  // access
-    for (int left = std::popcount(next() & optional_parts); left > 0; --left) next();
-  }
-  return offsets;
-}
 
 }  // namespace
 
@@ -53,13 +24,18 @@ std::optional<wick_hotspot_chunks> find_chunks(Lookup at, const Memory& memory, 
     if (name == "jdk/internal/vm/Continuation") continuation = klass;
     if (name == "jdk/internal/vm/StackChunk") chunk = klass;
   }
-  FieldOffsets outer = fields_of(at, memory, vm, continuation);
-  FieldOffsets inner = fields_of(at, memory, vm, chunk);
+  const auto offsets_in = [&](uint64_t klass) {
+    std::map<std::string, uint8_t> offsets;
+    for (const auto& [name, field] : Classes(memory, vm).fields_of(klass))
+      offsets[name] = static_cast<uint8_t>(field.offset);
+    return offsets;
+  };
+  auto outer = offsets_in(continuation);
+  auto inner = offsets_in(chunk);
   const bool has_bottom = inner.contains("bottom");
   wick_hotspot_chunks found{
-      .oop_base = at.read_static("CompressedOops::_base", "CompressedOops::_narrow_oop._base"),
-      .oop_shift =
-          at.read_static<uint8_t>("CompressedOops::_shift", "CompressedOops::_narrow_oop._shift"),
+      .oop_base = vm.objects.layout.oop_base,
+      .oop_shift = vm.objects.layout.oop_shift,
       .tail = outer["tail"],
       .parent = inner["parent"],
       .sp = inner["sp"],

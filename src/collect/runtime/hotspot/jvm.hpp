@@ -4,6 +4,7 @@
 
 #include "base/flat_cache.hpp"
 #include "base/time.hpp"
+#include "runtime/hotspot/java_threads.hpp"
 #include "runtime/hotspot/nmethod.hpp"
 #include "runtime/hotspot/unloading.hpp"
 #include "runtime/runtime.hpp"
@@ -18,6 +19,10 @@ class Jvm final : public Instance {
   void name(const Stack& stack, NamePool& names, std::vector<uint64_t>& frames,
             wick_walk_status& status) override;
   void forget_names() override;
+  SpanSearch find_spans(const wick_thread& thread) override { return threads_.find_spans(thread); }
+  std::string thread_name(const Thread& thread) override {
+    return thread.has_whole_name ? "" : threads_.name(thread.handles);
+  }
 
  private:
   // As the walker emits it. The guard in the payload keeps reused memory apart.
@@ -45,6 +50,7 @@ class Jvm final : public Instance {
   const Process& process_;
   Vm vm_;
   Unloading unloading_;
+  JavaThreads threads_{process_.memory, vm_};
   wick_runtime layout_;
   SteadyTime attached_at_ = steady_now();
   FlatCache<CodeKey, Words> sites_{cached_sites};

@@ -99,6 +99,15 @@ WICK_INLINE __u64 wick_hotspot_method_guard(__u64 class_name, __u16 hash, __u16 
   return ((class_name ^ (__u64)name_index << 48) * 0x9e3779b97f4a7c15ULL) >> 40 << 16 | hash;
 }
 
+// ZGC keeps its colours in the low 16 bits of a pointer on the heap. On x86-64 the address starts
+// just above the one bit of 12 to 15 that is set.
+WICK_INLINE __u64 wick_hotspot_uncoloured(__u64 pointer) {
+  if (pointer >> 16 == 0) return 0;
+  if (pointer >> 48 == 0) return pointer;
+  if (WICK_ARM64 || (pointer & 0x7000) == 0) return pointer >> 16;
+  return pointer >> (pointer & 0x1000 ? 13 : pointer & 0x2000 ? 14 : 15);
+}
+
 WICK_INLINE int wick_hotspot_holds(const struct wick_hotspot_range* range, __u64 address) {
   return address - range->begin < range->end - range->begin;
 }

@@ -1,6 +1,7 @@
 #include "runtime/hotspot/vm.hpp"
 
 #include "base/text.hpp"
+#include "runtime/hotspot/classes.hpp"
 #include "runtime/hotspot/continuations.hpp"
 #include "runtime/hotspot/machine_code.hpp"
 
@@ -146,18 +147,23 @@ bool find_interpreter(Lookup& at, const Memory& memory, wick_hotspot_layout& lay
   return false;
 }
 
-// C2 records a counted loop if it has a safepoint, as under G1, ZGC and Shenandoah from JDK 10 on.
-bool records_loops(Lookup at, const Memory& memory, int jdk) {
+// Those of the wanted ones that it has.
+std::map<std::string, bool, std::less<>> read_flags(Lookup at, const Memory& memory) {
+  constexpr auto wanted = std::to_array<std::string_view>(
+      {"DebugNonSafepoints", "UseCountedLoopSafepoints", "UseCompressedOops",
+       "UseCompressedClassPointers", "UseCompactObjectHeaders"});
+  const Memory::Batch batch(memory);
   const uint64_t flags = at.read_static("JVMFlag::flags", "Flag::flags");
   const uint64_t count = at.read_static("JVMFlag::numFlags", "Flag::numFlags");
   const uint64_t stride = at("JVMFlag", "Flag");
+  std::map<std::string, bool, std::less<>> found;
   for (uint64_t i = 0; i < std::min(count, max_flags); ++i) {
     const uint64_t flag = flags + i * stride;
     const auto name = read_c_string(memory, at.read(flag, "JVMFlag::_name", "Flag::_name"));
-    if (name != "DebugNonSafepoints" && (jdk < 10 || name != "UseCountedLoopSafepoints")) continue;
-    if (memory.read<uint8_t>(at.read(flag, "JVMFlag::_addr", "Flag::_addr")) == 1) return true;
+    if (name && std::ranges::count(wanted, *name) != 0)
+      found[*name] = memory.read<uint8_t>(at.read(flag, "JVMFlag::_addr", "Flag::_addr")) == 1;
   }
-  return false;
+  return found;
 }
 
 Failure unreadable(std::string_view release, std::string_view reason) {
@@ -197,7 +203,15 @@ Result<Vm> read_vm(const Memory& memory, const TableSymbols& symbols, uint64_t b
                         find_heaps(at, memory, vm.layout) && vm.layout.call_stub_return != 0;
   if (!at.missing().empty()) return unreadable(*release, "does not describe " + at.missing());
   if (!is_ready) return starting;
-  vm.records_loops = records_loops(Lookup(tables, memory), memory, jdk);
+  auto flags = read_flags(Lookup(tables, memory), memory);
+  // C2 records a counted loop if it has a safepoint, as under G1, ZGC and Shenandoah from JDK 10
+  // on.
+  vm.records_loops =
+      flags["DebugNonSafepoints"] || (jdk >= 10 && flags["UseCountedLoopSafepoints"]);
+  flags.try_emplace("UseCompressedClassPointers", true);
+  vm.objects = find_object_fields(Lookup(tables, memory), jdk,
+                                  {flags["UseCompressedOops"], flags["UseCompressedClassPointers"],
+                                   flags["UseCompactObjectHeaders"]});
   if (jdk >= 21) {
     const auto chunks = find_chunks(Lookup(tables, memory), memory, vm);
     if (!chunks) return starting;

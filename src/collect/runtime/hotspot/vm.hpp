@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/hotspot/layout.h"
+#include "runtime/hotspot/spans_layout.h"
 #include "runtime/hotspot/vm_structs.hpp"
 
 namespace wick::runtime::hotspot {
@@ -44,9 +45,26 @@ struct Fields {
   NmethodFormat nmethod_format = NmethodFormat::Inline;
 };
 
+// Offsets in a Klass, and the layout of objects as far as VMStructs gives it.
+struct ObjectFields {
+  wick_hotspot_objects layout{};
+  uint64_t class_base = 0;
+  uint8_t class_bits = 0;  // by which a narrow class pointer is shifted
+  uint16_t super = 0;
+  uint16_t subclass = 0;
+  uint16_t sibling = 0;
+  uint16_t mirror = 0;
+  uint16_t constants = 0;
+  uint16_t fields = 0;
+  uint16_t field_count = 0;  // until JDK 20; from 21 they are a stream
+  bool mirror_is_handle = false;
+  bool is_known = false;
+};
+
 struct Vm {
   wick_hotspot_layout layout{};
   Fields fields;
+  ObjectFields objects;
   // The variables of StubRoutines, by name. Each comes to hold a stub's entry.
   std::vector<std::pair<std::string, uint64_t>> stub_variables;
   // The variables that hold the bounds of the performance data.

@@ -38,7 +38,8 @@ struct wick_python_layout {
 };
 
 // A WICK_CHAIN_FRAME has a code object's address, then check << WICK_PYTHON_INSTRUCTION_BITS |
-// bytecode offset, then up to 3.10 the frame's globals.
+// bytecode offset, then up to 3.10 the frame's globals. In a process that is ending, the texts of
+// its name and its file take the place of those.
 #define WICK_PYTHON_INSTRUCTION_BITS 24
 #define WICK_PYTHON_INSTRUCTION_MASK ((1ULL << WICK_PYTHON_INSTRUCTION_BITS) - 1)
 

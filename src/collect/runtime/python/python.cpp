@@ -3,6 +3,8 @@
 #include "runtime/interleave.hpp"
 #include "runtime/python/code_names.hpp"
 #include "runtime/python/live_check.hpp"
+#include "runtime/python/modules.hpp"
+#include "runtime/text_frames.hpp"
 #include "sandbox/wire.hpp"
 
 namespace wick::runtime::python {
@@ -10,9 +12,12 @@ namespace {
 
 class Interpreter : public Instance {
  public:
-  Interpreter(const Build& build, const Process& process, CodeNames& code_names)
+  Interpreter(const Build& build, const Process& process, CodeNames& code_names,
+              uint64_t& modules_offset)
       : layout_(make_layout(WICK_RUNTIME_PYTHON, process.base, build.layout)),
+        texts_(process.texts),
         objects_(build, process.memory),
+        modules_(objects_, process.base, modules_offset),
         code_names_(code_names) {}
 
   const wick_runtime& layout() const override { return layout_; }
@@ -22,9 +27,10 @@ class Interpreter : public Instance {
     if (unnamed_ == 0) unnamed_ = names.intern(unnamed_code(FrameKind::Python));
     const auto name_frame = [&](const ChainFrame& frame, std::vector<uint64_t>& into) {
       if (frame.more.empty()) return;
-      const CodeFrame code{frame.value, frame.more[0], frame.more.size() > 1 ? frame.more[1] : 0};
-      const uint64_t word = code_names_.name(code, objects_, methods_, names).value_or(unnamed_);
-      if (word != CodeNames::hidden) into.push_back(word);
+      const CodeFrame code{frame.value, frame.more[0], frame.more.size() == 2 ? frame.more[1] : 0};
+      auto word = code_names_.name(code, objects_, methods_, names);
+      if (!word && frame.more.size() == 3) word = from_texts(frame.more[1], frame.more[2], names);
+      if (word != CodeNames::hidden) into.push_back(word.value_or(unnamed_));
     };
     const bool has_anchors = objects_.build().layout.anchor != WICK_PYTHON_BY_COUNT;
     const Placement placement = has_anchors ? Placement::ByAddress : Placement::OnePerCall;
@@ -36,10 +42,27 @@ class Interpreter : public Instance {
     code_names_.forget_words();
   }
 
+  SpanSearch find_spans(const wick_thread& /*thread*/) override { return modules_.find_spans(); }
+  // The main thread is better known by its program's name.
+  std::string thread_name(const Thread& thread) override {
+    return thread.is_main ? "" : modules_.thread_name(thread.handles.pthread);
+  }
+
  private:
+  std::optional<uint64_t> from_texts(uint64_t name_word, uint64_t file_word,
+                                     NamePool& names) const {
+    const std::string* name = texts_ != nullptr ? texts_->find(name_word) : nullptr;
+    const std::string* file = texts_ != nullptr ? texts_->find(file_word) : nullptr;
+    if (name == nullptr || file == nullptr) return std::nullopt;
+    return names.intern(
+        {.name = name_in_file(*name, *file), .file = *file, .kind = FrameKind::Python});
+  }
+
   wick_runtime layout_;
+  const Texts* texts_;
   Objects objects_;
   Methods methods_{objects_};
+  Modules modules_;
   CodeNames& code_names_;
   uint64_t unnamed_ = 0;
 };
@@ -64,13 +87,14 @@ class PythonImage : public Image {
       TRY(check_layout(objects, process.base));
       is_trusted_ = true;
     }
-    return std::make_unique<Interpreter>(*build_, process, code_names_);
+    return std::make_unique<Interpreter>(*build_, process, code_names_, modules_offset_);
   }
 
  private:
   Result<Build> build_;
   bool is_trusted_;
   CodeNames code_names_;
+  uint64_t modules_offset_ = 0;
 };
 
 }  // namespace

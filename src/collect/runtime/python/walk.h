@@ -69,8 +69,9 @@ WICK_INLINE __u64 wick_python_guess_thread(struct wick_env* env, const struct wi
 
 // Nonzero if the thread state has frames. A state that waits for a new thread has none, and bears
 // the id of the thread that made it.
-WICK_INLINE int wick_python_enter_thread(struct wick_env* env, __u64* state,
+WICK_INLINE int wick_python_enter_thread(struct wick_env* env, struct wick_walk* walk,
                                          const struct wick_python_layout* layout, __u64 thread) {
+  __u64* state = walk->runtime_state;
   __u64 frame = wick_read_pointer(env, thread + layout->thread_frame);
   if (layout->has_cframe) {
     state[WICK_PYTHON_CFRAME] = frame;
@@ -78,6 +79,7 @@ WICK_INLINE int wick_python_enter_thread(struct wick_env* env, __u64* state,
   }
   if (frame == 0) return 0;
   state[WICK_PYTHON_NEXT_FRAME] = frame;
+  if (walk->runtime_thread == 0) walk->runtime_thread = thread;
   wick_emit(env, wick_chain_head(0, WICK_CHAIN_THREAD, 0));
   return 1;
 }
@@ -93,7 +95,7 @@ WICK_INLINE int wick_python_begin(struct wick_env* env, struct wick_walk* walk,
 
   state[WICK_PYTHON_INTERPRETER] |= WICK_PYTHON_ONE_INTERPRETER;
   const __u64 thread = wick_python_guess_thread(env, walk, layout, interpreter);
-  if (thread != 0 && wick_python_enter_thread(env, state, layout, thread)) {
+  if (thread != 0 && wick_python_enter_thread(env, walk, layout, thread)) {
     state[WICK_PYTHON_INTERPRETER] = WICK_PYTHON_BEGUN;
   }
   return WICK_WALK_MORE;
@@ -115,7 +117,7 @@ WICK_INLINE int wick_python_search(struct wick_env* env, struct wick_walk* walk,
   }
   state[WICK_PYTHON_NEXT_THREAD] = wick_read_pointer(env, thread + layout->thread_next);
   if (wick_is_own_pthread(walk, wick_read_pointer(env, thread + layout->thread_id)) &&
-      wick_python_enter_thread(env, state, layout, thread) &&
+      wick_python_enter_thread(env, walk, layout, thread) &&
       (flags & WICK_PYTHON_ONE_INTERPRETER)) {
     state[WICK_PYTHON_NEXT_THREAD] = 0;
   }
@@ -152,6 +154,15 @@ WICK_INLINE __u64 wick_python_check_at(struct wick_env* env,
   return check;
 }
 
+// Of the string in that field, if it is ASCII.
+WICK_INLINE void wick_python_emit_text(struct wick_env* env,
+                                       const struct wick_python_layout* layout, __u64 field) {
+  const __u64 text = wick_read_pointer(env, field);
+  const __u64 state = wick_read_pointer(env, text + layout->text_length + 16);
+  const __u64 is_ascii = state >> (layout->frame_bytecode_copy != 0 ? 12 : 6) & 1;
+  wick_emit(env, is_ascii ? wick_text(env, text + layout->text_ascii) : 0);
+}
+
 WICK_INLINE void wick_python_emit_frame(struct wick_env* env,
                                         const struct wick_python_layout* layout, __u64 frame) {
   // 3.14 tags its references.
@@ -163,9 +174,15 @@ WICK_INLINE void wick_python_emit_frame(struct wick_env* env,
   // Last, because the kernel reads neighbouring fields from one copy.
   const __u64 check = wick_python_check_at(env, layout, code);
 
-  wick_emit(env, wick_chain_head(with_globals ? 2 : 1, WICK_CHAIN_FRAME, code));
+  const int is_ending = wick_is_ending();
+  wick_emit(env, wick_chain_head(is_ending ? 3 : with_globals ? 2 : 1, WICK_CHAIN_FRAME, code));
   wick_emit(env, check << WICK_PYTHON_INSTRUCTION_BITS | instruction);
-  if (with_globals) wick_emit(env, globals);
+  if (is_ending) {
+    wick_python_emit_text(env, layout, code + layout->code_filename + (with_globals ? 8 : 16));
+    wick_python_emit_text(env, layout, code + layout->code_filename);
+  } else if (with_globals) {
+    wick_emit(env, globals);
+  }
   if (check != 0) wick_mention(env, check);
 }
 

@@ -26,18 +26,6 @@ constexpr uint32_t uncached_bit = 16;
 constexpr uint32_t shape_mask = 7;
 enum Shape { Sequential = 0, Cons = 1, External = 2, Sliced = 3, Thin = 5 };
 
-std::string to_utf8(std::u16string_view units) {
-  std::string text;
-  for (size_t i = 0; i < units.size(); ++i) {
-    char32_t code = units[i];
-    if (code >> 10 == 0x36 && i + 1 < units.size() && units[i + 1] >> 10 == 0x37) {
-      code = 0x10000 + ((code & 0x3ff) << 10 | (units[++i] & 0x3ff));
-    }
-    append_utf8(text, code);
-  }
-  return text;
-}
-
 }  // namespace
 
 std::optional<uint32_t> Heap::type_of(Value object) const {
@@ -140,7 +128,7 @@ bool Heap::read_text(Value string, uint32_t limit, const TextSink& sink, uint32_
 std::optional<std::string> Heap::substring(Value string, uint32_t from, uint32_t count) const {
   std::u16string units;
   if (!read_text(string, count, [&](auto more) { units += more; }, from)) return std::nullopt;
-  return to_utf8(units);
+  return from_utf16(units);
 }
 
 std::optional<std::string> Heap::text(Value object, uint64_t offset) const {

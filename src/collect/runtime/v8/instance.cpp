@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include "runtime/context/reading.hpp"
+#include "runtime/v8/isolate.hpp"
+
 namespace wick::runtime::v8 {
 namespace {
 
@@ -99,6 +102,7 @@ void NodeInstance::name_function(std::span<const uint64_t> words, NamePool& name
   const Frame frame(words);
   Function* function = functions_.find(frame.shared, frame.check);
   if (function == nullptr) return frames.push_back(names.intern(unnamed));
+  runs_sdk_ |= function->label.script->file().find("/@opentelemetry/") != std::string::npos;
   const Code* code = frame.has_pc ? code_of(frame, *function) : nullptr;
   const bool is_compiled = code != nullptr && !code->is_interpreter;
   if (!frame.is_confirmed && !is_compiled && !is_interpreting(frame, code)) {
@@ -124,6 +128,23 @@ uint64_t NodeInstance::name_other(uint64_t address, Value instance, NamePool& na
       code_.is_regexp(address))
     return names.intern(regexp);
   return wick_frame(WICK_FRAME_ANONYMOUS, address);
+}
+
+SpanSearch NodeInstance::find_spans(const wick_thread& thread) {
+  const Metadata& v8 = heap_.metadata();
+  wick_v8_spans spans = v8.spans;
+  SpanSearch search;
+  if (runs_sdk_ && (spans.frame == 0 || !v8.keeps_context_frames())) {
+    search.problem = fmt::format(
+        "with V8 {}.{}, OpenTelemetry's JavaScript SDK keeps its spans where Wick cannot reach; "
+        "Node.js 24 to 26 can be read",
+        v8.release / 100, v8.release % 100);
+  }
+  if (spans.frame == 0 || !v8.keeps_context_frames()) return search;
+  const auto isolate = find_isolate(heap_, thread.pointer);
+  if (!isolate) return {.is_starting = true};
+  spans.isolate = *isolate;
+  return {context::make_layout(WICK_CONTEXT_V8, spans)};
 }
 
 void NodeInstance::name(const Stack& stack, NamePool& names, std::vector<uint64_t>& frames,

@@ -16,6 +16,7 @@ class NodeInstance : public Instance {
   void name(const Stack& stack, NamePool& names, std::vector<uint64_t>& frames,
             wick_walk_status& status) override;
   void forget_names() override { cache_.forget_frames(); }
+  SpanSearch find_spans(const wick_thread& thread) override;
 
  private:
   struct Frame;
@@ -34,6 +35,7 @@ class NodeInstance : public Instance {
   Functions functions_;
   CodeReader code_;
   WasmCode wasm_;
+  bool runs_sdk_ = false;
 };
 
 }  // namespace wick::runtime::v8

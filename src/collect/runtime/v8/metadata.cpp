@@ -4,6 +4,7 @@
 
 #include "elf/exports.hpp"
 #include "runtime/v8/builtins.hpp"
+#include "runtime/v8/isolate.hpp"
 
 namespace wick::runtime::v8 {
 namespace {
@@ -150,6 +151,10 @@ bool Metadata::is_known_release() const {
   return release <= Node26;
 }
 
+bool Metadata::keeps_context_frames() const {
+  return release >= Node24;
+}
+
 bool Metadata::is_sound() const {
   return position_flags <= 2 && walker.builtins_start <= walker.builtins_end &&
          walker.builtins_end - walker.builtins_start <= most_builtin_bytes;
@@ -182,6 +187,14 @@ Result<Metadata> read_metadata(const elf::ElfFile& file) {
   if (!builtins) return fail(ErrorKind::Failed, "V8's builtins are not where they should be");
   found.walker.builtins_start = builtins->start;
   found.walker.builtins_end = builtins->end;
+  // The reader of spans knows the bits of a property's details only as they are here.
+  if (v8.exported("v8dbg_prop_index_shift") == 19) {
+    found.spans = {
+        .frame = find_context_frame(file),
+        .map_type = v8.type("JSMap__JS_MAP", false),
+        .descriptors = v8.get("class_Map__instance_descriptors_offset", 40),
+        .descriptors_header = v8.get("class_DescriptorArray__header_size__uintptr_t", 24)};
+  }
   found.bytecode_sizes = find_bytecode_sizes(file);
   return found;
 }

@@ -7,6 +7,7 @@
 #include "elf/elf_file.hpp"
 #include "runtime/v8/bytecode_sizes.hpp"
 #include "runtime/v8/layout.h"
+#include "runtime/v8/spans_layout.h"
 
 namespace wick::runtime::v8 {
 
@@ -22,12 +23,15 @@ struct Metadata {
   uint32_t shared_type, script_type, scope_type, debug_info_type, code_type, stream_type;
   uint32_t interpreter_data_type, shared_wrapper_type, bytes_type, trusted_bytes_type;
 
+  wick_v8_spans spans;  // its `frame` is 0 before Node.js 22
+
   uint32_t position_flags;  // how many bits of a step in a table of positions are not the step
   uint32_t release;
   BytecodeSizes bytecode_sizes;
 
   // If not, a function is named only where its source bears the name out.
   bool is_known_release() const;
+  bool keeps_context_frames() const;              // without being told to
   std::string_view translation_operands() const;  // as Translations takes them
 
   // Offsets may be anything, since they only steer reads of the process. The rest may not.

@@ -23,6 +23,9 @@ struct WaitTraits {
 
 WaitTraits wait_traits(const FrameText& frame);
 
+// Where the kernel gives a process memory as it first touches it. Its callees are often inlined.
+inline constexpr std::string_view first_touch_pattern = R"(^handle_mm_fault \[k\]$)";
+
 // One of the programs that Wick has the kernel run.
 bool is_wicks_probe(const FrameText& frame);
 

@@ -30,6 +30,9 @@ class Subject {
   // `shown` has the frames that the options ask for. Rows are in no order.
   Tables tables(const Profile& shown) const;
 
+  // Of a profile that was not condensed.
+  bool is_own(FrameId frame) const { return roles_[frame].is_own; }
+
   // Tells a site whose code it is.
   void describe(Site& site) const;
 

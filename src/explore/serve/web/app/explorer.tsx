@@ -7,9 +7,18 @@ import { AnswerView } from "./answer_view";
 import { setToken } from "./api/client";
 import { answerParams, selection, timeParams } from "./api/requests";
 import { listServices } from "./api/services";
-import { type Answer, type Catalog, isDiff, type Plan, type Timeline } from "./api/types";
+import {
+  type Answer,
+  type Catalog,
+  type Incident,
+  isDiff,
+  type Plan,
+  type Timeline,
+} from "./api/types";
 import { useLoad, useQuery } from "./api/use_query";
 import { printable, projectName } from "./format";
+import { EventsPanel } from "./incidents/events_panel";
+import { MomentsPanel } from "./incidents/moments_panel";
 import { typeFor } from "./kinds";
 import { Compare } from "./shell/compare";
 import { Filters, labelKeys, labelValues } from "./shell/filters";
@@ -21,6 +30,7 @@ import { Failure, ForeignProject, Loading } from "./shell/states";
 import { ThemeButton } from "./shell/theme";
 import { TimePicker } from "./shell/time_picker";
 import { MeasurePicker, TypePicker } from "./shell/type_picker";
+import { GroupTable } from "./table/group_table";
 import { type Interval, intervalOf } from "./time";
 import { TimelinePanel } from "./timeline/timeline_panel";
 import { isComparing, type Navigation, NO_CHOICE, useView } from "./view";
@@ -63,7 +73,8 @@ function Workspace({ view, go, plan, turn, refresh }: Props): JSX.Element {
 
   // A link that names too little opens the busiest service that fits it.
   const needsProject = !view.project && !plan.all_projects && plan.projects.length > 1;
-  const needsService = !view.service && !view.all && view.label.length === 0 && !isFile;
+  const isNarrowed = view.label.length > 0 || view.trace || view.span;
+  const needsService = !view.service && !view.all && !isNarrowed && !isFile;
   const busiest = services.data?.services.find(
     ({ name, project }) =>
       name && name === (view.service || name) && project === (view.project || project),
@@ -92,6 +103,14 @@ function Workspace({ view, go, plan, turn, refresh }: Props): JSX.Element {
     choosing || waits ? null : { ...selection(asked), label: [] },
     turn,
   ).data;
+  const happened = useQuery<{ events: Incident[] }>(
+    "events",
+    choosing || isFile ? null : { ...selection(asked), type: "", own: view.own },
+    turn,
+  );
+  const events = (happened.loading ? [] : (happened.data?.events ?? [])).filter(
+    ({ kind }) => kind !== "deploy",
+  );
   useEffect(() => setAnswered((was) => was || !query.loading), [query.loading]);
   const answer = query.loading ? undefined : query.data;
   const charted = timeline.loading ? undefined : timeline.data?.metadata;
@@ -153,6 +172,14 @@ function Workspace({ view, go, plan, turn, refresh }: Props): JSX.Element {
           <OwnPicker {...navigation} />
           <Filters {...navigation} catalog={catalog} />
           <span class="spacer" />
+          {plan.source !== "pyroscope" && (
+            <button
+              title="A heat map, a timeline by thread, and the longest bursts and waits"
+              onClick={() => go({ moments: view.moments ? "" : "true" })}
+            >
+              {view.moments ? "Hide stalls" : "Find stalls"}
+            </button>
+          )}
           {query.data && isDiff(query.data) && (
             <MeasurePicker {...navigation} of={query.data.metadata} />
           )}
@@ -171,11 +198,14 @@ function Workspace({ view, go, plan, turn, refresh }: Props): JSX.Element {
             {...navigation}
             query={timeline}
             answer={answer}
+            events={events}
             groupBy={groupBy}
             labelKeys={[...(view.service ? [] : ["service_name"]), ...labelKeys(catalog)]}
             allowed={allowed}
           />
         )}
+        <EventsPanel {...navigation} events={events} />
+        {view.moments && !choosing && <MomentsPanel view={asked} go={go} turn={turn} />}
         <div class="result">
           {query.loading && <Loading />}
           {query.problem &&
@@ -196,7 +226,9 @@ function Workspace({ view, go, plan, turn, refresh }: Props): JSX.Element {
                 answer={query.data}
                 frames={framesChoice(view, query.data)}
                 hide={hide}
-              />
+              >
+                <GroupTable view={asked} go={go} catalog={catalog} turn={turn} />
+              </AnswerView>
             </div>
           )}
         </div>

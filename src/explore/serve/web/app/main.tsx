@@ -3,6 +3,7 @@ import "./styles/controls.css";
 import "./styles/shell.css";
 import "./styles/summary.css";
 import "./styles/views.css";
+import "./styles/incidents.css";
 import "./styles/narrow.css";
 
 import { render } from "preact";

@@ -39,6 +39,11 @@ export function parseTime(text: string): number {
   return /T.*(Z|[+-]\d\d:\d\d)$/.test(text) ? Date.parse(text) : NaN;
 }
 
+export function parseRange(text: string): Interval {
+  const [from = "", to = ""] = text.split("..");
+  return { from: parseTime(from), to: parseTime(to) };
+}
+
 const dayFormat = new Intl.DateTimeFormat("en", { month: "short", day: "numeric" });
 const zoneFormat = new Intl.DateTimeFormat("en", { timeZoneName: "short" });
 
@@ -49,6 +54,9 @@ export const localText = (time: number): string =>
 export const day = (time: number): string => dayFormat.format(time);
 
 export const clock = (time: number): string => localText(time).slice(11).replace(/:00$/, "");
+
+export const preciseClock = (time: number): string =>
+  localText(time).slice(11) + new Date(time).toISOString().slice(19, 23);
 
 export const zone = (time: number): string =>
   zoneFormat.formatToParts(time).find((part) => part.type === "timeZoneName")?.value ?? "";

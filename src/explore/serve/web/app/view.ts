@@ -15,6 +15,12 @@ const SINGLES = [
   "around",
   "window",
   "peak",
+  "exact",
+  "trace",
+  "span",
+  "moments",
+  "event",
+  "split",
   "hide_idle",
   "frames",
   "own",
@@ -48,7 +54,7 @@ export interface Navigation {
 /** The API's value for a label that is absent. */
 export const ABSENT = '""';
 
-export const NO_TIME = { time_range: "", from: "", to: "", around: "", window: "" };
+export const NO_TIME = { time_range: "", from: "", to: "", around: "", window: "", exact: "" };
 export const NO_COMPARISON = { compare: "", base: "", new: "", base_label: [], new_label: [] };
 
 /** Without all that belongs to one service. */
@@ -61,6 +67,11 @@ export const NO_CHOICE = {
   hide: [],
   own: "",
   group_by: "",
+  split: "",
+  exact: "",
+  trace: "",
+  span: "",
+  event: "",
   function: "",
   zoom: "",
   unfold: [],

@@ -1,12 +1,7 @@
 // Queries that outlive the edge of a plan. A fixed range ages while it is on show or in a link.
 
-import { type Interval, iso, isoRange, parseTime } from "../time";
+import { type Interval, iso, isoRange, parseRange } from "../time";
 import { asProblem, type Details, EXPIRED, type Params, request } from "./client";
-
-function parseRange(text: string): Interval {
-  const [from = "", to = ""] = text.split("..");
-  return { from: parseTime(from), to: parseTime(to) };
-}
 
 /** For a range that once fitted the plan, and of which most is left. */
 function whatIsLeft(params: Params, details: Details): Params | undefined {

@@ -26,6 +26,24 @@ export function selection(view: View): Params {
   return { project, service, type, label, ...timeParams(view) };
 }
 
+/** With the request, if one is chosen. */
+export const sampleSelection = (view: View): Params => ({
+  ...selection(view),
+  trace: view.trace,
+  span: view.span,
+});
+
+/** A moment narrows the profile alone, so that the charts that it was chosen on stay. */
+function momentParams(view: View): Params {
+  const [from, to] = view.exact.split("..");
+  return from && to && !isComparing(view) ? { ...NO_TIME, from, to, exact: "true", peak: "" } : {};
+}
+
+export function momentsParams(view: View): Params {
+  const { hide, hide_idle, own } = stackParams(view);
+  return { ...sampleSelection(view), hide, hide_idle, own };
+}
+
 function stackParams(view: View): Params {
   return {
     hide: view.hide.map((pattern) => `(?:${pattern})`).join("|"),
@@ -45,8 +63,9 @@ const withSideLabels = (view: View): View =>
 export function answerParams(given: View): Params {
   const view = withSideLabels(given);
   const params: Params = {
-    ...selection(view),
+    ...sampleSelection(view),
     ...stackParams(view),
+    ...momentParams(view),
     top: String(MAX_ROWS),
     max_nodes: String(MAX_NODES),
     locations: "true",
@@ -83,6 +102,8 @@ function sideLabels(view: View, diff: Diff, side: "base" | "new"): string[] {
 /** The view that shows the same samples at any later time. `shown` is the timeline's range. */
 export function fixedView(view: View, answer: Answer, shown?: Metadata): View {
   const fixed = { ...view, ...NO_TIME, ...bounds(metadataOf(answer)), frames: framesOf(view) };
+  if (!isDiff(answer) && view.exact)
+    return { ...fixed, ...(shown ? bounds(shown) : NO_TIME), exact: view.exact };
   if (!isDiff(answer)) return fixed;
   const { base, new: next, deploy } = answer.metadata;
   if (view.compare === "surrounding") return { ...fixed, ...bounds(base), new: rangeText(next) };
@@ -101,8 +122,8 @@ export function fixedView(view: View, answer: Answer, shown?: Metadata): View {
 /** For the profile on show, or for one side of a comparison. */
 export function downloadParams(given: View, answer: Answer, side: "base" | "new"): Params {
   const view = withSideLabels(given);
-  const params = { ...selection(view), ...stackParams(view), ...NO_TIME };
-  if (!isDiff(answer)) return { ...params, ...bounds(answer.metadata) };
+  const params = { ...sampleSelection(view), ...stackParams(view), ...NO_TIME };
+  if (!isDiff(answer)) return { ...params, ...bounds(answer.metadata), ...momentParams(view) };
   const label = mergeLabels([
     ...(view.service ? [`service_name=${view.service}`] : []),
     ...(view.project ? [`project=${view.project}`] : []),

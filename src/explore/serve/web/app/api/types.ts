@@ -179,6 +179,61 @@ export interface Timeline {
   deploys: Deploy[];
 }
 
+/** A profile's has a total, and a comparison's has two. */
+export interface Group {
+  value: string | null;
+  percent?: number;
+  load?: number | null;
+  base_total_percent?: number;
+  new_total_percent?: number;
+  base_total_load?: number | null;
+  new_total_load?: number | null;
+  total_change?: number;
+  total_within_noise?: boolean;
+}
+
+export interface Groups {
+  metadata: { load_unit: string };
+  group_by: string;
+  groups: Group[];
+}
+
+export interface Episode extends Span {
+  milliseconds: number;
+  function: Named & Place;
+  times: number;
+  thread: string | null;
+  endpoint: string | null;
+  trace_id: string | null;
+}
+
+export interface Moments {
+  metadata: Metadata;
+  start: string;
+  heat_milliseconds: number;
+  heat: [at: number, value: number][];
+  step_milliseconds: number;
+  threads: { name: string | null; steps: [at: number, value: number][] }[];
+  bursts: Episode[];
+  waits: Episode[] | null;
+  waits_type: string | null;
+}
+
+export interface Incident {
+  kind: "deploy" | "crash" | "oom_kill" | "throttling" | "not_collected";
+  time: string;
+  until: string | null;
+  service: string | null;
+  summary: string;
+  instance?: string;
+  pid?: number;
+  thread?: string;
+  trace_id?: string;
+  stack?: (Named & Place)[];
+  causes_title?: string;
+  causes?: (Named & Place & { percent: number })[];
+}
+
 export interface Service {
   name: string | null;
   project: string | null;

@@ -6,11 +6,13 @@ import { useState } from "preact/hooks";
 import type { Catalog } from "../api/types";
 import { printable } from "../format";
 import { patternText } from "../graph/search";
-import { mergeLabels, type Navigation, splitLabel } from "../view";
+import { parseRange, preciseClock } from "../time";
+import { isComparing, mergeLabels, type Navigation, splitLabel } from "../view";
 import { Chip, Menu } from "./controls";
 
 const MAX_LISTED = 200;
 const FIRST_KEYS = ["pod", "instance", "version"];
+const IDS = ["trace", "span"] as const;
 
 export const labelValues = (catalog: Catalog | undefined, key: string): string[] =>
   catalog?.labels.find(({ name }) => name === key)?.values ?? [];
@@ -33,6 +35,8 @@ function LabelList({
   const found = labelKeys(catalog)
     .flatMap((key) => labelValues(catalog, key).map((value) => `${key}=${value}`))
     .filter((label) => label.toLowerCase().includes(text.toLowerCase()));
+  const id = text.trim();
+  if (/^([\da-f]{16}){1,2}$/i.test(id)) found.push(`${id.length > 16 ? "trace" : "span"}=${id}`);
   // The catalog may be cut short, so any KEY=VALUE can be typed.
   if (found.length === 0 && /^[A-Za-z_][\w.]*=./.test(text)) found.push(text);
   return (
@@ -40,7 +44,7 @@ function LabelList({
       <input
         type="search"
         aria-label="Find a label"
-        placeholder="Find a pod or any label"
+        placeholder="A pod, any label, or a trace id"
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}
         onKeyDown={(event) => {
@@ -64,6 +68,7 @@ function LabelList({
 }
 
 export function Filters({ view, go, catalog }: Navigation & { catalog?: Catalog }): JSX.Element {
+  const moment = parseRange(view.exact);
   return (
     <>
       <Menu label="Label" icon="plus">
@@ -71,7 +76,9 @@ export function Filters({ view, go, catalog }: Navigation & { catalog?: Catalog 
           <LabelList
             catalog={catalog}
             onChoose={(label) => {
-              go({ label: mergeLabels([...view.label, label]) });
+              const [key, value] = splitLabel(label);
+              if (IDS.some((each) => each === key)) go({ [key]: value });
+              else go({ label: mergeLabels([...view.label, label]) });
               close();
             }}
           />
@@ -85,6 +92,16 @@ export function Filters({ view, go, catalog }: Navigation & { catalog?: Catalog 
           onRemove={() => go({ label: view.label.filter((each) => each !== label) })}
         />
       ))}
+      {IDS.filter((key) => view[key]).map((key) => (
+        <Chip key={key} kind={key} text={view[key]} onRemove={() => go({ [key]: "" })} />
+      ))}
+      {moment.from < moment.to && !isComparing(view) && (
+        <Chip
+          kind="moment"
+          text={`${preciseClock(moment.from)} – ${preciseClock(moment.to)}`}
+          onRemove={() => go({ exact: "" })}
+        />
+      )}
       {view.hide.map((pattern) => (
         <Chip
           key={pattern}

@@ -1,10 +1,11 @@
-// The chart with what lies over it: deploys, the compared or busiest times, and the selection.
+// The chart with what lies over it: events, the compared or busiest times, and the selection.
 
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import type { Deploy } from "../api/types";
+import type { Deploy, Incident } from "../api/types";
 import { printable } from "../format";
+import { keyOf, KINDS } from "../incidents/events_panel";
 import { Tooltip } from "../shell/tooltip";
 import { useDismissal } from "../shell/use_dismissal";
 import { type Interval, intervalText, moment } from "../time";
@@ -26,6 +27,8 @@ interface Props {
   bands: Band[];
   deploys: Deploy[];
   onDeploy(deploy: Deploy): void;
+  events: Incident[];
+  onEvent(event: Incident): void;
   /** The buttons for a selected range. */
   choices(selected: Interval): ComponentChildren;
 }
@@ -59,7 +62,8 @@ function StepDetails({ stack, at }: { stack: Stack; at: number }): JSX.Element {
   );
 }
 
-export function Plot({ stack, bands, deploys, onDeploy, choices }: Props): JSX.Element {
+export function Plot(props: Props): JSX.Element {
+  const { stack, bands, deploys, onDeploy, events, onEvent, choices } = props;
   const { range, step, steps } = stack;
   const area = useRef<HTMLDivElement>(null);
   const dragFrom = useRef<number>();
@@ -171,6 +175,22 @@ export function Plot({ stack, bands, deploys, onDeploy, choices }: Props): JSX.E
             </div>
           </div>
         )}
+        {events.map((event) => (
+          <div
+            key={keyOf(event)}
+            class={`incident ${event.kind}`}
+            style={across({
+              from: Date.parse(event.time),
+              to: Date.parse(event.until ?? event.time),
+            })}
+          >
+            <button
+              aria-label={KINDS[event.kind]}
+              title={printable(event.summary)}
+              onClick={() => onEvent(event)}
+            />
+          </div>
+        ))}
         {marks.map(({ deploy, at }, index) => {
           const versions = printable(`${deploy.previous_version} → ${deploy.version}`);
           const roomy = (marks[index + 1]?.at ?? Infinity) - at > DEPLOY_ROOM;

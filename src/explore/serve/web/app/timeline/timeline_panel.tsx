@@ -1,12 +1,21 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 
-import { type Answer, type Deploy, isDiff, type Timeline } from "../api/types";
+import { type Answer, type Deploy, type Incident, isDiff, type Timeline } from "../api/types";
 import type { Query } from "../api/use_query";
 import { loadName } from "../format";
+import { keyOf } from "../incidents/events_panel";
 import { typeName } from "../kinds";
 import { Segments, Select } from "../shell/controls";
-import { type Interval, intervalOf, isoBounds, isoRange, lastingStart, parseTime } from "../time";
+import {
+  type Interval,
+  intervalOf,
+  isoBounds,
+  isoRange,
+  lastingStart,
+  parseRange,
+  parseTime,
+} from "../time";
 import { atTime, mergeLabels, type Navigation, NO_COMPARISON, NO_TIME, type View } from "../view";
 import { sentence } from "../wording";
 import { type Band, Plot } from "./plot";
@@ -17,6 +26,7 @@ const DEPLOY_WINDOW = 30 * 60_000;
 interface Props extends Navigation {
   query: Query<Timeline>;
   answer?: Answer;
+  events: Incident[];
   groupBy: string;
   labelKeys: string[];
   /** What the plan lets a query reach. */
@@ -30,6 +40,7 @@ function bandsOf(view: View, answer?: Answer): Band[] {
   };
   const span = parseTime(view.around);
   if (!isNaN(span)) add("span", { from: span, to: span }, "Span");
+  if (view.exact) add("span", parseRange(view.exact));
   if (!answer) return bands;
   if (!isDiff(answer)) {
     for (const each of answer.metadata.peak?.intervals ?? []) add("peak", intervalOf(each));
@@ -136,6 +147,8 @@ export function TimelinePanel(props: Props): JSX.Element {
           bands={bandsOf(view, answer)}
           deploys={timeline.deploys}
           onDeploy={(deploy) => go(aroundDeploy(deploy, props.allowed()))}
+          events={props.events}
+          onEvent={(event) => go({ event: keyOf(event) }, "replace")}
           choices={(selected) => choices(selected, stack.range)}
         />
       ) : (

@@ -1,0 +1,1 @@
+wick_module(events PUBLIC wick_sampler PRIVATE wick_bpf)
