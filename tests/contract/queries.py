@@ -197,7 +197,16 @@ def _tree(request: Any, chosen: Chosen) -> Any:
     return wire.CLASSES["TreeReply"](tree=b"".join(parts))
 
 
+def _span_tree(request: Any, chosen: Chosen) -> Any:
+    def narrowed(upload: Upload) -> Upload:
+        samples = [each for span in request.spanSelector for each in upload.by_span.get(span, [])]
+        return dataclasses.replace(upload, samples=samples)
+
+    return _tree(request, [(narrowed(upload), *rest) for upload, *rest in chosen])
+
+
 METHODS = {
+    "SelectMergeSpanProfile": _span_tree,
     "SelectMergeProfile": _merge,
     "SelectMergeStacktraces": _tree,
     "SelectSeries": _points,

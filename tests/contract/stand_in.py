@@ -42,6 +42,7 @@ class StandIn(LoopbackServer):
         self._lock = threading.Lock()
         self._uploads: list[Upload] = []
         self.limits = Limits()
+        self.release = (2, 0)
         self._series: set[Any] = set()
         self._allowance = float(self.limits.burst_bytes)
         self._allowance_at = time.monotonic()
@@ -59,6 +60,8 @@ class StandIn(LoopbackServer):
                 kind = request.headers["Content-Type"]
                 reply = self.reader.answer(method, kind, request.body, self.stored())
                 return Answer(200, reply, {"Content-Type": kind})
+            if path == "/api/v1/status/buildinfo":
+                return json_answer(200, {"data": {"version": "{}.{}.0".format(*self.release)}})
             if path == CONFIGURATION:
                 return Answer(200, self.reader.configuration(), {"Content-Type": "text/plain"})
         except Refusal as refusal:
@@ -83,7 +86,7 @@ class StandIn(LoopbackServer):
         refusals = []
         for labels, raw in decode_push(body):
             try:
-                self._store(decode_pprof(labels, raw))
+                self._store(decode_pprof(labels, raw, self.release >= (1, 2)))
             except Refusal as refusal:
                 refusals.append(refusal)
         if refusals:
@@ -97,8 +100,9 @@ class StandIn(LoopbackServer):
             for upload in uploads:
                 check_time(upload, self.limits.oldest_seconds)
                 check_limits(upload)
+            for upload in uploads:
                 self._admit(upload)
-            self._uploads += uploads
+                self._uploads.append(upload)
 
     def _charge(self, size: int) -> None:
         elapsed = time.monotonic() - self._allowance_at

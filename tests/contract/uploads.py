@@ -30,6 +30,7 @@ class Upload:
     samples: list[tuple[list[Frame], int]]
     duration_ns: int = 0
     process_id: str = ""  # the build id of the mapping "[process]", which its roots are then in
+    by_span: dict[str, list[tuple[list[Frame], int]]] = dataclasses.field(default_factory=dict)
     arrived: float = dataclasses.field(default_factory=time.monotonic)
 
 
@@ -46,8 +47,8 @@ def decode_push(body: bytes) -> list[tuple[dict[str, str], bytes]]:
     return profiles
 
 
-def decode_pprof(labels: dict[str, str], raw: bytes) -> list[Upload]:
-    """One for each sample type. The first bears the size."""
+def decode_pprof(labels: dict[str, str], raw: bytes, keeps_spans: bool = True) -> list[Upload]:
+    """One for each sample type and set of sample labels. The first bears the size."""
     raw = gzip.decompress(raw) if raw.startswith(b"\x1f\x8b") else raw
     if len(raw) > 4 << 20:
         raise Refusal("uncompressed profile payload size exceeds limit of 4.2 MB")
@@ -85,18 +86,26 @@ def decode_pprof(labels: dict[str, str], raw: bytes) -> list[Upload]:
         ]
     except (KeyError, IndexError):
         raise Refusal("a dangling id, for which a real server drops the sample")
-    return [
-        Upload(
-            labels,
-            f"{labels['__name__']}:{named(kind)}:{named(profile.period_type)}",
-            profile.time_nanos or time.time_ns(),
-            0 if at else len(raw) + len("".join([*labels, *labels.values()]).encode()),
-            [(frames, values[at]) for frames, values in samples],
-            profile.duration_nanos,
-            build_ids.get("[process]", ""),
-        )
-        for at, kind in enumerate(profile.sample_type)
-    ]
+    uploads: dict[Any, Upload] = {}
+    size = len(raw) + len("".join([*labels, *labels.values()]).encode())
+    for at, kind in enumerate(profile.sample_type):
+        for (frames, values), sample in zip(samples, profile.sample):
+            own = {strings[each.key]: strings[each.str] for each in sample.label if each.str}
+            span = own.pop("span_id", "") if keeps_spans else ""
+            if (key := (at, frozenset(own.items()))) not in uploads:
+                uploads[key] = Upload(
+                    {**own, **labels},
+                    f"{labels['__name__']}:{named(kind)}:{named(profile.period_type)}",
+                    profile.time_nanos or time.time_ns(),
+                    0 if uploads else size,
+                    [],
+                    profile.duration_nanos,
+                    build_ids.get("[process]", ""),
+                )
+            uploads[key].samples.append((frames, values[at]))
+            if span:
+                uploads[key].by_span.setdefault(span, []).append((frames, values[at]))
+    return list(uploads.values())
 
 
 def _parse_name(name: str) -> dict[str, str]:

@@ -14,6 +14,8 @@ _MESSAGES = {
     "4 end int64, 5 maxNodes int64",
     "SelectMergeStacktracesRequest": "1 profileTypeID string, 2 labelSelector string, "
     "3 start int64, 4 end int64, 5 maxNodes int64, 6 format int32",
+    "SelectMergeSpanProfileRequest": "1 profileTypeID string, 2 labelSelector string, "
+    "3 spanSelector *string, 4 start int64, 5 end int64, 6 maxNodes int64, 7 format int32",
     "TreeReply": "2 tree bytes",
     "SelectSeriesRequest": "1 profileTypeID string, 2 labelSelector string, 3 start int64, "
     "4 end int64, 5 groupBy *string, 6 step double",

@@ -5,7 +5,8 @@
 //   {"reload": OPTIONS}
 //   {}
 // A window may have "duration", "gaps": [[SERVICE, TYPE, REASON]] and "copies", which follow one
-// another in time. A profile may have "type" and "goroutines".
+// another in time. A profile may have "type" and "goroutines". A stack may have labels as its third
+// item, with "span_id" and "trace_id" among them.
 // The answer is the statistics. A frame is a name, or [name, file, line].
 
 #include <iostream>
@@ -44,6 +45,7 @@ delivery::DeliveryOptions delivery_options(const Json& given) {
   delivery::DeliveryOptions options{.state_dir = given.at("state_dir")};
   if (given.contains("url")) options.server = server_options(given);
   if (given.value("protocol", "push") == "ingest") options.protocol = pyroscope::Protocol::Ingest;
+  options.pushed_labels = given.value("push_label", std::vector<std::string>());
   options.moves_backlog = given.value("move_backlog", false);
   if (given.contains("history_seconds")) {
     options.history.max_age = std::chrono::seconds(given["history_seconds"].get<int64_t>());
@@ -61,6 +63,17 @@ delivery::DeliveryOptions delivery_options(const Json& given) {
   return options;
 }
 
+void add_sample(ProfileBuilder& builder, std::span<const FrameId> stack, const Json& sample) {
+  if (sample.size() < 3) return builder.add(stack, sample.at(1));
+  auto labels = sample.at(2).get<Labels>();
+  SpanIds ids;
+  if (const auto id = labels.extract("trace_id")) parse_id(id.mapped(), ids.trace);
+  if (const auto id = labels.extract("span_id")) parse_id(id.mapped(), ids.span);
+  const SampleTiming timing{.value = sample.at(1),
+                            .span = ids == SpanIds() ? 0 : builder.span(ids)};
+  builder.add(stack, timing.value, {.labels = builder.label_set(labels)}, {&timing, 1});
+}
+
 Profile parse_profile(const Json& given) {
   ProfileBuilder builder;
   for (const Json& sample : given.at("stacks")) {
@@ -71,7 +84,7 @@ Profile parse_profile(const Json& given) {
                           : builder.frame(frame.at(0).get<std::string>(),
                                           frame.at(1).get<std::string>(), frame.at(2)));
     }
-    builder.add(stack, sample.at(1));
+    add_sample(builder, stack, sample);
   }
   Profile profile = std::move(builder).finish();
   formats::infer_from_spelling(profile);

@@ -18,7 +18,7 @@ public class Nested implements SpanExporter {
   public CompletableResultCode export(Collection<SpanData> spans) {
     for (SpanData span : spans) {
       System.out.printf("{\"trace\":\"%s\",\"span\":\"%s\",\"parent\":\"%s\",\"name\":\"%s\","
-                        + "\"start\":%d,\"end\":%d}%n",
+              + "\"start\":%d,\"end\":%d}%n",
           span.getTraceId(), span.getSpanId(), span.getParentSpanId(), span.getName(),
           span.getStartEpochNanos(), span.getEndEpochNanos());
     }
