@@ -34,11 +34,11 @@ def test_an_incident(tmp_path, cgroup, start, build, cli):
             start, lambda: named("shop", *traced.fastapi()), open(os.devnull, "w")
         )
         with traced.load(port, clients=1, pause=0.02):
-            time.sleep(4)
-            asked = time.time()
-            connection = http.client.HTTPConnection("127.0.0.1", port)
-            traced.ask(connection, "/slow", traceparent=f"00-{TRACE}-{'7' * 16}-01")
-            time.sleep(4)
+            time.sleep(6)
+        # Nothing else is served meanwhile, as in a stall of the whole process.
+        asked = time.time()
+        connection = http.client.HTTPConnection("127.0.0.1", port)
+        traced.ask(connection, "/slow", traceparent=f"00-{TRACE}-{'7' * 16}-01")
         start(*named("tally", "sh", "-c", "while :; do :; done", limit=cpu_limit(cgroup, 25_000)))
         start(*named("orders", build.native("mishaps.c", "-pthread"), "fault")).wait()
         start(*named("receipts", *PYTHON, "hoard", limit=memory_limit(cgroup, 800 << 20))).wait()

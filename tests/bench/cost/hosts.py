@@ -10,6 +10,7 @@ import subprocess
 import time
 
 from e2e import jvm_programs, language_programs, runtimes
+from e2e import traced as traced_programs
 from e2e.builds import WORKLOADS, Builds, toolchains
 from e2e.rig import BUILD, WICK, running
 from e2e.services import QUIET, free_port, wait_for_port
@@ -139,7 +140,18 @@ def languages(start):
     time.sleep(10)
 
 
-HOSTS = {each.__name__: each for each in (mixed, idle, churn, many, large, languages)}
+def traced(start):
+    """FastAPI, Express and Jetty under load, each with OpenTelemetry's stock instrumentation."""
+    for service in traced_programs.SERVICES:
+        port = free_port()
+        start(*service(), port, env=traced_programs.environment())
+        wait_for_port(port)
+        for path in traced_programs.PATHS:
+            start("wrk", "-t1", "-c1", "-d1000m", f"http://127.0.0.1:{port}{path}")
+    time.sleep(10)
+
+
+HOSTS = {each.__name__: each for each in (mixed, idle, churn, many, large, languages, traced)}
 
 
 @contextlib.contextmanager

@@ -150,6 +150,11 @@ class Wick(Agent):
         return {"first": statistics.median(sampled), "first_pushed": statistics.median(pushed)}
 
 
+class WickWithoutLabels(Wick):
+    def command(self, rate, interval, folder):
+        return [*super().command(rate, interval, folder), "--sample-labels=false"]
+
+
 class OpenTelemetry(Agent):
     Sink = OtlpSink
 
