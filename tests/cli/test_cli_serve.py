@@ -13,7 +13,7 @@ from contract.gateway import Gateway
 from contract.pusher import eventually
 from program import BUILD
 
-ROUTES = ["profile", "diff", "timeline", "services", "labels", "plan"]
+ROUTES = ["profile", "diff", "timeline", "moments", "events", "services", "labels", "plan"]
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def test_the_description_lists_exactly_the_routes_and_their_parameters(api):
     assert api.request("/api/v1/openapi.json").body == DESCRIPTION.read_bytes()
     assert set(SPEC["paths"]) == {"/healthz", *(f"/api/v1/{r}" for r in [*ROUTES, "openapi.json"])}
     for route in ROUTES:
-        assert api.get(route)
+        assert api.get(route, 404 if route == "moments" else 200)  # this history has no timings
         accepted = api.get(route, 400, bogus=1)["message"].split("of: ")[1].split(", ")
         described = SPEC["paths"][f"/api/v1/{route}"]["get"]["parameters"]
         assert sorted(accepted) == sorted(resolved(each)["name"] for each in described)

@@ -64,8 +64,8 @@ test("a sort is a step, and so is a search after another step", async ({ ui, pag
 });
 
 test("the documented link for a span opens the time around it", async ({ ui, page }) => {
-  const manual = readFileSync(new URL("../../../docs/guides/web.md", import.meta.url), "utf8");
-  const [, template] = /\?(service=\$\{serviceName\}\S+)/.exec(manual);
+  const manual = readFileSync(new URL("../../../docs/guides/requests.md", import.meta.url), "utf8");
+  const [, template] = /\?(service=\$\{serviceName\}[^`]+)/.exec(manual);
   const startTime = `${(world.start + 15 * 11 - 1) * 1000}.123`;
   await ui.open(template.replace("${serviceName}", "search").replace("${startTime}", startTime));
   await expect(ui.rows.first()).toContainText("reindex");
