@@ -16,14 +16,24 @@ WICK_INLINE __u64 wick_peek(__u64 address) {
   return word;
 }
 
+// Without the barrier clang may add a field's offset before it checks for null, which is refused.
+#define ENV_FIELD(field)                    \
+  ({                                        \
+    const struct wick_env* env = get_env(); \
+    const void* found = 0;                  \
+    if (env) {                              \
+      barrier_var(env);                     \
+      found = &env->field;                  \
+    }                                       \
+    found;                                  \
+  })
+
 WICK_INLINE const void* wick_context_words(void) {
-  const struct wick_env* env = get_env();
-  return env ? env->context.words : 0;
+  return ENV_FIELD(context.words);
 }
 
 WICK_INLINE const struct wick_thread* wick_context_thread(void) {
-  const struct wick_env* env = get_env();
-  return env ? &env->sample.thread : 0;
+  return ENV_FIELD(sample.thread);
 }
 
 WICK_ROUTINE int wick_note(__u64 tag, __u64 form, __u64 address, __u64 bytes) {
