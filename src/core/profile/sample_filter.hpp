@@ -47,6 +47,7 @@ class SampleFilter {
   // By label set. `own` are the labels that all of the samples have, and come first.
   std::vector<uint8_t> kept_sets(const auto& names, const Labels& own) const {
     std::vector<uint8_t> kept;
+    kept.reserve(names.label_sets.size());
     for (const LabelSet& set : names.label_sets) {
       kept.push_back(std::ranges::all_of(labels_, [&](const auto& label) {
         const auto found = own.find(label.first);
