@@ -207,6 +207,8 @@ class Counter {
       // g.trackingSeq lies in these bytes and counts the times that it has stopped running, so a
       // return to the same place shows too. A system call may go uncounted.
       if (!read(address, after_).is_at_rest() || after_ != before_) continue;
+      // One copy takes its bytes in any order, and may pair a new status with the old count.
+      if (!target_.memory.read(address, after_) || after_ != before_) continue;
       if (one.state == State::InSystemCall && walk_stack(target_, one.at, budget_) != stack)
         continue;
       if (stack.status == WICK_WALK_ROOT) ++whole_;
