@@ -108,6 +108,12 @@ def decode_pprof(labels: dict[str, str], raw: bytes, keeps_spans: bool = True) -
     return list(uploads.values())
 
 
+def samples_in(raw: bytes) -> list[tuple[list[Frame], int]]:
+    """Of a profile's first type, whatever their labels."""
+    uploads = decode_pprof({"__name__": "cpu"}, raw)
+    return [sample for each in uploads if each.type == uploads[0].type for sample in each.samples]
+
+
 def _parse_name(name: str) -> dict[str, str]:
     app, _, rest = name.partition("{")
     if not re.fullmatch(r"[A-Za-z0-9_./-]+", app):

@@ -8,7 +8,7 @@ import re
 import subprocess
 import tempfile
 
-from contract.uploads import decode_pprof
+from contract.uploads import samples_in
 from e2e import runtimes
 from e2e.builds import WORKLOADS
 from e2e.rig import BUILD, Profile, record, running, wick
@@ -96,7 +96,7 @@ def record_with_lines(*arguments):
 
 def read_pprof(data, rate, with_lines=True):
     """A frame on a line of ours that ends in "// at: WORDS" is followed by " at WORDS"."""
-    samples = decode_pprof({"__name__": "cpu"}, data)[0].samples
+    samples = samples_in(data)
     marks = {
         (source.name, number): f" at {line.partition('// at: ')[2]}"
         for source in SOURCES

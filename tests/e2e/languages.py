@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 
-from contract.uploads import decode_pprof
+from contract.uploads import samples_in
 from e2e import runtimes
 from e2e.builds import WORKLOADS
 from e2e.rig import RATE, Profile, wick
@@ -125,7 +125,7 @@ def record_with_lines(source, *arguments):
         output = pathlib.Path(folder, "out.pb.gz")
         done = wick("record", "--rate", RATE, "-o", output, *arguments)
         assert output.exists(), done.stderr
-        samples = decode_pprof({"__name__": "cpu"}, output.read_bytes())[0].samples
+        samples = samples_in(output.read_bytes())
     marks = [re.split("(?:#|//|%) at |$", line)[1] for line in source.read_text().splitlines()]
 
     def spell(name, file, line):

@@ -52,7 +52,7 @@ def test_what_a_runtime_handles_or_a_user_sends_is_no_crash(watched, tmp_path):
     java = jvm_programs.home(runtimes.names("openjdk")[-1]) / "bin/java"
     assert watched.run(java, "Nulls.java") == 0
     for name in ("KILL", "TERM", "QUIT"):
-        assert watched.run("sh", "-c", f"kill -{name} $$") < 0
+        assert watched.run("env", "--default-signal", "sh", "-c", f"kill -{name} $$") < 0
     assert watched.events() == []
     assert "No deploy, crash" in watched.ask().stdout
     assert watched.ask("misspelt").returncode != 0
