@@ -6,7 +6,6 @@
 #include "pyroscope/labels.hpp"
 #include "query/levels.hpp"
 #include "query/load_time.hpp"
-#include "query/timeline.hpp"
 
 namespace wick::query {
 namespace {
@@ -72,11 +71,7 @@ Result<Groups> make_groups(const ProfileSource& source, const Selector& selector
                            const Request& request, const std::string& key, bool is_bare) {
   const StackFilter filter = TRY(StackFilter::compile(request.filter));
   Selector narrowed = selector;
-  std::optional<Peak> peak;
-  if (request.peak_percent > 0) {
-    peak = TRY(find_peak(source, selector, request.step, request.peak_percent));
-    narrowed.parts = peak->intervals;
-  }
+  std::optional<Peak> peak = TRY(narrow_to_peak(source, narrowed, request));
   const bool filters_sums = source.has_samples_at_hand() && !reads_levels(source, selector);
   if (filters_sums) narrowed.view = {{}, filter};
   Groups groups{.key = key};

@@ -80,15 +80,19 @@ Metadata describe_profile(const Profile& profile, Metadata known) {
   return known;
 }
 
+Result<std::optional<Peak>> narrow_to_peak(const ProfileSource& source, Selector& selector,
+                                           const Request& request) {
+  if (request.peak_percent <= 0) return std::nullopt;
+  Peak peak = TRY(find_peak(source, selector, request.step, request.peak_percent));
+  selector.parts = peak.intervals;
+  return peak;
+}
+
 Result<Selected> fetch(const ProfileSource& source, const Selector& selector,
                        const Request& request) {
   const StackFilter filter = TRY(StackFilter::compile(request.filter));
   Selector narrowed = selector;
-  std::optional<Peak> peak;
-  if (request.peak_percent > 0) {
-    peak = TRY(find_peak(source, selector, request.step, request.peak_percent));
-    narrowed.parts = peak->intervals;
-  }
+  std::optional<Peak> peak = TRY(narrow_to_peak(source, narrowed, request));
   const bool of_levels = reads_levels(source, selector);
   if (request.view && !of_levels) narrowed.view = {*request.view, filter};
   Selected selected = TRY(of_levels ? select_level(source, narrowed) : source.select(narrowed));

@@ -44,4 +44,9 @@ struct Report {
 Report make_report(const Profile& profile, Metadata metadata, const ReportOptions& options,
                    const std::optional<Digest>& digest = {});
 
+// Leaves `selector` only the busiest intervals, if the request asks for them.
+[[nodiscard]] Result<std::optional<Peak>> narrow_to_peak(const ProfileSource& source,
+                                                         Selector& selector,
+                                                         const Request& request);
+
 }  // namespace wick::query
