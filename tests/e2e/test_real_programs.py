@@ -93,11 +93,13 @@ def agrees(frame, expected):
             return "+0x" in ours[0]["name"] or ours[0]["name"].endswith("@plt")
         if expected[0][0] == "??":
             return [source["name"] for source in ours] in ([name] for name in aliases)
-    # Rust merges functions that have the same code, and addr2line picks any one of them.
+    # Of functions that share their code, addr2line picks any one. Rust's debug data and a bare
+    # symbol table do not say which was called.
     if (merged := ours[0]["name"]).endswith(" [identical code]"):
         name, file, _ = expected[0]
         listed = [last_word(each) for each in merged.split("|")]
-        return file.endswith(".rs") and len(set(aliases)) > 1 and last_word(name) in listed
+        is_listed = last_word(name) in listed or re.search(r"\|\d+ more ", merged)
+        return (file == "??" or file.endswith(".rs")) and len(set(aliases)) > 1 and is_listed
     if len(ours) != len(expected):
         return False
     for index, (source, (name, file, line)) in enumerate(zip(ours, expected)):
